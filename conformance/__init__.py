@@ -1,0 +1,1 @@
+"""Throw-away networks for tests, the demo, the simulator and the benchmarks."""

@@ -1,0 +1,1 @@
+"""The rules, as pure functions: time is an argument and nothing here does I/O."""

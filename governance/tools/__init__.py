@@ -1,0 +1,1 @@
+"""What council members and auditors run."""

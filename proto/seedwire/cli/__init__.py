@@ -1,0 +1,1 @@
+"""The shell of the `deepseed` command. Each package registers its own commands."""
