@@ -1,0 +1,57 @@
+# Needs only make and Python 3.11 or later. Every target sets up .venv first.
+PYTHON ?= python3
+VENV ?= .venv
+# The extras to install, separated by commas.
+EXTRAS ?= dev
+
+BIN := $(VENV)/bin
+STAMP := $(VENV)/.installed-$(EXTRAS)
+protoc = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) \
+	proto/seedwire/v1/*.proto
+
+.PHONY: demo test lint proto bench pins setup
+
+demo: setup
+	$(BIN)/deepseed demo
+
+test: setup
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/buf lint proto
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(call protoc,"$$fresh") && \
+	diff -rq -x '*.proto' -x '__*' "$$fresh/seedwire/v1" proto/seedwire/v1 || \
+	{ echo "The generated code is out of date: run 'make proto'." >&2; exit 1; }
+
+proto: setup
+	$(call protoc,proto)
+	@for file in proto/seedwire/v1/*_pb2.py; do \
+		test -e "$${file%_pb2.py}.proto" || rm -f "$$file" "$${file}i"; done
+
+bench: setup
+	$(BIN)/python -m conformance.bench $(ARGS)
+
+# Keeps the pins that still fit; ARGS=--upgrade takes the newest. Unlike pip, uv resolves for every
+# platform and Python at once. This skips setup, which the old pins may be what breaks.
+pins: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --python $(BIN)/python --all-extras --universal \
+		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+setup: $(STAMP)
+
+$(STAMP): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Deep Seed and its dependencies into $(VENV)"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
+		--constraint constraints.txt --editable '.[$(EXTRAS)]'
+	@touch $@
+
+# The target is pip, since a venv that fails half way leaves a python behind.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	{ echo "Deep Seed needs Python 3.11 or later: try 'make PYTHON=python3.11'." >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
