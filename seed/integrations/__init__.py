@@ -1,0 +1,1 @@
+"""Adapters that keep other frameworks' state in live memory. Each needs its own extra."""

@@ -1,0 +1,349 @@
+"""`vault.memory`: one participant's live memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from seed.memory import (
+    consent,
+    database,
+    evaluations,
+    extras,
+    forgetting,
+    items,
+    limits,
+    merging,
+    recall,
+    scrubbing,
+    seeds,
+    standing,
+    state,
+)
+from seed.memory.consolidation import Consolidations
+from seed.memory.database import NEVER, Transaction
+from seed.memory.items import Content, Origin, Scope
+from seed.memory.model import (
+    Changes,
+    Consent,
+    Evaluation,
+    Forgotten,
+    Inspection,
+    Intent,
+    Item,
+    Kind,
+    Link,
+    Overview,
+    Recall,
+)
+from seed.memory.records import Records
+from seed.memory.seam import Custody, Sealed
+from seed.memory.store import Store
+from seedwire import durations
+from seedwire.durations import Duration
+from seedwire.errors import Erased, Invalid
+
+
+class Memory:
+    """Safe to share between threads. Any number of processes may open the same folder.
+
+    Every call that reads or writes raises `Dormant` while the memory is dark.
+    """
+
+    def __init__(self, folder: Path, custody: Custody) -> None:
+        self._store = Store(folder, custody)
+        self.consolidations = Consolidations(self._store)
+
+    # What an agent does.
+
+    def remember(
+        self,
+        text: str,
+        *,
+        kind: Kind = "claim",
+        source: str = "",
+        ref: str = "",
+        evidence: str | None = None,
+        at: int | None = None,
+        came_from: Iterable[str] = (),
+        spine: str = "",
+        why: str = "",
+        trigger: str = "",
+        agent: str | None = None,
+        audience: Iterable[str] = (),
+        sensitive: bool = False,
+        confidence: float | None = None,
+        importance: float | None = None,
+        half_life: Duration | None = None,
+        ttl: Duration | None = None,
+    ) -> Item:
+        """Store a text, durably. A repeat returns the item that already says it.
+
+        `ref` names an entry within its `source`: giving it again changes nothing, and raises
+        `Erased` if it has been forgotten.
+        """
+        content = Content(text, kind, spine, why, trigger)
+        origin = Origin(source, ref, agent or "", evidence, at)
+        if at is not None:
+            limits.within(at, "`at`, in milliseconds since 1970,", 0, NEVER)
+        lifetime = None if ttl is None else durations.parse(ttl)
+        embedder = extras.embedder(state.read(self._store.folder).embedding_model)
+        with self._store.transaction() as tx:
+            if origin.id and (known := _imported(tx, origin.id)):
+                return items.load(tx, known)
+            deadline = NEVER if lifetime is None else tx.now + lifetime
+            scope = Scope(items.audience(audience), bool(sensitive), deadline=deadline)
+            inputs = [items.find(tx, id, agent) for id in limits.names(came_from, "item id")]
+            n = items.add(tx, content, origin, scope, inputs)
+            if embedder:
+                embedder.catch_up(tx)
+            n = merging.absorb(tx, n, origin.agent, embedder)
+            evaluations.judge(tx, n, origin.agent, confidence, importance, half_life)
+            return items.load(tx, n)
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        agent: str = "",
+        intent: Intent | None = None,
+        max_chars: int | None = None,
+        depth: int = 1,
+        expand: bool = False,
+        abstract: bool = False,
+        context: str = "",
+    ) -> Recall:
+        """The items that bear on a query, best first.
+
+        `limit`, `max_chars` and `depth` are the budget. `expand` gives cold items in full,
+        `abstract` gives only promoted ones, and `context` feeds the drift alarm.
+        """
+        request = recall.Request(
+            query, limit, max_chars, depth, agent, intent, context, expand, abstract
+        )
+        embedder = extras.embedder(state.read(self._store.folder).embedding_model)
+        while True:
+            with self._store.transaction(durable=False) as tx:
+                if not (embedder and embedder.catch_up(tx)):
+                    return recall.recall(tx, request, embedder)
+
+    def what_changed(self, *, agent: str = "") -> Changes:
+        """Answer the drift flag: cool the items that kept returning, and list the newer ones."""
+        with self._store.transaction() as tx:
+            return recall.what_changed(tx, agent)
+
+    def evaluate(
+        self,
+        id: str,
+        *,
+        agent: str = "",
+        confidence: float | None = None,
+        importance: float | None = None,
+        half_life: Duration | None = None,
+    ) -> tuple[Evaluation, ...]:
+        """Change one agent's judgement of an item, or without `agent` the default."""
+        with self._store.transaction() as tx:
+            n = items.find(tx, id, agent or None)["n"]
+            evaluations.judge(tx, n, agent, confidence, importance, half_life)
+            return evaluations.of(tx, n)
+
+    def link(self, tail: str, kind: Link, head: str, *, agent: str | None = None) -> None:
+        """Add an edge. `contradicts` marks both items as disputed until a person resolves it."""
+        limits.choice(kind, "kind of link", Link)
+        with self._store.transaction() as tx:
+            one, other = (items.find_active(tx, id, agent)["n"] for id in (tail, head))
+            if one == other:
+                raise Invalid("an item cannot be linked to itself: name two")
+            if kind == "contradicts":
+                merging.dispute(tx, one, other)
+            else:
+                items.link(tx, one, kind, other)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make this thread's calls in the block one transaction: faster, and all or nothing."""
+        with self._store.transaction():
+            yield
+
+    @contextmanager
+    def records(self, space: str) -> Iterator[Records]:
+        """One transaction on the values that a framework keeps under the name `space`."""
+        with self._store.transaction() as tx:
+            yield Records(tx, space)
+
+    # What a person does. None of these may be offered to a model as a tool.
+
+    def inspect(self, id: str) -> Inspection:
+        """An item with its episodes, evaluations and edges. Looking does not reinforce it."""
+        with self._store.transaction(durable=False) as tx:
+            return items.inspect(tx, items.find(tx, id)["n"])
+
+    def items(
+        self, *, kind: Kind | None = None, disputed: bool = False, limit: int = 100, offset: int = 0
+    ) -> list[Item]:
+        """Active items of every audience, newest first."""
+        limits.within(limit, "the limit", 1, NEVER)
+        limits.within(offset, "the offset", 0, NEVER)
+        if kind is not None:
+            limits.choice(kind, "kind", Kind)
+        with self._store.transaction(durable=False) as tx:
+            return [items.load(tx, n) for n in items.listing(tx, kind, disputed, limit, offset)]
+
+    def correct(self, id: str, text: str) -> Item:
+        """Supersede an item with a new text. The old one stays as history."""
+        with self._store.transaction() as tx:
+            return items.load(tx, standing.correct(tx, items.find_active(tx, id), text))
+
+    def confirm(self, id: str) -> Item:
+        """Vouch for an item."""
+        return self._change(id, standing.confirm)
+
+    def resolve(self, id: str) -> Item:
+        """Settle a dispute in favour of this item. Its rivals become history."""
+        return self._change(id, standing.resolve)
+
+    def finish(self, id: str) -> Item:
+        """Close a goal, which takes it out of recall and ends its lift."""
+        return self._change(id, standing.finish)
+
+    def scope(
+        self, id: str, *, audience: Iterable[str] | None = None, sensitive: bool | None = None
+    ) -> Item:
+        """Change who may recall an item. An empty audience is every agent."""
+        agents = None if audience is None else items.audience(audience)
+        return self._change(id, lambda tx, n: standing.rescope(tx, n, agents, sensitive))
+
+    def _change(self, id: str, change: Callable[[Transaction, int], None]) -> Item:
+        with self._store.transaction() as tx:
+            n = items.find_active(tx, id)["n"]
+            change(tx, n)
+            return items.load(tx, n)
+
+    def forget(self, *ids: str, source: str | None = None, dry_run: bool = False) -> Forgotten:
+        """Erase items, or all from a source, with their history and whatever came from them.
+
+        The store is then rewritten under a new key, so name many items in one call.
+        """
+        with self._store.transaction() as tx:
+            return forgetting.forget(tx, ids, source, dry_run=dry_run)
+
+    def scrub(self, text: str, *, keep: Iterable[str] = ()) -> scrubbing.Scrubbed:
+        """The text as a promotion would hold it. Nothing is stored."""
+        model = extras.tagger(state.read(self._store.folder).names_model)
+        return scrubbing.scrub(text, keep=keep, model=model)
+
+    def consent(self, *, agent: str = "") -> Consent:
+        """Let one agent recall sensitive items, for the charter's token lifetime."""
+        with self._store.transaction() as tx:
+            return consent.give(tx, "sensitive", limits.text(agent, "agent", limits.NAME))
+
+    def withdraw_consent(self) -> None:
+        """End every token now."""
+        with self._store.transaction() as tx:
+            consent.withdraw(tx)
+
+    def consents(self) -> list[Consent]:
+        """The log of every token."""
+        with self._store.transaction(durable=False) as tx:
+            return consent.log(tx)
+
+    def renew(self, *ids: str) -> Consent:
+        """Consent to keep these items, or with none named everything, for a new retention."""
+        with self._store.transaction() as tx:
+            return consent.renew(tx, [items.find(tx, id)["n"] for id in ids] or None)
+
+    def rest(self) -> Consent:
+        """Stop retention from running until `resume`."""
+        with self._store.transaction() as tx:
+            return consent.rest(tx)
+
+    def resume(self) -> None:
+        with self._store.transaction() as tx:
+            consent.resume(tx)
+
+    # The life cycle.
+
+    def go_dark(self) -> str | None:
+        """Seal with no network, leaving delivery to `sync`. Returns the new seed's id, if any."""
+        return self._store.go_dark()
+
+    def seal(self) -> Sealed:
+        """Go dark, then deliver to the nodes that answer. If already dark, only deliver."""
+        seed = self.go_dark()
+        if seed is None:
+            current = state.read(self._store.folder)
+            if not (current.dark and current.dormant):
+                raise Invalid("there is no live memory to seal: nothing has been remembered")
+            seed = current.dormant[-1]
+        return self._store.custody.deliver(seed)
+
+    def wake(self, seed_id: str, phrase: Any) -> None:
+        """Bring a sealed memory or a checkpoint back, merging it into any that is live."""
+        seeds.wake(self._store, seed_id, phrase)
+
+    def start(self) -> None:
+        """Begin a fresh store while the old one sleeps. Does nothing if one is live."""
+        with self._store.exclusive():
+            self._store.refuse_in_batch()
+            current = self._store.settle()
+            if current.store is None:
+                self._store.install(current, database.create)
+
+    def checkpoint(self, *, retention: Duration = "7d") -> Sealed:
+        """Seal a copy without going dark, so that a lost host is not a lost memory."""
+        return seeds.checkpoint(self._store, durations.parse(retention))
+
+    def maintain(self) -> int:
+        """Go dark if that is due; otherwise delete what has expired, and return how much."""
+        if self.status().state != "live":
+            return 0
+        with self._store.transaction(use=False) as tx:
+            return forgetting.sweep(tx)
+
+    def status(self) -> Overview:
+        """Works while dark."""
+        current = self._store.settle() if self._store.folder.exists() else state.State()
+        return Overview(
+            "live" if current.store else "dormant" if current.dark else "unused",
+            current.copies,
+            current.idle,
+            current.embedding_model,
+            current.names_model,
+        )
+
+    def configure(
+        self,
+        *,
+        idle: Duration | None = None,
+        embedding_model: Path | str | None = None,
+        names_model: Path | str | None = None,
+    ) -> Overview:
+        """Change settings for every process on this host. `0` or `""` turns one off."""
+        changes: dict[str, Any] = {} if idle is None else {"idle": durations.parse(idle)}
+        for name, folder, load in (
+            ("embedding_model", embedding_model, extras.embedder),
+            ("names_model", names_model, extras.tagger),
+        ):
+            if folder is not None:
+                changes[name] = folder and str(Path(folder).expanduser().absolute())
+                load(changes[name])
+        with self._store.exclusive():
+            self._store.refuse_in_batch()
+            self._store.save(replace(self._store.settle(), **changes))
+        return self.status()
+
+    def close(self) -> None:
+        """Let go of the open file. The next call opens it again."""
+        self._store.close()
+
+    def _erased(self, seed_id: str) -> None:
+        seeds.erased(self._store, seed_id)
+
+
+def _imported(tx: Transaction, episode: str) -> int | None:
+    if tx.row("SELECT 1 FROM tombstones WHERE id = ?", episode):
+        raise Erased("that entry of the source was forgotten, and is not taken in again")
+    known = tx.row("SELECT n FROM episodes JOIN living ON n = item WHERE episodes.id = ?", episode)
+    return known and int(known["n"])

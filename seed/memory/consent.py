@@ -1,0 +1,67 @@
+"""Consent tokens, and the two things that extend retention: renewal and Rest."""
+
+from collections.abc import Iterable
+
+from seed.memory import items
+from seed.memory.database import Transaction, many
+from seed.memory.model import Consent
+
+
+def give(tx: Transaction, scope: str, subject: str = "") -> Consent:
+    token = Consent(items.new_id(), scope, subject, tx.now, tx.now + tx.parameters.token_ttl_ms)
+    tx.run("INSERT INTO consents VALUES (?, ?, ?, ?, ?)", *vars(token).values())
+    return token
+
+
+def fresh(tx: Transaction, scope: str, subject: str) -> bool:
+    # A token dated in the future counts for nothing: the clock was wrong, then or now.
+    return bool(
+        tx.row(
+            "SELECT 1 FROM consents WHERE scope = ? AND subject = ? AND ?3 < expires "
+            "AND given <= ?3 LIMIT 1",
+            *(scope, subject, tx.now),
+        )
+    )
+
+
+def withdraw(tx: Transaction) -> None:
+    tx.run("UPDATE consents SET expires = given WHERE expires > ?", tx.now)
+
+
+def log(tx: Transaction) -> list[Consent]:
+    return [Consent(*row) for row in tx.rows("SELECT * FROM consents ORDER BY given, rowid")]
+
+
+def renew(tx: Transaction, numbers: Iterable[int] | None) -> Consent:
+    """Start retention afresh for these items, or for everything that has not expired."""
+    expires = tx.horizon + tx.parameters.retention_ms
+    if numbers is None:
+        tx.run("UPDATE items SET expires = ? WHERE expires > ?", expires, tx.horizon)
+        tx.run("UPDATE records SET expires = ? WHERE expires > ?", expires, tx.horizon)
+        return give(tx, "renew", "everything")
+    family = many(repeat for n in numbers for repeat in items.with_repeats(tx, n))
+    ids = tx.column(
+        "UPDATE items SET expires = ? WHERE n IN (SELECT value FROM json_each(?)) RETURNING id",
+        *(expires, family),
+    )
+    return give(tx, "renew", " ".join(ids))
+
+
+def rest(tx: Transaction) -> Consent:
+    tx.set_meta("resting", tx.horizon)
+    return give(tx, "rest")
+
+
+def resume(tx: Transaction) -> None:
+    postpone(tx, since=tx.horizon, until=tx.now)
+    tx.set_meta("resting", None)
+    tx.horizon = tx.now
+    tx.run("UPDATE moment SET horizon = now")
+
+
+def postpone(tx: Transaction, *, since: int, until: int) -> None:
+    """Leave the time between two moments out of retention."""
+    if until != since:
+        shift = until - since
+        tx.run("UPDATE items SET expires = expires + ? WHERE expires > ?", shift, since)
+        tx.run("UPDATE records SET expires = expires + ? WHERE expires > ?", shift, since)

@@ -1,0 +1,37 @@
+"""The optional models, imported only when a folder has been chosen for them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from seedwire.errors import Invalid
+
+if TYPE_CHECKING:
+    from seed.memory.embeddings import Embedder
+    from seed.memory.scrubbing import Finder
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as missing:
+        raise Invalid(
+            f"{missing.name} is not installed: run `pip install 'deepseed[{extra}]'`"
+        ) from None
+
+
+def embedder(folder: str) -> "Embedder | None":
+    if not folder:
+        return None
+    with needs("embeddings"):
+        from seed.memory import embeddings
+    return embeddings.load(folder)
+
+
+def tagger(folder: str) -> "Finder | None":
+    if not folder:
+        return None
+    with needs("names"):
+        from seed.memory import names
+    return names.load(folder)

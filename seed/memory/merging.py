@@ -1,0 +1,93 @@
+"""Repeats merge at once, likenesses become proposals, and contradictions become disputes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from seed.memory import evaluations, items, ledger, words
+from seed.memory.database import Row, Transaction, many
+from seed.memory.ledger import Consolidation
+
+if TYPE_CHECKING:
+    from seed.memory.embeddings import Embedder
+
+POLICY = "deepseed"  # the proposer and approver of what happens by rule
+_ALIKE = 0.9  # cosine
+
+
+def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
+    """What forbids two items to merge, whoever approves."""
+    if not _same_scope(one, other):
+        return "scope"
+    if other["n"] in items.rivals(tx, one["n"]):
+        return "dispute"
+    return words.difference(*(items.content_of(tx, row["n"]).text for row in (one, other)))
+
+
+def _same_scope(one: Row, other: Row) -> bool:
+    scope = ("kind", "audience", "sensitive", "abstract", "deadline")
+    return all(one[column] == other[column] for column in scope)
+
+
+def merge(tx: Transaction, kept: Row, repeats: Sequence[Row]) -> None:
+    for row in repeats:
+        items.set_status(tx, row["n"], "merged")
+        items.link(tx, kept["n"], "supersedes", row["n"])
+        tx.run("UPDATE items SET expires = min(expires, ?) WHERE n = ?", kept["expires"], row["n"])
+
+
+def dispute(tx: Transaction, one: int, other: int) -> None:
+    items.link(tx, one, "contradicts", other)
+    items.link(tx, other, "contradicts", one)
+    items.revise(tx, one, other)
+
+
+def _proposal(tx: Transaction, kept: Row, repeat: Row, criterion: str) -> Consolidation:
+    inputs = {row["id"]: row["revision"] for row in (kept, repeat)}
+    return Consolidation(items.new_id(), "merge", "proposed", inputs, POLICY, tx.now, criterion)
+
+
+def _active(tx: Transaction, numbers: list[int]) -> list[Row]:
+    return tx.rows(
+        "SELECT * FROM living WHERE status = 'active' AND n IN (SELECT value FROM json_each(?))",
+        many(numbers),
+    )
+
+
+def absorb(tx: Transaction, n: int, agent: str = "", embedder: "Embedder | None" = None) -> int:
+    """Compare a new item with the rest. Returns the item that now stands for it."""
+    alike = tx.rows(
+        "SELECT living.*, (b.digest, b.spine, b.why, b.cue) = (a.digest, a.spine, a.why, a.cue) "
+        "AS equal FROM contents a CROSS JOIN contents b ON b.gist = a.gist AND b.item != a.item "
+        "CROSS JOIN living ON n = b.item WHERE a.item = ? AND status = 'active' "
+        "ORDER BY equal DESC, n LIMIT 20",
+        n,
+    )
+    if not alike and not embedder:
+        return n
+    (new,) = tx.rows("SELECT * FROM items WHERE n = ?", n)
+    for row in alike:
+        if row["equal"] and _same_scope(row, new):
+            merge(tx, row, [new])
+            evaluations.reinforce(tx, [row["n"]], agent)
+            record = _proposal(tx, row, new, "equal after normalising")
+            done = replace(
+                record, stage="applied", approver=POLICY, reviewed=tx.now, applied=tx.now
+            )
+            ledger.save(tx, done)
+            return int(row["n"])
+    if new["speaker"]:  # a turn records what was said: it neither disputes nor restates another
+        return n
+
+    for row in alike:
+        if obstacle(tx, row, new) == "negation":
+            dispute(tx, row["n"], n)
+    similar = [(row["n"], "the same telling words") for row in alike]
+    if embedder:
+        similar += [(m, f"cosine of {_ALIKE} or more") for m in embedder.alike(tx, n, _ALIKE)]
+    for m, criterion in similar:
+        pair = _active(tx, [m]) + _active(tx, [n])
+        if len(pair) == 2 and not obstacle(tx, *pair):
+            ledger.save(tx, _proposal(tx, pair[0], pair[1], criterion))
+            break
+    return n

@@ -1,0 +1,131 @@
+"""What the memory returns. Times are milliseconds since 1970. Users' text stays out of reprs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from seed.memory.state import Copy
+
+Primitive = Literal["invariant", "pattern", "exception", "move"]
+Kind = Literal["claim", "goal", "summary", Primitive]
+Status = Literal["active", "merged", "superseded", "retired"]
+Link = Literal["supports", "rhymes_with", "changes", "contradicts"]
+EdgeKind = Literal["came_from", "supersedes", Link]
+Intent = Literal["planning", "risk", "repair", "execution", "synthesis"]
+Tier = Literal["hot", "warm", "cold"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """Content that never changes, and the standing that the participant gives it."""
+
+    id: str
+    kind: Kind
+    text: str = field(repr=False)
+    spine: str = field(repr=False)
+    why: str = field(repr=False)
+    trigger: str = field(repr=False)
+    status: Status
+    revision: int
+    audience: tuple[str, ...]
+    sensitive: bool
+    confirmed: bool
+    abstract: bool
+    disputed: bool
+    created: int
+    expires: int
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One occasion on which an item was said or imported."""
+
+    text: str = field(repr=False)
+    source: str = field(repr=False)
+    agent: str
+    at: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How one agent judges an item. The agent `""` holds the default for the others."""
+
+    agent: str
+    confidence: float
+    importance: float
+    half_life: int
+    used: int
+    uses: int
+    tier: Tier
+
+
+@dataclass(frozen=True)
+class Edge:
+    tail: str
+    kind: EdgeKind
+    head: str
+
+
+@dataclass(frozen=True)
+class Inspection:
+    item: Item
+    episodes: tuple[Episode, ...]
+    evaluations: tuple[Evaluation, ...]
+    edges: tuple[Edge, ...]
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    text: str = field(repr=False)
+    kind: Kind
+    score: float
+    reasons: tuple[str, ...]
+    tier: Tier
+    abridged: bool
+    disputed: bool
+    created: int
+
+
+class Recall(list[Hit]):
+    """The hits, best first."""
+
+    intent: Intent = "synthesis"
+    drift: bool = False
+    withheld: bool = False
+    """Whether the agent lacks consent for some sensitive item, whatever the query was."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The answer to "what changed?": the items that kept returning, and those added since."""
+
+    stale: tuple[Item, ...]
+    new: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Consent:
+    id: str
+    scope: str
+    subject: str
+    given: int
+    expires: int
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What went, or would go, and where it is still held."""
+
+    items: tuple[Item, ...]
+    consolidations: tuple[str, ...]
+    copies: tuple[Copy, ...]
+    quoted_in: tuple[tuple[str, str], ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Overview:
+    state: Literal["unused", "live", "dormant"]
+    copies: tuple[Copy, ...]
+    idle: int
+    embedding_model: str
+    names_model: str

@@ -1,0 +1,26 @@
+import pytest
+
+from seed.memory import Memory
+from tests.memory.keeper import Keeper
+
+
+@pytest.fixture
+def keeper(tmp_path):
+    return Keeper(tmp_path / "nodes")
+
+
+@pytest.fixture
+def clock(keeper):
+    return keeper.clock
+
+
+@pytest.fixture
+def host(tmp_path):
+    return tmp_path / "host"
+
+
+@pytest.fixture
+def memory(host, keeper):
+    opened = Memory(host, keeper)
+    yield opened
+    opened.close()
