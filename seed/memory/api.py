@@ -252,7 +252,8 @@ class Memory:
     def renew(self, *ids: str) -> Consent:
         """Consent to keep these items, or with none named everything, for a new retention."""
         with self._store.transaction() as tx:
-            return consent.renew(tx, [items.find(tx, id)["n"] for id in ids] or None)
+            named = [n for id in ids for n in items.with_repeats(tx, items.find(tx, id)["n"])]
+            return consent.renew(tx, named or None)
 
     def rest(self) -> Consent:
         """Stop retention from running until `resume`."""
@@ -336,7 +337,7 @@ class Memory:
 
     def close(self) -> None:
         """Let go of the open file. The next call opens it again."""
-        self._store.close()
+        self._store.release()
 
     def _erased(self, seed_id: str) -> None:
         seeds.erased(self._store, seed_id)

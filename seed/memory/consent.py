@@ -1,14 +1,15 @@
 """Consent tokens, and the two things that extend retention: renewal and Rest."""
 
+import secrets
 from collections.abc import Iterable
 
-from seed.memory import items
 from seed.memory.database import Transaction, many
 from seed.memory.model import Consent
 
 
 def give(tx: Transaction, scope: str, subject: str = "") -> Consent:
-    token = Consent(items.new_id(), scope, subject, tx.now, tx.now + tx.parameters.token_ttl_ms)
+    expires = tx.now + tx.parameters.token_ttl_ms
+    token = Consent(secrets.token_hex(12), scope, subject, tx.now, expires)
     tx.run("INSERT INTO consents VALUES (?, ?, ?, ?, ?)", *vars(token).values())
     return token
 
@@ -39,10 +40,9 @@ def renew(tx: Transaction, numbers: Iterable[int] | None) -> Consent:
         tx.run("UPDATE items SET expires = ? WHERE expires > ?", expires, tx.horizon)
         tx.run("UPDATE records SET expires = ? WHERE expires > ?", expires, tx.horizon)
         return give(tx, "renew", "everything")
-    family = many(repeat for n in numbers for repeat in items.with_repeats(tx, n))
     ids = tx.column(
         "UPDATE items SET expires = ? WHERE n IN (SELECT value FROM json_each(?)) RETURNING id",
-        *(expires, family),
+        *(expires, many(numbers)),
     )
     return give(tx, "renew", " ".join(ids))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from seed.memory import evaluations, limits, words
+from seed.memory import consent, evaluations, limits, words
 from seed.memory.database import NEVER, Row, Transaction, many
 from seed.memory.model import Edge, EdgeKind, Episode, Inspection, Item, Kind, Primitive, Status
 from seedwire.durations import HOUR
@@ -145,8 +145,9 @@ def add(
 
 def _last_turn(tx: Transaction, source: str, at: int) -> int | None:
     last = tx.row(
-        "SELECT n, speaker, at FROM episodes JOIN items ON n = item WHERE source = ? "
-        "AND status != 'merged' ORDER BY item DESC LIMIT 1",
+        "SELECT n, speaker, at FROM "
+        "(SELECT item, at FROM episodes WHERE source = ? ORDER BY item DESC LIMIT 8) "
+        "JOIN items ON n = item WHERE status != 'merged' ORDER BY item DESC LIMIT 1",
         source,
     )
     if last and last["speaker"] and abs(at - last["at"]) <= _LONGEST_PAUSE:
@@ -166,11 +167,15 @@ def content_of(tx: Transaction, n: int) -> Content:
 
 
 def set_status(tx: Transaction, n: int, status: Status) -> None:
-    """Only active items are in the index."""
+    """Only active items can be found by their words or their gist."""
     tx.run("UPDATE items SET status = ?, revision = revision + 1 WHERE n = ?", status, n)
     tx.run("DELETE FROM search WHERE rowid = ?", n)
+    gist = b""
     if status == "active":
-        _index(tx, n, content_of(tx, n))
+        content = content_of(tx, n)
+        gist = words.gist(content.text)
+        _index(tx, n, content)
+    tx.run("UPDATE contents SET gist = ? WHERE item = ?", gist, n)
 
 
 def revise(tx: Transaction, *numbers: int) -> None:
@@ -192,10 +197,12 @@ def prefix(id: str, what: str) -> tuple[str, str]:
 
 
 def find(tx: Transaction, id: str, agent: str | None = None) -> Row:
-    """An item by a prefix of its id. To an `agent`, items outside its audience do not exist."""
+    """An item by a prefix of its id. To an `agent`, items that it could not recall do not exist."""
     span = prefix(id, "item")
     rows = tx.rows("SELECT * FROM living WHERE id >= ? AND id < ? LIMIT 50", *span)
-    rows = [row for row in rows if agent is None or admits(row, agent)]
+    if agent is not None:
+        consented = consent.fresh(tx, "sensitive", agent)
+        rows = [row for row in rows if admits(row, agent) and (consented or not row["sensitive"])]
     if len(rows) > 1:
         raise Invalid("several items begin with that id: give more of it")
     if rows:

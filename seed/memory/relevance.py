@@ -57,7 +57,7 @@ class View:
     def withheld(self) -> bool:
         return not self.consented and any(
             items.admits(row, self.agent)
-            for row in self.tx.rows(
+            for row in self.tx.run(
                 "SELECT DISTINCT audience FROM living WHERE sensitive AND status = 'active'"
             )
         )

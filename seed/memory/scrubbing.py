@@ -57,6 +57,8 @@ _EVERYDAY = """
     try use wait want work write hello hi dear yes sorry sometimes everyone everything someone
     something anyone anything however although though unless whenever whether without instead every
     many new good people don doesn didn isn aren wasn won couldn shouldn wouldn cannot never
+    fewer less least several either neither big small bad late early high low reply respond send
+    read remind speak show set look meet decide choice plan trust treat share watch
     monday tuesday wednesday thursday friday saturday sunday
 """
 
@@ -78,9 +80,9 @@ def _common(word: str) -> bool:
     word = word.lower()
     stems = {word} | {
         word.removesuffix(ending) + tail
-        for ending in ("s", "ed", "ing", "ly")
+        for ending in ("s", "es", "ies", "ed", "ied", "ing", "ly")
         if word.endswith(ending)
-        for tail in ("", "e")
+        for tail in ("", "e", "y")
     }
     return not stems.isdisjoint(_common_words()) or word.endswith(("tion", "ment", "ness", "ity"))
 

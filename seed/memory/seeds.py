@@ -45,7 +45,8 @@ def _go_live(store: Store, seed_id: str, woken: Connection, path: Path) -> None:
     now = store.custody.clock.wall()
     woken.execute("BEGIN")
     tx = Transaction(woken, now, database.set_moment(woken, now), store.custody.parameters, State())
-    frozen = _thaw(tx)
+    again = any(c.seed == seed_id and not c.dormant for c in state.read(store.folder).copies)
+    frozen = _thaw(tx, first_wake=not again)
     woken.execute("COMMIT")
     # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
     ready, new_key = path.with_name("ready.db"), Secret.random()
@@ -73,12 +74,12 @@ def _go_live(store: Store, seed_id: str, woken: Connection, path: Path) -> None:
             tx.rewrite = bool(tx.meta("traces"))
 
 
-def _thaw(tx: Transaction) -> int | None:
+def _thaw(tx: Transaction, *, first_wake: bool) -> int | None:
     """Returns when the store went dark, unless it is a checkpoint."""
     frozen: int | None = tx.meta("frozen")
     # The seed's own retention covered the time asleep, and waking took the person's fresh consent.
     # Counting that time again would empty a memory whose seed was put in Rest.
-    if frozen is not None and tx.meta("resting") is None:
+    if first_wake and frozen is not None and tx.meta("resting") is None:
         consent.postpone(tx, since=frozen, until=max(tx.now, frozen))
     tx.run("DELETE FROM meta WHERE name = 'frozen'")
     consent.withdraw(tx)
@@ -94,6 +95,8 @@ def _rejoin(store: Store, path: Path, key: Secret) -> None:
         theirs = next((since for since in resting if since is not None), tx.now)
         tx.run("UPDATE other.items SET expires = expires + ?", tx.horizon - theirs)
         tx.run("UPDATE other.records SET expires = expires + ?", tx.horizon - theirs)
+        if any(since is not None for since in resting):
+            tx.set_meta("resting", tx.horizon)
         reunion.merge(tx)
 
 

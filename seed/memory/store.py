@@ -244,6 +244,12 @@ class Store:
                     if abandoned:
                         shutil.rmtree(path)
 
+    def release(self) -> None:
+        """Close the file, unless this thread's batch is using it."""
+        with self._threads:
+            if self._current is None:
+                self.close()
+
     def close(self) -> None:
         with self._threads:
             db, self._db, self._opened = self._db, None, None

@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
@@ -172,6 +173,32 @@ def test_time_asleep_does_not_count_against_retention(memory, clock, fresh):
     assert [(i.text, i.expires) for i in memory.items()] == [
         ("Likes tea", clock.now + RETENTION - DAY)
     ]
+
+
+def test_waking_the_same_seed_again_extends_nothing(memory, clock):
+    memory.remember("Likes tea")
+    seed = memory.seal().id
+    memory.wake(seed, PHRASE)
+    clock.advance(RETENTION)
+    memory.wake(seed, PHRASE)
+    assert memory.items() == []
+
+
+def test_rest_outlasts_a_merge(memory, clock):
+    memory.remember("Likes tea")
+    memory.rest()
+    seed = memory.seal().id
+    clock.advance(RETENTION)
+    memory.start()
+    memory.wake(seed, PHRASE)
+    clock.advance(RETENTION)
+    assert [item.expires for item in memory.items()] == [clock.now + RETENTION]
+
+
+def test_threads_share_one_memory(memory):
+    with ThreadPoolExecutor(4) as pool:
+        ids = set(pool.map(lambda n: memory.remember(f"note {n % 20}").id, range(80)))
+    assert {item.id for item in memory.items()} == ids and len(ids) == 20
 
 
 def test_consent_does_not_outlast_going_dark(memory):

@@ -96,6 +96,14 @@ def killed_at(step, act):
         os._exit(1)
 
 
+def test_a_forked_worker_opens_the_store_afresh(memory):
+    memory.remember("Likes tea")
+    assert not killed_at(-1, lambda: memory.remember("Likes cake"))
+    memory.remember("Likes jam")
+    memory.close()
+    assert len(memory.recall("likes")) == 3
+
+
 def crashes(template, act):
     """A copy of the folder `template` for each step at which `act` can be killed."""
     for step in itertools.count():

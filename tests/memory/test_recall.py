@@ -148,6 +148,14 @@ def test_a_sensitive_item_needs_fresh_consent_for_that_agent(memory, clock):
     assert not seen("nurse")
 
 
+def test_an_agent_cannot_reach_a_sensitive_item_by_its_id(memory):
+    item = memory.remember("Has asthma", sensitive=True)
+    with pytest.raises(Invalid, match="no item"):
+        memory.consolidations.propose_retirement([item.id], agent="nurse")
+    memory.consent(agent="nurse")
+    assert memory.remember("Wheezes", came_from=[item.id], agent="nurse").sensitive
+
+
 def test_each_agent_ranks_by_its_own_evaluation(memory):
     tea, cake = memory.remember("Likes tea"), memory.remember("Likes cake")
     memory.evaluate(tea.id, agent="barista", importance=0.9)
