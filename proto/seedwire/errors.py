@@ -1,6 +1,7 @@
 """Errors, named for what the caller does next. No message quotes a memory, a key or a phrase."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 
@@ -60,3 +61,13 @@ class Dormant(DeepSeedError):
 BY_CODE: dict[str, type[DeepSeedError]] = {
     kind.code: kind for kind in (Invalid, Refused, Unavailable, Corrupt, Erased, Dormant)
 }
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Report a full or failing disk as what it is to the caller: a reason to try again."""
+    try:
+        yield
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise Unavailable(f"{error.strerror or error}{where}. Fix that, then try again") from error

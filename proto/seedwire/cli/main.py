@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from seedwire.cli.output import Report, inert, say
-from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable
+from seedwire.errors import DeepSeedError, Invalid, Refused, disk_errors
 
 _HELP = """Put an assistant's memory to sleep across shard nodes, and wake or erase it.
 
@@ -71,6 +71,7 @@ def _application(first_word: str) -> typer.Typer:
     return app
 
 
+@disk_errors()
 def _run(common: Common, arguments: list[str]) -> Report | int:
     if common.chosen_home == "":
         raise Invalid("--home needs a folder")
@@ -87,9 +88,6 @@ def _run(common: Common, arguments: list[str]) -> Report | int:
         raise Invalid("stopped at the prompt: nothing was done") from None
     except typer.TyperException as error:
         raise Invalid(f"{error.format_message().rstrip('.')}. See --help") from None
-    except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        raise Unavailable(f"{error.strerror or error}{where}. Fix that, then try again") from None
     return result
 
 

@@ -1,0 +1,3 @@
+from seedwire.cli.main import main
+
+main()

@@ -1,0 +1,73 @@
+"""Asking several nodes at once, without letting a hung one set the pace."""
+
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from seedwire.channels import Unreachable
+from seedwire.errors import DeepSeedError
+
+T = TypeVar("T")
+
+GRACE = 0.75  # seconds; longer than a round trip to the far side of the world, with its handshake
+
+
+@dataclass
+class Answers(Generic[T]):
+    good: dict[str, T] = field(default_factory=dict)
+    failed: dict[str, DeepSeedError] = field(default_factory=dict)
+
+    @property
+    def refusals(self) -> dict[str, DeepSeedError]:
+        """The failures that a node itself reported."""
+        return {n: error for n, error in self.failed.items() if not isinstance(error, Unreachable)}
+
+    def why(self) -> str:
+        """The failures in one line, nodes with the same cause together."""
+        causes: dict[str, list[str]] = {}
+        for name, error in sorted(self.failed.items()):
+            causes.setdefault(str(error), []).append(name)
+        return "; ".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items())
+
+
+class Gatherer:
+    """Collects answers, and remembers which nodes were too slow so as to wait for them only once."""
+
+    def __init__(self) -> None:
+        self._late: set[str] = set()
+
+    def is_late(self, name: str) -> bool:
+        return name in self._late
+
+    def gather(
+        self,
+        calls: Mapping[str, Future[T]],
+        enough: Callable[[Answers[T]], bool],
+        *,
+        grace: float = GRACE,
+    ) -> Answers[T]:
+        """Wait until all have answered, or until there are `enough` and the rest have had `grace`."""
+        answers: Answers[T] = Answers()
+        waiting = dict(calls)
+        started, deadline = time.monotonic(), None
+        while True:
+            for name in [name for name, call in waiting.items() if call.done()]:
+                self._late.discard(name)
+                try:
+                    answers.good[name] = waiting.pop(name).result()
+                except DeepSeedError as error:
+                    answers.failed[name] = error
+            if not waiting:
+                return answers
+            now = time.monotonic()
+            if deadline is None and enough(answers):
+                # On a slow link or a busy machine everything is slow, so the grace grows too.
+                known_late = self._late.issuperset(waiting)
+                deadline = now + max(grace / 10 if known_late else grace, now - started)
+            if deadline is not None and now >= deadline:
+                self._late.update(waiting)
+                answers.failed.update(dict.fromkeys(waiting, Unreachable("no answer in time")))
+                return answers
+            wait(waiting.values(), deadline and deadline - now, FIRST_COMPLETED)

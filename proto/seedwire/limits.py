@@ -1,0 +1,27 @@
+"""Every bound on input, with its reason."""
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+
+MAX_HOLDERS = 15  # with MAX_PAYLOAD, a descriptor stays under 4 MiB
+MAX_PAYLOAD = 8 * GIB
+MAX_MESSAGE = 8 * MIB  # a descriptor, one batch of pieces and a seed's statements
+MAX_FACT = 256 * KIB  # a request that lists every revocation there can be
+MAX_DOCUMENT = 16 * MIB  # a network file with centuries of amendments
+
+MAX_NODES = 64  # every node exchanges heartbeats with every other
+MAX_MEMBERS = 32  # every request carries a note for each Ombud
+MAX_NAME = 64  # characters, so that tables stay readable
+
+MAX_LABEL = 256  # bytes; the owner box has one size
+MAX_CONTACT_NOTE = 400  # bytes; likewise
+
+# Past this a guard counts as stolen: the seed stays held until the owner retires that guard.
+MAX_GUARD_STATEMENTS = 1000
+MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
+MAX_OPEN_REQUESTS = 8  # one revocation clears them all
+MAX_TOKENS = 256  # consent tokens that one request may use
+
+MAX_TAGS = 512  # in one query
+MAX_SEEDS_PER_TAG = 16  # hosts that share a keyring may use a tag more than once

@@ -1,0 +1,67 @@
+"""The methods that nodes serve, and the interface through which anyone calls them."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from google.protobuf.message import Message
+
+from seedwire.v1 import node_pb2 as node
+from seedwire.v1 import peer_pb2 as peer
+from seedwire.v1.charter_pb2 import Card, Directory
+
+Q = TypeVar("Q", bound=Message)
+R = TypeVar("R", bound=Message)
+
+NODE_SERVICE = "seedwire.v1.NodeService"
+PEER_SERVICE = "seedwire.v1.PeerService"
+
+
+@dataclass(frozen=True)
+class Method(Generic[Q, R]):
+    service: str
+    request: type[Q]
+    response: type[R]
+    timeout: float = 10.0  # seconds
+
+    @property
+    def name(self) -> str:
+        return self.request.__name__.removesuffix("Request")
+
+    @property
+    def between_peers(self) -> bool:
+        return self.service == PEER_SERVICE
+
+
+_BULK = 120.0  # a batch of about 1 MiB on a slow link, or the sync of a large fragment
+_REBUILD = 3600.0  # a new holder fetches t whole fragments
+
+DESCRIBE = Method(NODE_SERVICE, node.DescribeRequest, node.DescribeResponse, 5.0)
+REPORT = Method(NODE_SERVICE, node.ReportRequest, node.ReportResponse, 5.0)
+DEPOSIT = Method(NODE_SERVICE, node.DepositRequest, node.DepositResponse, _BULK)
+FIND = Method(NODE_SERVICE, node.FindRequest, node.FindResponse)
+STATUS = Method(NODE_SERVICE, node.StatusRequest, node.StatusResponse)
+SUBMIT = Method(NODE_SERVICE, node.SubmitRequest, node.SubmitResponse)
+PENDING = Method(NODE_SERVICE, node.PendingRequest, node.PendingResponse)
+CAST = Method(NODE_SERVICE, node.CastRequest, node.CastResponse)
+RELEASE = Method(NODE_SERVICE, node.ReleaseRequest, node.ReleaseResponse, _BULK)
+FETCH = Method(NODE_SERVICE, node.FetchRequest, node.FetchResponse, _BULK)
+PROVE = Method(NODE_SERVICE, node.ProveRequest, node.ProveResponse)
+
+HEARTBEAT = Method(PEER_SERVICE, peer.HeartbeatRequest, peer.HeartbeatResponse, 5.0)
+DEAL = Method(PEER_SERVICE, peer.DealRequest, peer.DealResponse)
+INSTALL = Method(PEER_SERVICE, peer.InstallRequest, peer.InstallResponse, _REBUILD)
+HANDOVER = Method(PEER_SERVICE, peer.HandoverRequest, peer.HandoverResponse, 30.0)
+PIECES = Method(PEER_SERVICE, peer.PiecesRequest, peer.PiecesResponse, 30.0)
+
+
+class Transport(Protocol):
+    def call(
+        self, card: Card, method: Method[Q, R], request: Q, timeout: float | None = None
+    ) -> Future[R]:
+        """Start a call to the node that `card` pins. It can fail only with a DeepSeedError."""
+
+    def probe(self, address: str) -> Directory:
+        """Ask whoever answers at an address for its directory. The caller verifies it."""
+
+    def close(self) -> None: ...

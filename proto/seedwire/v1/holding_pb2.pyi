@@ -1,0 +1,139 @@
+from seedwire.v1 import seed_pb2 as _seed_pb2
+from seedwire.v1 import wake_pb2 as _wake_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Holding(_message.Message):
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders")
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
+    ROSTERS_FIELD_NUMBER: _ClassVar[int]
+    SHARES_FIELD_NUMBER: _ClassVar[int]
+    FRAGMENTS_FIELD_NUMBER: _ClassVar[int]
+    GUARDS_FIELD_NUMBER: _ClassVar[int]
+    WAKES_FIELD_NUMBER: _ClassVar[int]
+    HOLD_AT_FIELD_NUMBER: _ClassVar[int]
+    RETENTION_FIELD_NUMBER: _ClassVar[int]
+    RELEASED_FIELD_NUMBER: _ClassVar[int]
+    OPENED_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    UNCLOSED_AT_FIELD_NUMBER: _ClassVar[int]
+    ORDERS_FIELD_NUMBER: _ClassVar[int]
+    terms: _seed_pb2.Deed
+    generation: _seed_pb2.Generation
+    generation_at: int
+    rosters: _containers.RepeatedCompositeFieldContainer[_seed_pb2.Roster]
+    shares: _containers.RepeatedCompositeFieldContainer[HeldShare]
+    fragments: _containers.RepeatedCompositeFieldContainer[HeldFragment]
+    guards: _containers.RepeatedCompositeFieldContainer[Guard]
+    wakes: _containers.RepeatedCompositeFieldContainer[Wake]
+    hold_at: int
+    retention: Retention
+    released: bool
+    opened_before: bool
+    unclosed_at: int
+    orders: _containers.RepeatedCompositeFieldContainer[OrderCount]
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ...) -> None: ...
+
+class HeldShare(_message.Message):
+    __slots__ = ("generation", "key_slot")
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    KEY_SLOT_FIELD_NUMBER: _ClassVar[int]
+    generation: _seed_pb2.Generation
+    key_slot: int
+    def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., key_slot: _Optional[int] = ...) -> None: ...
+
+class HeldFragment(_message.Message):
+    __slots__ = ("slot", "file", "key", "padded_size")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    PADDED_SIZE_FIELD_NUMBER: _ClassVar[int]
+    slot: int
+    file: str
+    key: bytes
+    padded_size: int
+    def __init__(self, slot: _Optional[int] = ..., file: _Optional[str] = ..., key: _Optional[bytes] = ..., padded_size: _Optional[int] = ...) -> None: ...
+
+class Guard(_message.Message):
+    __slots__ = ("key", "epoch", "named_at", "statements", "revocations")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    NAMED_AT_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
+    REVOCATIONS_FIELD_NUMBER: _ClassVar[int]
+    key: bytes
+    epoch: int
+    named_at: int
+    statements: int
+    revocations: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class Wake(_message.Message):
+    __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    SEEN_AT_FIELD_NUMBER: _ClassVar[int]
+    STALLED_MS_FIELD_NUMBER: _ClassVar[int]
+    STALLED_AT_FIELD_NUMBER: _ClassVar[int]
+    VOTES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    digest: bytes
+    request: _wake_pb2.Request
+    seen_at: int
+    stalled_ms: int
+    stalled_at: int
+    votes: _containers.RepeatedCompositeFieldContainer[CastVote]
+    tokens: _containers.RepeatedCompositeFieldContainer[UsedToken]
+    def __init__(self, digest: _Optional[bytes] = ..., request: _Optional[_Union[_wake_pb2.Request, _Mapping]] = ..., seen_at: _Optional[int] = ..., stalled_ms: _Optional[int] = ..., stalled_at: _Optional[int] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[UsedToken, _Mapping]]] = ...) -> None: ...
+
+class CastVote(_message.Message):
+    __slots__ = ("vote", "digest")
+    VOTE_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    vote: _wake_pb2.Vote
+    digest: bytes
+    def __init__(self, vote: _Optional[_Union[_wake_pb2.Vote, _Mapping]] = ..., digest: _Optional[bytes] = ...) -> None: ...
+
+class UsedToken(_message.Message):
+    __slots__ = ("token", "recipient")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    RECIPIENT_FIELD_NUMBER: _ClassVar[int]
+    token: bytes
+    recipient: bytes
+    def __init__(self, token: _Optional[bytes] = ..., recipient: _Optional[bytes] = ...) -> None: ...
+
+class Retention(_message.Message):
+    __slots__ = ("left_ms", "counted_at", "counted_wall_ms", "paused", "resting", "sequence", "renewal")
+    LEFT_MS_FIELD_NUMBER: _ClassVar[int]
+    COUNTED_AT_FIELD_NUMBER: _ClassVar[int]
+    COUNTED_WALL_MS_FIELD_NUMBER: _ClassVar[int]
+    PAUSED_FIELD_NUMBER: _ClassVar[int]
+    RESTING_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    RENEWAL_FIELD_NUMBER: _ClassVar[int]
+    left_ms: int
+    counted_at: int
+    counted_wall_ms: int
+    paused: bool
+    resting: bool
+    sequence: int
+    renewal: bytes
+    def __init__(self, left_ms: _Optional[int] = ..., counted_at: _Optional[int] = ..., counted_wall_ms: _Optional[int] = ..., paused: _Optional[bool] = ..., resting: _Optional[bool] = ..., sequence: _Optional[int] = ..., renewal: _Optional[bytes] = ...) -> None: ...
+
+class OrderCount(_message.Message):
+    __slots__ = ("coordinator", "count", "last_at", "last_order")
+    COORDINATOR_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    LAST_AT_FIELD_NUMBER: _ClassVar[int]
+    LAST_ORDER_FIELD_NUMBER: _ClassVar[int]
+    coordinator: str
+    count: int
+    last_at: int
+    last_order: bytes
+    def __init__(self, coordinator: _Optional[str] = ..., count: _Optional[int] = ..., last_at: _Optional[int] = ..., last_order: _Optional[bytes] = ...) -> None: ...

@@ -1,0 +1,121 @@
+from seedwire.v1 import charter_pb2 as _charter_pb2
+from seedwire.v1 import signed_pb2 as _signed_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Cursor(_message.Message):
+    __slots__ = ("boot", "position")
+    BOOT_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    boot: bytes
+    position: int
+    def __init__(self, boot: _Optional[bytes] = ..., position: _Optional[int] = ...) -> None: ...
+
+class HeartbeatRequest(_message.Message):
+    __slots__ = ("nonce", "edition", "after", "head")
+    NONCE_FIELD_NUMBER: _ClassVar[int]
+    EDITION_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    HEAD_FIELD_NUMBER: _ClassVar[int]
+    nonce: bytes
+    edition: bytes
+    after: Cursor
+    head: Cursor
+    def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ...) -> None: ...
+
+class HeartbeatResponse(_message.Message):
+    __slots__ = ("time", "directory", "news", "next", "more")
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    DIRECTORY_FIELD_NUMBER: _ClassVar[int]
+    NEWS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    time: _signed_pb2.Signed
+    directory: _charter_pb2.Directory
+    news: _containers.RepeatedCompositeFieldContainer[News]
+    next: Cursor
+    more: bool
+    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ...) -> None: ...
+
+class Time(_message.Message):
+    __slots__ = ("nonce", "wall_ms")
+    NONCE_FIELD_NUMBER: _ClassVar[int]
+    WALL_MS_FIELD_NUMBER: _ClassVar[int]
+    nonce: bytes
+    wall_ms: int
+    def __init__(self, nonce: _Optional[bytes] = ..., wall_ms: _Optional[int] = ...) -> None: ...
+
+class News(_message.Message):
+    __slots__ = ("seed_id", "facts")
+    SEED_ID_FIELD_NUMBER: _ClassVar[int]
+    FACTS_FIELD_NUMBER: _ClassVar[int]
+    seed_id: bytes
+    facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
+    def __init__(self, seed_id: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ...) -> None: ...
+
+class DealRequest(_message.Message):
+    __slots__ = ("order",)
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    order: _signed_pb2.Signed
+    def __init__(self, order: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+
+class DealResponse(_message.Message):
+    __slots__ = ("dealing",)
+    DEALING_FIELD_NUMBER: _ClassVar[int]
+    dealing: _signed_pb2.Signed
+    def __init__(self, dealing: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+
+class InstallRequest(_message.Message):
+    __slots__ = ("order", "dealings")
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    DEALINGS_FIELD_NUMBER: _ClassVar[int]
+    order: _signed_pb2.Signed
+    dealings: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, order: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., dealings: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+
+class InstallResponse(_message.Message):
+    __slots__ = ("ready", "failed_dealer")
+    READY_FIELD_NUMBER: _ClassVar[int]
+    FAILED_DEALER_FIELD_NUMBER: _ClassVar[int]
+    ready: _signed_pb2.Signed
+    failed_dealer: str
+    def __init__(self, ready: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., failed_dealer: _Optional[str] = ...) -> None: ...
+
+class HandoverRequest(_message.Message):
+    __slots__ = ("order",)
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    order: bytes
+    def __init__(self, order: _Optional[bytes] = ...) -> None: ...
+
+class HandoverResponse(_message.Message):
+    __slots__ = ("subshare", "facts")
+    SUBSHARE_FIELD_NUMBER: _ClassVar[int]
+    FACTS_FIELD_NUMBER: _ClassVar[int]
+    subshare: bytes
+    facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
+    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ...) -> None: ...
+
+class PiecesRequest(_message.Message):
+    __slots__ = ("seed_id", "slot", "first_chunk", "descriptor")
+    SEED_ID_FIELD_NUMBER: _ClassVar[int]
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    FIRST_CHUNK_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    seed_id: bytes
+    slot: int
+    first_chunk: int
+    descriptor: bool
+    def __init__(self, seed_id: _Optional[bytes] = ..., slot: _Optional[int] = ..., first_chunk: _Optional[int] = ..., descriptor: _Optional[bool] = ...) -> None: ...
+
+class PiecesResponse(_message.Message):
+    __slots__ = ("pieces", "descriptor")
+    PIECES_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    pieces: _containers.RepeatedScalarFieldContainer[bytes]
+    descriptor: _signed_pb2.Signed
+    def __init__(self, pieces: _Optional[_Iterable[bytes]] = ..., descriptor: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
