@@ -1,0 +1,95 @@
+"""A client's line to the nodes of one network. It keeps its copy of the directory fresh."""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+
+from governance.rules.network import Network
+from seedwire import rpc
+from seedwire.channels import Unreachable
+from seedwire.errors import DeepSeedError
+from seedwire.fanout import Answers, Gatherer
+from seedwire.rpc import Method, Q, R, Transport
+from seedwire.v1.charter_pb2 import Directory
+from seedwire.v1.node_pb2 import DescribeRequest
+
+
+class Nodes:
+    def __init__(
+        self,
+        network: Network,
+        transport: Transport,
+        on_update: Callable[[Network], None] | None = None,
+    ) -> None:
+        self.network = network
+        self.transport = transport
+        self.gatherer = Gatherer()
+        self._on_update = on_update
+        self._editions_read: set[bytes] = set()
+
+    @property
+    def most(self) -> int:
+        """So many nodes that, whichever they are, t holders of any seed are among them."""
+        body = self.network.charter.body
+        return len(self.network.cards) - (body.holders - body.threshold)
+
+    def call(
+        self, name: str, method: Method[Q, R], request: Q, timeout: float | None = None
+    ) -> Future[R]:
+        if card := self.network.cards.get(name):
+            return self.transport.call(card, method, request, timeout)
+        absent: Future[R] = Future()
+        absent.set_exception(Unreachable("no longer in the charter"))
+        return absent
+
+    def ask(
+        self,
+        method: Method[Q, R],
+        request: Q,
+        enough: Callable[[Answers[R]], bool] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Answers[R]:
+        """Ask all nodes, or the named ones. The call must be safe to repeat."""
+        chosen = None if names is None else list(names)
+
+        def once() -> Answers[R]:
+            calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
+            return self.gatherer.gather(calls, enough or (lambda a: len(a.good) >= self.most))
+
+        answers = once()
+        if self.catch_up({n: getattr(each, "edition", b"") for n, each in answers.good.items()}):
+            answers = once()
+        return answers
+
+    def catch_up(self, editions: Mapping[str, bytes]) -> bool:
+        """Trade directories with nodes whose edition differs. Returns whether ours changed."""
+        before = self.network
+        for name, edition in editions.items():
+            if edition and edition != self.network.edition and edition not in self._editions_read:
+                self._editions_read.add(edition)
+                request = DescribeRequest(directory=self.network.directory)
+                with suppress(DeepSeedError):
+                    self.learn(self.call(name, rpc.DESCRIBE, request).result().directory)
+        return self.network is not before
+
+    def refresh(self) -> bool:
+        """Fetch the directory, even if no pinned certificate holds any more. False if none answers."""
+        answers = self.ask(rpc.DESCRIBE, DescribeRequest())
+        for answer in answers.good.values():
+            self.learn(answer.directory)
+        if answers.good:
+            return True
+        for card in self.network.cards.values():
+            with suppress(DeepSeedError):
+                if self.learn(self.transport.probe(card.address)):
+                    return True
+        return False
+
+    def learn(self, directory: Directory) -> bool:
+        updated = self.network.updated(directory)
+        if updated is self.network:
+            return False
+        self.network = updated
+        if self._on_update:
+            self._on_update(updated)
+        return True

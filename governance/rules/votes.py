@@ -1,0 +1,52 @@
+"""Counting the council's votes on one subject."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from seedwire.v1 import wake_pb2 as pb
+from seedwire.v1.charter_pb2 import Parameters
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """The keys whose votes stand at one moment."""
+
+    approve: set[bytes]
+    attest: set[bytes]
+    decline: set[bytes]
+
+
+def is_timely(issued: int, expires: int, wall: int, parameters: Parameters) -> bool:
+    """Not expired, and not from further in the future than two honest clocks may differ."""
+    return issued - parameters.clock_tolerance_ms <= wall < expires
+
+
+def expiry(vote: pb.Vote, parameters: Parameters) -> int:
+    if vote.verdict == pb.VERDICT_ATTEST:
+        return min(vote.expires_ms, vote.issued_ms + parameters.attestation_ttl_ms)
+    return vote.expires_ms
+
+
+def count(votes: Iterable[pb.Vote], wall: int, parameters: Parameters) -> Ballot:
+    """`votes` has each voter's latest of each verdict.
+
+    A decline voids that voter's earlier votes. It does not expire, so waiting cannot undo it:
+    only a later vote by the same person can.
+    """
+    votes = list(votes)
+    declined = {v.voter_key: v.issued_ms for v in votes if v.verdict == pb.VERDICT_DECLINE}
+    since = [v for v in votes if v.issued_ms > declined.get(v.voter_key, -1)]
+
+    def standing(verdict: pb.Verdict) -> set[bytes]:
+        return {
+            vote.voter_key
+            for vote in since
+            if vote.verdict == verdict
+            and is_timely(vote.issued_ms, expiry(vote, parameters), wall, parameters)
+        }
+
+    return Ballot(
+        approve=standing(pb.VERDICT_APPROVE),
+        attest=standing(pb.VERDICT_ATTEST),
+        decline=declined.keys() - {vote.voter_key for vote in since},
+    )

@@ -1,0 +1,51 @@
+"""The signed parts of a wake: the request, the council's votes and the consent token."""
+
+from collections.abc import Container
+
+from governance.rules import deed, statements
+from governance.rules.network import Network
+from seedwire import boxes, signing
+from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_MEMBERS
+from seedwire.signing import Verified
+from seedwire.v1 import wake_pb2 as pb
+from seedwire.v1.signed_pb2 import Signed
+
+NOTE_PLAIN = 512
+NOTE_CONTEXT = boxes.context("contact-note")
+
+
+def release_context(token: bytes, node: str) -> bytes:
+    """Of the envelope in which a node releases its share."""
+    return boxes.context("release", token, node.encode())
+
+
+def verify_request(
+    signed: Signed, owner_key: bytes, deed_digest: bytes, network: Network
+) -> Verified[pb.Request]:
+    seed_id = deed.seed_id(owner_key)
+    request = statements.verify_about(signed, pb.Request, seed_id, [owner_key], network)
+    body = request.body
+    if body.deed != deed_digest:
+        raise Corrupt("the request was made for another deed")
+    if len(body.contact_notes) > MAX_MEMBERS or any(len(each) != 32 for each in body.supersedes):
+        raise Invalid("the request's notes or revocations have the wrong form")
+    return request
+
+
+def verify_vote(signed: Signed, voters: Container[bytes], network: Network) -> Verified[pb.Vote]:
+    vote = signing.verify(
+        signed, pb.Vote, network.id, lambda body: [k for k in [body.voter_key] if k in voters]
+    )
+    if vote.body.verdict == pb.VERDICT_UNSPECIFIED:
+        raise Invalid("the vote has no verdict")
+    return vote
+
+
+def verify_consent(
+    signed: Signed, keys: Container[bytes], network: Network
+) -> Verified[pb.Consent]:
+    """Only that it is genuine. Whether it is in time, and for this request, is a gate."""
+    token = signing.verify(signed, pb.Consent, network.id, lambda _: keys)
+    boxes.check_box_key(token.body.recipient_key)
+    return token
