@@ -1,0 +1,74 @@
+"""What council members ask of a node: the requests that wait for them, and to take their votes."""
+
+from collections.abc import Container
+from contextlib import suppress
+
+from governance.rules import votes, wake
+from seedwire import signing
+from seedwire.durations import MINUTE
+from seedwire.errors import Corrupt, Invalid
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1.charter_pb2 import ROLE_CO, Member
+from seedwire.v1.signed_pb2 import KIND_VOTE, Fact, Signed
+from seedwire.v1.wake_pb2 import Inquiry
+from shardnode import dossier, facts
+from shardnode.core import Core
+from shardnode.desk import wake_status
+
+_PAGE = 500
+_INQUIRY_LIFE = 10 * MINUTE  # either way, since the asker's clock is not ours to check
+
+
+def verify_inquiry(core: Core, signed: Signed, askers: Container[bytes]) -> bytes:
+    """The asker's key. An inquiry names one node, so that node cannot use it on the others."""
+    inquiry = signing.verify(
+        signed, Inquiry, core.network.id, lambda body: [k for k in [body.asker_key] if k in askers]
+    )
+    if inquiry.body.node != core.name:
+        raise Invalid("the inquiry was made for another node")
+    if abs(inquiry.body.issued_ms - core.now().wall) > _INQUIRY_LIFE:
+        raise Invalid("the inquiry's time is far from this node's: check both clocks")
+    return inquiry.signer
+
+
+class Chamber:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def pending(self, request: pb.PendingRequest) -> pb.PendingResponse:
+        core = self._core
+        members = core.network.charter.members
+        member = members[verify_inquiry(core, request.inquiry, members)]
+        page = core.store.open_requests(request.after, _PAGE)
+        response = pb.PendingResponse(edition=core.network.edition, more=len(page) == _PAGE)
+        for digest, seed_id in page:
+            with core.db.reading(), suppress(Corrupt):
+                response.wakes.extend(self._shown(member, digest, seed_id))
+        return response
+
+    def _shown(self, member: Member, digest: bytes, seed_id: bytes) -> list[pb.PendingWake]:
+        record = self._core.store.load(seed_id)
+        shown = []
+        for request in record.holding.wakes if record else ():
+            if record and request.digest == digest:
+                entry = pb.PendingWake(status=wake_status(self._core.case(record.holding), request))
+                if ROLE_CO in member.roles:
+                    entry.contact_commitment = record.holding.terms.contact_commitment
+                    for note in request.request.contact_notes:
+                        if note.member == member.name:
+                            entry.contact_note.CopyFrom(note)
+                shown.append(entry)
+        return shown
+
+    def cast(self, request: pb.CastRequest) -> pb.CastResponse:
+        core = self._core
+        vote = wake.verify_vote(request.vote, core.network.charter.members, core.network).body
+        expiry = votes.expiry(vote, core.parameters)
+        if not votes.is_timely(vote.issued_ms, expiry, core.now().wall, core.parameters):
+            raise Invalid("the vote has expired or is dated in the future: check the clock")
+        seed_id = core.store.seed_of_request(vote.subject)
+        if seed_id is None:
+            raise Invalid("no such request is open here")
+        with dossier.opened(core, seed_id, essential=True) as file:
+            facts.take(file, Fact(kind=KIND_VOTE, signed=request.vote))
+        return pb.CastResponse(edition=core.network.edition)

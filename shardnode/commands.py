@@ -1,0 +1,224 @@
+"""The operator's commands."""
+
+import logging
+import signal
+import threading
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from governance import network_file
+from governance.rules.network import Network
+from seedwire import documents, files, rpc
+from seedwire.channels import Channels, Unreachable
+from seedwire.cli.output import Report, say
+from seedwire.clock import SystemClock
+from seedwire.errors import Invalid, Unavailable
+from seedwire.limits import GIB, MIB
+from seedwire.v1.charter_pb2 import Card, Node
+from seedwire.v1.node_pb2 import DescribeRequest, ReportRequest, ReportResponse
+from seedwire.v1.wake_pb2 import Inquiry
+from shardnode.disk import FolderDisk
+from shardnode.identity import FILE, Identity
+from shardnode.space import Quota
+
+node = typer.Typer(help="Set up and run a shard node.")
+
+PUBLIC_FILE = "public.json"
+Folder = Annotated[Path, typer.Argument(help="The node's data folder.", metavar="DIR")]
+Reach = Annotated[
+    str | None, typer.Option(help="HOST:PORT, if this machine cannot reach the card's address.")
+]
+
+
+def _identity(folder: Path) -> Identity:
+    if not (folder / FILE).is_file():
+        raise Invalid(f"{folder} holds no node: check the path, or run `deepseed node init`")
+    return Identity.load(FolderDisk(folder))
+
+
+def _publish(folder: Path, identity: Identity) -> None:
+    identity.save(FolderDisk(folder))
+    documents.write(folder / PUBLIC_FILE, identity.public, replace=True)
+
+
+@node.command()
+def init(
+    folder: Folder,
+    name: Annotated[str, typer.Option(help="The node's name in the charter.")],
+    operator: Annotated[str, typer.Option(help="The organisation that runs it.")],
+    jurisdiction: Annotated[str, typer.Option(help="Where it stands, such as de.")],
+    regime: Annotated[str, typer.Option(help="The legal regime over that place, such as eu.")],
+    address: Annotated[str, typer.Option(help="HOST:PORT at which clients reach it.")],
+    peer_address: Annotated[
+        str | None, typer.Option(help="HOST:PORT for other nodes. Default: the next port up.")
+    ] = None,
+) -> Report:
+    """Make a node's keys, and the public file that the council needs."""
+    if (folder / FILE).exists():
+        raise Invalid(f"{folder} already holds a node, which is never replaced: choose another")
+    host, _, port = address.rpartition(":")
+    entry = Node(
+        name=name.strip().lower(),
+        operator=operator.strip().casefold(),
+        jurisdiction=jurisdiction.strip().casefold(),
+        regime=regime.strip().casefold(),
+    )
+    next_up = f"{host}:{int(port) + 1}" if port.isdecimal() else address
+    identity = Identity.create(entry, address, peer_address or next_up)
+    _publish(folder, identity)
+    public = folder / PUBLIC_FILE
+    return Report(
+        {"name": identity.name, "public_file": str(public)},
+        f"made node {identity.name} in {folder}",
+        f"send {public} to the council, and back up {folder / FILE}",
+    )
+
+
+@node.command()
+def run(
+    folder: Folder,
+    network: Annotated[
+        Path | None, typer.Option(help="The network file. Needed on the first start only.")
+    ] = None,
+    listen: Annotated[
+        str | None, typer.Option(help="Bind here, not to the card's address.")
+    ] = None,
+    peer_listen: Annotated[str | None, typer.Option(help="Likewise, for peers.")] = None,
+    max_seeds: Annotated[int, typer.Option(min=0, help="Tombstones count.")] = Quota.seeds,
+    max_gib: Annotated[float, typer.Option(min=0, max=2**30, help="Of fragments.")] = (
+        Quota.fragment_bytes / GIB
+    ),
+    reserve_mib: Annotated[
+        int,
+        typer.Option(min=1, max=256, help="Disk kept back for holds, revocations and erasures."),
+    ] = Quota.reserve_bytes // MIB,
+) -> Report:
+    """Serve until stopped by SIGTERM or Ctrl-C."""
+    from shardnode.runtime import Runtime
+
+    name = _identity(folder).name
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with files.locked(folder, wait=False) as alone:
+        if not alone:
+            raise Invalid(f"a node is already running from {folder}: stop it first")
+        runtime = Runtime(
+            folder,
+            network_file.read(network) if network else None,
+            listen=listen,
+            peer_listen=peer_listen,
+            quota=Quota(max_seeds, int(max_gib * GIB), reserve_mib * MIB),
+        )
+        network_file.announce(runtime.node.core.network)
+        stop.wait()
+        runtime.stop()
+    return Report({"name": name, "stopped": True}, f"{name} stopped")
+
+
+def _ask(identity: Identity, reach: str | None) -> tuple[Network, ReportResponse]:
+    card = Card(address=reach or identity.card.address, certificate=identity.card.certificate)
+    channels = Channels()
+    try:
+        described = channels.call(card, rpc.DESCRIBE, DescribeRequest()).result()
+        network = Network.verify(described.directory)
+        inquiry = Inquiry(
+            node=identity.name, asker_key=identity.key.public, issued_ms=SystemClock().wall()
+        )
+        request = ReportRequest(inquiry=identity.key.sign(inquiry, network.id))
+        return network, channels.call(card, rpc.REPORT, request).result()
+    except Unreachable:
+        raise Unavailable(
+            f"{identity.name} does not answer at {card.address}: start it with `deepseed node run`"
+        ) from None
+    finally:
+        channels.close()
+
+
+@node.command()
+def status(folder: Folder, reach: Reach = None) -> Report:
+    """Ask the running node how it is."""
+    identity = _identity(folder)
+    network, report = _ask(identity, reach)
+    network_file.announce(network)
+    silent = [n for n in network.cards if n != identity.name and n not in report.live_peers]
+    return Report(
+        {
+            "name": identity.name,
+            "network": network.id.hex(),
+            "ready": report.ready,
+            "mode": report.mode,
+            "clock_trusted": report.clock_trusted,
+            "live_peers": list(report.live_peers),
+            "silent_peers": silent,
+            "live_entropy": round(report.live_entropy, 3),
+            "leaving": identity.card.leaving,
+            "alerts": [{"kind": each.kind, "message": each.message} for each in report.alerts],
+            **dict(sorted(report.counts.items())),
+        },
+        [
+            f"{identity.name}: {'ready' if report.ready else 'catching up'}, mode {report.mode}",
+            f"clock: {'trusted' if report.clock_trusted else 'not trusted'}",
+            f"peers: {len(report.live_peers)} live; silent: {', '.join(silent) or 'none'}",
+            f"live entropy: {report.live_entropy:.3f} (floor {network.parameters.entropy_floor:g})",
+            f"holds {report.counts['held']} seeds in {report.counts['fragment_bytes']:,} bytes",
+            *(f"alert: {each.kind}: {each.message}" for each in report.alerts),
+        ],
+    )
+
+
+@node.command()
+def rotate(
+    folder: Folder,
+    address: Annotated[str | None, typer.Option(help="A new address for clients.")] = None,
+    peer_address: Annotated[str | None, typer.Option(help="A new address for peers.")] = None,
+) -> Report:
+    """Issue a card with new TLS and inbox keys. It revokes the old one."""
+    identity = _identity(folder).reissued(new_keys=True, address=address, peer_address=peer_address)
+    _publish(folder, identity)
+    restart = "restart the node so that it binds the new address, and " * bool(
+        address or peer_address
+    )
+    return Report(
+        {"name": identity.name, "serial": identity.card.serial},
+        f"{identity.name} has card {identity.card.serial}",
+        f"{restart}back up {folder / FILE} again",
+    )
+
+
+@node.command()
+def leave(
+    folder: Folder,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait with no seed moving.")] = 60,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Stay after all.")] = False,
+    reach: Reach = None,
+) -> Report:
+    """Move every seed to other nodes, so that this one can be shut down. Keep it running meanwhile."""
+    identity = _identity(folder)
+    if identity.card.leaving == cancel:
+        identity = identity.reissued(leaving=not cancel)
+        _publish(folder, identity)
+    if cancel:
+        return Report({"leaving": False}, f"{identity.name} stays")
+    held, deadline = None, 0.0
+    while True:
+        network, report = _ask(identity, reach)
+        if report.counts["held"] != held:
+            held, deadline = report.counts["held"], time.monotonic() + wait
+            say(f"{held} seeds left to move")
+        if held == 0 and network.cards[identity.name].leaving:
+            return Report(
+                {"leaving": True, "held": 0},
+                f"{identity.name} holds no seed",
+                "stop the node, and ask the council to remove it from the charter",
+            )
+        if time.monotonic() > deadline:
+            raise Unavailable(
+                f"{held} seeds have not moved: each needs all its other holders up, and a spare "
+                "node that keeps the spread. Keep this node running, and run this again"
+            )
+        time.sleep(0.5)

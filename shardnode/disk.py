@@ -1,0 +1,106 @@
+"""The disk, as an interface, and the folder that implements it on a real machine."""
+
+import os
+import shutil
+import sqlite3
+from pathlib import Path
+from typing import Protocol
+
+from seedwire import files
+
+FRAGMENTS = "fragments/"
+
+
+class Disk(Protocol):
+    """Files by name. A write may be lost in a crash until its file is synced."""
+
+    def database(self) -> sqlite3.Connection:
+        """A connection in autocommit mode whose commits are durable."""
+
+    def read(self, name: str, offset: int, size: int) -> bytes:
+        """Short, or empty, past the end of the file or if there is none."""
+
+    def write(self, name: str, offset: int, data: bytes) -> None: ...
+
+    def resize(self, name: str, size: int) -> None:
+        """Growing takes the space at once."""
+
+    def sync(self, name: str, *, created: bool = False) -> None: ...
+
+    def replace(self, name: str, data: bytes) -> None:
+        """Atomically and durably."""
+
+    def remove(self, name: str) -> None: ...
+
+    def size(self, name: str) -> int: ...
+
+    def fragment_files(self) -> list[str]: ...
+
+    def free(self) -> int: ...
+
+
+class FolderDisk:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        files.make_folder(folder / FRAGMENTS)
+
+    def _open(self, name: str) -> int:
+        return os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o600)
+
+    def database(self) -> sqlite3.Connection:
+        os.close(self._open("state.db"))  # SQLite would create it readable by all
+        connection = sqlite3.connect(
+            self._folder / "state.db", isolation_level=None, check_same_thread=False
+        )
+        connection.executescript(
+            """
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = FULL;
+            PRAGMA secure_delete = ON;
+            PRAGMA wal_autocheckpoint = 256;  -- 1 MiB, which the reserve can cover
+            """
+        )
+        return connection
+
+    def read(self, name: str, offset: int, size: int) -> bytes:
+        try:
+            with (self._folder / name).open("rb", buffering=0) as file:
+                return os.pread(file.fileno(), size, offset)
+        except FileNotFoundError:
+            return b""
+
+    def write(self, name: str, offset: int, data: bytes) -> None:
+        with os.fdopen(self._open(name), "r+b") as file:
+            file.seek(offset)
+            file.write(data)
+
+    def resize(self, name: str, size: int) -> None:
+        present = self.size(name)
+        if size > present:
+            self.write(name, present, os.urandom(size - present))  # zeros could be compressed away
+        elif size < present:
+            os.truncate(self._folder / name, size)
+
+    def sync(self, name: str, *, created: bool = False) -> None:
+        with os.fdopen(self._open(name), "rb", buffering=0) as file:
+            os.fsync(file.fileno())
+        if created:
+            files.sync_folder((self._folder / name).parent)
+
+    def replace(self, name: str, data: bytes) -> None:
+        files.write(self._folder / name, data, replace=True)
+
+    def remove(self, name: str) -> None:
+        (self._folder / name).unlink(missing_ok=True)
+
+    def size(self, name: str) -> int:
+        try:
+            return (self._folder / name).stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def fragment_files(self) -> list[str]:
+        return [FRAGMENTS + path.name for path in (self._folder / FRAGMENTS).iterdir()]
+
+    def free(self) -> int:
+        return shutil.disk_usage(self._folder).free

@@ -1,0 +1,216 @@
+"""Taking a fact into a dossier. The checks are the same whether a client or a peer brought it.
+
+Each rule verifies first and changes the dossier after, so a refused fact leaves no trace.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+
+from governance.rules import deed, generations, guards, receipts, retention, statements, wake
+from governance.rules.generations import rank
+from seedwire import signing
+from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.limits import MAX_FACT, MAX_OPEN_REQUESTS
+from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.holding_pb2 import CastVote, Guard, Wake
+from seedwire.v1.node_pb2 import STANDING_ERASED
+from seedwire.v1.seed_pb2 import Drop
+from seedwire.v1.signed_pb2 import Fact, Kind, Signed
+from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
+from seedwire.v1.wake_pb2 import Vote
+from shardnode.dossier import Dossier, drop_place
+
+
+def take(dossier: Dossier, fact: Fact, via: str = "") -> Fact | None:
+    """Apply a fact. For a statement, return this node's receipt."""
+    core = dossier.core
+    if fact.ByteSize() > MAX_FACT or fact.kind not in _RULES:
+        raise Invalid("the message is too large, or of a kind that this node does not take")
+    digest = statements.digest_of(fact, core.network)
+    if core.store.kind_of(dossier.seed_id, digest) is None:
+        _RULES[fact.kind](dossier, fact.signed)
+    return _receipt(dossier, digest, via) if fact.kind in statements.STATEMENTS else None
+
+
+def merge(dossier: Dossier, facts: Iterable[Fact], via: str) -> None:
+    """Apply what verifies. A peer may lie, and may know less than this node does."""
+    for fact in facts:
+        with suppress(Corrupt, Erased, Invalid, Unavailable):
+            take(dossier, fact, via)
+
+
+def receipt_place(statement: bytes, node: str = "") -> bytes:
+    return b"receipt/" + statement + (node.encode() + b"/" if node else b"")
+
+
+def _receipt(dossier: Dossier, statement: bytes, via: str) -> Fact | None:
+    core, record = dossier.core, dossier.found
+    if record is None:
+        return None
+    place = receipt_place(statement, core.name)
+    for earlier in core.store.facts_at(record, place):
+        return earlier
+    now = core.now()
+    body = Receipt(
+        seed_id=record.seed_id,
+        statement=statement,
+        node=core.name,
+        via=via,
+        wall_ms=now.wall,
+        released=record.holding.released,
+        rosters=record.holding.rosters,
+    )
+    if core.store.kind_of(record.seed_id, statement) is None:
+        # In force without being stored: a second erasure, or the word of a spent guard.
+        return statements.sign(core.identity.key, body, core.network)
+    core.unconfirmed.setdefault((record.seed_id, statement), now.odometer)
+    return dossier.issue(body, place)
+
+
+def _deed(dossier: Dossier, signed: Signed) -> None:
+    if dossier.found and dossier.found.is_kept:
+        known = deed.authenticate(signed, dossier.core.network)
+        if known.digest != dossier.holding.generation.deed:
+            raise Invalid("this node keeps another deed for the seed")
+        dossier.keep(known)  # our own copy was damaged
+        return
+    if dossier.found:
+        raise Erased("the seed is gone")
+    verified = deed.verify(signed, dossier.core.network)
+    if verified.seed_id != dossier.seed_id:
+        raise Corrupt("the deed belongs to another seed")
+    dossier.core.check_quota(seeds=1)
+    dossier.begin(verified)
+
+
+def _from_guard(kind: type[Hold] | type[Revocation], dossier: Dossier, signed: Signed) -> None:
+    case, holding = dossier.case(), dossier.holding
+    by_key = {guard.key: guard for guard in case.guards}
+    statement: signing.Verified[Hold | Revocation] = statements.verify_about(
+        signed, kind, dossier.seed_id, by_key, dossier.core.network
+    )
+    guard = by_key[statement.signer]
+    if kind is Hold:
+        holding.hold_at = case.now.odometer
+    else:
+        holding.ClearField("unclosed_at")
+    if not guards.is_spent(guard):
+        guard.statements += 1
+        if kind is Revocation:
+            guard.revocations.append(statement.digest)
+        dossier.keep(statement)
+
+
+def _erasure(dossier: Dossier, signed: Signed) -> None:
+    erasure = statements.verify_erasure(signed, dossier.seed_id, dossier.core.network)
+    if dossier.found is None:
+        dossier.core.check_quota(seeds=1)
+    elif dossier.found.standing == STANDING_ERASED:
+        return
+    dossier.bury(STANDING_ERASED, erasure.body.tag)
+    if dossier.found:
+        generations.record(dossier.found.holding.rosters, erasure.body.roster)
+    dossier.keep(erasure)
+
+
+def _renewal(dossier: Dossier, signed: Signed) -> None:
+    core, holding = dossier.core, dossier.holding
+    renewal = statements.verify_renewal(signed, holding.terms.owner_key, core.network)
+    retention.renew(holding.retention, renewal, core.parameters.retention_ms, core.now())
+    dossier.keep(renewal)
+
+
+def _retirement(dossier: Dossier, signed: Signed) -> None:
+    core, holding = dossier.core, dossier.holding
+    named = statements.verify_retirement(signed, holding.terms.owner_key, core.network)
+    key, epoch = named.body.guard_key, named.body.guard_epoch
+    if epoch <= holding.terms.guard_epoch:
+        raise Invalid("a new guard must have a later epoch than the deed's")
+    if all(guard.key != key for guard in holding.guards):
+        holding.guards.append(Guard(key=key, epoch=epoch, named_at=core.now().odometer))
+    dossier.keep(named)
+
+
+def _request(dossier: Dossier, signed: Signed) -> None:
+    core, holding = dossier.core, dossier.holding
+    request = wake.verify_request(
+        signed, holding.terms.owner_key, holding.generation.deed, core.network
+    )
+    dossier.settle()
+    if all(each.digest != request.digest for each in holding.wakes):
+        if len(holding.wakes) >= MAX_OPEN_REQUESTS:
+            raise Invalid("the seed has too many open requests: revoke them first")
+        holding.wakes.append(
+            Wake(digest=request.digest, request=request.body, seen_at=core.now().odometer)
+        )
+    dossier.keep(request)
+    core.db.after_commit(core.hurry)
+
+
+def _vote(dossier: Dossier, signed: Signed) -> None:
+    core = dossier.core
+    vote = wake.verify_vote(signed, core.network.charter.members, core.network)
+    request = next((w for w in dossier.holding.wakes if w.digest == vote.body.subject), None)
+    if request is None:
+        raise Invalid("no such request is open here")
+    place = _vote_place(vote.body)
+    for earlier in request.votes:
+        if _vote_place(earlier.vote) == place:
+            if (earlier.vote.issued_ms, earlier.digest) > (vote.body.issued_ms, vote.digest):
+                return
+            request.votes.remove(earlier)
+            break
+    request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
+    dossier.keep(vote, place)
+    core.db.after_commit(core.hurry)
+
+
+def _vote_place(vote: Vote) -> bytes:
+    return b"vote/" + vote.subject + vote.voter_key + bytes([vote.verdict])
+
+
+def _peer_receipt(dossier: Dossier, signed: Signed) -> None:
+    store = dossier.core.store
+    receipt = receipts.verify_receipt(signed, dossier.seed_id, dossier.core.network)
+    if store.kind_of(dossier.seed_id, receipt.body.statement) not in statements.STATEMENTS:
+        raise Invalid("the receipt answers a statement that this node does not have")
+    place = receipt_place(receipt.body.statement, receipt.body.node)
+    if dossier.found and not store.facts_at(dossier.found, place):
+        dossier.keep(receipt, place)
+
+
+def _certificate(dossier: Dossier, signed: Signed) -> None:
+    known = dossier.holding.generation
+    certificate = generations.verify_certificate(signed, known, dossier.core.network)
+    if certificate.body == known:
+        dossier.keep(certificate, b"generation")  # our own copy was damaged
+    dossier.advance(certificate)
+
+
+def _drop(dossier: Dossier, signed: Signed) -> None:
+    record = dossier.found
+    if record is None or not (record.is_kept or record.standing == STANDING_ERASED):
+        raise Invalid("this node does not know the seed")
+    drop = receipts.verify_drop(signed, dossier.seed_id, dossier.core.network)
+    place = drop_place(drop.body.node)
+    earlier = [Drop.FromString(f.signed.body) for f in dossier.core.store.facts_at(record, place)]
+    if all(rank(each.successor) < rank(drop.body.successor) for each in earlier):
+        dossier.keep(drop, place)
+
+
+_RULES: dict[Kind, Callable[[Dossier, Signed], None]] = {
+    kinds.KIND_DEED: _deed,
+    kinds.KIND_HOLD: partial(_from_guard, Hold),
+    kinds.KIND_REVOCATION: partial(_from_guard, Revocation),
+    kinds.KIND_ERASURE: _erasure,
+    kinds.KIND_RENEWAL: _renewal,
+    kinds.KIND_RETIREMENT: _retirement,
+    kinds.KIND_REQUEST: _request,
+    kinds.KIND_VOTE: _vote,
+    kinds.KIND_RECEIPT: _peer_receipt,
+    kinds.KIND_GENERATION: _certificate,
+    kinds.KIND_DROP: _drop,
+}
+SHARED = frozenset(_RULES)
+"""The kinds of fact that nodes pass on."""

@@ -1,0 +1,112 @@
+"""Heartbeats: signed time, liveness, the directory, and news of seeds."""
+
+import secrets
+from contextlib import suppress
+
+from seedwire import rpc, signing
+from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.v1.node_pb2 import DescribeRequest
+from seedwire.v1.peer_pb2 import Cursor, HeartbeatRequest, HeartbeatResponse, News, Time
+from shardnode import dossier, facts
+from shardnode.core import Core
+from shardnode.feed import Feed
+
+
+def reread_peers(core: Core) -> None:
+    """Start every peer's feed again, to get back what this node has lost. Call in a transaction."""
+    for peer in core.peers:
+        core.db.set(f"cursor:{peer}", None)
+        core.contacts[peer].caught_up_at = None
+
+
+class Gossip:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._feed = Feed(core)
+
+    def _cursor(self, peer: str) -> Cursor:
+        # On the same disk as the facts: a restore that loses those also reads them again.
+        return Cursor.FromString(self._core.db.setting(f"cursor:{peer}") or b"")
+
+    def heartbeat(self, peer: str, request: HeartbeatRequest) -> HeartbeatResponse:
+        core = self._core
+        if len(request.nonce) != 16:
+            raise Invalid("a heartbeat's nonce has 16 bytes")
+        response = self._feed.read(peer, request.after)
+        response.time.CopyFrom(core.sign(Time(nonce=request.nonce, wall_ms=core.now().wall)))
+        if request.edition != core.network.edition:
+            response.directory.CopyFrom(core.network.directory)
+        if request.head != self._cursor(peer) or not core.contacts[peer].answering:
+            core.hurry(peer)
+        return response
+
+    def beat(self, peer: str) -> bool:
+        """Call one peer once. Returns whether it has more to tell."""
+        core = self._core
+        contact, asked_at = core.contacts[peer], core.now().odometer
+        contact.call_now = False
+        request = HeartbeatRequest(
+            nonce=secrets.token_bytes(16),
+            edition=core.network.edition,
+            after=self._cursor(peer),
+            head=self._feed.head(),
+        )
+        try:
+            response = core.call(peer, rpc.HEARTBEAT, request).result()
+            wall = self._signed_time(peer, request, response)
+        except DeepSeedError:
+            contact.answering, contact.tried = False, True
+            self._introduce(peer)
+            return False
+        now = core.now().odometer
+        contact.wall_offset = wall - (asked_at + now) // 2
+        contact.answering, contact.heard_at = True, now
+        if response.HasField("directory"):
+            core.learn(response.directory)
+            if core.network.edition != request.edition:
+                return True  # the news may name nodes and members that we had not heard of
+        with core.db.reading():
+            if self._cursor(peer) != request.after:
+                return True  # the scrub has rewound it meanwhile
+            self._take(peer, request.after, response)
+            if not response.more:
+                contact.caught_up_at, contact.tried = asked_at, True
+        return response.more
+
+    def _signed_time(
+        self, peer: str, request: HeartbeatRequest, response: HeartbeatResponse
+    ) -> int:
+        network = self._core.network
+        keys = [network.nodes_ever[peer].signing_key]
+        time = signing.verify(response.time, Time, network.id, lambda _: keys).body
+        if time.nonce != request.nonce or len(response.next.boot) != 16:
+            raise Corrupt("the heartbeat answers another call")
+        return time.wall_ms
+
+    def _take(self, peer: str, after: Cursor, response: HeartbeatResponse) -> None:
+        core = self._core
+        if response.next == after and not response.news:
+            return
+        with core.db.writing(essential=True):
+            for news in response.news:
+                self._merge(peer, news)
+            core.db.set(f"cursor:{peer}", response.next.SerializeToString())
+
+    def _merge(self, peer: str, news: News) -> None:
+        try:
+            file = dossier.Dossier(self._core, news.seed_id)
+        except Corrupt:
+            self._core.damaged.add(news.seed_id)  # the scrub will have this read again
+            return
+        facts.merge(file, news.facts, peer)
+        file.save()
+
+    def _introduce(self, peer: str) -> None:
+        """The peer may not know our newest card, or we its own. Its public port needs neither."""
+        core = self._core
+        if core.contacts.silence(peer, core.now().odometer) > core.parameters.repair_after_ms:
+            with suppress(DeepSeedError):
+                core.learn(core.transport.probe(core.network.cards[peer].address))
+        with suppress(DeepSeedError):
+            request = DescribeRequest(directory=core.network.directory)
+            core.learn(core.call(peer, rpc.DESCRIBE, request).result().directory)

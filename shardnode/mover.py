@@ -1,0 +1,82 @@
+"""Finding the seeds that need a refresh or a new holder, and taking turns to coordinate them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from seedwire.errors import DeepSeedError
+from shardnode.coordinator import Coordinator
+from shardnode.core import Core
+from shardnode.reasons import Reasons
+
+_TURN_BEATS = 3  # each holder leaves those ahead of it this long to act
+
+
+@dataclass
+class _Attempts:
+    next_at: int
+    failures: int = 0
+
+
+class Mover:
+    def __init__(self, core: Core, reasons: Reasons) -> None:
+        self._core, self._reasons = core, reasons
+        self._coordinator = Coordinator(core, reasons)
+        self._attempts: dict[bytes, _Attempts] = {}
+
+    def _due(self) -> set[bytes]:
+        core = self._core
+        due = set(core.store.to_refresh(core.now().odometer, self._reasons.refresh_before()))
+        for holders in core.store.holder_sets():
+            if any(self._reasons.lost(name) for name in holders.split()):
+                due.update(core.store.held_by(holders))
+        return due
+
+    def step(self, limit: int = 50) -> int:
+        """Coordinate up to `limit` moves whose turn has come. Returns how many were certified."""
+        core = self._core
+        if not core.is_ready():
+            return 0
+        due, now = self._due(), core.now().odometer
+        for seed_id in self._attempts.keys() - due:
+            del self._attempts[seed_id]
+            self._reasons.forget(seed_id)
+        live = sorted(core.live())
+        for seed_id in due - self._attempts.keys():
+            # A different node goes first for each seed, so that they share the work and seldom race.
+            turn = (live.index(core.name) + seed_id[0]) % len(live)
+            self._attempts[seed_id] = _Attempts(
+                now + turn * _TURN_BEATS * core.parameters.heartbeat_ms
+            )
+        waiting = sorted((each.next_at, seed_id) for seed_id, each in self._attempts.items())
+        return sum(self._attempt(seed_id) for at, seed_id in waiting[:limit] if at <= now)
+
+    def _attempt(self, seed_id: bytes) -> bool:
+        core, attempts, moved = self._core, self._attempts[seed_id], False
+        with suppress(DeepSeedError):
+            record = core.store.load(seed_id)
+            if record and record.is_kept and self._is_still_due(seed_id):
+                holders = self._coordinator.plan(record)
+                if holders is None:
+                    attempts.failures = min(attempts.failures, 1)  # it costs no one else anything
+                moved = holders is not None and self._coordinator.move(record, holders)
+        if moved:
+            del self._attempts[seed_id]
+            self._reasons.forget(seed_id)
+            return True
+        wait = core.parameters.heartbeat_ms << min(attempts.failures, 32)
+        attempts.next_at = core.now().odometer + min(wait, core.parameters.repair_after_ms // 2)
+        attempts.failures += 1
+        return False
+
+    def _is_still_due(self, seed_id: bytes) -> bool:
+        """Another holder may have moved it while this node worked through its list."""
+        schedule, reasons = self._core.store.schedule(seed_id), self._reasons
+        if schedule.holders is None or schedule.generation_at is None:
+            return False
+        return (
+            schedule.generation_at <= reasons.refresh_before()
+            or (
+                schedule.refresh_at is not None and schedule.refresh_at <= self._core.now().odometer
+            )
+            or any(reasons.lost(name) for name in schedule.holders.split())
+        )

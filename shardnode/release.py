@@ -1,0 +1,133 @@
+"""Releasing a share. This is the only place where one leaves a node whole."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+
+from governance.rules import gates, wake
+from seedwire import boxes, signing
+from seedwire.durations import MINUTE
+from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.limits import MAX_TOKENS
+from seedwire.signing import Verified
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1.holding_pb2 import Holding, UsedToken, Wake
+from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact
+from seedwire.v1.wake_pb2 import Consent
+from shardnode import dossier, facts
+from shardnode.core import Core
+from shardnode.dossier import Dossier
+
+_GRANT_IDLE = 10 * MINUTE
+
+
+@dataclass
+class _Grant:
+    """Leave to fetch one fragment. It ends with the next hold, revocation or erasure."""
+
+    secret: bytes
+    seed_id: bytes
+    slot: int
+    statements: int
+    used_at: int
+
+
+def _guard_statements(holding: Holding) -> int:
+    return sum(guard.statements for guard in holding.guards)
+
+
+class Release:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._by_token: dict[bytes, _Grant] = {}
+        self._by_secret: dict[bytes, _Grant] = {}
+
+    def release(self, request: pb.ReleaseRequest) -> pb.ReleaseResponse:
+        core = self._core
+        if request.HasField("generation"):
+            with dossier.opened(core, request.seed_id, essential=True) as file:
+                facts.merge(file, [Fact(kind=KIND_GENERATION, signed=request.generation)], "")
+        # One transaction: no statement can slip in between the gates and the record of release.
+        with dossier.opened(core, request.seed_id, essential=True) as file:
+            token, opened = self._pass_gates(file, request)
+            share = dossier.read_share(core, file.record)
+            self._record(file.holding, opened, token)
+            grant = self._grant(file, token, share.slot)
+            response = pb.ReleaseResponse(
+                order=file.holding.generation.roster.order,
+                descriptor=dossier.read_descriptor(core, file.record),
+            )
+        response.envelope = boxes.seal(
+            token.body.recipient_key,
+            share.to_bytes() + grant.secret,
+            wake.release_context(token.digest, core.name),
+        )
+        with suppress(Corrupt):  # the share is good even if the fragment is not
+            response.pieces.extend(self._read(grant, 0))
+        return response
+
+    def _pass_gates(
+        self, file: Dossier, request: pb.ReleaseRequest
+    ) -> tuple[Verified[Consent], Wake]:
+        holding, token = file.holding, None
+        with suppress(Corrupt, Invalid):
+            token = wake.verify_consent(
+                request.consent, [holding.terms.owner_key], file.core.network
+            )
+        named = next((w for w in holding.wakes if token and w.digest == token.body.request), None)
+        # With a token that names no open request, report the other gates for one that is open.
+        case = file.case(named or next(iter(holding.wakes), None))
+        shut = gates.shut_for_release(case, token)
+        if shut or token is None or named is None:
+            raise Refused(f"these gates are shut: {', '.join(shut)}", shut)
+        return token, named
+
+    def _record(self, holding: Holding, opened: Wake, token: Verified[Consent]) -> None:
+        used = UsedToken(token=token.digest, recipient=signing.sha256(token.body.recipient_key))
+        if used not in opened.tokens:
+            if len(opened.tokens) >= MAX_TOKENS:
+                raise Refused("this request has used too many tokens: make a new one", ["consent"])
+            opened.tokens.append(used)
+        holding.released = True
+        holding.unclosed_at = self._core.now().odometer
+
+    def _grant(self, file: Dossier, token: Verified[Consent], slot: int) -> _Grant:
+        """One for each token, however often the token is replayed."""
+        earlier = self._by_token.get(token.digest)
+        secret = earlier.secret if earlier else secrets.token_bytes(32)
+        now = self._core.now().odometer
+        grant = _Grant(secret, file.seed_id, slot, _guard_statements(file.holding), now)
+        self._by_token[token.digest] = self._by_secret[secret] = grant
+        return grant
+
+    def fetch(self, request: pb.FetchRequest) -> pb.FetchResponse:
+        grant = self._by_secret.get(request.grant)
+        if grant is None:
+            raise Unavailable("the grant has lapsed: open the seed again")
+        pieces = self._read(grant, request.first_chunk)
+        return pb.FetchResponse(pieces=[] if request.check_only else pieces)
+
+    def _read(self, grant: _Grant, first: int) -> list[bytes]:
+        core = self._core
+        holding = dossier.kept(core.store.load(grant.seed_id)).holding
+        if _guard_statements(holding) != grant.statements:
+            raise Refused("a hold or revocation came during the wake", ["consent"])
+        fragment = dossier.fragment_in(holding, grant.slot)
+        if fragment is None:
+            raise Unavailable("this node no longer holds the fragment: open the seed again")
+        grant.used_at = core.now().odometer
+        try:
+            return core.fragments.read(fragment, holding.terms.threshold, first)
+        except Corrupt:
+            core.damaged.add(grant.seed_id)
+            raise
+
+    def drop_idle_grants(self) -> None:
+        with self._core.db.reading():
+            now = self._core.now().odometer
+            self._by_token = {
+                token: grant
+                for token, grant in self._by_token.items()
+                if now - grant.used_at <= _GRANT_IDLE
+            }
+            self._by_secret = {grant.secret: grant for grant in self._by_token.values()}

@@ -1,0 +1,127 @@
+"""A running node: its servers, and the threads that call its peers and do its upkeep."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from governance.rules.network import Network
+from seedwire.channels import Channels
+from seedwire.clock import Clock, SystemClock
+from seedwire.errors import DeepSeedError
+from shardnode.disk import FolderDisk
+from shardnode.identity import FILE, Identity
+from shardnode.node import Node
+from shardnode.server import Servers, log_defect
+from shardnode.space import Quota
+
+_log = logging.getLogger("shardnode")
+
+_LEAST_GAP = 0.05  # seconds between calls to one peer: a burst of news then travels together
+
+
+class Runtime:
+    def __init__(
+        self,
+        folder: Path,
+        network: Network | None = None,
+        *,
+        listen: str | None = None,
+        peer_listen: str | None = None,
+        quota: Quota | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        self._channels = Channels(lambda: self.node.core.identity.tls)
+        self.node: Node = Node(
+            FolderDisk(folder), clock or SystemClock(), self._channels, network, quota
+        )
+        self._identity_file = folder / FILE
+        self._identity_seen = self._identity_file.stat().st_mtime_ns
+        self._stopping = threading.Event()
+        self._threads: dict[str, threading.Thread] = {}
+        self._ready = False
+        card = self.node.core.identity.card
+        self._servers = Servers(self.node, listen or card.address, peer_listen or card.peer_address)
+        _log.info("%s listens on %s", card.node, listen or card.address)
+        self._start("moves", self._move)
+        self._start("scrub", self._scrub)
+        self._start("upkeep", self._keep_up)
+
+    @property
+    def _heartbeat(self) -> float:
+        return self.node.core.parameters.heartbeat_ms / 1000
+
+    def _start(self, name: str, step: Callable[[], float]) -> None:
+        """Run `step` again and again. It returns how many seconds to wait."""
+
+        def loop() -> None:
+            while not self._stopping.is_set():
+                pause = self._heartbeat
+                try:
+                    with suppress(DeepSeedError):  # a full disk, which has its own alert
+                        pause = step()
+                except Exception as error:
+                    if not self._stopping.is_set():
+                        log_defect(name, error)
+                self._stopping.wait(pause)
+
+        self._threads[name] = threading.Thread(target=loop, name=name, daemon=True)
+        self._threads[name].start()
+
+    def _keep_up(self) -> float:
+        core = self.node.core
+        for peer in core.peers:
+            if f"heartbeat to {peer}" not in self._threads:
+                self._start(f"heartbeat to {peer}", partial(self._call, peer))
+        self._follow_identity_file()
+        if not self._ready:
+            if not core.is_ready():
+                return _LEAST_GAP
+            self._ready = True
+            self._servers.report_ready()
+        self.node.tick()
+        return min(self._heartbeat, 1)
+
+    def _follow_identity_file(self) -> None:
+        """`node rotate` and `node leave` write a newer card there."""
+        core, changed_at = self.node.core, self._identity_file.stat().st_mtime_ns
+        if changed_at != self._identity_seen:
+            self._identity_seen = changed_at
+            stored = Identity.load(core.disk)
+            if stored.card.serial > core.identity.card.serial:
+                core.become(stored)
+
+    def _call(self, peer: str) -> float:
+        core = self.node.core
+        if peer not in core.peers:
+            return self._heartbeat
+        if self.node.gossip.beat(peer):
+            return _LEAST_GAP / 5
+        self._stopping.wait(_LEAST_GAP)
+        with core.stirring:
+            core.stirring.wait_for(
+                lambda: core.contacts[peer].call_now or self._stopping.is_set(), self._heartbeat
+            )
+        return 0
+
+    def _move(self) -> float:
+        return 0 if self.node.mover.step() else self._heartbeat
+
+    def _scrub(self) -> float:
+        self.node.scrub.step()
+        return self._heartbeat
+
+    def stop(self, grace: float = 2.0) -> None:
+        """Finish the calls under way, and save the odometer."""
+        core = self.node.core
+        self._stopping.set()
+        core.hurry()
+        self._servers.stop(grace)
+        self._channels.close()
+        for thread in list(self._threads.values()):
+            thread.join(grace / 4)
+        with suppress(DeepSeedError), core.db.writing(essential=True):
+            core.time.save()
+        self.node.close()
