@@ -88,3 +88,8 @@ def _in_order(entries: list[tuple[str, str]]) -> list[str]:
             f"number them 1 to {WORDS}, or leave the numbers out"
         )
     return [word for _, word in entries]  # the numbers counted something else, such as lines
+
+
+def spelled_out(phrase: str) -> str:
+    """The phrase in its plain form: whole words, in lower case, on one line."""
+    return str(_english().to_mnemonic(entropy(phrase).reveal()))

@@ -1,0 +1,133 @@
+"""The host's own records: its seeds' deeds, statements that wait for delivery, and harm signals."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
+
+FORMAT = 1
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS seeds (id BLOB NOT NULL UNIQUE, tag_index INTEGER, deed BLOB, gone TEXT);
+CREATE TABLE IF NOT EXISTS statements (seed BLOB NOT NULL, kind INTEGER, fact BLOB NOT NULL UNIQUE);
+CREATE INDEX IF NOT EXISTS statements_seed ON statements (seed);
+CREATE TABLE IF NOT EXISTS signals (id BLOB UNIQUE, at INTEGER NOT NULL, spike INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Catalogue:
+    """A connection for each call, so any thread or process may use it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        with self._connect() as db:
+            [(version,)] = db.execute("PRAGMA user_version")
+            if version == 0:
+                db.executescript(_SCHEMA)
+            elif version != FORMAT:
+                raise Invalid(f"{path} has format {version}: upgrade deepseed")
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+                # Unlike a write-ahead log, this journal lets us read on a full disk.
+                db.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA secure_delete = ON")
+                yield db
+        except sqlite3.OperationalError as error:
+            raise Unavailable(
+                f"cannot use {self._path}: {error}. Fix that, then try again"
+            ) from None
+        except sqlite3.DatabaseError:
+            raise Corrupt(
+                f"{self._path} is damaged: move it away, then run `deepseed list`"
+            ) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._connect() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def setting(self, name: str) -> int | str | None:
+        with self._connect() as db:
+            rows = db.execute("SELECT value FROM settings WHERE name = ?", (name,))
+            return next((value for (value,) in rows), None)
+
+    def set(self, name: str, value: int | str | None) -> None:
+        if self.setting(name) != value:
+            with self.transaction() as db:
+                db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
+
+    @property
+    def next_index(self) -> int:
+        return int(self.setting("next_index") or 0)
+
+    def take_index(self) -> int:
+        with self.transaction() as db:
+            db.execute("INSERT OR IGNORE INTO settings VALUES ('next_index', 0)")
+            [(taken,)] = db.execute("SELECT value FROM settings WHERE name = 'next_index'")
+            _skip_to(db, taken + 1)
+            return int(taken)
+
+    def add(self, seed_id: bytes, index: int | None, deed: Signed | None) -> None:
+        with self.transaction() as db:
+            db.execute(
+                """INSERT INTO seeds VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET
+                tag_index = coalesce(?2, tag_index),
+                deed = CASE WHEN gone IS NULL THEN coalesce(deed, ?3) END""",
+                (seed_id, index, deed and deed.SerializeToString()),
+            )
+            if index is not None:
+                _skip_to(db, index + 1)
+
+    def seeds(self, prefix: str = "") -> dict[bytes, str | None]:
+        """Ids, oldest first. The value is `erased` or `composted` for one that is gone."""
+        low, high = (bytes.fromhex(prefix.ljust(64, digit)) for digit in "0f")
+        query = "SELECT id, gone FROM seeds WHERE id BETWEEN ? AND ? ORDER BY tag_index, rowid"
+        with self._connect() as db:
+            return dict(db.execute(query, (low, high)))
+
+    def deed(self, seed_id: bytes) -> Signed | None:
+        with self._connect() as db:
+            rows = db.execute("SELECT deed FROM seeds WHERE id = ? AND deed NOT NULL", (seed_id,))
+            return next((Signed.FromString(deed) for (deed,) in rows), None)
+
+    def mark_gone(self, seed_id: bytes, how: str) -> None:
+        """Forget the seed's deed, and every statement about it but its erasure."""
+        with self.transaction() as db:
+            db.execute("UPDATE seeds SET deed = NULL, gone = ? WHERE id = ?", (how, seed_id))
+            db.execute(
+                "DELETE FROM statements WHERE seed = ? AND kind != ?", (seed_id, KIND_ERASURE)
+            )
+
+    def queue(self, statements: Iterable[tuple[bytes, Fact]]) -> None:
+        rows = [(seed_id, fact.kind, fact.SerializeToString()) for seed_id, fact in statements]
+        with self.transaction() as db:
+            db.executemany("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", rows)
+
+    def dequeue(self, fact: Fact) -> None:
+        with self.transaction() as db:
+            db.execute("DELETE FROM statements WHERE fact = ?", (fact.SerializeToString(),))
+
+    def queued(self, seed_id: bytes | None = None) -> list[tuple[bytes, Fact]]:
+        query = "SELECT seed, fact FROM statements WHERE ?1 IS NULL OR seed = ?1 ORDER BY rowid"
+        with self._connect() as db:
+            return [(seed, Fact.FromString(fact)) for seed, fact in db.execute(query, (seed_id,))]
+
+
+def _skip_to(db: sqlite3.Connection, index: int) -> None:
+    db.execute(
+        """INSERT INTO settings VALUES ('next_index', ?1)
+        ON CONFLICT (name) DO UPDATE SET value = max(value, ?1)""",
+        (index,),
+    )

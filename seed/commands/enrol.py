@@ -1,0 +1,103 @@
+"""Setting up a home: `init`, `keyring` and `network`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seed import card as cards
+from seed.commands import shared
+from seed.commands.shared import Gap, PhraseFile
+from seed.finding import GAP
+from seed.vault import Vault
+from seedwire import files
+from seedwire.cli import prompts
+from seedwire.cli.output import Report
+from seedwire.errors import Invalid
+
+keyring = typer.Typer(help="Hand a host its keyring, without the phrase.")
+
+
+def init(
+    ctx: typer.Context,
+    network: Annotated[Path | None, typer.Option(help="The network file.")] = None,
+    restore: Annotated[bool, typer.Option("--restore", help="Start again from a phrase.")] = False,
+    card: Annotated[
+        Path | None,
+        typer.Option(help="Also write the recovery card here; with --restore, read it from here."),
+    ] = None,
+    phrase_file: PhraseFile = None,
+    contact_note: Annotated[
+        str, typer.Option(help="How an Ombud should reach you. Only Ombuds are shown it.")
+    ] = "",
+    rest_on_spike: Annotated[
+        bool,
+        typer.Option("--rest-on-spike", help="Memory that a Harm Spike seals does not expire."),
+    ] = False,
+    gap: Gap = GAP,
+) -> Report:
+    """Enrol a participant, and print their recovery card."""
+    if restore:
+        text = files.read_text(card, prompts.MAX_SECRET_FILE, "recovery card") if card else None
+        on_card = cards.words(text) if text and phrase_file is None else ""
+        vault = Vault.restore(
+            ctx.obj.home,
+            on_card or shared.read_phrase(phrase_file),
+            network=network,
+            recovery_card=text,
+            contact_note=contact_note or None,
+            rest_on_spike=rest_on_spike,
+            gap=gap,
+        )
+        count = len(shared.announced(ctx, vault)._host.catalogue.seeds())
+        return Report({"restored": True, "found": count}, f"found {count} seeds", "deepseed list")
+    if network is None or phrase_file is not None:
+        raise Invalid("a new participant needs --network FILE. To use a phrase, pass --restore")
+    if card:
+        files.check_free(card)
+        if card.resolve().is_relative_to(ctx.obj.home.resolve()):
+            raise Invalid("the card must not lie in the home, which is what may be seized")
+    vault, phrase = Vault.create(
+        ctx.obj.home, network=network, contact_note=contact_note, rest_on_spike=rest_on_spike
+    )
+    printed = shared.announced(ctx, vault).recovery_card(phrase)
+    hint = "print or copy this card, and keep it away from this machine. It is shown only once"
+    if card:
+        try:
+            files.write(card, printed.encode())
+        except OSError as error:  # the phrase must still reach its owner
+            hint = f"{card} was not written ({error.strerror}): {hint}"
+    return Report({"phrase": phrase, "card": printed}, printed.splitlines(), hint)
+
+
+@keyring.command()
+def export(ctx: typer.Context, file: Path) -> Report:
+    """Write the keyring for a host. With it a host can seal, list, hold and revoke, and open nothing."""
+    shared.open_vault(ctx).export_keyring(file)
+    return Report(
+        {"path": str(file)}, f"wrote {file}", f"on the host: deepseed keyring attach {file}"
+    )
+
+
+@keyring.command()
+def attach(ctx: typer.Context, file: Path) -> Report:
+    """Set up this home from an exported keyring."""
+    shared.announced(ctx, Vault.attach(ctx.obj.home, file))
+    return Report({"attached": True}, f"attached {ctx.obj.home}", f"delete {file}")
+
+
+@keyring.command()
+def retire(ctx: typer.Context, phrase_file: PhraseFile = None, gap: Gap = GAP) -> Report:
+    """After a host is stolen: move to a new keyring. The old one has a say for one more time-lock."""
+    outcomes = shared.open_vault(ctx).retire_keyring(shared.read_phrase(phrase_file), gap=gap)
+    return Report(
+        {"seeds": [shared.outcome_fields(outcome) for outcome in outcomes]},
+        [shared.outcome_line("new guard for", outcome) for outcome in outcomes],
+        "export the keyring again, and attach it on every host that you still trust",
+    )
+
+
+def network(ctx: typer.Context, file: Path) -> Report:
+    """Take newer addresses, and the admission token, from a network file."""
+    shared.open_vault(ctx).update_network(file)
+    return Report({"updated": True}, "the network is up to date")

@@ -1,0 +1,83 @@
+"""`signal`, `hold`, `revoke` and `erase`. None of them needs anyone's approval."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seed.commands import shared
+from seed.commands.shared import Gap, PhraseFile, ReceiptsFile, SeedId
+from seed.finding import GAP
+from seed.results import Certificate
+from seedwire import files
+from seedwire.cli import prompts
+from seedwire.cli.output import Report
+from seedwire.errors import Unavailable
+
+
+def signal(
+    ctx: typer.Context,
+    kind: Annotated[str, typer.Argument(help="Such as coercion or extraction.")],
+    signal_id: Annotated[
+        str | None, typer.Option("--id", help="A signal that is sent again with it counts once.")
+    ] = None,
+) -> Report:
+    """Record a harm signal. Enough of them in a short time are a Harm Spike."""
+    spike = shared.open_vault(ctx).signal(kind, id=signal_id).spike
+    return Report({"spike": spike}, "Harm Spike" if spike else "recorded")
+
+
+def hold(ctx: typer.Context, seed_id: SeedId, certificate: ReceiptsFile = None) -> Report:
+    """Keep a seed from waking for the charter's harm_hold."""
+    if certificate:
+        files.check_free(certificate)
+    return shared.outcome_report("held", shared.open_vault(ctx).hold(seed_id), certificate)
+
+
+def revoke(ctx: typer.Context, seed_id: SeedId, certificate: ReceiptsFile = None) -> Report:
+    """Kill a seed's wake requests."""
+    if certificate:
+        files.check_free(certificate)
+    return shared.outcome_report("revoked", shared.open_vault(ctx).revoke(seed_id), certificate)
+
+
+def erase(
+    ctx: typer.Context,
+    seed_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every seed of this participant.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    certificate: ReceiptsFile = None,
+    phrase_file: PhraseFile = None,
+    gap: Gap = GAP,
+) -> Report:
+    """Destroy a seed for good. With --all, --certificate names a new folder."""
+    shared.one_of(seed_id, every)
+    if certificate:
+        files.check_free(certificate)
+    vault = shared.open_vault(ctx)
+    if not yes:
+        prompts.confirm("An erasure cannot be undone.", "erase", "--yes")
+    phrase = shared.read_phrase(phrase_file)
+    erased = (
+        [vault.erase(seed_id, phrase)] if seed_id is not None else vault.erase_all(phrase, gap=gap)
+    )
+    if certificate:
+        _save(erased, certificate, as_folder=every)
+    fields = [{"final": each.final, **shared.outcome_fields(each)} for each in erased]
+    final = all(each.final for each in erased)
+    return Report(
+        {"final": final, "seeds": fields} if every else fields[0],
+        [shared.outcome_line("erased", each) for each in erased],
+        "" if final else "it is not final until more holders have it: run `deepseed sync`",
+    )
+
+
+def _save(erased: list[Certificate], path: Path, *, as_folder: bool) -> None:
+    try:
+        for each in erased:
+            each.save(files.make_folder(path) / f"{each.id}.json" if as_folder else path)
+    except OSError as error:
+        raise Unavailable(
+            f"the erasure stands, but its certificate was not saved ({error.strerror}): "
+            "erase the seed again to get it"
+        ) from None

@@ -1,0 +1,61 @@
+"""`seal` and `sync`."""
+
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seed.commands import shared
+from seedwire.cli.output import Report, progress, say
+
+_WATCH_SECONDS = (0.5, 1, 2, 5, 10)
+
+
+def seal(
+    ctx: typer.Context,
+    path: Annotated[str, typer.Argument(help="A file, a folder, or - for standard input.")],
+    label: Annotated[str, typer.Option(help="Readable only with the phrase.")] = "",
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Delete the source once t nodes hold the seed.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="With --remove: delete it even if the seed is dark.")
+    ] = False,
+    retention: Annotated[str | None, typer.Option(help="Shorter than the charter's.")] = None,
+    time_lock: Annotated[str | None, typer.Option(help="Longer than the charter's.")] = None,
+) -> Report:
+    """Encrypt something, and split its key over the nodes."""
+    vault = shared.open_vault(ctx)
+    with progress() as bar:
+        sealed = vault.seal(
+            sys.stdin.buffer if path == "-" else Path(path) if path else path,
+            label=label,
+            retention=retention,
+            time_lock=time_lock,
+            remove=remove,
+            force=force,
+            progress=bar,
+        )
+    say(f"the seed is {sealed.state}" + (", and its source is removed" if sealed.removed else ""))
+    return Report(asdict(sealed), sealed.id, f"deepseed status {sealed.id[:12]}")
+
+
+def sync(
+    ctx: typer.Context,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep trying until nothing waits.")
+    ] = False,
+) -> Report:
+    """Deliver the seeds and statements that wait in the outbox."""
+    vault, rounds = shared.open_vault(ctx), 0
+    while True:
+        with progress() as bar:
+            pending = vault.sync(progress=bar)
+        if not (watch and pending):
+            hint = "`deepseed sync --watch` keeps trying" if pending else ""
+            return Report({"pending": pending}, f"{pending} pending", hint)
+        time.sleep(_WATCH_SECONDS[min(rounds, len(_WATCH_SECONDS) - 1)])
+        rounds += 1

@@ -1,0 +1,144 @@
+"""Sending statements and counting their receipts. One that is not complete waits in the outbox."""
+
+import secrets
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from governance.rules import statements
+from governance.rules.receipts import Tally
+from seed.host import Host
+from seed.results import Outcome, Receipt
+from seedwire import documents, durations, rpc, signing
+from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.fanout import Answers
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1.files_pb2 import EvidenceFile
+from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
+from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
+
+T = TypeVar("T", bound=Outcome)
+
+
+def from_guard(host: Host, kind: type[Hold] | type[Revocation], seed_id: bytes) -> Fact:
+    body = kind(seed_id=seed_id, nonce=secrets.token_bytes(16))
+    return statements.sign(host.keyring.guard(seed_id), body, host.network)
+
+
+def queue(host: Host, waiting: Iterable[tuple[bytes, Fact]]) -> bool:
+    """False if the disk would not take them. That must not keep them from being sent."""
+    host.make_room()
+    try:
+        host.catalogue.queue(waiting)
+    except Unavailable:
+        return False
+    return True
+
+
+def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
+    queued = queue(host, [(seed_id, fact)])
+    dispatch = Dispatch(host, seed_id, fact)
+    dispatch.raise_if_pointless()
+    outcome = dispatch.outcome(kind)
+    if not outcome.effective:
+        why = dispatch.answers.why() or "the holders do not have the seed yet"
+        if not queued:
+            raise Unavailable(f"it is not effective ({why}), and the disk is too full to queue it")
+        warnings.warn(f"not yet effective ({why}): `deepseed sync` delivers it", stacklevel=2)
+    return outcome
+
+
+def flush(host: Host, seed_id: bytes | None = None) -> None:
+    """Send what waits, erasures first."""
+    waiting = host.catalogue.queued(seed_id)
+    for each_seed, fact in sorted(waiting, key=lambda pair: pair[1].kind != KIND_ERASURE):
+        answers = Dispatch(host, each_seed, fact).answers
+        if not answers.good and not answers.refusals:
+            return  # no node is within reach, and each further try would wait as long
+
+
+class Dispatch:
+    """One statement, offered to every node: this host may not know where the seed has moved."""
+
+    def __init__(self, host: Host, seed_id: bytes, fact: Fact) -> None:
+        self._host, self._seed_id, self._fact = host, seed_id, fact
+        is_erasure = fact.kind == KIND_ERASURE
+        if is_erasure:
+            rosters = [signing.parse(Erasure, fact.signed.body).roster]
+        else:
+            rosters = [terms.generation.roster] if (terms := host.known_deed(seed_id)) else []
+        self._digest, self._rosters = statements.digest_of(fact, host.network), rosters
+        self._tally = Tally(host.network, seed_id, self._digest, rosters)
+        self._tallied_under = host.network
+        request = pb.SubmitRequest(
+            seed_id=seed_id, fact=fact, admission=host.admission if is_erasure else b""
+        )
+        self.answers = host.nodes.ask(rpc.SUBMIT, request, self._absorb)
+        self._absorb(self.answers)
+        if self._tally.count().complete or self._is_gone or self._is_rejected:
+            with suppress(Unavailable):
+                host.catalogue.dequeue(fact)
+
+    def _absorb(self, answers: Answers[pb.SubmitResponse]) -> bool:
+        if self._host.network is not self._tallied_under:  # it may list nodes that we did not know
+            self._tallied_under = self._host.network
+            self._tally = Tally(self._tallied_under, self._seed_id, self._digest, self._rosters)
+        for answer in answers.good.values():
+            self._tally.offer(answer.facts)
+        return self._tally.count().effective or len(answers.good) >= self._host.nodes.most
+
+    @property
+    def _threshold(self) -> int:
+        return self._host.network.charter.body.threshold
+
+    @property
+    def _is_gone(self) -> bool:
+        gone = (pb.STANDING_ERASED, pb.STANDING_COMPOSTED)
+        standings = [answer.standing for answer in self.answers.good.values()]
+        return (
+            self._fact.kind != KIND_ERASURE and sum(s in gone for s in standings) >= self._threshold
+        )
+
+    @property
+    def _is_rejected(self) -> bool:
+        errors = self.answers.failed.values()
+        rejections = sum(isinstance(error, Corrupt | Invalid) for error in errors)
+        return rejections >= self._threshold and not self._tally.receipts
+
+    def raise_if_pointless(self) -> None:
+        if self._is_gone:
+            raise Erased("the seed is gone for good")
+        if self._is_rejected:
+            raise Invalid(
+                f"the nodes reject it ({self.answers.why()}). The seed is another participant's, "
+                "or this keyring was retired: attach the newest one"
+            )
+        answered = self.answers.good.values()
+        if not (self._rosters or self.answers.failed or any(each.standing for each in answered)):
+            self._host.catalogue.dequeue(self._fact)
+            raise Invalid("no node knows this seed: check the id with `deepseed list`")
+
+    def outcome(self, kind: type[T]) -> T:
+        tally, count = self._tally, self._tally.count()
+        evidence = EvidenceFile(
+            network=self._host.network.id,
+            seed_id=self._seed_id,
+            subject=self._fact,
+            facts=tally.facts,
+        )
+        bodies = [receipt.body for _, receipt in sorted(tally.receipts.items())]
+        spread = tally.spread_ms()
+        return kind(
+            id=self._seed_id.hex(),
+            document=documents.dumps(evidence),
+            effective=count.effective,
+            complete=count.complete,
+            tolerates=max(count.tolerates, 0),
+            receipts=[
+                Receipt(body.node, durations.instant(body.wall_ms), body.via or None, body.released)
+                for body in bodies
+            ],
+            pending=count.pending,
+            seconds=None if spread is None else spread / durations.SECOND,
+        )

@@ -1,0 +1,82 @@
+"""The three ways to set up a home: with a new phrase, from the card, or from an exported keyring."""
+
+import tempfile
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from governance import network_file
+from governance.rules.network import Network
+from seed import finding, host, owning
+from seed.host import Host
+from seed.keyring import Keyring, Root
+from seedwire import documents, files
+from seedwire.clock import SystemClock
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.rpc import Transport
+from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
+
+
+def read_network(path: Path) -> tuple[Network, bytes]:
+    document = documents.read(path, NetworkFile)
+    network = network_file.unpack(document)
+    if document.admission and not network.admits(document.admission):
+        raise Corrupt("the network file's admission token is not this network's. Get a fresh copy")
+    return network, document.admission
+
+
+@dataclass(frozen=True, repr=False)
+class Past:
+    """What a participant's seeds tell of the keyring that they last used."""
+
+    network: Network
+    epoch: int
+    contact_note: str
+
+
+def look_back(home: Path, root: Root, network: Network, gap: int, transport: Transport) -> Past:
+    """Find the seeds, and leave their catalogue in `home`, which is not yet a vault."""
+    with tempfile.TemporaryDirectory(dir=files.make_folder(home)) as name:
+        scratch = Path(name)
+        host.found(scratch, root.keyring(0), network, b"")
+        trial = Host(scratch, SystemClock(), transport)
+        scan = finding.Scan(trial, gap, root)
+        if not scan.thorough:
+            raise Unavailable("too few nodes answered to find your seeds. Try again")
+        (scratch / host.CATALOGUE).replace(home / host.CATALOGUE)
+    if not scan.new:
+        warnings.warn("no seed was found for this phrase: check it, or raise --gap", stacklevel=4)
+    surveys, note = list(scan.new.values()), b""
+    for deed in filter(None, (survey.deed for survey in surveys)):
+        with suppress(Corrupt, Invalid):
+            note = root.open(deed).box.contact.value
+    return Past(trial.network, owning.newest_epoch(root, surveys), note.decode(errors="ignore"))
+
+
+def export(source: Host) -> KeyringFile:
+    document = KeyringFile.FromString(source.keyring.document.SerializeToString())
+    document.network.CopyFrom(network_file.pack(source.network, source.admission))
+    document.next_index = source.catalogue.next_index
+    return document
+
+
+def attach(home: Path, path: Path, transport: Transport) -> None:
+    """A home that has this participant already takes the keyring if it is no older than its own."""
+    document = documents.read(path, KeyringFile)
+    if not document.HasField("network"):
+        raise Invalid(f"{path} is a vault's own keyring: use `deepseed keyring export` instead")
+    network, admission = network_file.unpack(document.network), document.network.admission
+    next_index = document.next_index
+    document.ClearField("network")
+    document.ClearField("next_index")
+    if not host.is_vault(home):
+        host.found(home, Keyring(document), network, admission)
+    attached = Host(home, SystemClock(), transport)
+    present = attached.keyring.document
+    if present.box_key != document.box_key:
+        raise Invalid(f"{home} holds another participant's vault: choose another home")
+    if present.guard_epoch > document.guard_epoch:
+        raise Invalid("this keyring has been retired, and the home already has a newer one")
+    attached.replace_keyring(Keyring(document))
+    attached.catalogue.set("next_index", max(next_index, attached.catalogue.next_index))

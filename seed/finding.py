@@ -1,0 +1,107 @@
+"""Finding a participant's seeds by their tags, with nothing but the keyring."""
+
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from seed.host import Host
+from seed.keyring import Root
+from seed.survey import Survey
+from seedwire import ids, rpc
+from seedwire.errors import Invalid, Unavailable
+from seedwire.limits import MAX_SEEDS_PER_TAG, MAX_TAGS
+from seedwire.v1.node_pb2 import FindRequest
+
+GAP = 100
+_MAX_GAP = 1_000_000
+_FALSE_LEADS = 16  # after so many from one node, its word alone is not followed up
+
+
+class Scan:
+    """Ask for tag after tag, until `gap` in a row are unused."""
+
+    def __init__(self, host: Host, gap: int = GAP, root: Root | None = None) -> None:
+        if not 0 < gap <= _MAX_GAP:
+            raise Invalid(f"the gap limit lies between 1 and {_MAX_GAP:,}")
+        self._host, self._root = host, root
+        self._known = host.catalogue.seeds()
+        self._false_leads: Counter[str] = Counter()
+        self.new: dict[bytes, Survey] = {}
+        """The seeds that the catalogue lacked, and now has."""
+        self.thorough = True
+        """Whether enough nodes answered for no seed to have been missed."""
+        start, used = 0, host.catalogue.next_index
+        while start < used + gap and self.thorough:
+            window = range(start, min(used + gap, start + MAX_TAGS))
+            used, start = max([used, *(index + 1 for index in self._hits(window))]), window.stop
+
+    def _hits(self, window: range) -> list[int]:
+        host, keyring = self._host, self._host.keyring
+        tags = {keyring.tag(index): index for index in window}
+        answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
+        if not answers.good and host.nodes.refresh():
+            answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
+        self.thorough = (
+            len(answers.good) > len(host.network.cards) - host.network.charter.body.threshold
+        )
+        leads: defaultdict[tuple[int, bytes], set[str]] = defaultdict(set)
+        for name, answer in answers.good.items():
+            for found in answer.found[: len(tags) * MAX_SEEDS_PER_TAG]:
+                if found.tag in tags and len(found.seed_id) == 32:
+                    leads[tags[found.tag], found.seed_id].add(name)
+        return [
+            index
+            for (index, seed_id), names in sorted(leads.items())
+            if seed_id not in self._known and self._follow(index, seed_id, names)
+        ]
+
+    def _follow(self, index: int, seed_id: bytes, names: set[str]) -> bool:
+        host = self._host
+        vouched = len(names) >= host.network.charter.body.threshold
+        if not vouched and all(self._false_leads[name] >= _FALSE_LEADS for name in names):
+            return False
+        survey, tag = Survey(host, seed_id), host.keyring.tag(index)
+        if survey.erasure:
+            is_ours = survey.erasure.body.tag == tag
+        elif survey.deed:
+            is_ours = survey.deed.body.tag == tag and self._guards(survey)
+        else:
+            is_ours = vouched and survey.gone is not None
+        if not is_ours:
+            self._false_leads.update(names)
+            return False
+        with suppress(Unavailable):
+            host.catalogue.add(seed_id, index, survey.deed.signed if survey.deed else None)
+        self.new[seed_id] = survey
+        return True
+
+    def _guards(self, survey: Survey) -> bool:
+        """Any node can copy a tag. Only our keyring could have made the guard key."""
+        return any(
+            (self._root.keyring(epoch) if self._root else self._host.keyring)
+            .guard(survey.seed_id)
+            .public
+            == key
+            for key, epoch in survey.guards.items()
+        )
+
+
+def local_seeds(host: Host, prefix: str = "") -> dict[bytes, str | None]:
+    waiting = (entry.seed_id for entry in host.outbox.entries())
+    unlisted = {seed_id: None for seed_id in waiting if seed_id.hex().startswith(prefix)}
+    listed = host.catalogue.seeds(prefix)
+    return listed | {seed_id: None for seed_id in unlisted if seed_id not in listed}
+
+
+def resolve(host: Host, typed: str, root: Root | None = None) -> bytes:
+    """The seed whose id starts so. The nodes are asked only if this host does not know it."""
+    prefix = ids.clean(typed, "seed")
+    if len(prefix) == 64:
+        return bytes.fromhex(prefix)
+    if seed_id := ids.match(prefix, local_seeds(host, prefix), "seed"):
+        return seed_id
+    scan = Scan(host, root=root)
+    if seed_id := ids.match(prefix, scan.new, "seed"):
+        return seed_id
+    if not scan.thorough:
+        raise Unavailable("this host does not know the seed, and too few nodes answered. Try again")
+    raise Invalid(f"no seed's id starts with {prefix}: see `deepseed list`")

@@ -1,0 +1,113 @@
+"""One participant's state on this machine, and its line to the nodes."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from governance import network_file
+from governance.nodes import Nodes
+from governance.rules import deed
+from governance.rules.network import Network
+from seed.catalogue import Catalogue
+from seed.keyring import Keyring, Root
+from seed.outbox import Outbox
+from seedwire import boxes, documents, files
+from seedwire.clock import Clock
+from seedwire.errors import Invalid, Unavailable
+from seedwire.limits import KIB
+from seedwire.rpc import Transport
+from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
+
+CATALOGUE = "catalogue.db"
+_KEYRING = "keyring.json"
+_NETWORK = "network.json"
+_RESERVE = 256 * KIB
+
+
+def is_vault(home: Path) -> bool:
+    return (home / _KEYRING).exists()
+
+
+def check_unused(home: Path) -> None:
+    if is_vault(home):
+        raise Invalid(f"{home} already holds a vault, which is never replaced: choose another home")
+
+
+def found(home: Path, keyring: Keyring, network: Network, admission: bytes) -> None:
+    """The keyring is written last: a home without one is not yet a vault, and may be set up again."""
+    boxes.check_box_key(keyring.document.box_key)
+    with files.locked(files.make_folder(home)):
+        check_unused(home)
+        documents.write(home / _NETWORK, network_file.pack(network, admission), replace=True)
+        documents.write(home / _KEYRING, keyring.document)
+
+
+class Host:
+    def __init__(self, home: Path, clock: Clock, transport: Transport) -> None:
+        if not is_vault(home):
+            raise Invalid(f"{home} holds no vault: run `deepseed init`, or check --home")
+        self.home, self.clock = home, clock
+        stored = documents.read(home / _NETWORK, NetworkFile)
+        self.admission = stored.admission
+        self.nodes = Nodes(network_file.unpack(stored), transport, self._try_to_save)
+        self.catalogue = Catalogue(home / CATALOGUE)
+        self.outbox = Outbox(home / "outbox")
+        self.recipients = home / "recipients"
+        self._keyring: tuple[int, Keyring] | None = None
+        with suppress(OSError):
+            if not (home / "reserve").exists() and shutil.disk_usage(home).free > 4 * _RESERVE:
+                (home / "reserve").touch(0o600)
+                (home / "reserve").write_bytes(os.urandom(_RESERVE))
+
+    @property
+    def network(self) -> Network:
+        return self.nodes.network
+
+    @property
+    def keyring(self) -> Keyring:
+        """As it is on disk now: another process may have retired the one we last read."""
+        path = self.home / _KEYRING
+        changed_at = path.stat().st_mtime_ns
+        if self._keyring is None or self._keyring[0] != changed_at:
+            self._keyring = changed_at, Keyring(documents.read(path, KeyringFile))
+        return self._keyring[1]
+
+    def replace_keyring(self, keyring: Keyring) -> None:
+        documents.write(self.home / _KEYRING, keyring.document, replace=True)
+        self._keyring = None
+
+    def root(self, phrase: str) -> Root:
+        root = Root(phrase, self.network.id)
+        if root.box_key.public != self.keyring.document.box_key:
+            raise Invalid("this is a valid phrase, but not this vault's: check the card and --home")
+        return root
+
+    def known_deed(self, seed_id: bytes) -> deed.Deed | None:
+        signed = self.catalogue.deed(seed_id)
+        if signed is None:
+            with self.outbox.claimed(seed_id, wait=False) as entry:
+                signed = entry.read().deed if entry else None
+        return deed.authenticate(signed, self.network) if signed else None
+
+    @property
+    def network_saved_at(self) -> int:
+        return (self.home / _NETWORK).stat().st_mtime_ns // 1_000_000
+
+    def save_network(self) -> None:
+        packed = network_file.pack(self.network, self.admission)
+        documents.write(self.home / _NETWORK, packed, replace=True)
+
+    def _try_to_save(self, _: Network) -> None:
+        with suppress(OSError):  # the nodes will tell us again
+            self.save_network()
+
+    def note(self, name: str, value: int | str | None) -> None:
+        """Remember something that is nice to know, if the disk allows."""
+        with suppress(Unavailable):
+            self.catalogue.set(name, value)
+
+    def make_room(self) -> None:
+        """Before going dark or queueing a statement: on a full disk, give up the reserve."""
+        if shutil.disk_usage(self.home).free < _RESERVE // 2:
+            (self.home / "reserve").unlink(missing_ok=True)

@@ -1,0 +1,65 @@
+"""What can be sealed: bytes, a file, a folder, or a binary stream."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from seed import folder, payload, sealing
+from seed.results import Progress
+from seedwire.errors import Invalid
+from seedwire.layout import CHUNK
+from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, Content
+
+Sealable = bytes | bytearray | memoryview | str | os.PathLike[str] | BinaryIO
+
+
+@dataclass(frozen=True, repr=False)
+class Input:
+    content: Content
+    blocks: Iterable[bytes]
+    size: int | None = None
+    path: Path | None = None
+
+    def read(self, progress: Progress | None) -> Iterator[bytes]:
+        done = 0
+        try:
+            for block in self.blocks:
+                yield block
+                done += len(block)
+                if progress:
+                    progress("sealing", done, self.size)
+        except OSError as error:
+            raise Invalid(f"cannot read what is to be sealed: {error.strerror or error}") from None
+
+
+def of(data: Sealable, home: Path) -> Input:
+    if isinstance(data, bytes | bytearray | memoryview):
+        return Input(CONTENT_BYTES, [bytes(data)], memoryview(data).nbytes)
+    if isinstance(data, str | os.PathLike):
+        return _of_path(data, home)
+    if not hasattr(data, "read"):
+        raise Invalid("seal takes bytes, a path, or a file opened in binary mode")
+    return Input(CONTENT_BYTES, _stream(data))
+
+
+def _of_path(named: str | os.PathLike[str], home: Path) -> Input:
+    if not os.path.exists(named):  # noqa: PTH110 (Path.exists raises on a long text)
+        # Not quoted: a caller may have passed the memory itself as a str.
+        raise Invalid("there is no such file or folder. To seal a text, pass it as bytes")
+    path = Path(named)
+    if not path.is_dir():
+        size = path.stat().st_size if path.is_file() else None
+        payload.check_size(size or 0)
+        return Input(CONTENT_BYTES, sealing.file_blocks(path), size, path)
+    if home.resolve().is_relative_to(path.resolve()) or path.resolve() == home.resolve() / "outbox":
+        raise Invalid(f"{path} holds the vault's own files: seal what lies beside them")
+    return Input(CONTENT_FOLDER, folder.pack(path), path=path)
+
+
+def _stream(file: BinaryIO) -> Iterator[bytes]:
+    while (block := file.read(CHUNK)) != b"":
+        if not isinstance(block, bytes):
+            raise Invalid("open the file in binary, blocking mode")
+        yield block

@@ -1,0 +1,89 @@
+"""The participant's keys: all follow from the phrase, and a host is given only the harmless ones."""
+
+from dataclasses import dataclass
+
+from governance.rules.deed import Deed
+from seed import phrase as phrases
+from seedwire import boxes, signing
+from seedwire.boxes import BoxKey, derive
+from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_CONTACT_NOTE, MAX_GUARD_EPOCH
+from seedwire.secret import Secret
+from seedwire.signing import SigningKey
+from seedwire.v1.files_pb2 import KeyringFile
+from seedwire.v1.seed_pb2 import OwnerBox
+
+
+def owner_box_context(seed_id: bytes) -> bytes:
+    return boxes.context("owner-box", seed_id)
+
+
+def checked_text(text: str, limit: int, what: str) -> str:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise Invalid(f"the {what} is not valid Unicode") from None
+    if size > limit:
+        raise Invalid(f"the {what} has {size} bytes, and may have {limit}: shorten it")
+    return text
+
+
+@dataclass(frozen=True, repr=False)
+class Keyring:
+    """It can seal, find, hold and revoke. It can open nothing."""
+
+    document: KeyringFile
+
+    def __post_init__(self) -> None:
+        document = self.document
+        sizes = len(document.finder_key), len(document.guard_root)
+        if sizes != (32, 32) or document.guard_epoch > MAX_GUARD_EPOCH:
+            raise Corrupt("the keyring is damaged: export it again, or restore from the card")
+        checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
+
+    def tag(self, index: int) -> bytes:
+        return derive(Secret(self.document.finder_key), "tag", index.to_bytes(4, "big")).reveal()
+
+    def guard(self, seed_id: bytes) -> SigningKey:
+        return SigningKey(derive(Secret(self.document.guard_root), "guard", seed_id))
+
+
+@dataclass(frozen=True, repr=False)
+class Owner:
+    """What the phrase unlocks of one seed: half of its key, and the right to speak for it."""
+
+    box: OwnerBox
+
+    @property
+    def key(self) -> SigningKey:
+        return SigningKey(Secret(self.box.owner_seed))
+
+
+class Root:
+    """Held only for as long as a call that was given the phrase."""
+
+    def __init__(self, phrase: str, network_id: bytes) -> None:
+        self._secret = derive(phrases.entropy(phrase), "root", network_id)
+        self.box_key = BoxKey(derive(self._secret, "participant-box"))
+
+    def keyring(
+        self, epoch: int, *, contact_note: str = "", rest_on_spike: bool = False
+    ) -> Keyring:
+        if epoch > MAX_GUARD_EPOCH:
+            raise Invalid("this phrase has used all of its keyrings: enrol anew")
+        document = KeyringFile(
+            box_key=self.box_key.public,
+            finder_key=derive(self._secret, "finder").reveal(),
+            guard_root=derive(self._secret, "guard-root", epoch.to_bytes(4, "big")).reveal(),
+            guard_epoch=epoch,
+            contact_note=checked_text(contact_note, MAX_CONTACT_NOTE, "contact note"),
+            rest_on_spike=rest_on_spike,
+        )
+        return Keyring(document)
+
+    def open(self, deed: Deed) -> Owner:
+        padded = self.box_key.open(deed.body.owner_box, owner_box_context(deed.seed_id))
+        owner = Owner(signing.parse(OwnerBox, boxes.unpad(padded)))
+        if len(owner.box.owner_seed) != 32 or owner.key.public != deed.body.owner_key:
+            raise Corrupt("the seed's owner box does not hold its owner key")
+        return owner

@@ -1,0 +1,53 @@
+"""Listing a participant's seeds."""
+
+import warnings
+
+from seed import finding, owning, status
+from seed.host import Host
+from seed.keyring import Root
+from seed.results import Status
+from seed.survey import Survey
+
+
+def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
+    scan = finding.Scan(host, gap, root)
+    if not scan.thorough:
+        warnings.warn("too few nodes answered: seeds from other hosts may be missing", stacklevel=4)
+    seeds = finding.local_seeds(host)
+    listed = [
+        Status(seed_id.hex(), gone)
+        if (gone := seeds.get(seed_id))
+        else _described(host, scan.new.get(seed_id) or Survey(host, seed_id), root)
+        for seed_id in seeds | scan.new
+    ]
+    _warn_of_expiry(listed)
+    return listed
+
+
+def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:
+    if gone := host.catalogue.seeds(seed_id.hex()).get(seed_id):
+        return Status(seed_id.hex(), gone)
+    survey = Survey(host, seed_id)
+    described = _described(host, survey, root)
+    if described.state == "unknown":
+        raise survey.unknown()
+    _warn_of_expiry([described])
+    return described
+
+
+def _described(host: Host, survey: Survey, root: Root | None) -> Status:
+    described = status.describe(host, survey, root)
+    # A composted seed's deed stays: a slower holder may still have a share to erase.
+    if survey.erasure:
+        owning.clear(host, survey.seed_id, "erased")
+    return described
+
+
+def _warn_of_expiry(listed: list[Status]) -> None:
+    for each in listed:
+        if each.expires_soon:
+            warnings.warn(
+                f"seed {each.id[:12]} expires at {each.expires_at}: `deepseed renew` or "
+                "`deepseed rest` keeps it",
+                stacklevel=5,
+            )

@@ -1,0 +1,149 @@
+"""The participant's two acts in a wake: the request, and later the consent."""
+
+import secrets
+from dataclasses import dataclass
+
+from governance.rules import statements, wake
+from seed import courier, delivery, status
+from seed.host import Host
+from seed.keyring import Owner, Root
+from seed.owning import owner_of
+from seed.results import WakeRequest
+from seed.survey import Survey
+from seedwire import boxes, durations, files, rpc, signing
+from seedwire.boxes import BoxKey
+from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.secret import Secret
+from seedwire.v1.files_pb2 import InvitationFile, TicketFile
+from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
+from seedwire.v1.seed_pb2 import Content
+from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
+from seedwire.words import as_words
+
+
+def request(host: Host, seed_id: bytes, root: Root) -> WakeRequest:
+    """An open request is returned as it is, so that asking twice does not restart the time-lock."""
+    delivery.deliver(host, seed_id)
+    courier.flush(host, seed_id)  # or a revocation that waits here would kill the new request
+    survey = Survey(host, seed_id, with_revocations=True)
+    survey.require_threshold()
+    owner = owner_of(survey, root)
+    if digest := survey.open_request:
+        wait = survey.lock_left(digest)
+    else:
+        digest = _submit(host, survey, owner)
+        wait = max(survey.terms.body.time_lock_ms, host.network.parameters.time_lock_ms)
+    unlocks_at = durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
+    return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
+
+
+def _submit(host: Host, survey: Survey, owner: Owner) -> bytes:
+    opening = boxes.pad(owner.box.contact.SerializeToString(), wake.NOTE_PLAIN)
+    body = Request(
+        seed_id=survey.seed_id,
+        deed=survey.terms.digest,
+        nonce=secrets.token_bytes(16),
+        supersedes=sorted(survey.revocations),
+        contact_notes=[
+            NoteBox(member=ombud.name, box=boxes.seal(ombud.box_key, opening, wake.NOTE_CONTEXT))
+            for ombud in host.network.charter.ombuds
+        ],
+    )
+    fact, roster = statements.sign(owner.key, body, host.network), survey.roster
+    answers = host.nodes.ask(
+        rpc.SUBMIT,
+        SubmitRequest(seed_id=survey.seed_id, fact=fact),
+        lambda so_far: len(so_far.good) >= roster.threshold,
+        roster.holders,
+    )
+    if sum(answer.standing == STANDING_KEPT for answer in answers.good.values()) < roster.threshold:
+        raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
+    return statements.digest_of(fact, host.network)
+
+
+@dataclass(frozen=True, repr=False)
+class Permit:
+    """All that opening a seed needs from its owner. It is good for one request and one recipient."""
+
+    consent: Signed
+    recipient: BoxKey
+    owner_secret: Secret
+    content: Content
+
+
+def refusal(host: Host, survey: Survey, shut: list[str]) -> Refused:
+    steps = status.next_steps(host, survey, survey.open_request, shut)
+    return Refused(f"shut: {', '.join(shut)}. Next: {steps}", shut)
+
+
+def require_open_gates(host: Host, survey: Survey) -> bytes:
+    """Only a courtesy: it keeps a few nodes from releasing when the rest would not."""
+    survey.require_threshold()
+    digest = survey.open_request
+    shut = survey.shut(digest)
+    if shut or digest is None:
+        raise refusal(host, survey, shut or ["consent"])
+    return digest
+
+
+def _consent(host: Host, survey: Survey, owner: Owner, recipient_key: bytes) -> Signed:
+    now = max(host.clock.wall(), 0)
+    body = Consent(
+        request=require_open_gates(host, survey),
+        recipient_key=recipient_key,
+        issued_ms=now,
+        expires_ms=now + host.network.parameters.token_ttl_ms,
+    )
+    return owner.key.sign(body, host.network.id)
+
+
+def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
+    survey.require_kept()
+    owner, recipient = owner_of(survey, root), BoxKey(Secret.random())
+    consent = _consent(host, survey, owner, recipient.public)
+    return Permit(consent, recipient, Secret(owner.box.secret), owner.box.content)
+
+
+def invite(host: Host, seed_id: bytes) -> InvitationFile:
+    """On the host: a fresh recipient key, which replaces any earlier one for this seed."""
+    path, seed = files.make_folder(host.recipients) / seed_id.hex(), Secret.random()
+    files.shred(path)
+    files.write(path, seed.reveal())
+    return InvitationFile(seed_id=seed_id, recipient_key=BoxKey(seed).public)
+
+
+def invitation_words(invitation: InvitationFile) -> str:
+    return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
+
+
+def _secret_context(seed_id: bytes) -> bytes:
+    return boxes.context("ticket", seed_id)
+
+
+def ticket(host: Host, invitation: InvitationFile, root: Root) -> TicketFile:
+    """On the participant's device: consent that the seed wake onto the host that invites."""
+    survey = Survey(host, invitation.seed_id)
+    survey.require_kept()
+    owner, recipient = owner_of(survey, root), invitation.recipient_key
+    return TicketFile(
+        seed_id=survey.seed_id,
+        consent=_consent(host, survey, owner, recipient),
+        content=owner.box.content,
+        secret_box=boxes.seal(recipient, owner.box.secret, _secret_context(survey.seed_id)),
+    )
+
+
+def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
+    if given.seed_id != survey.seed_id:
+        raise Invalid("the ticket was made for another seed")
+    require_open_gates(host, survey)
+    path = host.recipients / survey.seed_id.hex()
+    try:
+        recipient = BoxKey(Secret(path.read_bytes()))
+        secret = recipient.open(given.secret_box, _secret_context(survey.seed_id))
+    except (FileNotFoundError, Corrupt):
+        raise Invalid(
+            "the ticket does not answer this host's latest invitation: run `deepseed wake invite`"
+        ) from None
+    return Permit(given.consent, recipient, Secret(secret), given.content)

@@ -1,0 +1,119 @@
+"""What the SDK's calls return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seedwire import files
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with the stage, the bytes done, and the bytes in all if that is known."""
+
+
+@dataclass(frozen=True)
+class Sealed:
+    id: str
+    state: str
+    """`dark` (fewer than t nodes hold it), `degraded`, or `placed` (all n do)."""
+    removed: bool = False
+    """Whether the source was deleted."""
+
+
+@dataclass(frozen=True)
+class Status:
+    id: str
+    state: str
+    """As in Sealed; or `erased`, `composted`, or `unknown` if too few nodes answered."""
+    holders: list[str] = field(default_factory=list)
+    """The nodes that hold a share of this generation, and answered."""
+    missing: list[str] = field(default_factory=list)
+    generation: int = 0
+    gates: dict[str, bool] = field(default_factory=dict)
+    """Whether each gate is open at t holders. `consent` means that an unrevoked request is open."""
+    request: str | None = None
+    unlocks_at: str | None = None
+    next: str = ""
+    """Who must act next, and when."""
+    expires_at: str | None = None
+    """None during a Rest."""
+    resting: bool = False
+    expires_soon: bool = False
+    released: bool = False
+    """Whether any node says that it has ever released its share."""
+    live_entropy: float = 0.0
+    outages_survived: int = 0
+    label: str | None = field(default=None, repr=False)
+    """Known only with the phrase, as are the next two."""
+    content: str | None = None
+    sealed_at: str | None = None
+
+
+@dataclass(frozen=True)
+class WakeRequest:
+    id: str
+    words: str
+    """What the council sees. Read them to the member, so that they approve this very request."""
+    unlocks_at: str
+
+
+@dataclass(frozen=True)
+class Woken:
+    path: Path
+    faulty: list[str]
+    """Nodes that served a wrong share or piece."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    node: str
+    at: str
+    via: str | None
+    released: bool
+
+
+@dataclass(frozen=True)
+class Evidence:
+    id: str
+    """The seed's."""
+    document: str = field(repr=False)
+    """JSON that `deepseed verify` checks offline."""
+
+    def save(self, path: Path | str) -> None:
+        files.write(Path(path), self.document.encode())
+
+
+@dataclass(frozen=True)
+class Outcome(Evidence):
+    """How far a statement has come."""
+
+    effective: bool
+    complete: bool
+    tolerates: int
+    receipts: list[Receipt]
+    pending: list[str]
+    seconds: float | None
+    """From the first receipt to the last holder's, once it is complete."""
+
+
+@dataclass(frozen=True)
+class Certificate(Outcome):
+    """Of an erasure."""
+
+    @property
+    def final(self) -> bool:
+        return self.effective
+
+
+@dataclass(frozen=True)
+class DormancyProof(Evidence):
+    dormant: bool
+    proved: list[str]
+    opened: list[str]
+
+
+@dataclass(frozen=True)
+class Signal:
+    spike: bool
+
+    def __bool__(self) -> bool:
+        return self.spike

@@ -1,0 +1,34 @@
+"""Harm signals, counted on disk so that every worker of an agent shares them."""
+
+import re
+
+from seed.host import Host
+from seedwire import signing
+from seedwire.durations import DAY
+from seedwire.errors import Invalid
+
+_KIND = re.compile(r"\w[\w .-]{0,63}")
+_MAX_ID = 256
+_RETRY_WINDOW = DAY
+
+
+def record(host: Host, kind: str, signal_id: str | None = None) -> bool:
+    """Count a signal, once for each id. Returns whether it makes a Harm Spike."""
+    if not _KIND.fullmatch(kind):
+        raise Invalid("a signal's kind is a word or two, such as coercion")
+    if signal_id is not None and not 0 < len(signal_id) <= _MAX_ID:
+        raise Invalid(f"a signal's id has 1 to {_MAX_ID} characters")
+    # The kind is not stored: whoever seizes the host should not read what it suspected.
+    key = signal_id and signing.sha256(signal_id.encode(errors="surrogatepass"))
+    parameters, now = host.network.parameters, host.clock.wall()
+    host.make_room()
+    with host.catalogue.transaction() as db:
+        db.execute("DELETE FROM signals WHERE at < ?", (now - _RETRY_WINDOW,))
+        for (was_spike,) in db.execute("SELECT spike FROM signals WHERE id = ?", (key,)):
+            return bool(was_spike)
+        # A signal from the future counts too: setting the clock back must not hide it.
+        since = now - parameters.harm_spike_window_ms
+        [(earlier,)] = db.execute("SELECT count(*) FROM signals WHERE at >= ?", (since,))
+        spike: bool = earlier + 1 >= parameters.harm_spike_trigger_count
+        db.execute("INSERT INTO signals VALUES (?, ?, ?)", (key, now, spike))
+    return spike

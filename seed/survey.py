@@ -1,0 +1,181 @@
+"""What the nodes say about one seed, checked and put together. Any of them may be lying."""
+
+from collections import Counter
+from contextlib import suppress
+
+from governance.rules import deed, gates, generations, statements, wake
+from governance.rules.generations import rank
+from governance.rules.network import Network
+from seed.host import Host
+from seedwire import rpc
+from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.fanout import Answers
+from seedwire.signing import Verified
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.seed_pb2 import Generation, Roster
+from seedwire.v1.signed_pb2 import Fact, Signed
+from seedwire.v1.statement_pb2 import Erasure, Retirement, Revocation
+
+
+class Survey:
+    def __init__(self, host: Host, seed_id: bytes, *, with_revocations: bool = False) -> None:
+        self._host, self.seed_id = host, seed_id
+        self.deed = host.known_deed(seed_id)
+        self.certificate: Verified[Generation] | None = None
+        self.erasure: Verified[Erasure] | None = None
+        self.retirements: list[Retirement] = []
+        self.revocations: set[bytes] = set()
+        self.requests: set[bytes] = set()
+        self.sequence = 0
+        """Of the latest renewal."""
+        self._taken: set[bytes] = set()
+        self._read: dict[str, pb.StatusResponse] = {}
+        request = pb.StatusRequest(seed_id=seed_id, with_revocations=with_revocations)
+        self.answers: Answers[pb.StatusResponse] = Answers()
+        self._absorb(host.nodes.ask(rpc.STATUS, request, self._absorb))
+        # A holder that says its own copy is damaged is as faulty as one caught serving it.
+        self.faulty = {n for n, error in self.answers.failed.items() if isinstance(error, Corrupt)}
+        modes = Counter(view.mode for view in self.answers.good.values()).most_common(1)
+        if modes and modes[0][1] >= host.network.charter.body.threshold:
+            host.note("mode", modes[0][0])
+
+    @property
+    def _network(self) -> Network:
+        return self._host.network
+
+    def _absorb(self, answers: Answers[pb.StatusResponse]) -> bool:
+        """Take in the answers so far, and say whether they are enough."""
+        self.answers = answers
+        for name, view in answers.good.items():
+            if self._read.get(name) is not view:
+                self._read[name] = view
+                for fact in view.facts:
+                    if (whole := fact.SerializeToString()) not in self._taken:
+                        with suppress(Corrupt, Invalid, Unavailable):
+                            self._take(fact)
+                            self._taken.add(whole)
+        if self.deed and len(self.holding) >= self.roster.threshold:
+            return True
+        return len(answers.good) >= self._host.nodes.most
+
+    def _take(self, fact: Fact) -> None:
+        network, signed = self._network, fact.signed
+        if fact.kind == kinds.KIND_ERASURE:
+            self.erasure = statements.verify_erasure(signed, self.seed_id, network)
+        elif fact.kind == kinds.KIND_DEED and self.deed is None:
+            offered = deed.verify(signed, network)
+            self.deed = offered if offered.seed_id == self.seed_id else None
+        elif self.deed is None:
+            raise Corrupt("a fact came before its deed")
+        else:
+            self._take_about(self.deed, fact.kind, signed)
+
+    def _take_about(self, terms: deed.Deed, kind: kinds.Kind, signed: Signed) -> None:
+        network, owner = self._network, terms.body.owner_key
+        if kind == kinds.KIND_GENERATION:
+            certificate = generations.verify_certificate(signed, terms.generation, network)
+            if rank(certificate.body.roster) > rank(self.roster):
+                self.certificate = certificate
+        elif kind == kinds.KIND_RETIREMENT:
+            self.retirements.append(statements.verify_retirement(signed, owner, network).body)
+        elif kind == kinds.KIND_RENEWAL:
+            renewal = statements.verify_renewal(signed, owner, network)
+            self.sequence = max(self.sequence, renewal.body.sequence)
+        elif kind == kinds.KIND_REQUEST:
+            self.requests.add(wake.verify_request(signed, owner, terms.digest, network).digest)
+        elif kind == kinds.KIND_REVOCATION:
+            keys = self.guards.keys()
+            revocation = statements.verify_about(signed, Revocation, self.seed_id, keys, network)
+            self.revocations.add(revocation.digest)
+
+    @property
+    def guards(self) -> dict[bytes, int]:
+        """Every guard key that the seed has had, with its epoch."""
+        first = {self.deed.body.guard_key: self.deed.body.guard_epoch} if self.deed else {}
+        return first | {each.guard_key: each.guard_epoch for each in self.retirements}
+
+    @property
+    def terms(self) -> deed.Deed:
+        if self.deed is None:
+            raise self.unknown()
+        return self.deed
+
+    @property
+    def generation(self) -> Generation:
+        return self.certificate.body if self.certificate else self.terms.generation
+
+    @property
+    def roster(self) -> Roster:
+        return self.generation.roster
+
+    @property
+    def views(self) -> dict[str, pb.StatusResponse]:
+        """From those holders of the newest generation that keep the seed, in slot order."""
+        good = self.answers.good
+        answered = (name for name in self.roster.holders if name in good)
+        return {name: good[name] for name in answered if good[name].standing == pb.STANDING_KEPT}
+
+    @property
+    def holding(self) -> list[str]:
+        return [name for name, view in self.views.items() if view.holds_order == self.roster.order]
+
+    @property
+    def gone(self) -> str | None:
+        """An erasure proves itself. Compost does not, so it takes t nodes' word."""
+        if self.erasure:
+            return "erased"
+        threshold = self._network.charter.body.threshold
+        composted = sum(v.standing == pb.STANDING_COMPOSTED for v in self.answers.good.values())
+        still_held = self.deed is not None and len(self.holding) >= self.roster.threshold
+        return "composted" if composted >= threshold and not still_held else None
+
+    def unknown(self) -> Exception:
+        if self.deed or len(self.answers.good) < self._host.nodes.most:
+            return self.too_few()
+        return Invalid("no node knows this seed: check the id with `deepseed list`")
+
+    def too_few(self) -> Unavailable:
+        return Unavailable(f"too few nodes answered ({self.answers.why()}). Try again")
+
+    def require_kept(self) -> None:
+        if self.gone == "erased":
+            raise Erased("the seed was erased, for good")
+        if self.gone:
+            raise Erased("the seed was composted when its retention ended")
+
+    def require_threshold(self) -> None:
+        self.require_kept()
+        if len(self.views) >= self.roster.threshold:
+            return
+        if self._host.outbox.entry(self.seed_id).exists():
+            raise Unavailable(
+                "too few nodes hold the seed yet: run `deepseed sync` when they are up"
+            )
+        if self.answers.failed:
+            raise self.too_few()
+        raise Unavailable("too few nodes hold the seed: run `deepseed sync` where it was sealed")
+
+    def wakes(self, request: bytes) -> dict[str, pb.WakeStatus]:
+        return {n: w for n, view in self.views.items() for w in view.wakes if w.request == request}
+
+    def shut_at(self, request: bytes | None) -> dict[str, set[str]]:
+        """For each holder that answered, the gates that it says are shut."""
+        wakes = self.wakes(request) if request else {}
+        return {name: set(wakes.get(name, view).shut) for name, view in self.views.items()}
+
+    def shut(self, request: bytes | None) -> list[str]:
+        return gates.failing(list(self.shut_at(request).values()), self.roster.threshold)
+
+    @property
+    def open_request(self) -> bytes | None:
+        """The one that is nearest to opening, among those that t holders have."""
+        held = [r for r in sorted(self.requests) if len(self.wakes(r)) >= self.roster.threshold]
+        return min(held, key=lambda r: (len(self.shut(r)), self.lock_left(r)), default=None)
+
+    def lock_left(self, request: bytes) -> int:
+        return self.at_threshold([each.lock_left_ms for each in self.wakes(request).values()])
+
+    def at_threshold(self, waits: list[int]) -> int:
+        """When the t-th of these waits ends. Fewer than t liars cannot make that sooner."""
+        return max(sorted(waits)[: self.roster.threshold], default=0)

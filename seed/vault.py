@@ -1,0 +1,338 @@
+"""The Vault: one participant's seeds, as an agent sees them."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Self, overload
+
+from seed import (
+    card,
+    courier,
+    custody,
+    enrolment,
+    finding,
+    host,
+    inputs,
+    listing,
+    owning,
+    proving,
+    requesting,
+    sealing,
+    signals,
+    source,
+    spike,
+    syncing,
+    waking,
+)
+from seed import phrase as phrases
+from seed.finding import GAP
+from seed.keyring import Root
+from seed.results import (
+    Certificate,
+    DormancyProof,
+    Outcome,
+    Progress,
+    Sealed,
+    Signal,
+    Status,
+    WakeRequest,
+    Woken,
+)
+from seedwire import documents, durations, files
+from seedwire.channels import Channels
+from seedwire.clock import Clock, SystemClock
+from seedwire.durations import Duration
+from seedwire.errors import Invalid, disk_errors
+from seedwire.rpc import Transport
+from seedwire.v1.files_pb2 import InvitationFile
+from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
+from seedwire.v1.statement_pb2 import Hold, Revocation
+
+Place = str | os.PathLike[str]
+_Statuses = list[Status]  # the method `list` hides the type inside the class
+_Outcomes = list[Outcome]
+_Certificates = list[Certificate]
+
+
+class Vault:
+    """Any number of threads and processes may share one home.
+
+    A seed's id may be cut to a unique prefix. `clock` and `transport` are for tests.
+    """
+
+    @disk_errors()
+    def __init__(
+        self, home: Place, *, clock: Clock | None = None, transport: Transport | None = None
+    ) -> None:
+        self._host = host.Host(Path(home), clock or SystemClock(), transport or Channels())
+
+    @classmethod
+    @disk_errors()
+    def create(
+        cls, home: Place, *, network: Place, contact_note: str = "", rest_on_spike: bool = False
+    ) -> tuple[Self, str]:
+        """Enrol a new participant. The phrase is returned once, and stored nowhere.
+
+        `contact_note` tells an Ombud how to reach the participant. With `rest_on_spike`, memory
+        that a Harm Spike seals does not expire until its owner renews it.
+        """
+        view, admission = enrolment.read_network(Path(network))
+        phrase = phrases.generate()
+        root = Root(phrase, view.id)
+        keyring = root.keyring(0, contact_note=contact_note, rest_on_spike=rest_on_spike)
+        host.found(Path(home), keyring, view, admission)
+        return cls(home), phrase
+
+    @classmethod
+    @disk_errors()
+    def restore(
+        cls,
+        home: Place,
+        phrase: str,
+        *,
+        network: Place | None = None,
+        recovery_card: str | None = None,
+        contact_note: str | None = None,
+        rest_on_spike: bool = False,
+        gap: int = GAP,
+    ) -> Self:
+        """Start again on a new machine, from the network file or the text of the recovery card.
+
+        The contact note is that of the newest seed, unless one is given.
+        """
+        phrases.entropy(phrase)  # a slip in it should not wait for the network
+        channels = Channels()
+        if network is not None:
+            view, admission = enrolment.read_network(Path(network))
+        elif recovery_card is not None:
+            view, admission = card.locate(recovery_card, channels), b""
+        else:
+            raise Invalid("restoring needs the network file or the recovery card")
+        host.check_unused(Path(home))
+        root = Root(phrase, view.id)
+        past = enrolment.look_back(Path(home), root, view, gap, channels)
+        note = past.contact_note if contact_note is None else contact_note
+        keyring = root.keyring(past.epoch, contact_note=note, rest_on_spike=rest_on_spike)
+        host.found(Path(home), keyring, past.network, admission)
+        return cls(home, transport=channels)
+
+    @classmethod
+    @disk_errors()
+    def attach(cls, home: Place, keyring: Place) -> Self:
+        """Host a participant who enrolled elsewhere, from the file that `export_keyring` wrote."""
+        channels = Channels()
+        enrolment.attach(Path(home), Path(keyring), channels)
+        return cls(home, transport=channels)
+
+    def recovery_card(self, phrase: str) -> str:
+        """The text to print, with the nodes' present addresses."""
+        self._host.root(phrase)
+        return card.render(phrases.spelled_out(phrase), self._host.network)
+
+    @disk_errors()
+    def export_keyring(self, path: Place) -> None:
+        documents.write(Path(path), enrolment.export(self._host))
+
+    @disk_errors()
+    def update_network(self, network: Place) -> None:
+        """Take newer addresses, and the admission token, from a network file."""
+        view, admission = enrolment.read_network(Path(network))
+        if view.id != self._host.network.id:
+            raise Invalid("that file describes another network")
+        self._host.admission = admission or self._host.admission
+        self._host.nodes.learn(view.directory)
+        self._host.save_network()
+
+    @disk_errors()
+    def seal(
+        self,
+        data: inputs.Sealable,
+        *,
+        label: str = "",
+        retention: Duration | None = None,
+        time_lock: Duration | None = None,
+        remove: bool = False,
+        force: bool = False,
+        progress: Progress | None = None,
+    ) -> Sealed:
+        """Seal bytes, a file, a folder or a binary stream. It succeeds even if no node is up.
+
+        `remove` deletes the file or folder once t nodes hold the seed; with `force`, at once.
+        """
+        given = inputs.of(data, self._host.home)
+        if remove and given.path is None:
+            raise Invalid("only a file or a folder can be removed")
+        if not self._host.admission:
+            raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
+        before = source.snapshot(given.path) if remove and given.path else None
+        terms = sealing.Terms(given.content, label, _millis(retention), _millis(time_lock))
+        seed_id = sealing.seal(self._host, given.read(progress), terms)
+        state = syncing.deliver_new(self._host, seed_id, progress)
+        if before is None:
+            return Sealed(seed_id.hex(), state)
+        if state == "dark" and not force:
+            warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
+            return Sealed(seed_id.hex(), state)
+        if left := source.remove(before):
+            warnings.warn(
+                f"{len(left)} entries changed or cannot be deleted, and were kept", stacklevel=3
+            )
+        return Sealed(seed_id.hex(), state, removed=not left)
+
+    @disk_errors()
+    def sync(self, *, progress: Progress | None = None) -> int:
+        """Deliver the outbox. Returns how many seeds and statements still wait."""
+        return syncing.sync(self._host, progress)
+
+    @disk_errors()
+    def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
+        """Every seed of this participant, oldest first. With the phrase, their labels too."""
+        return listing.list_seeds(self._host, self._root(phrase), gap)
+
+    @disk_errors()
+    def status(self, seed_id: str, phrase: str | None = None) -> Status:
+        root = self._root(phrase)
+        return listing.one_seed(self._host, self._resolve(seed_id, root), root)
+
+    @disk_errors()
+    def signal(self, kind: str, *, id: str | None = None) -> Signal:
+        """Record a harm signal. Enough of them in a short time are a Harm Spike.
+
+        A signal that is sent again with the same `id` counts once.
+        """
+        is_spike = signals.record(self._host, kind, id)
+        if is_spike:
+            spike.protect(self._host)
+        return Signal(is_spike)
+
+    @disk_errors()
+    def hold(self, seed_id: str) -> Outcome:
+        """Shut the seed's `harm` gate for the charter's `harm_hold`."""
+        return self._guard(Hold, seed_id)
+
+    @disk_errors()
+    def revoke(self, seed_id: str) -> Outcome:
+        """Kill the seed's wake requests, even those that this host has never seen."""
+        return self._guard(Revocation, seed_id)
+
+    def _guard(self, kind: type[Hold] | type[Revocation], typed: str) -> Outcome:
+        seed_id = self._resolve(typed)
+        return courier.send(
+            self._host, seed_id, courier.from_guard(self._host, kind, seed_id), Outcome
+        )
+
+    @disk_errors()
+    def request_wake(self, seed_id: str, phrase: str) -> WakeRequest:
+        """Start the time-lock. The request's id and words go to the council."""
+        root = self._host.root(phrase)
+        return requesting.request(self._host, self._resolve(seed_id, root), root)
+
+    @overload
+    def wake(
+        self,
+        seed_id: str,
+        phrase: str | None = None,
+        *,
+        ticket: str | None = None,
+        progress: Progress | None = None,
+    ) -> bytes: ...
+
+    @overload
+    def wake(
+        self,
+        seed_id: str,
+        phrase: str | None = None,
+        *,
+        into: Place,
+        ticket: str | None = None,
+        progress: Progress | None = None,
+    ) -> Woken: ...
+
+    @disk_errors()
+    def wake(
+        self,
+        seed_id: str,
+        phrase: str | None = None,
+        *,
+        into: Place | None = None,
+        ticket: str | None = None,
+        progress: Progress | None = None,
+    ) -> bytes | Woken:
+        """Consent, and open the seed. Raises Refused, with `.gates`, while any gate is shut.
+
+        A host that must not see the phrase passes the `ticket` that answered its `invite`.
+        """
+        if into is not None:
+            files.check_free(Path(into))
+        authority = custody.authority(self._host, phrase, ticket)
+        known = self._resolve(seed_id, authority if isinstance(authority, Root) else None)
+        accepts = (CONTENT_BYTES,) if into is None else (CONTENT_BYTES, CONTENT_FOLDER)
+        with waking.opening(self._host, known, authority, accepts) as opened:
+            if into is None:
+                return b"".join(opened.blocks(progress))
+            opened.save(Path(into), progress)
+            return Woken(Path(into), sorted(opened.faulty))
+
+    @disk_errors()
+    def invite(self, seed_id: str) -> str:
+        """On a host: the invitation to send to the participant, who answers it with `consent`."""
+        return documents.dumps(requesting.invite(self._host, self._resolve(seed_id)))
+
+    @disk_errors()
+    def consent(self, invitation: str, phrase: str) -> str:
+        """On the participant's device: a ticket with which the inviting host can `wake` the seed."""
+        document = documents.loads(invitation, InvitationFile, "the invitation")
+        return documents.dumps(requesting.ticket(self._host, document, self._host.root(phrase)))
+
+    @disk_errors()
+    def erase(self, seed_id: str, phrase: str) -> Certificate:
+        """Destroy the seed for good. It needs no one's approval, and cannot be undone."""
+        root = self._host.root(phrase)
+        return owning.erase(self._host, self._resolve(seed_id, root), root)
+
+    @disk_errors()
+    def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
+        return owning.erase_all(self._host, self._host.root(phrase), gap)
+
+    @disk_errors()
+    def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
+        """Start the retention again, and end any Rest. A short `retention` composts it sooner."""
+        root = self._host.root(phrase)
+        known = self._resolve(seed_id, root)
+        return owning.renew(self._host, known, root, _millis(retention), rest=False)
+
+    @disk_errors()
+    def rest(self, seed_id: str, phrase: str) -> Outcome:
+        """Keep the seed from expiring, until it is renewed."""
+        root = self._host.root(phrase)
+        return owning.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
+
+    @disk_errors()
+    def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
+        """Have the holders prove that they keep the seed. A verifier chooses the `nonce`."""
+        return proving.prove(self._host, self._resolve(seed_id), nonce)
+
+    @disk_errors()
+    def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
+        """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
+        return owning.retire_guards(self._host, self._host.root(phrase), gap)
+
+    def close(self) -> None:
+        """Close the connections. A later call opens them again."""
+        self._host.nodes.transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _root(self, phrase: str | None) -> Root | None:
+        return None if phrase is None else self._host.root(phrase)
+
+    def _resolve(self, typed: str, root: Root | None = None) -> bytes:
+        return finding.resolve(self._host, typed, root)
+
+
+def _millis(duration: Duration | None) -> int | None:
+    return None if duration is None else durations.parse(duration)
