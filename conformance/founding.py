@@ -1,0 +1,38 @@
+"""The council and nodes of a sandbox or a simulation, founded as a real network is."""
+
+from collections.abc import Iterable, Sequence
+
+from governance.rules import approvals
+from governance.tools import founding
+from governance.tools.keys import MemberKey
+from seedwire.v1.charter_pb2 import Node
+from seedwire.v1.files_pb2 import NetworkFile
+from shardnode.identity import Identity
+
+
+def new_council() -> dict[str, MemberKey]:
+    return {name: MemberKey.generate(name, [role]) for name, role in approvals.ROLES.items()}
+
+
+def new_node(number: int, address: str, peer_address: str) -> Identity:
+    """In a regime of its own."""
+    entry = Node(
+        name=f"node{number}",
+        operator=f"operator{number}",
+        jurisdiction=f"jurisdiction{number}",
+        regime=f"regime{number}",
+    )
+    return Identity.create(entry, address, peer_address)
+
+
+def new_network(
+    council: Iterable[MemberKey], nodes: Sequence[Identity], mode: str, settings: Iterable[str]
+) -> NetworkFile:
+    return founding.found(
+        "sandbox",
+        [key.member for key in council],
+        [identity.public for identity in nodes],
+        mode=mode,
+        settings=settings,
+        sandbox=True,
+    )

@@ -1,0 +1,1 @@
+"""Real node and client logic over a simulated network, clock and disk."""
