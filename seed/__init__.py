@@ -1,5 +1,9 @@
 """The Deep Seed SDK. The names here are its whole public surface."""
 
+from typing import TYPE_CHECKING
+
+from seed.background import BackgroundSync
+from seed.posture import Posture
 from seed.results import (
     Certificate,
     DormancyProof,
@@ -12,9 +16,15 @@ from seed.results import (
     Woken,
 )
 from seed.vault import Vault
+from seed.vaults import Vaults
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Invalid, Refused, Unavailable
 
+if TYPE_CHECKING:
+    from seed.async_vault import AsyncVault
+
 __all__ = [
+    "AsyncVault",
+    "BackgroundSync",
     "Certificate",
     "Corrupt",
     "DeepSeedError",
@@ -23,6 +33,7 @@ __all__ = [
     "Erased",
     "Invalid",
     "Outcome",
+    "Posture",
     "Receipt",
     "Refused",
     "Sealed",
@@ -30,6 +41,16 @@ __all__ = [
     "Status",
     "Unavailable",
     "Vault",
+    "Vaults",
     "WakeRequest",
     "Woken",
 ]
+
+
+def __getattr__(name: str) -> "type[AsyncVault]":
+    """AsyncVault brings asyncio and the memory store with it, so it loads only when asked for."""
+    if name != "AsyncVault":
+        raise AttributeError(f"module 'seed' has no attribute {name!r}")
+    from seed.async_vault import AsyncVault
+
+    return AsyncVault

@@ -66,6 +66,12 @@ class Custody:
     def resolve(self, typed: str) -> str:
         return finding.resolve(self._host, typed).hex()
 
+    def is_gone(self, seed_id: str) -> bool:
+        return any(self._host.catalogue.seeds(seed_id).values())
+
+    def authority(self, phrase: str | None, ticket: str | None) -> waking.Authority:
+        return authority(self._host, phrase, ticket)
+
     @contextmanager
     def fetch(self, seed_id: str, proof: waking.Authority, into: Path, /) -> Iterator[Secret]:
         """`proof` comes from `authority`."""

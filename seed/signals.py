@@ -10,6 +10,30 @@ from seedwire.errors import Invalid
 _KIND = re.compile(r"\w[\w .-]{0,63}")
 _MAX_ID = 256
 _RETRY_WINDOW = DAY
+_OBSERVING = "observe_only"
+
+
+def is_observing(host: Host) -> bool:
+    return host.catalogue.setting(_OBSERVING) is not None
+
+
+def observe(host: Host, only: bool) -> None:
+    """Signals from one side of the switch never count on the other."""
+    if only != is_observing(host):
+        with host.catalogue.transaction() as db:
+            db.execute("DELETE FROM signals")
+            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (_OBSERVING, only or None))
+
+
+def tally(host: Host) -> tuple[int, int | None]:
+    """The signals in the window and, if they are only observed, the last day's would-be spikes."""
+    now = host.clock.wall()
+    since = now - host.network.parameters.harm_spike_window_ms
+    with host.catalogue.transaction() as db:
+        [(recent, spikes)] = db.execute(
+            "SELECT total(at >= ?), total(spike) FROM signals WHERE at >= ?", (since, now - DAY)
+        )
+    return int(recent), int(spikes) if is_observing(host) else None
 
 
 def record(host: Host, kind: str, signal_id: str | None = None) -> bool:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from pathlib import Path
-from typing import Self, overload
+from typing import TYPE_CHECKING, Self, overload
 
 from seed import (
     card,
@@ -15,18 +15,20 @@ from seed import (
     inputs,
     listing,
     owning,
+    posture,
     proving,
     requesting,
     sealing,
     signals,
     source,
-    spike,
     syncing,
+    tending,
     waking,
 )
 from seed import phrase as phrases
 from seed.finding import GAP
 from seed.keyring import Root
+from seed.posture import Posture
 from seed.results import (
     Certificate,
     DormancyProof,
@@ -48,6 +50,9 @@ from seedwire.v1.files_pb2 import InvitationFile
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
+if TYPE_CHECKING:
+    from seed.memory import Memory
+
 Place = str | os.PathLike[str]
 _Statuses = list[Status]  # the method `list` hides the type inside the class
 _Outcomes = list[Outcome]
@@ -65,6 +70,12 @@ class Vault:
         self, home: Place, *, clock: Clock | None = None, transport: Transport | None = None
     ) -> None:
         self._host = host.Host(Path(home), clock or SystemClock(), transport or Channels())
+        self._tender = tending.Tender(self._host)
+
+    @property
+    def memory(self) -> "Memory":
+        """The participant's live memory."""
+        return self._tender.memory
 
     @classmethod
     @disk_errors()
@@ -182,6 +193,7 @@ class Vault:
     @disk_errors()
     def sync(self, *, progress: Progress | None = None) -> int:
         """Deliver the outbox. Returns how many seeds and statements still wait."""
+        self._tender.tend()
         return syncing.sync(self._host, progress)
 
     @disk_errors()
@@ -201,9 +213,22 @@ class Vault:
         A signal that is sent again with the same `id` counts once.
         """
         is_spike = signals.record(self._host, kind, id)
+        if is_spike and signals.is_observing(self._host):
+            warnings.warn("that would be a Harm Spike, but signals are only observed", stacklevel=3)
+            return Signal(False)
         if is_spike:
-            spike.protect(self._host)
+            self._tender.harm_spike()
         return Signal(is_spike)
+
+    @disk_errors()
+    def observe_signals(self, only: bool = True) -> None:
+        """For calibration: count signals without acting on them, until called with False."""
+        signals.observe(self._host, only)
+
+    @disk_errors()
+    def posture(self) -> Posture:
+        """Whether the agent should slow down, ask again for consent, or offer to seal."""
+        return posture.current(self._host, live=self._tender.is_live())
 
     @disk_errors()
     def hold(self, seed_id: str) -> Outcome:
@@ -288,11 +313,13 @@ class Vault:
     def erase(self, seed_id: str, phrase: str) -> Certificate:
         """Destroy the seed for good. It needs no one's approval, and cannot be undone."""
         root = self._host.root(phrase)
-        return owning.erase(self._host, self._resolve(seed_id, root), root)
+        with self._tender.erasing():
+            return owning.erase(self._host, self._resolve(seed_id, root), root)
 
     @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
-        return owning.erase_all(self._host, self._host.root(phrase), gap)
+        with self._tender.erasing():
+            return owning.erase_all(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
@@ -319,6 +346,7 @@ class Vault:
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""
+        self._tender.close()
         self._host.nodes.transport.close()
 
     def __enter__(self) -> Self:

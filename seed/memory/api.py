@@ -44,6 +44,8 @@ from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Erased, Invalid
 
+_CHECKPOINT_RETENTION = 7 * durations.DAY
+
 
 class Memory:
     """Safe to share between threads. Any number of processes may open the same folder.
@@ -266,9 +268,9 @@ class Memory:
 
     # The life cycle.
 
-    def go_dark(self) -> str | None:
+    def go_dark(self, *, spike: bool = False) -> str | None:
         """Seal with no network, leaving delivery to `sync`. Returns the new seed's id, if any."""
-        return self._store.go_dark()
+        return self._store.go_dark(spike=spike)
 
     def seal(self) -> Sealed:
         """Go dark, then deliver to the nodes that answer. If already dark, only deliver."""
@@ -280,9 +282,10 @@ class Memory:
             seed = current.dormant[-1]
         return self._store.custody.deliver(seed)
 
-    def wake(self, seed_id: str, phrase: Any) -> None:
+    def wake(self, seed_id: str, phrase: str | None = None, *, ticket: str | None = None) -> None:
         """Bring a sealed memory or a checkpoint back, merging it into any that is live."""
-        seeds.wake(self._store, seed_id, phrase)
+        proof = self._store.custody.authority(phrase, ticket)
+        seeds.wake(self._store, self._store.custody.resolve(seed_id), proof)
 
     def start(self) -> None:
         """Begin a fresh store while the old one sleeps. Does nothing if one is live."""
@@ -292,13 +295,18 @@ class Memory:
             if current.store is None:
                 self._store.install(current, database.create)
 
-    def checkpoint(self, *, retention: Duration = "7d") -> Sealed:
+    def checkpoint(self, *, retention: Duration | None = None) -> Sealed:
         """Seal a copy without going dark, so that a lost host is not a lost memory."""
-        return seeds.checkpoint(self._store, durations.parse(retention))
+        default = min(_CHECKPOINT_RETENTION, self._store.custody.parameters.retention_ms)
+        millis = default if retention is None else durations.parse(retention)
+        return seeds.checkpoint(self._store, millis)
 
     def maintain(self) -> int:
         """Go dark if that is due; otherwise delete what has expired, and return how much."""
-        if self.status().state != "live":
+        overview = self.status()
+        if overview.copies or overview.state == "dormant":
+            seeds.drop_gone(self._store)
+        if overview.state != "live":
             return 0
         with self._store.transaction(use=False) as tx:
             return forgetting.sweep(tx)
@@ -338,9 +346,6 @@ class Memory:
     def close(self) -> None:
         """Let go of the open file. The next call opens it again."""
         self._store.release()
-
-    def _erased(self, seed_id: str) -> None:
-        seeds.erased(self._store, seed_id)
 
 
 def _imported(tx: Transaction, episode: str) -> int | None:

@@ -34,7 +34,7 @@ class Custody(Protocol):
     def mode(self) -> str:
         """`normal`, `deceleration` or `safe-limited`, as last heard from the network."""
 
-    def darken(self, frozen: Path, store_key: Secret, *, label: str) -> str:
+    def darken(self, frozen: Path, store_key: Secret, *, label: str, spike: bool) -> str:
         """Put the closed store in the outbox, in constant time. Returns the seed's id."""
 
     def darkened(self, frozen: Path) -> str | None:
@@ -45,6 +45,15 @@ class Custody(Protocol):
 
     def deliver(self, seed_id: str) -> Sealed:
         """Hand the seed to the nodes that answer."""
+
+    def resolve(self, typed: str) -> str:
+        """A seed's whole id, from the start of it."""
+
+    def is_gone(self, seed_id: str) -> bool:
+        """Whether this host knows the seed to be erased or composted."""
+
+    def authority(self, phrase: str | None, ticket: str | None) -> Any:
+        """The proof that `fetch` takes."""
 
     def fetch(self, seed_id: str, proof: Any, into: Path, /) -> AbstractContextManager[Secret]:
         """Pass the gates, write the store to `into` and yield its key.

@@ -100,13 +100,11 @@ def _rejoin(store: Store, path: Path, key: Secret) -> None:
         reunion.merge(tx)
 
 
-def erased(store: Store, seed_id: str) -> None:
-    """Forget a seed that has been erased, and clear whatever an interrupted wake left of it."""
-    if not store.folder.exists():
-        return
+def drop_gone(store: Store) -> None:
+    """Stop listing seeds that are gone, and clear whatever an interrupted wake left of them."""
     with store.exclusive():
         current = state.read(store.folder)
         store.sweep(current)
-        kept = tuple(copy for copy in current.copies if copy.seed != seed_id)
+        kept = tuple(copy for copy in current.copies if not store.custody.is_gone(copy.seed))
         if kept != current.copies:
             store.save(replace(current, copies=kept), use=False)

@@ -34,6 +34,7 @@ class Store:
         self.custody = custody
         # While this file exists the store is going dark, and whoever holds the lock finishes that.
         self._closing = self.folder / "closing"
+        self._spike = self.folder / "spike"  # beside it, if a Harm Spike is the cause
         self._threads = threading.RLock()
         self._held = False
         self._db: Connection = None
@@ -154,11 +155,13 @@ class Store:
                     )
             return current
 
-    def go_dark(self) -> str | None:
+    def go_dark(self, *, spike: bool = False) -> str | None:
         """Seal the live store, with no network. Returns its seed's id, or None if none was live."""
         if not self.folder.exists():
             return None
         before = state.read(self.folder).dormant
+        if spike:
+            self._spike.touch(0o600)
         self._closing.touch(0o600)  # before the lock, so that whoever holds it gives way
         with self.exclusive():
             after = self._go_dark().dormant
@@ -177,7 +180,7 @@ class Store:
             if seed is None:
                 key = state.read_key(self._path(current, "key"))
                 _freeze(frozen, key, now)
-                seed = self.custody.darken(frozen, key, label=LABEL)
+                seed = self.custody.darken(frozen, key, label=LABEL, spike=self._spike.exists())
             copy = Copy(seed, now, now + self.custody.parameters.retention_ms, dormant=True)
             copies = (*current.copies, copy)
             current = replace(current, store=None, discard=current.store, dark=True, copies=copies)
@@ -185,6 +188,7 @@ class Store:
         for wanted in self.folder.glob("*.work/wanted"):
             wanted.unlink(missing_ok=True)
         self.sweep(current)
+        self._spike.unlink(missing_ok=True)
         self._closing.unlink(missing_ok=True)
         files.sync_folder(self.folder)
         return current

@@ -50,7 +50,7 @@ class Keeper:
         place(path, self.folder / f"{seed}.store")
         return seed
 
-    def darken(self, frozen, store_key, *, label):
+    def darken(self, frozen, store_key, *, label, spike):
         return self._keep(frozen, store_key, os.link)
 
     def darkened(self, frozen):
@@ -65,6 +65,12 @@ class Keeper:
     def resolve(self, prefix):
         (box,) = self.folder.glob(f"{prefix}*.box")
         return box.stem
+
+    def is_gone(self, seed_id):
+        return not (self.folder / f"{seed_id}.box").exists()
+
+    def authority(self, phrase, ticket):
+        return phrase
 
     @contextmanager
     def fetch(self, seed_id, proof, into):

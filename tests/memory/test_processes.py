@@ -1,21 +1,21 @@
 """Real processes on one store, and `kill -9` at every step that touches the disk."""
 
-import itertools
-import os
-import shutil
-import signal
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
 
 import pytest
 
 from seedwire.errors import Dormant
+from tests.memory import killing
 from tests.memory.evidence import ROOT, readable, texts
 from tests.memory.keeper import PHRASE, open_memory
 
+crashes = partial(killing.crashes, open_folder=open_memory)
+
 SERVE = """
 import sys, pathlib
+from tests.memory import killing
 from tests.memory.keeper import open_memory
 memory = open_memory(pathlib.Path(sys.argv[1]))
 for line in sys.stdin:
@@ -71,47 +71,12 @@ def test_with_parallel_writers_and_one_killed_every_acknowledged_write_survives(
     assert set(acknowledged) <= {item.id for item in memory.items(limit=1000)}
 
 
-def killed_at(step, act):
-    """Run `act` in a child that dies before its step-th change to the disk. Says if it died."""
-    if child := os.fork():
-        status = os.waitpid(child, 0)[1]
-        assert os.waitstatus_to_exitcode(status) in (0, -signal.SIGKILL)
-        return status != 0
-    try:
-        steps = itertools.count()
-
-        def fatal(function):
-            def call(*arguments, **options):
-                if next(steps) == step:
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return function(*arguments, **options)
-
-            return call
-
-        for name in ("fsync", "link", "unlink", "rename", "replace", "rmdir"):
-            setattr(os, name, fatal(getattr(os, name)))
-        act()
-        os._exit(0)
-    finally:
-        os._exit(1)
-
-
 def test_a_forked_worker_opens_the_store_afresh(memory):
     memory.remember("Likes tea")
-    assert not killed_at(-1, lambda: memory.remember("Likes cake"))
+    assert not killing.killed_at(-1, lambda: memory.remember("Likes cake"))
     memory.remember("Likes jam")
     memory.close()
     assert len(memory.recall("likes")) == 3
-
-
-def crashes(template, act):
-    """A copy of the folder `template` for each step at which `act` can be killed."""
-    for step in itertools.count():
-        root = Path(shutil.copytree(template, f"{template}-{step}"))
-        if not killed_at(step, lambda root=root: act(open_memory(root))):
-            assert step > 5
-            return
-        yield root, open_memory(root)
 
 
 @pytest.fixture
