@@ -87,7 +87,10 @@ class Vaults:
             self._evict(home)
             raise Invalid("that participant has no vault here: call create or attach first")
         with self._lock:
-            vault = self._open[home] = self._open.pop(home, None) or self._vault(home)
+            if home not in self._open:
+                self._open[home] = self._vault(home)
+            self._open.move_to_end(home)
+            vault = self._open[home]
             surplus = list(self._open)[: -self._keep_open]
         for oldest in surplus:
             self._evict(oldest)

@@ -1,0 +1,335 @@
+"""Live memory over the real protocol, on a simulated network."""
+
+import asyncio
+import inspect
+import json
+import statistics
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import seed
+from conformance.bench import memory as speed
+from conformance.bench import recall
+from conformance.simulation.world import Wire
+from seed import AsyncVault, BackgroundSync, Corrupt, Dormant, Invalid, Refused, Vault, Vaults
+from seed.async_vault import AsyncConsolidations, AsyncMemory
+from seed.memory import Memory
+from seed.memory.consolidation import Consolidations
+from tests.memory.evidence import embedding_model, readable, shared, store_key, texts
+from tests.memory.killing import crashes
+
+pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
+
+
+@pytest.fixture
+def enrolled(world):
+    vault, phrase = world.enrol()
+    vault.memory.remember("Met Quoxal")
+    return vault, phrase, world.folder / "home1"
+
+
+def spike(vault):
+    return [vault.signal("coercion").spike for _ in range(3)]
+
+
+def dormant_seed(vault):
+    (copy,) = (copy for copy in vault.memory.status().copies if copy.dormant)
+    return copy.seed
+
+
+def test_a_spike_goes_dark_before_any_network_call_and_the_gates_bring_it_back(world, enrolled):
+    vault, phrase, home = enrolled
+    other, old_key, keys_at_each_call = world.open(home), store_key(home / "memory"), []
+    assert other.memory.recall("Quoxal")
+
+    def watch(call):
+        keys_at_each_call.append(list(home.glob("memory/*.key")))
+        return world.deliver(call)
+
+    world.route = watch
+    assert spike(vault) == [False, False, True]
+    assert keys_at_each_call and not any(keys_at_each_call)
+    with pytest.raises(Dormant):
+        other.memory.recall("Quoxal")
+    seed_id = dormant_seed(vault)
+    status = vault.status(seed_id)
+    assert (status.state, status.gates["harm"], status.resting) == ("placed", False, False)
+    with pytest.raises(Refused):
+        vault.memory.wake(seed_id, phrase)
+
+    world.open_gates(vault, seed_id, phrase)
+    vault.memory.wake(seed_id[:10], phrase)
+    assert texts(other.memory.recall("Quoxal")) == ["Met Quoxal"]
+    assert store_key(home / "memory") != old_key
+    assert not vault.status(seed_id).gates["consent"]  # the request has been closed
+
+
+def test_with_no_node_up_the_host_keeps_nothing_readable_and_sync_delivers(world, enrolled):
+    vault, phrase, home = enrolled
+    key, names = store_key(home / "memory"), list(world.nodes)
+    world.crash(*names)
+    vault.memory.go_dark()
+    left = readable(home)
+    assert b"Quoxal" not in left and key not in left and key.hex().encode() not in left
+    assert vault.memory.seal().state == "dark"
+    world.start(*names)
+    assert vault.sync() == 0
+    world.open_gates(vault, dormant_seed(vault), phrase)
+    vault.memory.wake(dormant_seed(vault), phrase)
+    assert vault.memory.recall("Quoxal")
+
+
+def test_a_kill_at_any_step_of_going_dark_leaves_one_seed_that_wakes(world, enrolled):
+    vault, phrase, home = enrolled
+    vault.close()
+    survivors = []
+    for root, survivor in crashes(home, lambda vault: vault.memory.go_dark(), world.open):
+        assert survivor.sync() == 0
+        assert not list(root.glob("memory/*.key"))
+        survivors.append((survivor, survivor.request_wake(dormant_seed(survivor), phrase)))
+        assert len(survivor._host.catalogue.seeds()) == 1
+    world.advance("72h")
+    for survivor, request in survivors:
+        world.approve(request.id)
+        survivor.memory.wake(dormant_seed(survivor), phrase)
+        assert texts(survivor.memory.items()) == ["Met Quoxal"]
+
+
+def test_a_spike_seals_nothing_when_there_is_no_live_store(world):
+    vault, _ = world.enrol()
+    assert spike(vault)[-1] and vault.list() == []
+    vault.memory.remember("Likes tea")
+    assert vault.signal("coercion") and vault.signal("coercion")
+    assert len(vault.list()) == 1
+
+
+def test_a_spike_holds_the_seeds_even_if_the_memory_is_damaged(enrolled):
+    vault, _, home = enrolled
+    sealed = vault.seal(b"notes")
+    vault.close()
+    next(home.glob("memory/*.db")).write_bytes(b"x" * 4096)
+    with pytest.raises(Corrupt):
+        spike(vault)
+    assert not vault.status(sealed.id).gates["harm"]
+    with pytest.raises(Dormant):
+        vault.memory.items()
+    with pytest.warns(UserWarning, match="needs attention"):
+        assert vault.sync() == 0
+
+
+def test_only_a_spikes_seed_starts_in_rest_for_one_who_chose_that(world):
+    vault, _ = world.enrol(rest_on_spike=True)
+    vault.memory.start()
+    vault.memory.seal()
+    vault.memory.start()
+    spike(vault)
+    assert [status.resting for status in vault.list()] == [False, True]
+
+
+def test_erasing_a_memory_seed_clears_its_ciphertext(world, enrolled):
+    vault, phrase, home = enrolled
+    seed_id = vault.memory.go_dark()
+    assert list(home.glob("outbox/*/frozen"))
+    assert vault.erase(seed_id, phrase).final
+    assert not list(home.glob("outbox/*")) and not list(home.glob("memory/*.db*"))
+    assert vault.memory.status().copies == ()
+    with pytest.raises(Dormant, match="dormant: begin a fresh one"):
+        vault.memory.items()
+
+
+def test_a_checkpoint_wakes_on_another_host_with_a_ticket(world, enrolled):
+    vault, phrase, _ = enrolled
+    sealed = vault.memory.checkpoint()
+    vault.export_keyring(world.folder / "keyring")
+    Vault.attach(world.folder / "service", world.folder / "keyring")
+    service = world.open(world.folder / "service")
+    world.open_gates(vault, sealed.id, phrase)
+    service.memory.wake(sealed.id, ticket=vault.consent(service.invite(sealed.id), phrase))
+    assert texts(service.memory.recall("Quoxal")) == texts(vault.memory.recall("Quoxal"))
+
+
+def test_sync_sweeps_what_expired_and_seals_what_is_idle(world, enrolled):
+    vault, _, home = enrolled
+    vault.memory.configure(idle="3h")
+    vault.memory.remember("Parked at Zyxby", ttl="1h")
+    world.advance("2h")
+    vault.sync()
+    vault.close()
+    assert b"Zyxby" not in readable(home / "memory") and b"Quoxal" in readable(home / "memory")
+    world.advance("1h")
+    vault.sync()
+    assert [status.state for status in vault.list()] == ["placed"]
+
+
+def advice(vault):
+    posture = vault.posture()
+    return posture.slow_down, posture.ask_consent, posture.seal
+
+
+def test_posture_follows_the_signals(world, enrolled):
+    vault, _, _ = enrolled
+    seen = [advice(vault)]
+    for _ in range(3):
+        vault.signal("coercion")
+        seen.append(advice(vault))
+    assert seen == [(False,) * 3, (True, True, False), (True,) * 3, (True, True, False)]
+    world.advance("1h")
+    vault.memory.start()
+    assert vault.posture().reasons == ("a Harm Spike is active",) and vault.posture().seal
+    world.advance("23h")
+    assert advice(vault) == (False,) * 3
+
+
+@pytest.mark.parametrize(("mode", "ask"), [("deceleration", False), ("safe-limited", True)])
+def test_posture_follows_the_networks_mode(enrolled, mode, ask):
+    vault, _, _ = enrolled
+    vault._host.note("mode", mode)
+    assert advice(vault) == (True, ask, True)
+
+
+def test_observed_signals_are_counted_and_change_nothing(world, enrolled):
+    vault, _, home = enrolled
+    sealed = vault.seal(b"notes")
+    world.open(home).observe_signals()
+    with pytest.warns(UserWarning, match="only observed"):
+        assert spike(vault) == [False] * 3
+    assert (vault.posture().signals, vault.posture().observed_spikes) == (3, 1)
+    assert advice(vault) == (False,) * 3
+    assert vault.memory.recall("Quoxal") and vault.status(sealed.id).gates["harm"]
+    vault.observe_signals(False)
+    assert spike(vault) == [False, False, True]
+
+
+@pytest.fixture
+def vaults(world):
+    return Vaults(world.folder / "root", keep_open=2, clock=world.clock, transport=Wire(world))
+
+
+def test_five_ids_are_five_people_and_erasing_one_leaves_the_rest(world, vaults):
+    people = ["john_doe", "john-doe", "John_Doe", "%", "../x"]
+    created = {name: vaults.create(name, network=world.network_file) for name in people}
+    for name, (vault, _) in created.items():  # most of which have been evicted by now
+        vault.memory.remember(f"I am {name}")
+        assert vaults.home(name).parent.parent == world.folder / "root"
+    checkpoint = vaults["%"].memory.checkpoint()
+
+    with pytest.raises(Invalid):
+        vaults.erase("%", created["../x"][1])
+    assert vaults["%"].memory.items()
+    certificates = vaults.erase("%", created["%"][1])
+    assert len(certificates) == 2 and checkpoint.id in [each.id for each in certificates]
+    assert "%" not in vaults and not vaults.home("%").exists()
+    for name in set(people) - {"%"}:
+        assert texts(vaults[name].memory.items()) == [f"I am {name}"]
+
+
+@pytest.mark.filterwarnings("ignore:not yet effective")
+def test_a_home_stays_until_its_erasure_is_final(world, vaults):
+    vault, phrase = vaults.create("ann", network=world.network_file)
+    vault.seal(b"notes")
+    world.crash(*list(world.nodes)[:3])
+    with pytest.raises(seed.Unavailable):
+        vaults.erase("ann", phrase)
+    assert "ann" in vaults
+
+
+@pytest.mark.parametrize("participant", ["", " ", None, 7, "x" * 2000, "a stranger"])
+def test_a_bad_or_unknown_id_is_refused(vaults, participant):
+    with pytest.raises(Invalid):
+        vaults[participant]
+
+
+def test_few_stores_stay_open_however_many_are_used(world, vaults):
+    for name in "abcde":
+        vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
+    assert len(list((world.folder / "root").rglob("*.db-wal"))) == 2
+
+
+def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_call_no_node(world, vaults):
+    for name in "abc":
+        vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
+    assert vaults.sync() == 0
+    calls = []
+    world.route = lambda call: calls.append(call) or world.deliver(call)
+    assert vaults.sync() == 0 and calls == []
+    seed_id = vaults["a"].memory.go_dark()
+    (vaults.home("b") / "network.json").write_text("{")
+    with pytest.warns(UserWarning, match="could not be synced"):
+        assert vaults.sync() == 1
+    assert vaults["a"].status(seed_id).state == "placed"
+
+
+def test_background_delivery_goes_on_through_failures(enrolled):
+    vault, _, _ = enrolled
+    seed_id, rounds, delivered = vault.memory.go_dark(), [], threading.Event()
+
+    class Flaky:
+        def sync(self):
+            rounds.append(None)
+            if len(rounds) == 1:
+                raise seed.Unavailable("no room")
+            delivered.set()
+            return vault.sync()
+
+    with BackgroundSync(Flaky(), every="1ms") as background:
+        assert delivered.wait(60)
+    assert (background.pending, background.error) == (0, None)
+    assert vault.status(seed_id).state == "placed"
+
+
+@pytest.mark.parametrize(
+    ("blocking", "twin", "apart"),
+    [
+        (Vault, AsyncVault, {"memory"}),
+        (Memory, AsyncMemory, {"batch", "records"}),
+        (Consolidations, AsyncConsolidations, set()),
+    ],
+)
+def test_every_method_has_an_async_twin(blocking, twin, apart):
+    for name in {name for name in vars(blocking) if name[0] != "_"} - apart:
+        assert inspect.iscoroutinefunction(getattr(twin, name)), name
+
+
+def test_an_async_spike_does_not_queue_behind_other_calls(enrolled):
+    async def run():
+        loop, release = asyncio.get_running_loop(), threading.Event()
+        loop.set_default_executor(ThreadPoolExecutor(1))
+        async with AsyncVault(enrolled[0]) as vault:
+            assert texts(await vault.memory.recall("Quoxal")) == ["Met Quoxal"]
+            busy = loop.run_in_executor(None, release.wait, 60)
+            spikes = [(await vault.signal("coercion")).spike for _ in range(3)]
+            assert spikes[-1] and not busy.done()
+            release.set()
+            with pytest.raises(Dormant):
+                await vault.memory.recall("Quoxal")
+
+    asyncio.run(run())
+
+
+def test_importing_the_sdk_or_the_seal_command_loads_no_store_and_no_extra():
+    code = "import sys, seed, seed.commands.sealing; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = {"sqlcipher3", "prov", "numpy", "onnxruntime", "mcp", "langgraph", "agents"}
+    assert "seed.vault" in loaded and heavy.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(("model", "target"), [(str, 0.66), (embedding_model, 0.72)])
+def test_evidence_recall_on_locomo_meets_its_target(world, model, target):
+    shares = []
+    for sample in json.loads(shared("locomo-3.json").read_bytes()):
+        memory = world.enrol()[0].memory
+        memory.configure(embedding_model=model())
+        shares += recall.shares(sample, recall.by_memory(memory, recall.turns_of(sample)))
+    assert statistics.mean(shares) >= target
+
+
+def test_the_benchmark_reports_its_ratios(monkeypatch, capsys):
+    arguments = ["bench", "--items", "50", "--megabytes", "2", "--rounds", "1"]
+    monkeypatch.setattr(sys, "argv", arguments)
+    monkeypatch.setattr(speed, "_QUERIES", 3)
+    speed.main()
+    assert sum(line.endswith("x") for line in capsys.readouterr().out.splitlines()) == 4
