@@ -19,6 +19,7 @@ from seedwire.v1.holding_pb2 import Holding, Wake
 from seedwire.v1.seed_pb2 import Roster
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.alerts import Alerts
+from shardnode.audit import AuditLog
 from shardnode.contacts import Contacts
 from shardnode.database import Database
 from shardnode.disk import Disk
@@ -44,6 +45,7 @@ class Core:
         self.time = Timekeeper(clock, self.db)
         self.contacts = Contacts(self.now().odometer)
         self.alerts = Alerts(lambda: self.now().odometer)
+        self.audit = AuditLog(self.db, self.name, lambda: self.network, lambda: self.now().wall)
         self.stirring = threading.Condition()
         """Notified when a peer should be called before its next heartbeat is due."""
         self.damaged: set[bytes] = set()

@@ -46,6 +46,13 @@ CREATE TABLE fragments (file TEXT PRIMARY KEY, seed BLOB NOT NULL, size INTEGER 
     WITHOUT ROWID;
 CREATE INDEX fragments_seed ON fragments (seed);
 
+-- `hashes` are those of the full subtrees that end with this leaf, so an append writes one row.
+CREATE TABLE audit_log (position INTEGER PRIMARY KEY, leaf BLOB NOT NULL, hashes BLOB NOT NULL);
+CREATE TABLE audit_parameters (digest BLOB NOT NULL UNIQUE);
+CREATE TABLE confidences (
+    member BLOB NOT NULL, position INTEGER NOT NULL, box BLOB NOT NULL, UNIQUE (member, position)
+);
+
 CREATE TABLE usage (seeds INTEGER NOT NULL, bytes INTEGER NOT NULL);
 INSERT INTO usage VALUES (0, 0);
 CREATE TRIGGER seed_in AFTER INSERT ON seeds BEGIN UPDATE usage SET seeds = seeds + 1; END;

@@ -79,6 +79,7 @@ REGISTRY = (
     _delay("refresh_every_ms", 30 * DAY, 7 * DAY, SECOND),
     Parameter("clock_tolerance_ms", 60 * SECOND, 30 * SECOND, 5 * SECOND, 10 * MINUTE, SECOND),
     Parameter("heartbeat_ms", 10 * SECOND, 5 * SECOND, SECOND, 10 * MINUTE, 100),
+    Parameter("checkpoint_every_ms", HOUR, HOUR, HOUR, DAY, SECOND),
 )  # fmt: skip
 
 

@@ -22,6 +22,7 @@ class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     KIND_RETIREMENT: _ClassVar[Kind]
     KIND_GENERATION: _ClassVar[Kind]
     KIND_DROP: _ClassVar[Kind]
+    KIND_STUB: _ClassVar[Kind]
 KIND_UNSPECIFIED: Kind
 KIND_DEED: Kind
 KIND_DESCRIPTOR: Kind
@@ -35,6 +36,7 @@ KIND_RENEWAL: Kind
 KIND_RETIREMENT: Kind
 KIND_GENERATION: Kind
 KIND_DROP: Kind
+KIND_STUB: Kind
 
 class Signed(_message.Message):
     __slots__ = ("body", "signatures")
