@@ -15,7 +15,7 @@ from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
+from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RETIREMENT, Fact
 from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
 
 T = TypeVar("T", bound=Outcome)
@@ -38,6 +38,10 @@ def queue(host: Host, waiting: Iterable[tuple[bytes, Fact]]) -> bool:
 
 def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
     queued = queue(host, [(seed_id, fact)])
+    for _, waiting in host.catalogue.queued(seed_id):
+        # Nodes reject a new guard's word, and we would then drop it, until they know that guard.
+        if waiting.kind == KIND_RETIREMENT and fact.kind not in (KIND_RETIREMENT, KIND_ERASURE):
+            Dispatch(host, seed_id, waiting)
     dispatch = Dispatch(host, seed_id, fact)
     dispatch.raise_if_pointless()
     outcome = dispatch.outcome(kind)

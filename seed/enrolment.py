@@ -14,6 +14,7 @@ from seed.keyring import Keyring, Root
 from seedwire import documents, files
 from seedwire.clock import SystemClock
 from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.limits import MAX_CONTACT_NOTE
 from seedwire.rpc import Transport
 from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
 
@@ -47,10 +48,18 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
         (scratch / host.CATALOGUE).replace(home / host.CATALOGUE)
     if not scan.new:
         warnings.warn("no seed was found for this phrase: check it, or raise --gap", stacklevel=4)
-    surveys, note = list(scan.new.values()), b""
+    surveys, notes = list(scan.new.values()), [b""]
     for deed in filter(None, (survey.deed for survey in surveys)):
         with suppress(Corrupt, Invalid):
-            note = root.open(deed).box.contact.value
+            notes.append(root.open(deed).box.contact.value)
+    # A stolen keyring can seal too, with a note that is too long or leads an Ombud to the thief.
+    note = notes[-1][:MAX_CONTACT_NOTE]
+    if len(set(notes[1:])) > 1:
+        warnings.warn(
+            "your seeds have different contact notes, and the newest is the default: if a keyring "
+            "was stolen, restore with a contact note of your own",
+            stacklevel=4,
+        )
     return Past(trial.network, owning.newest_epoch(root, surveys), note.decode(errors="ignore"))
 
 

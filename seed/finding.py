@@ -8,8 +8,9 @@ from seed.keyring import Root
 from seed.survey import Survey
 from seedwire import ids, rpc
 from seedwire.errors import Invalid, Unavailable
+from seedwire.fanout import Answers
 from seedwire.limits import MAX_SEEDS_PER_TAG, MAX_TAGS
-from seedwire.v1.node_pb2 import FindRequest
+from seedwire.v1.node_pb2 import FindRequest, FindResponse
 
 GAP = 100
 _MAX_GAP = 1_000_000
@@ -40,18 +41,39 @@ class Scan:
         answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
         if not answers.good and host.nodes.refresh():
             answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
-        self.thorough = (
-            len(answers.good) > len(host.network.cards) - host.network.charter.body.threshold
-        )
+        self.thorough = self._are_enough(answers)
         leads: defaultdict[tuple[int, bytes], set[str]] = defaultdict(set)
-        for name, answer in answers.good.items():
-            for found in answer.found[: len(tags) * MAX_SEEDS_PER_TAG]:
-                if found.tag in tags and len(found.seed_id) == 32:
-                    leads[tags[found.tag], found.seed_id].add(name)
+        asked, skip = list(tags), 0
+        while asked:
+            for name, answer in answers.good.items():
+                for found in answer.found[: len(asked) * MAX_SEEDS_PER_TAG]:
+                    if found.tag in tags and len(found.seed_id) == 32:
+                        leads[tags[found.tag], found.seed_id].add(name)
+            asked, skip = self._crowded(asked, answers), skip + MAX_SEEDS_PER_TAG
+            if asked:
+                answers = host.nodes.ask(rpc.FIND, FindRequest(tags=asked, skip=skip))
+                self.thorough &= self._are_enough(answers)
         return [
             index
             for (index, seed_id), names in sorted(leads.items())
             if seed_id not in self._known and self._follow(index, seed_id, names)
+        ]
+
+    def _are_enough(self, answers: Answers[FindResponse]) -> bool:
+        network = self._host.network
+        return len(answers.good) > len(network.cards) - network.charter.body.threshold
+
+    def _crowded(self, asked: list[bytes], answers: Answers[FindResponse]) -> list[bytes]:
+        """Tags with more to read. Every node sees our next tags, and could fill them beforehand.
+
+        To hide a seed that can wake, it must do so at t nodes. Fewer cannot keep us asking.
+        """
+        counts = [Counter(found.tag for found in each.found) for each in answers.good.values()]
+        threshold = self._host.network.charter.body.threshold
+        return [
+            tag
+            for tag in asked
+            if sum(count[tag] >= MAX_SEEDS_PER_TAG for count in counts) >= threshold
         ]
 
     def _follow(self, index: int, seed_id: bytes, names: set[str]) -> bool:
@@ -60,14 +82,16 @@ class Scan:
         if not vouched and all(self._false_leads[name] >= _FALSE_LEADS for name in names):
             return False
         survey, tag = Survey(host, seed_id), host.keyring.tag(index)
-        if survey.erasure:
-            is_ours = survey.erasure.body.tag == tag
-        elif survey.deed:
+        if survey.deed:
             is_ours = survey.deed.body.tag == tag and self._guards(survey)
+        elif survey.erasure:
+            # Anyone can sign an erasure with our tag. On one node's word it could lead us on for
+            # ever, and leave our next seed beyond a gap that no later scan would cross.
+            is_ours = vouched and survey.erasure.body.tag == tag
         else:
             is_ours = vouched and survey.gone is not None
         if not is_ours:
-            self._false_leads.update(names)
+            self._false_leads.update(() if vouched else names)
             return False
         with suppress(Unavailable):
             host.catalogue.add(seed_id, index, survey.deed.signed if survey.deed else None)

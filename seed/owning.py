@@ -1,5 +1,6 @@
 """What only the phrase can do, short of waking: erase, renew, rest, and retire a keyring."""
 
+import warnings
 from contextlib import suppress
 
 from governance.rules import statements
@@ -71,6 +72,8 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
             certificates.append(erase(host, seed_id, root))
         except Erased:
             clear(host, seed_id, "composted")
+        except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
+            warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=4)
     return certificates
 
 
@@ -121,4 +124,10 @@ def retire_guards(host: Host, root: Root, gap: int) -> list[Outcome]:
                 named.append((survey.seed_id, fact))
     host.catalogue.queue(named)  # before the switch, so that no seed is left without a guard
     host.replace_keyring(keyring)
-    return [courier.send(host, seed_id, fact, Outcome) for seed_id, fact in named]
+    outcomes = []
+    for seed_id, fact in named:
+        try:
+            outcomes.append(courier.send(host, seed_id, fact, Outcome))
+        except (Erased, Invalid) as error:  # one planted seed must not keep the thief in office
+            warnings.warn(f"seed {seed_id.hex()[:12]} has no new guard: {error}", stacklevel=4)
+    return outcomes

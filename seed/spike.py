@@ -7,8 +7,8 @@ from seed import courier, delivery, finding
 from seed.host import Host
 from seed.survey import Survey
 from seedwire import files
-from seedwire.errors import DeepSeedError
-from seedwire.v1.signed_pb2 import KIND_HOLD, KIND_REVOCATION
+from seedwire.errors import DeepSeedError, Unavailable
+from seedwire.v1.signed_pb2 import Fact, Kind
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
 _UNFINISHED = "spike_unfinished"
@@ -48,18 +48,30 @@ def finish(host: Host) -> None:
 
 def _hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:
     made = [(s, courier.from_guard(host, kind, s)) for s in seeds for kind in (Revocation, Hold)]
+    older = host.catalogue.queued()  # read first, or two spikes at once could drop each other's
     if made and courier.queue(host, made):
+        _drop_replaced(host, older, {(seed_id, fact.kind) for seed_id, fact in made})
         courier.flush(host)
     else:
         for seed_id, fact in made:
             courier.Dispatch(host, seed_id, fact)
 
 
+def _drop_replaced(
+    host: Host, older: list[tuple[bytes, Fact]], new: set[tuple[bytes, Kind]]
+) -> None:
+    """The new statements do all that older ones would, so a long outage does not pile them up."""
+    with suppress(Unavailable):
+        for seed_id, waiting in older:
+            if (seed_id, waiting.kind) in new:
+                host.catalogue.dequeue(waiting)
+
+
 def _is_protected(host: Host, seed_id: bytes) -> bool:
-    waiting = {fact.kind for _, fact in host.catalogue.queued(seed_id)}
     survey = Survey(host, seed_id)
     if survey.deed is None or not survey.views:
-        return {KIND_HOLD, KIND_REVOCATION} <= waiting
+        # A revocation that waits here may have reached most nodes, and been superseded since.
+        return False
     fresh = host.network.parameters.harm_hold_ms * 0.9
     held = sum(view.hold_left_ms > fresh for view in survey.views.values())
     is_waking = any(view.wakes for view in survey.views.values())

@@ -50,7 +50,7 @@ class Desk:
         found = [
             pb.Found(tag=tag, seed_id=seed_id)
             for tag in request.tags
-            for seed_id in self._core.store.find(tag)
+            for seed_id in self._core.store.find(tag, request.skip)
         ]
         return pb.FindResponse(edition=self._core.network.edition, found=found)
 

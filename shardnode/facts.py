@@ -11,7 +11,7 @@ from governance.rules import deed, generations, guards, receipts, retention, sta
 from governance.rules.generations import rank
 from seedwire import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
-from seedwire.limits import MAX_FACT, MAX_OPEN_REQUESTS
+from seedwire.limits import MAX_FACT, MAX_GUARD_EPOCH, MAX_OPEN_REQUESTS, MAX_OWNER_FACTS
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.holding_pb2 import CastVote, Guard, Wake
 from seedwire.v1.node_pb2 import STANDING_ERASED
@@ -114,9 +114,16 @@ def _erasure(dossier: Dossier, signed: Signed) -> None:
     dossier.keep(erasure)
 
 
+def _ration(dossier: Dossier, kind: Kind, most: int) -> None:
+    """Anyone who may store a seed has an owner key, and no quota counts what that key signs."""
+    if dossier.core.store.count_facts(dossier.seed_id, kind) >= most:
+        raise Invalid("the seed has had as many of these as a node keeps: seal it anew")
+
+
 def _renewal(dossier: Dossier, signed: Signed) -> None:
     core, holding = dossier.core, dossier.holding
     renewal = statements.verify_renewal(signed, holding.terms.owner_key, core.network)
+    _ration(dossier, kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
     retention.renew(holding.retention, renewal, core.parameters.retention_ms, core.now())
     dossier.keep(renewal)
 
@@ -127,6 +134,7 @@ def _retirement(dossier: Dossier, signed: Signed) -> None:
     key, epoch = named.body.guard_key, named.body.guard_epoch
     if epoch <= holding.terms.guard_epoch:
         raise Invalid("a new guard must have a later epoch than the deed's")
+    _ration(dossier, kinds.KIND_RETIREMENT, MAX_GUARD_EPOCH)
     if all(guard.key != key for guard in holding.guards):
         holding.guards.append(Guard(key=key, epoch=epoch, named_at=core.now().odometer))
     dossier.keep(named)
@@ -137,6 +145,7 @@ def _request(dossier: Dossier, signed: Signed) -> None:
     request = wake.verify_request(
         signed, holding.terms.owner_key, holding.generation.deed, core.network
     )
+    _ration(dossier, kinds.KIND_REQUEST, MAX_OWNER_FACTS)
     dossier.settle()
     if all(each.digest != request.digest for each in holding.wakes):
         if len(holding.wakes) >= MAX_OPEN_REQUESTS:

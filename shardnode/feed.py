@@ -14,7 +14,7 @@ from shardnode import facts, store
 from shardnode.core import Core
 from shardnode.store import Record
 
-_PAGE_FACTS = 500
+PAGE_FACTS = 500
 _PAGE_BYTES = MIB
 
 
@@ -48,9 +48,9 @@ class Feed:
             rows = core.db.rows(
                 "SELECT position, seed, kind, length(body) FROM facts WHERE position > ? "
                 "ORDER BY position LIMIT ?",
-                *(position, _PAGE_FACTS),
+                *(position, PAGE_FACTS),
             )
-            page.more = len(rows) == _PAGE_FACTS
+            page.more = len(rows) == PAGE_FACTS
             for row, seed_id, kind, length in rows:
                 if size > _PAGE_BYTES:
                     page.more = True

@@ -9,7 +9,7 @@ from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatRequest, HeartbeatResponse, News, Time
 from shardnode import dossier, facts
 from shardnode.core import Core
-from shardnode.feed import Feed
+from shardnode.feed import PAGE_FACTS, Feed
 
 
 def reread_peers(core: Core) -> None:
@@ -62,8 +62,10 @@ class Gossip:
         contact.wall_offset = wall - (asked_at + now) // 2
         contact.answering, contact.heard_at = True, now
         if response.HasField("directory"):
+            charter = core.network.charter.digest
             core.learn(response.directory)
-            if core.network.edition != request.edition:
+            # Not for a new card: a node that kept reissuing its own would stop all news.
+            if core.network.charter.digest != charter:
                 return True  # the news may name nodes and members that we had not heard of
         with core.db.reading():
             if self._cursor(peer) != request.after:
@@ -81,6 +83,9 @@ class Gossip:
         time = signing.verify(response.time, Time, network.id, lambda _: keys).body
         if time.nonce != request.nonce or len(response.next.boot) != 16:
             raise Corrupt("the heartbeat answers another call")
+        # News is taken under the node's one lock, which a peer must not be able to keep.
+        if sum(max(len(news.facts), 1) for news in response.news) > PAGE_FACTS:
+            raise Corrupt("the heartbeat has more than a page of news")
         return time.wall_ms
 
     def _take(self, peer: str, after: Cursor, response: HeartbeatResponse) -> None:

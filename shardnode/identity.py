@@ -70,7 +70,7 @@ class Identity:
         if card.address == card.peer_address:
             raise Invalid("clients and peers need a port each: change one of the addresses")
         if new_keys:
-            document.tls_key, card.certificate = tls.new_certificate()
+            document.tls_key, card.certificate = tls.new_certificate(self.name)
             document.inbox_seeds.insert(0, secrets.token_bytes(32))
             card.inbox_key = BoxKey(Secret(document.inbox_seeds[0])).public
         document.card.CopyFrom(self.key.sign(card, signing.NO_NETWORK))

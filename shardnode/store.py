@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass
 from functools import partial
 
+from google.protobuf.message import DecodeError
+
 from seedwire import boxes
 from seedwire.errors import Corrupt
 from seedwire.limits import MAX_SEEDS_PER_TAG
@@ -62,7 +64,10 @@ class Store:
             for tag, standing, key_slot, stored in self._db.rows(query, seed_id):
                 key = None if key_slot is None else Secret(self._db.slots.read(key_slot)[:32])
                 record = Record(seed_id, tag, standing, Holding(), key, key_slot)
-                record.holding.ParseFromString(record.unwrap("stored-holding", stored))
+                try:
+                    record.holding.ParseFromString(record.unwrap("stored-holding", stored))
+                except DecodeError:  # a tombstone has no key, so no tag has caught its rot
+                    raise Corrupt("stored data does not decode: it is damaged") from None
                 return record
         return None
 
@@ -145,6 +150,10 @@ class Store:
         kind: Kind | None = self._db.value(query, seed_id, digest)
         return kind
 
+    def count_facts(self, seed_id: bytes, kind: Kind) -> int:
+        query = "SELECT count(*) FROM facts WHERE seed = ? AND kind = ?"
+        return int(self._db.value(query, seed_id, kind))
+
     def facts(self, record: Record, kinds: Collection[Kind]) -> list[Fact]:
         """In the order in which they came, so each follows those that it depends on."""
         marks = ",".join("?" * len(kinds))
@@ -174,10 +183,10 @@ class Store:
             seed_id,
         )
 
-    def find(self, tag: bytes) -> list[bytes]:
+    def find(self, tag: bytes, skip: int) -> list[bytes]:
         """Oldest first, so that a thief of the finder key cannot crowd out what was there."""
-        query = "SELECT id FROM seeds WHERE tag = ? ORDER BY rowid LIMIT ?"
-        return self._db.column(query, tag, MAX_SEEDS_PER_TAG)
+        query = "SELECT id FROM seeds WHERE tag = ? ORDER BY rowid LIMIT ? OFFSET ?"
+        return self._db.column(query, tag, MAX_SEEDS_PER_TAG, skip)
 
     def seed_of_request(self, request: bytes) -> bytes | None:
         seed_id: bytes | None = self._db.value("SELECT seed FROM wakes WHERE request = ?", request)
@@ -241,7 +250,7 @@ def opened(record: Record, rows: Iterable[tuple[Kind, bytes | None]]) -> list[Fa
             continue
         try:
             signed = Signed.FromString(record.unwrap(f"stored-fact-{kind}", body))
-        except Corrupt:
+        except (Corrupt, DecodeError):
             continue
         facts.append(Fact(kind=kind, signed=signed))
     return facts

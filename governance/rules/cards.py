@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 
 from cryptography import x509
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from seedwire import boxes, signing
 from seedwire.errors import Corrupt, Invalid
@@ -33,8 +36,37 @@ def verify(signed: Signed, nodes: Mapping[str, Node]) -> Verified[Card]:
     check_address(card.body.address)
     check_address(card.body.peer_address)
     boxes.check_box_key(card.body.inbox_key)
-    try:
-        [_] = x509.load_pem_x509_certificates(card.body.certificate.encode())
-    except (ValueError, x509.InvalidVersion):
-        raise Corrupt("a node's card must hold exactly one certificate") from None
+    if not _is_own_certificate(card.body):
+        raise Corrupt("a node's card must hold exactly one plain certificate, made out to it")
     return card
+
+
+def _is_own_certificate(card: Card) -> bool:
+    """Every node puts all cards' certificates in one trust store, and knows a caller by its own.
+
+    So one that TLS cannot load, or that passes for another node's, would cut honest nodes off.
+    """
+    try:
+        certificate = x509.load_pem_x509_certificate(card.certificate.encode())
+        certificate.verify_directly_issued_by(certificate)
+        key = certificate.public_key()
+        units = certificate.subject.get_attributes_for_oid(x509.NameOID.ORGANIZATIONAL_UNIT_NAME)
+        return (
+            certificate.public_bytes(Encoding.PEM).decode() == card.certificate
+            and [unit.value for unit in units] == [card.node]
+            and len(certificate.subject) == 2
+            and isinstance(key, ec.EllipticCurvePublicKey)
+            and isinstance(key.curve, ec.SECP256R1)
+            and [type(each.value) for each in certificate.extensions]
+            == [x509.SubjectAlternativeName, x509.BasicConstraints]
+        )
+    except (
+        ValueError,
+        TypeError,
+        InvalidSignature,
+        UnsupportedAlgorithm,
+        x509.InvalidVersion,
+        x509.DuplicateExtension,
+        x509.UnsupportedGeneralNameType,
+    ):
+        return False

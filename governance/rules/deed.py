@@ -7,7 +7,7 @@ from governance.rules.network import Network
 from seedwire import boxes, durations, sharing, signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.layout import HASH, TAG, Layout, Manifest, padded_size
-from seedwire.limits import MAX_GUARD_EPOCH, MAX_PAYLOAD
+from seedwire.limits import MAX_FACT, MAX_GUARD_EPOCH, MAX_PAYLOAD
 from seedwire.signing import Verified
 from seedwire.v1 import seed_pb2 as pb
 from seedwire.v1.signed_pb2 import Signed
@@ -55,6 +55,10 @@ def verify(signed: Signed, network: Network) -> Deed:
     """Judge a deed by the charter version that it names: a host may go dark with an old one."""
     deed = authenticate(signed, network)
     body = deed.body
+    # A field may be repeated, with only its last value counting. A deed blown up in that way
+    # would not fit in a heartbeat, and would stop all news behind it.
+    if len(signed.body) > MAX_FACT // 2:
+        raise Invalid("the deed is too large")
     charter = network.charter_at(body.charter_version)
 
     shape = charter.body.threshold, charter.body.holders
@@ -91,6 +95,7 @@ def verify_descriptor(signed: Signed, terms: pb.Deed, network: Network) -> Manif
         and body.padded_size == padded_size(body.padded_size) <= MAX_PAYLOAD
         and len(body.piece_hashes) == layout.chunks * len(terms.holders) * HASH
         and len(body.size_box) == 8 + TAG
+        and len(signed.body) == body.ByteSize()  # no quota would count a repeated field
     ):
         raise Corrupt("the descriptor does not fit its deed")
     return Manifest(layout, len(terms.holders), body.piece_hashes, body.size_box)

@@ -35,7 +35,8 @@ def count(votes: Iterable[pb.Vote], wall: int, parameters: Parameters) -> Ballot
     """
     votes = list(votes)
     declined = {v.voter_key: v.issued_ms for v in votes if v.verdict == pb.VERDICT_DECLINE}
-    since = [v for v in votes if v.issued_ms > declined.get(v.voter_key, -1)]
+    latest = wall + parameters.clock_tolerance_ms  # a vote dated ahead must not lift a decline
+    since = [v for v in votes if declined.get(v.voter_key, -1) < v.issued_ms <= latest]
 
     def standing(verdict: pb.Verdict) -> set[bytes]:
         return {

@@ -30,6 +30,9 @@ def verify_request(
         raise Corrupt("the request was made for another deed")
     if len(body.contact_notes) > MAX_MEMBERS or any(len(each) != 32 for each in body.supersedes):
         raise Invalid("the request's notes or revocations have the wrong form")
+    # A few large notes would make an Ombud's whole list of requests too large to send.
+    if any(len(note.box) != NOTE_PLAIN + boxes.BOX_OVERHEAD for note in body.contact_notes):
+        raise Invalid("a contact note of the request has the wrong size")
     return request
 
 

@@ -8,6 +8,7 @@ from governance.rules import deed, gates, wake
 from governance.tools.keys import MemberKey
 from seedwire import boxes, ids, rpc, signing
 from seedwire.clock import Clock
+from seedwire.durations import LONGEST
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
@@ -146,7 +147,7 @@ class Seat:
     def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
         network, now = self.nodes.network, self.clock.wall()
         # Twice the window, since it stands still during a pause or an outage.
-        life = waiting.lock_left_ms + 2 * network.parameters.wake_window_ms
+        life = min(waiting.lock_left_ms, LONGEST) + 2 * network.parameters.wake_window_ms
         if verdict == VERDICT_ATTEST:
             if not self.is_ombud:
                 raise Invalid("only an Ombud can attest")

@@ -21,7 +21,8 @@ MAX_CONTACT_NOTE = 400  # bytes; likewise
 MAX_GUARD_STATEMENTS = 1000
 MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
 MAX_OPEN_REQUESTS = 8  # one revocation clears them all
+MAX_OWNER_FACTS = 4096  # renewals, and likewise requests: one a day for eleven years
 MAX_TOKENS = 256  # consent tokens that one request may use
 
 MAX_TAGS = 512  # in one query
-MAX_SEEDS_PER_TAG = 16  # hosts that share a keyring may use a tag more than once
+MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once

@@ -10,11 +10,16 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from seedwire.channels import SERVER_NAME
 
 
-def new_certificate() -> tuple[str, str]:
+def new_certificate(node: str) -> tuple[str, str]:
     """A private key and its certificate, in PEM. P-256, since gRPC does not take Ed25519."""
     key = ec.generate_private_key(ec.SECP256R1())
     # Peers look a trusted certificate up by its subject, so no two may share one.
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, secrets.token_hex(16))])
+    name = x509.Name(
+        [
+            x509.NameAttribute(x509.NameOID.ORGANIZATIONAL_UNIT_NAME, node),
+            x509.NameAttribute(x509.NameOID.COMMON_NAME, secrets.token_hex(16)),
+        ]
+    )
     certificate = (
         x509.CertificateBuilder()
         .subject_name(name)

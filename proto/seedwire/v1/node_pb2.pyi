@@ -113,10 +113,12 @@ class DepositResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ..., acknowledgement: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
 
 class FindRequest(_message.Message):
-    __slots__ = ("tags",)
+    __slots__ = ("tags", "skip")
     TAGS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_FIELD_NUMBER: _ClassVar[int]
     tags: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, tags: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    skip: int
+    def __init__(self, tags: _Optional[_Iterable[bytes]] = ..., skip: _Optional[int] = ...) -> None: ...
 
 class FindResponse(_message.Message):
     __slots__ = ("edition", "found")
