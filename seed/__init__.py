@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from seed.background import BackgroundSync
 from seed.posture import Posture
 from seed.results import (
+    Appointed,
     Certificate,
     DormancyProof,
     Outcome,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from seed.async_vault import AsyncVault
 
 __all__ = [
+    "Appointed",
     "AsyncVault",
     "BackgroundSync",
     "Certificate",

@@ -90,6 +90,12 @@ class AsyncMemory:
     maintain = _threaded(Memory.maintain)
     status = _threaded(Memory.status)
     configure = _threaded(Memory.configure)
+    appoint_kin = _threaded(Vault.appoint_kin)
+    appoint_heirs = _threaded(Vault.appoint_heirs)
+    revoke_kin = _urgent(Vault.revoke_kin)
+    revoke_heirs = _urgent(Vault.revoke_heirs)
+    present = _threaded(Vault.present)
+    dissociate = _threaded(Vault.dissociate)
     close = _threaded(Memory.close)
 
 

@@ -20,10 +20,12 @@ _FALSE_LEADS = 16  # after so many from one node, its word alone is not followed
 class Scan:
     """Ask for tag after tag, until `gap` in a row are unused."""
 
-    def __init__(self, host: Host, gap: int = GAP, root: Root | None = None) -> None:
+    def __init__(
+        self, host: Host, gap: int = GAP, root: Root | None = None, *, any_guard: bool = False
+    ) -> None:
         if not 0 < gap <= _MAX_GAP:
             raise Invalid(f"the gap limit lies between 1 and {_MAX_GAP:,}")
-        self._host, self._root = host, root
+        self._host, self._root, self._any_guard = host, root, any_guard
         self._known = host.catalogue.seeds()
         self._false_leads: Counter[str] = Counter()
         self.new: dict[bytes, Survey] = {}
@@ -83,7 +85,7 @@ class Scan:
             return False
         survey, tag = Survey(host, seed_id), host.keyring.tag(index)
         if survey.deed:
-            is_ours = survey.deed.body.tag == tag and self._guards(survey)
+            is_ours = survey.deed.body.tag == tag and (self._any_guard or self._guards(survey))
         elif survey.erasure:
             # Anyone can sign an erasure with our tag. On one node's word it could lead us on for
             # ever, and leave our next seed beyond a gap that no later scan would cross.

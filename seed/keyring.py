@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from governance.rules.circles import KIN_BOX_PLAIN
 from governance.rules.deed import Deed
 from seed import phrase as phrases
 from seedwire import boxes, signing
@@ -12,6 +13,8 @@ from seedwire.secret import Secret
 from seedwire.signing import SigningKey
 from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.seed_pb2 import OwnerBox
+
+_KIN_CONTEXT = boxes.context("kin-plan")
 
 
 def owner_box_context(seed_id: bytes) -> bytes:
@@ -80,6 +83,13 @@ class Root:
             rest_on_spike=rest_on_spike,
         )
         return Keyring(document)
+
+    def wrap_kin(self, plan: bytes) -> bytes:
+        padded = boxes.pad(plan, KIN_BOX_PLAIN)
+        return boxes.wrap(derive(self._secret, "kin"), padded, _KIN_CONTEXT)
+
+    def unwrap_kin(self, box: bytes) -> bytes:
+        return boxes.unpad(boxes.unwrap(derive(self._secret, "kin"), box, _KIN_CONTEXT))
 
     def open(self, deed: Deed) -> Owner:
         padded = self.box_key.open(deed.body.owner_box, owner_box_context(deed.seed_id))

@@ -20,7 +20,7 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
         else _described(host, scan.new.get(seed_id) or Survey(host, seed_id), root)
         for seed_id in seeds | scan.new
     ]
-    _warn_of_expiry(listed)
+    _warn_of_deadlines(listed)
     return listed
 
 
@@ -31,7 +31,7 @@ def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:
     described = _described(host, survey, root)
     if described.state == "unknown":
         raise survey.unknown()
-    _warn_of_expiry([described])
+    _warn_of_deadlines([described])
     return described
 
 
@@ -43,8 +43,13 @@ def _described(host: Host, survey: Survey, root: Root | None) -> Status:
     return described
 
 
-def _warn_of_expiry(listed: list[Status]) -> None:
+def _warn_of_deadlines(listed: list[Status]) -> None:
     for each in listed:
+        if each.succession:
+            warnings.warn(
+                f"heirs have asked to open seed {each.id[:12]}: `deepseed present` stops them",
+                stacklevel=5,
+            )
         if each.expires_soon:
             warnings.warn(
                 f"seed {each.id[:12]} expires at {each.expires_at}: `deepseed renew` or "

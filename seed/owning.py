@@ -6,11 +6,12 @@ from contextlib import suppress
 from governance.rules import statements
 from seed import courier, finding, sealing
 from seed.host import Host
-from seed.keyring import Owner, Root
+from seed.keyring import Keyring, Owner, Root
 from seed.results import Certificate, Outcome
 from seed.survey import Survey
 from seedwire import files, signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RENEWAL, Fact
 from seedwire.v1.statement_pb2 import Erasure, Renewal, Retirement
 
@@ -113,7 +114,9 @@ def retire_guards(host: Host, root: Root, gap: int) -> list[Outcome]:
     surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, gap)]
     old = host.keyring.document
     epoch = max(old.guard_epoch, newest_epoch(root, surveys)) + 1
-    keyring = root.keyring(epoch, contact_note=old.contact_note, rest_on_spike=old.rest_on_spike)
+    document = KeyringFile.FromString(old.SerializeToString())
+    document.MergeFrom(root.keyring(epoch).document)  # the participant's choices stay
+    keyring = Keyring(document)
     named = []
     for survey in surveys:
         if survey.deed and not survey.gone:

@@ -1,12 +1,13 @@
 """The participant's two acts in a wake: the request, and later the consent."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from governance.rules import statements, wake
-from seed import courier, delivery, status
+from seed import circles, courier, delivery, status
 from seed.host import Host
-from seed.keyring import Owner, Root
+from seed.keyring import Root
 from seed.owning import owner_of
 from seed.results import WakeRequest
 from seed.survey import Survey
@@ -14,33 +15,44 @@ from seedwire import boxes, durations, files, rpc, signing
 from seedwire.boxes import BoxKey
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.secret import Secret
+from seedwire.signing import SigningKey
+from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
 from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
-from seedwire.v1.seed_pb2 import Content
+from seedwire.v1.seed_pb2 import Content, Opening
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
 from seedwire.words import as_words
 
 
-def request(host: Host, seed_id: bytes, root: Root) -> WakeRequest:
+def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> WakeRequest:
     """An open request is returned as it is, so that asking twice does not restart the time-lock."""
     delivery.deliver(host, seed_id)
     courier.flush(host, seed_id)  # or a revocation that waits here would kill the new request
     survey = Survey(host, seed_id, with_revocations=True)
     survey.require_threshold()
     owner = owner_of(survey, root)
-    if digest := survey.open_request:
-        wait = survey.lock_left(digest)
-    else:
-        digest = _submit(host, survey, owner)
-        wait = max(survey.terms.body.time_lock_ms, host.network.parameters.time_lock_ms)
+    if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
+        return described(host, digest, survey.lock_left(digest))
+    body = new_request(host, survey, owner.box.contact)
+    if kin:
+        wrapped = survey.box_of(CIRCLE_KIN, owner.box.kin_box)
+        if not wrapped:
+            raise Invalid("this seed has no kin: leave out --kin, or run `deepseed kin appoint`")
+        body.circle = CIRCLE_KIN
+        body.plan.salt, body.plan.value = circles.kin_salt(owner.box), root.unwrap_kin(wrapped)
+    wait = max(survey.terms.body.time_lock_ms, host.network.parameters.time_lock_ms)
+    return described(host, submit(host, survey, owner.key, body), wait)
+
+
+def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
     unlocks_at = durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
     return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
 
 
-def _submit(host: Host, survey: Survey, owner: Owner) -> bytes:
-    opening = boxes.pad(owner.box.contact.SerializeToString(), wake.NOTE_PLAIN)
-    body = Request(
+def new_request(host: Host, survey: Survey, contact: Opening) -> Request:
+    opening = boxes.pad(contact.SerializeToString(), wake.NOTE_PLAIN)
+    return Request(
         seed_id=survey.seed_id,
         deed=survey.terms.digest,
         nonce=secrets.token_bytes(16),
@@ -50,7 +62,10 @@ def _submit(host: Host, survey: Survey, owner: Owner) -> bytes:
             for ombud in host.network.charter.ombuds
         ],
     )
-    fact, roster = statements.sign(owner.key, body, host.network), survey.roster
+
+
+def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
+    fact, roster = statements.sign(key, body, host.network), survey.roster
     answers = host.nodes.ask(
         rpc.SUBMIT,
         SubmitRequest(seed_id=survey.seed_id, fact=fact),
@@ -70,6 +85,7 @@ class Permit:
     recipient: BoxKey
     owner_secret: Secret
     content: Content
+    co_consents: Sequence[Signed] = ()
 
 
 def refusal(host: Host, survey: Survey, shut: list[str]) -> Refused:
@@ -87,7 +103,7 @@ def require_open_gates(host: Host, survey: Survey) -> bytes:
     return digest
 
 
-def _consent(host: Host, survey: Survey, owner: Owner, recipient_key: bytes) -> Signed:
+def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -> Signed:
     now = max(host.clock.wall(), 0)
     body = Consent(
         request=require_open_gates(host, survey),
@@ -95,14 +111,14 @@ def _consent(host: Host, survey: Survey, owner: Owner, recipient_key: bytes) -> 
         issued_ms=now,
         expires_ms=now + host.network.parameters.token_ttl_ms,
     )
-    return owner.key.sign(body, host.network.id)
+    return key.sign(body, host.network.id)
 
 
 def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
     survey.require_kept()
     owner, recipient = owner_of(survey, root), BoxKey(Secret.random())
-    consent = _consent(host, survey, owner, recipient.public)
-    return Permit(consent, recipient, Secret(owner.box.secret), owner.box.content)
+    token = consent(host, survey, owner.key, recipient.public)
+    return Permit(token, recipient, Secret(owner.box.secret), owner.box.content)
 
 
 def invite(host: Host, seed_id: bytes) -> InvitationFile:
@@ -128,7 +144,7 @@ def ticket(host: Host, invitation: InvitationFile, root: Root) -> TicketFile:
     owner, recipient = owner_of(survey, root), invitation.recipient_key
     return TicketFile(
         seed_id=survey.seed_id,
-        consent=_consent(host, survey, owner, recipient),
+        consent=consent(host, survey, owner.key, recipient),
         content=owner.box.content,
         secret_box=boxes.seal(recipient, owner.box.secret, _secret_context(survey.seed_id)),
     )

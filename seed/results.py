@@ -40,6 +40,8 @@ class Status:
     expires_soon: bool = False
     released: bool = False
     """Whether any node says that it has ever released its share."""
+    succession: bool = False
+    """Heirs have asked to open the seed. A sign of life ends that."""
     live_entropy: float = 0.0
     outages_survived: int = 0
     label: str | None = field(default=None, repr=False)
@@ -54,6 +56,15 @@ class WakeRequest:
     words: str
     """What the council sees. Read them to the member, so that they approve this very request."""
     unlocks_at: str
+
+
+@dataclass(frozen=True)
+class Appointed:
+    """Kin or heirs for a seed that was already sealed. The council must approve `request`."""
+
+    id: str
+    request: str
+    words: str
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from governance.rules import deed, placement
+from governance.rules.circles import longest_inactivity
 from governance.rules.network import Network
-from seed import payload
+from seed import circles, payload
 from seed.host import Host
 from seed.keyring import checked_text, owner_box_context
 from seed.outbox import Entry
@@ -86,7 +88,15 @@ class _Draft:
             sealed_ms=max(self._host.clock.wall(), 0),
             contact=pb.Opening(salt=secrets.token_bytes(32), value=note),
         )
+        longest = longest_inactivity(self._retention, self._time_lock, network.parameters)
+        kin, heirs = circles.from_keyring(keyring.document, owner_box, self.seed_id, longest)
+        owner_box.kin_box = kin.box
+        if keyring.document.heirs_key and not heirs.box and terms.content != pb.CONTENT_MEMORY:
+            warnings.warn("this seed ends too soon for heirs, so it names none", stacklevel=5)
         body = pb.Deed(
+            kin_commitment=kin.commitment,
+            heirs_commitment=heirs.commitment,
+            heirs_box=heirs.box,
             owner_key=self._owner.public,
             charter_version=network.charter.body.version,
             threshold=threshold,

@@ -11,6 +11,7 @@ from seed.results import Status
 from seed.survey import Survey
 from seedwire import durations
 from seedwire.errors import Corrupt, Invalid
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.seed_pb2 import Content
 from seedwire.words import as_words
 
@@ -67,6 +68,7 @@ def _with_gates(host: Host, survey: Survey, status: Status) -> Status:
         status,
         gates={name: name not in shut for name in gates.GATES},
         request=request.hex() if request else None,
+        succession=survey.open_on(CIRCLE_HEIRS) is not None,
         unlocks_at=_at(host, survey.lock_left(request)) if request else None,
         next=next_steps(host, survey, request, shut),
     )
@@ -111,5 +113,14 @@ def next_steps(host: Host, survey: Survey, request: bytes | None, shut: list[str
             "consent": "the token was refused: check this machine's clock, or get a new ticket",
             **steps,
         }
+        if survey.requests[request] == CIRCLE_KIN:
+            steps["quorum"] = f"the kin, once their cooldown is over, or {steps['quorum']}"
+            steps["attestation"] = steps["attestation"].replace(
+                "an Ombud", "one of the kin or an Ombud"
+            )
+    if survey.as_heir:
+        steps["consent"] = (
+            "enough heirs must each run `deepseed heir request`, and give fresh tickets"
+        )
     due = [text for gate, text in steps.items() if gate in shut]
     return "; ".join(due) or "every gate is open: run `deepseed wake open`"

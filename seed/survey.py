@@ -1,9 +1,9 @@
 """What the nodes say about one seed, checked and put together. Any of them may be lying."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 
-from governance.rules import deed, gates, generations, statements, wake
+from governance.rules import circles, deed, gates, generations, statements, wake
 from governance.rules.generations import rank
 from governance.rules.network import Network
 from seed.host import Host
@@ -13,6 +13,14 @@ from seedwire.fanout import Answers
 from seedwire.signing import Verified
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.circle_pb2 import (
+    CIRCLE_HEIRS,
+    CIRCLE_KIN,
+    CIRCLE_UNSPECIFIED,
+    Appointment,
+    Circle,
+    Dismissal,
+)
 from seedwire.v1.seed_pb2 import Generation, Roster
 from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.statement_pb2 import Erasure, Retirement, Revocation
@@ -26,7 +34,11 @@ class Survey:
         self.erasure: Verified[Erasure] | None = None
         self.retirements: list[Retirement] = []
         self.revocations: set[bytes] = set()
-        self.requests: set[bytes] = set()
+        self.requests: dict[bytes, Circle] = {}
+        self.appointments: dict[Circle, Verified[Appointment]] = {}
+        self.dismissals: defaultdict[Circle, set[bytes]] = defaultdict(set)
+        self.as_heir = False
+        """Whose requests count as open: the heirs', or the owner's."""
         self.sequence = 0
         """Of the latest renewal."""
         self._taken: set[bytes] = set()
@@ -83,7 +95,19 @@ class Survey:
             renewal = statements.verify_renewal(signed, owner, network)
             self.sequence = max(self.sequence, renewal.body.sequence)
         elif kind == kinds.KIND_REQUEST:
-            self.requests.add(wake.verify_request(signed, owner, terms.digest, network).digest)
+            request = wake.verify_request(signed, owner, terms.digest, network)
+            self.requests[request.digest] = request.body.circle
+        elif kind == kinds.KIND_APPOINTMENT:
+            new = circles.verify_appointment(signed, owner, network)
+            held = self.appointments.get(new.body.circle, new)
+            self.appointments[new.body.circle] = max(
+                held, new, key=lambda a: (a.body.sequence, a.digest)
+            )
+        elif kind == kinds.KIND_DISMISSAL:
+            dismissal = statements.verify_about(
+                signed, Dismissal, self.seed_id, self.guards, network
+            )
+            self.dismissals[dismissal.body.circle].add(dismissal.digest)
         elif kind == kinds.KIND_REVOCATION:
             keys = self.guards.keys()
             revocation = statements.verify_about(signed, Revocation, self.seed_id, keys, network)
@@ -167,10 +191,20 @@ class Survey:
     def shut(self, request: bytes | None) -> list[str]:
         return gates.failing(list(self.shut_at(request).values()), self.roster.threshold)
 
+    def box_of(self, circle: Circle, in_deed: bytes) -> bytes:
+        """The box of the circle's latest appointment, or else the deed's. Empty if dismissed."""
+        latest = self.appointments.get(circle)
+        body = latest.body if latest else Appointment(box=in_deed)
+        return body.box if self.dismissals[circle].issubset(body.supersedes) else b""
+
     @property
     def open_request(self) -> bytes | None:
-        """The one that is nearest to opening, among those that t holders have."""
-        held = [r for r in sorted(self.requests) if len(self.wakes(r)) >= self.roster.threshold]
+        return self.open_on(*([CIRCLE_HEIRS] if self.as_heir else [CIRCLE_UNSPECIFIED, CIRCLE_KIN]))
+
+    def open_on(self, *paths: Circle) -> bytes | None:
+        """The request that is nearest to opening, among those that t holders have."""
+        known = sorted(digest for digest, circle in self.requests.items() if circle in paths)
+        held = [digest for digest in known if len(self.wakes(digest)) >= self.roster.threshold]
         return min(held, key=lambda r: (len(self.shut(r)), self.lock_left(r)), default=None)
 
     def lock_left(self, request: bytes) -> int:

@@ -2,10 +2,12 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
 from seed import (
+    appointing,
     card,
     courier,
     custody,
@@ -30,6 +32,7 @@ from seed.finding import GAP
 from seed.keyring import Root
 from seed.posture import Posture
 from seed.results import (
+    Appointed,
     Certificate,
     DormancyProof,
     Outcome,
@@ -46,6 +49,7 @@ from seedwire.clock import Clock, SystemClock
 from seedwire.durations import Duration
 from seedwire.errors import Invalid, disk_errors
 from seedwire.rpc import Transport
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.files_pb2 import InvitationFile
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
 from seedwire.v1.statement_pb2 import Hold, Revocation
@@ -55,6 +59,7 @@ if TYPE_CHECKING:
 
 Place = str | os.PathLike[str]
 _Statuses = list[Status]  # the method `list` hides the type inside the class
+_Appointed = list[Appointed]
 _Outcomes = list[Outcome]
 _Certificates = list[Certificate]
 
@@ -247,10 +252,10 @@ class Vault:
         )
 
     @disk_errors()
-    def request_wake(self, seed_id: str, phrase: str) -> WakeRequest:
-        """Start the time-lock. The request's id and words go to the council."""
+    def request_wake(self, seed_id: str, phrase: str, *, kin: bool = False) -> WakeRequest:
+        """Start the time-lock. The request's id and words go to the council, or to the `kin`."""
         root = self._host.root(phrase)
-        return requesting.request(self._host, self._resolve(seed_id, root), root)
+        return requesting.request(self._host, self._resolve(seed_id, root), root, kin=kin)
 
     @overload
     def wake(
@@ -343,6 +348,45 @@ class Vault:
     def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
         return owning.retire_guards(self._host, self._host.root(phrase), gap)
+
+    @disk_errors()
+    def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:
+        """Name kin, by their public files. `threshold` of them can stand in for the council."""
+        paths = [Path(each) for each in people]
+        return appointing.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
+
+    @disk_errors()
+    def appoint_heirs(
+        self,
+        people: Sequence[Place],
+        phrase: str,
+        *,
+        threshold: int,
+        inactivity: Duration,
+        card: Place,
+    ) -> _Appointed:
+        """Name heirs, and write the `card` for them. After `inactivity` they can stand in for you."""
+        root, paths = self._host.root(phrase), [Path(each) for each in people]
+        silence = durations.parse(inactivity)
+        return appointing.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
+
+    @disk_errors()
+    def revoke_kin(self) -> _Outcomes:
+        return appointing.dismiss(self._host, CIRCLE_KIN)
+
+    @disk_errors()
+    def revoke_heirs(self) -> _Outcomes:
+        return appointing.dismiss(self._host, CIRCLE_HEIRS)
+
+    @disk_errors()
+    def present(self) -> _Outcomes:
+        """A sign of life, which stops a succession. Call it only when the person asks you to."""
+        return appointing.present(self._host)
+
+    @disk_errors()
+    def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
+        """Drop every link to kin, heirs and other hosts."""
+        return appointing.dissociate(self._host, self._host.root(phrase), gap)
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""

@@ -65,6 +65,7 @@ class Opened:
         request = ReleaseRequest(
             seed_id=survey.seed_id,
             consent=self._permit.consent,
+            co_consents=self._permit.co_consents,
             generation=survey.certificate.signed if survey.certificate else None,
         )
         calls = {name: nodes.call(name, rpc.RELEASE, request) for name in survey.views}

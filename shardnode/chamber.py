@@ -9,9 +9,10 @@ from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member
+from seedwire.v1.holding_pb2 import Wake
 from seedwire.v1.signed_pb2 import KIND_VOTE, Fact, Signed
-from seedwire.v1.wake_pb2 import Inquiry
-from shardnode import dossier, facts
+from seedwire.v1.wake_pb2 import Inquiry, Vote
+from shardnode import circles, dossier, facts
 from shardnode.core import Core
 from shardnode.desk import wake_status
 
@@ -37,6 +38,8 @@ class Chamber:
 
     def pending(self, request: pb.PendingRequest) -> pb.PendingResponse:
         core = self._core
+        if request.only:
+            return self._for_kin(request)
         members = core.network.charter.members
         member = members[verify_inquiry(core, request.inquiry, members)]
         page = core.store.open_requests(request.after, _PAGE)
@@ -44,6 +47,20 @@ class Chamber:
         for digest, seed_id in page:
             with core.db.reading(), suppress(Corrupt):
                 response.wakes.extend(self._shown(member, digest, seed_id))
+        return response
+
+    def _for_kin(self, request: pb.PendingRequest) -> pb.PendingResponse:
+        core = self._core
+        asker = verify_inquiry(
+            core, request.inquiry, [signing.parse(Inquiry, request.inquiry.body).asker_key]
+        )
+        response = pb.PendingResponse(edition=core.network.edition)
+        with core.db.reading():
+            seed_id = core.store.seed_of_request(request.only)
+            if record := seed_id and core.store.load(seed_id):
+                found, circle = circles.voted_on(record.holding, request.only)
+                if isinstance(found, Wake) and asker in circle:
+                    response.wakes.add(status=wake_status(core.case(record.holding), found))
         return response
 
     def _shown(self, member: Member, digest: bytes, seed_id: bytes) -> list[pb.PendingWake]:
@@ -58,11 +75,17 @@ class Chamber:
                         if note.member == member.name:
                             entry.contact_note.CopyFrom(note)
                 shown.append(entry)
+        for named in record.holding.circles if record else ():
+            if record and named.digest == digest:
+                status = circles.appointment_status(self._core.case(record.holding), named)
+                shown.append(pb.PendingWake(status=status))
         return shown
 
     def cast(self, request: pb.CastRequest) -> pb.CastResponse:
         core = self._core
-        vote = wake.verify_vote(request.vote, core.network.charter.members, core.network).body
+        # Who may vote depends on the subject, so that is checked as the vote is taken.
+        claimed = signing.parse(Vote, request.vote.body).voter_key
+        vote = wake.verify_vote(request.vote, [claimed], core.network).body
         expiry = votes.expiry(vote, core.parameters)
         if not votes.is_timely(vote.issued_ms, expiry, core.now().wall, core.parameters):
             raise Invalid("the vote has expired or is dated in the future: check the clock")

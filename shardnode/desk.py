@@ -1,6 +1,6 @@
 """What participants ask of a node, short of a release: finding, status, statements and proofs."""
 
-from governance.rules import dormancy, gates, retention, statements
+from governance.rules import circles, dormancy, gates, retention, statements
 from governance.rules.gates import Case
 from seedwire import sharing
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
@@ -19,18 +19,25 @@ _IN_STATUS = [
     kinds.KIND_REQUEST,
     kinds.KIND_RETIREMENT,
     kinds.KIND_ERASURE,
+    kinds.KIND_APPOINTMENT,
+    kinds.KIND_DISMISSAL,
 ]
 
 
 def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
     case = Case(case.charter, case.holding, case.now, case.conditions, wake)
 
+    path = circles.NAMES.get(wake.request.circle, "council")
+    circle = circles.keys_of(circles.plan_of(wake.request))
+    voters = {key: f"{path} #{number}" for number, key in enumerate(circle, 1)}
+    voters |= {key: member.name for key, member in case.charter.members.items()}
+
     def names(keys: set[bytes]) -> list[str]:
-        return [member.name for key, member in case.charter.members.items() if key in keys]
+        return [name for key, name in voters.items() if key in keys]
 
     return pb.WakeStatus(
         request=wake.digest,
-        path="council",
+        path=path,
         shut=gates.shut(case),
         lock_left_ms=max(case.unlocks_at(wake) - case.now.odometer, 0),
         window_left_ms=max(case.closes_at(wake) - case.now.odometer, 0),
@@ -85,6 +92,7 @@ class Desk:
         response.resting = holding.retention.paused
         response.retention_left_ms = retention.left(holding.retention, case.now)
         response.hold_left_ms = case.hold_left
+        response.silent_ms = max(case.now.odometer - holding.alive_at, 0)
         response.shut.extend(gates.shut(case))
         response.wakes.extend(
             wake_status(case, wake)

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 
 from google.protobuf.message import Message
 
-from governance.rules import gates, generations, retention, statements
+from governance.rules import circles, gates, generations, guards, retention, statements
 from governance.rules.deed import Deed
 from governance.rules.generations import rank
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.sharing import Share
 from seedwire.signing import M, Verified
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
@@ -107,6 +108,11 @@ class Dossier:
         holding = Holding(terms=body, generation=deed.generation, generation_at=now.odometer)
         holding.terms.ClearField("owner_box")
         holding.terms.ClearField("key_box")
+        holding.terms.ClearField("heirs_box")
+        holding.alive_at = now.odometer
+        named = {CIRCLE_KIN: body.kin_commitment, CIRCLE_HEIRS: body.heirs_commitment}
+        for circle, commitment in named.items():
+            holding.circles.add(circle=circle, commitment=commitment, approved_at=now.odometer)
         if self.found:
             holding.MergeFrom(self.found.holding)  # what its compost tombstone remembers
         generations.record(holding.rosters, deed.generation.roster)
@@ -116,6 +122,27 @@ class Dossier:
         retention.restart(holding.retention, min(body.retention_ms, longest), now)
         self.found = self.core.store.create(self.seed_id, body.tag, holding)
         self.keep(deed)
+
+    def from_guard(self, signed: Signed, kind: type[M]) -> tuple[Verified[M], Guard]:
+        """Verify a statement that only a guard in office may make."""
+        by_key = {guard.key: guard for guard in self.case().guards}
+        statement = statements.verify_about(signed, kind, self.seed_id, by_key, self.core.network)
+        return statement, by_key[statement.signer]
+
+    def count(self, statement: Verified[M], guard: Guard) -> bool:
+        """Keep a guard's statement, unless that guard is spent."""
+        if guards.is_spent(guard):
+            return False
+        guard.statements += 1
+        self.keep(statement)
+        return True
+
+    def note_life(self) -> None:
+        """The owner has acted: a succession ends, and the wait for the next starts again."""
+        self.holding.alive_at = self.core.now().odometer
+        for wake in list(self.holding.wakes):
+            if wake.request.circle == CIRCLE_HEIRS:
+                self._end(wake)
 
     def involve(self, roster: Roster) -> None:
         rosters = self.holding.rosters
@@ -183,6 +210,7 @@ class Dossier:
     def settle(self) -> None:
         """End the requests that are over, and stop or start the timers that follow from them."""
         holding = self.holding
+        circles.settle(holding, self.core.network.charter, self.core.now())
         if holding.wakes:
             case = self.case()
             stalling = any(not gates.GATES[name](case) for name in gates.STALLING)
@@ -194,7 +222,8 @@ class Dossier:
                 elif wake.HasField("stalled_at") and not stalling:
                     wake.stalled_ms = case.stalled(wake)
                     wake.ClearField("stalled_at")
-        retention.settle(holding.retention, self.core.now(), waking=bool(holding.wakes))
+        by_owner = any(wake.request.circle != CIRCLE_HEIRS for wake in holding.wakes)
+        retention.settle(holding.retention, self.core.now(), waking=by_owner)
 
     def _end(self, wake: Wake) -> None:
         self.core.store.end_fact(self.seed_id, wake.digest)

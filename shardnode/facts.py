@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from governance.rules import deed, generations, guards, receipts, retention, statements, wake
+from governance.rules import deed, generations, receipts, retention, statements, wake
 from governance.rules.generations import rank
 from seedwire import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.limits import MAX_FACT, MAX_GUARD_EPOCH, MAX_OPEN_REQUESTS, MAX_OWNER_FACTS
 from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.holding_pb2 import CastVote, Guard, Wake
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.seed_pb2 import Drop
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import Vote
+from shardnode import circles
 from shardnode.dossier import Dossier, drop_place
 
 
@@ -85,21 +87,14 @@ def _deed(dossier: Dossier, signed: Signed) -> None:
 
 
 def _from_guard(kind: type[Hold] | type[Revocation], dossier: Dossier, signed: Signed) -> None:
-    case, holding = dossier.case(), dossier.holding
-    by_key = {guard.key: guard for guard in case.guards}
-    statement: signing.Verified[Hold | Revocation] = statements.verify_about(
-        signed, kind, dossier.seed_id, by_key, dossier.core.network
-    )
-    guard = by_key[statement.signer]
+    statement: signing.Verified[Hold | Revocation]
+    statement, guard = dossier.from_guard(signed, kind)
     if kind is Hold:
-        holding.hold_at = case.now.odometer
+        dossier.holding.hold_at = dossier.core.now().odometer
     else:
-        holding.ClearField("unclosed_at")
-    if not guards.is_spent(guard):
-        guard.statements += 1
-        if kind is Revocation:
-            guard.revocations.append(statement.digest)
-        dossier.keep(statement)
+        dossier.holding.ClearField("unclosed_at")
+    if dossier.count(statement, guard) and kind is Revocation:
+        guard.revocations.append(statement.digest)
 
 
 def _erasure(dossier: Dossier, signed: Signed) -> None:
@@ -126,6 +121,7 @@ def _renewal(dossier: Dossier, signed: Signed) -> None:
     _ration(dossier, kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
     retention.renew(holding.retention, renewal, core.parameters.retention_ms, core.now())
     dossier.keep(renewal)
+    dossier.note_life()
 
 
 def _retirement(dossier: Dossier, signed: Signed) -> None:
@@ -138,6 +134,7 @@ def _retirement(dossier: Dossier, signed: Signed) -> None:
     if all(guard.key != key for guard in holding.guards):
         holding.guards.append(Guard(key=key, epoch=epoch, named_at=core.now().odometer))
     dossier.keep(named)
+    dossier.note_life()
 
 
 def _request(dossier: Dossier, signed: Signed) -> None:
@@ -147,22 +144,25 @@ def _request(dossier: Dossier, signed: Signed) -> None:
     )
     _ration(dossier, kinds.KIND_REQUEST, MAX_OWNER_FACTS)
     dossier.settle()
+    if request.body.circle:
+        circles.admit_request(dossier, request)
     if all(each.digest != request.digest for each in holding.wakes):
-        if len(holding.wakes) >= MAX_OPEN_REQUESTS:
+        opened = Wake(digest=request.digest, request=request.body, seen_at=core.now().odometer)
+        if request.body.circle == CIRCLE_HEIRS:
+            opened.opener = request.signer
+        elif sum(not each.opener for each in holding.wakes) >= MAX_OPEN_REQUESTS:
             raise Invalid("the seed has too many open requests: revoke them first")
-        holding.wakes.append(
-            Wake(digest=request.digest, request=request.body, seen_at=core.now().odometer)
-        )
+        else:
+            dossier.note_life()
+        holding.wakes.append(opened)
     dossier.keep(request)
     core.db.after_commit(core.hurry)
 
 
 def _vote(dossier: Dossier, signed: Signed) -> None:
     core = dossier.core
-    vote = wake.verify_vote(signed, core.network.charter.members, core.network)
-    request = next((w for w in dossier.holding.wakes if w.digest == vote.body.subject), None)
-    if request is None:
-        raise Invalid("no such request is open here")
+    request, circle = circles.voted_on(dossier.holding, signing.parse(Vote, signed.body).subject)
+    vote = wake.verify_vote(signed, {*core.network.charter.members, *circle}, core.network)
     place = _vote_place(vote.body)
     for earlier in request.votes:
         if _vote_place(earlier.vote) == place:
@@ -220,6 +220,9 @@ _RULES: dict[Kind, Callable[[Dossier, Signed], None]] = {
     kinds.KIND_RECEIPT: _peer_receipt,
     kinds.KIND_GENERATION: _certificate,
     kinds.KIND_DROP: _drop,
+    kinds.KIND_APPOINTMENT: circles.take_appointment,
+    kinds.KIND_DISMISSAL: circles.take_dismissal,
+    kinds.KIND_PRESENCE: circles.take_presence,
 }
 SHARED = frozenset(_RULES)
 """The kinds of fact that nodes pass on."""

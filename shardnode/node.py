@@ -14,6 +14,9 @@ from seedwire.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import DescribeRequest, DescribeResponse, ReportRequest, ReportResponse
 from shardnode import rebuild, successor, upkeep
+from shardnode.audit.counter import Counter
+from shardnode.audit.publisher import Publisher
+from shardnode.audit.witness import Witness
 from shardnode.chamber import Chamber, verify_inquiry
 from shardnode.core import Core
 from shardnode.dealer import Dealer
@@ -44,6 +47,8 @@ class Node:
         self.gossip, self.mover, self.scrub = Gossip(core), Mover(core, reasons), Scrub(core)
         self._intake, self._release = Intake(core), Release(core)
         self._dealer, self._watch = Dealer(core, reasons), Watch(core)
+        witness = Witness(core)
+        self.publisher, counter = Publisher(core, witness), Counter(core, witness)
         self.public: dict[Method[Any, Any], Callable[[Any], Any]] = {
             rpc.DESCRIBE: self._describe,
             rpc.REPORT: self._report,
@@ -56,6 +61,10 @@ class Node:
             rpc.CAST: chamber.cast,
             rpc.RELEASE: self._release.release,
             rpc.FETCH: self._release.fetch,
+            rpc.AUDIT: counter.audit,
+            rpc.STUBS: counter.stubs,
+            rpc.INCLUSION: counter.inclusion,
+            rpc.CONFIDENCES: counter.confidences,
         }
         self.for_peers: dict[Method[Any, Any], Callable[[str, Any], Any]] = {
             rpc.HEARTBEAT: self.gossip.heartbeat,
@@ -63,6 +72,8 @@ class Node:
             rpc.HANDOVER: self._dealer.handover,
             rpc.INSTALL: partial(successor.install, core),
             rpc.PIECES: lambda _, request: rebuild.serve_pieces(core, request),
+            rpc.COSIGN: witness.cosign,
+            rpc.CONSISTENCY: counter.consistency,
         }
 
     def handle(self, method: Method[Q, R], request: Q, peer: str | None = None) -> R:

@@ -8,11 +8,11 @@ from governance.rules import gates, wake
 from seedwire import boxes, signing
 from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
-from seedwire.limits import MAX_TOKENS
+from seedwire.limits import MAX_HEIRS, MAX_TOKENS
 from seedwire.signing import Verified
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.holding_pb2 import Holding, UsedToken, Wake
-from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact
+from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from seedwire.v1.wake_pb2 import Consent
 from shardnode import dossier, facts
 from shardnode.core import Core
@@ -69,15 +69,20 @@ class Release:
     def _pass_gates(
         self, file: Dossier, request: pb.ReleaseRequest
     ) -> tuple[Verified[Consent], Wake]:
-        holding, token = file.holding, None
-        with suppress(Corrupt, Invalid):
-            token = wake.verify_consent(
-                request.consent, [holding.terms.owner_key], file.core.network
-            )
+        holding, owner = file.holding, file.holding.terms.owner_key
+        keys = {owner, *(key for w in holding.wakes for key in wake.speakers(w.request, owner))}
+
+        def genuine(signed: Signed) -> Verified[Consent] | None:
+            with suppress(Corrupt, Invalid):
+                return wake.verify_consent(signed, keys, file.core.network)
+            return None
+
+        token = genuine(request.consent)
+        others = list(filter(None, map(genuine, request.co_consents[:MAX_HEIRS])))
         named = next((w for w in holding.wakes if token and w.digest == token.body.request), None)
         # With a token that names no open request, report the other gates for one that is open.
         case = file.case(named or next(iter(holding.wakes), None))
-        shut = gates.shut_for_release(case, token)
+        shut = gates.shut_for_release(case, token, others)
         if shut or token is None or named is None:
             raise Refused(f"these gates are shut: {', '.join(shut)}", shut)
         return token, named

@@ -47,6 +47,7 @@ class Runtime:
         _log.info("%s listens on %s", card.node, listen or card.address)
         self._start("moves", self._move)
         self._start("scrub", self._scrub)
+        self._start("checkpoints", self._publish)
         self._start("upkeep", self._keep_up)
 
     @property
@@ -108,6 +109,10 @@ class Runtime:
 
     def _move(self) -> float:
         return 0 if self.node.mover.step() else self._heartbeat
+
+    def _publish(self) -> float:
+        self.node.publisher.step()
+        return self._heartbeat if self._ready else _LEAST_GAP
 
     def _scrub(self) -> float:
         self.node.scrub.step()

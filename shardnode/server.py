@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from seedwire import channels, rpc
+from seedwire import channels
 from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from seedwire.rpc import Method
 from shardnode.node import Node
@@ -42,9 +42,9 @@ class Servers:
         self._health = health.HealthServicer()
         self._health.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
         # Peers have threads of their own, so busy clients cannot hold up a statement's spread.
-        public = self._server(rpc.NODE_SERVICE, node.public, listen, mutual=False)
+        public = self._server(node.public, listen, mutual=False)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, public)
-        peers = self._server(rpc.PEER_SERVICE, node.for_peers, peer_listen, mutual=True)
+        peers = self._server(node.for_peers, peer_listen, mutual=True)
         self._servers = [public, peers]
         for server in self._servers:
             server.start()
@@ -58,15 +58,15 @@ class Servers:
             stopped.wait()
 
     def _server(
-        self, service: str, methods: Iterable[Method[Any, Any]], address: str, *, mutual: bool
+        self, methods: Iterable[Method[Any, Any]], address: str, *, mutual: bool
     ) -> grpc.Server:
-        handlers: dict[str, Any] = {
-            method.name: grpc.unary_unary_rpc_method_handler(partial(self._serve, method))
-            for method in methods
-        }
+        services: dict[str, dict[str, Any]] = {}
+        for method in methods:
+            handler: Any = grpc.unary_unary_rpc_method_handler(partial(self._serve, method))
+            services.setdefault(method.service, {})[method.name] = handler
         server = grpc.server(
             ThreadPoolExecutor(_WORKERS),
-            handlers=[grpc.method_handlers_generic_handler(service, handlers)],
+            handlers=[grpc.method_handlers_generic_handler(*each) for each in services.items()],
             options=_OPTIONS,
             maximum_concurrent_rpcs=_MAX_CALLS,
         )

@@ -89,8 +89,9 @@ class Store:
             *astuple(schedule),
         )
         self._db.rows("DELETE FROM wakes WHERE seed = ?", record.seed_id)
-        for wake in record.holding.wakes:
-            self._db.rows("INSERT INTO wakes VALUES (?, ?)", wake.digest, record.seed_id)
+        appointments = [each.digest for each in record.holding.circles if each.before_council]
+        for digest in [*(wake.digest for wake in record.holding.wakes), *appointments]:
+            self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
 
     def schedule(self, seed_id: bytes) -> Schedule:
         query = "SELECT holders, generation_at, refresh_at, compost_at FROM seeds WHERE id = ?"

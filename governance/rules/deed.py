@@ -12,7 +12,8 @@ from seedwire.signing import Verified
 from seedwire.v1 import seed_pb2 as pb
 from seedwire.v1.signed_pb2 import Signed
 
-OWNER_BOX_PLAIN = 1024
+OWNER_BOX_PLAIN = 2048
+HEIRS_BOX_PLAIN = 8192
 KEY_BOX_PLAIN = 64
 
 
@@ -81,6 +82,8 @@ def verify(signed: Signed, network: Network) -> Deed:
         and body.guard_epoch <= MAX_GUARD_EPOCH
         and len(body.tag) == len(body.contact_commitment) == 32
         and len(body.owner_box) == OWNER_BOX_PLAIN + boxes.BOX_OVERHEAD
+        and len(body.kin_commitment) == len(body.heirs_commitment) == 32
+        and len(body.heirs_box) in (0, HEIRS_BOX_PLAIN + boxes.WRAP_OVERHEAD)
         and len(body.key_box) == KEY_BOX_PLAIN + boxes.WRAP_OVERHEAD
     ):
         raise Invalid("a key, tag or box of the deed has the wrong form")

@@ -1,16 +1,17 @@
 """The gates. A node releases its share only when every one of them is open."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from governance.rules import approvals, guards, placement, votes
+from governance.rules import approvals, circles, guards, placement, votes
 from governance.rules.charter import Charter
 from governance.rules.timekeeping import Moment
 from seedwire import signing
 from seedwire.signing import Verified
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle, Plan
 from seedwire.v1.holding_pb2 import Guard, Holding, Wake
-from seedwire.v1.wake_pb2 import Consent
+from seedwire.v1.wake_pb2 import Consent, Request
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,19 @@ class Case:
         cast = (each.vote for each in self.wake.votes) if self.wake else ()
         return votes.count(cast, self.now.wall, self.charter.parameters)
 
+    def circle(self, circle: Circle) -> Plan | None:
+        """The plan of that circle, if the request relies on it and it has a say by now."""
+        wake = self.wake
+        if wake is None or wake.request.circle != circle:
+            return None
+        is_active = circles.is_active(self.holding, wake.request, self.charter, self.now)
+        return circles.plan_of(wake.request) if is_active else None
+
     def unlocks_at(self, wake: Wake) -> int:
-        return wake.seen_at + self.time_lock
+        if wake.request.circle != CIRCLE_HEIRS:
+            return wake.seen_at + self.time_lock
+        silent_at = self.holding.alive_at + circles.plan_of(wake.request).inactivity_ms
+        return max(wake.seen_at, silent_at) + self.time_lock
 
     def stalled(self, wake: Wake) -> int:
         """How long the wake window has stood still."""
@@ -68,7 +80,12 @@ class Case:
         return self.unlocks_at(wake) + self.charter.parameters.wake_window_ms + self.stalled(wake)
 
     def is_revoked(self, wake: Wake) -> bool:
-        listed = set(wake.request.supersedes)
+        return self.kills(wake.request)
+
+    def kills(self, request: Request) -> bool:
+        if request.circle and not circles.stands(self.holding, request):
+            return True
+        listed = set(request.supersedes)
         return any(
             guards.is_spent(guard) or not listed.issuperset(guard.revocations)
             for guard in self.guards
@@ -77,7 +94,9 @@ class Case:
 
 def _quorum(case: Case) -> bool:
     people = approvals.signers(case.charter.body.members, case.ballot.approve)
-    return approvals.satisfies(people, approvals.Class.H)
+    return approvals.satisfies(people, approvals.Class.H) or circles.agrees(
+        case.circle(CIRCLE_KIN), case.ballot.approve
+    )
 
 
 def _time_lock(case: Case) -> bool:
@@ -86,14 +105,20 @@ def _time_lock(case: Case) -> bool:
 
 
 def _attestation(case: Case) -> bool:
-    """One Ombud who saw coercion outweighs another who did not."""
-    ombuds = {member.signing_key for member in case.charter.ombuds}
-    return bool(ombuds & case.ballot.attest) and not ombuds & case.ballot.decline
+    """One witness who saw coercion outweighs another who did not."""
+    witnesses = {member.signing_key for member in case.charter.ombuds}
+    witnesses.update(circles.keys_of(case.circle(CIRCLE_KIN) or Plan()))
+    return bool(witnesses & case.ballot.attest) and not witnesses & case.ballot.decline
 
 
 def _consent(case: Case) -> bool:
     """Its standing half. The other half is `token_opens`, which only a release can ask."""
-    return case.wake is not None and not case.is_revoked(case.wake)
+    wake = case.wake
+    if wake is None or case.is_revoked(wake):
+        return False
+    return wake.request.circle != CIRCLE_HEIRS or (
+        wake.joined and circles.agrees(case.circle(CIRCLE_HEIRS), case.ballot.approve)
+    )
 
 
 def _harm(case: Case) -> bool:
@@ -129,17 +154,24 @@ STALLING = ("pause", "entropy", "clock")
 """The participant can do nothing about these, so the wake window stands still while one is shut."""
 
 
-def token_opens(case: Case, token: Verified[Consent]) -> bool:
+def _is_good_now(case: Case, token: Verified[Consent]) -> bool:
     body, parameters = token.body, case.charter.parameters
     expires = min(body.expires_ms, body.issued_ms + parameters.token_ttl_ms)
-    recipient = signing.sha256(body.recipient_key)
     return (
         case.wake is not None
         and body.request == case.wake.digest
         and votes.is_timely(body.issued_ms, expires, case.now.wall, parameters)
-        # The same token may come again: it can only give the same recipient the same share.
-        and all(u.recipient != recipient or u.token == token.digest for u in case.wake.tokens)
     )
+
+
+def token_opens(case: Case, token: Verified[Consent]) -> bool:
+    recipient, used = (
+        signing.sha256(token.body.recipient_key),
+        case.wake.tokens if case.wake else (),
+    )
+    # The same token may come again: it can only give the same recipient the same share.
+    is_fresh = all(each.recipient != recipient or each.token == token.digest for each in used)
+    return is_fresh and _is_good_now(case, token)
 
 
 def shut(case: Case) -> list[str]:
@@ -147,9 +179,22 @@ def shut(case: Case) -> list[str]:
     return [name for name, is_open in GATES.items() if not is_open(case)]
 
 
-def shut_for_release(case: Case, token: Verified[Consent] | None) -> list[str]:
+def _is_spoken_for(
+    case: Case, token: Verified[Consent], others: Sequence[Verified[Consent]]
+) -> bool:
+    """By the owner; or, for the heirs' request, by a threshold of heirs who name one recipient."""
+    if case.wake is None or case.wake.request.circle != CIRCLE_HEIRS:
+        return token.signer == case.holding.terms.owner_key
+    recipient = token.body.recipient_key
+    agreeing = [t for t in others if t.body.recipient_key == recipient and _is_good_now(case, t)]
+    return circles.agrees(case.circle(CIRCLE_HEIRS), {each.signer for each in (token, *agreeing)})
+
+
+def shut_for_release(
+    case: Case, token: Verified[Consent] | None, others: Sequence[Verified[Consent]] = ()
+) -> list[str]:
     closed = set(shut(case))
-    if token is None or not token_opens(case, token):
+    if token is None or not token_opens(case, token) or not _is_spoken_for(case, token, others):
         closed.add("consent")
     return [name for name in GATES if name in closed]
 

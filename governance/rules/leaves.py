@@ -7,11 +7,13 @@ from enum import IntEnum
 from governance.rules import checkpoints, merkle
 from governance.rules.network import Network
 from seedwire import boxes, signing
+from seedwire.durations import HOUR
 from seedwire.errors import Corrupt, Invalid
 from seedwire.v1.audit_pb2 import EventProofFile, LoggedEvent, Stub
 from seedwire.v1.charter_pb2 import Parameters
 
 SALT = 32
+MAX_STUBS = 4096  # of one class and seed in an answer: a daily refresh for eleven years
 MAX_CONFIDENCE = 800  # bytes; with its stub it fits the box, which has one size
 CONFIDENCE_BOX = 1024
 
@@ -144,6 +146,11 @@ def verify_entry(entry: LoggedEvent, seed_id: bytes, network: Network) -> Logged
     if not any(checkpoints.is_witnessed(head.node, witnesses, charter) for charter in since):
         raise Corrupt(f"too few peers cosigned the checkpoint of {head.node}")
     return Logged(head.node, leaf, stub.subject, witnesses)
+
+
+def agreed_hour(entries: list[Logged]) -> int:
+    """When it starts, in milliseconds. The median, since a node may have been down or wrong."""
+    return sorted(each.leaf.hour for each in entries)[(len(entries) - 1) // 2] * HOUR
 
 
 def verify_proof(proof: EventProofFile, network: Network) -> list[Logged]:

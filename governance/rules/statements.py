@@ -10,7 +10,7 @@ from seedwire import signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_GUARD_EPOCH
 from seedwire.signing import Verified
-from seedwire.v1 import seed_pb2, wake_pb2
+from seedwire.v1 import circle_pb2, seed_pb2, wake_pb2
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1 import statement_pb2 as pb
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
@@ -28,12 +28,15 @@ BODIES: dict[Kind, type[Message]] = {
     kinds.KIND_RETIREMENT: pb.Retirement,
     kinds.KIND_GENERATION: seed_pb2.Generation,
     kinds.KIND_DROP: seed_pb2.Drop,
+    kinds.KIND_APPOINTMENT: circle_pb2.Appointment,
+    kinds.KIND_DISMISSAL: circle_pb2.Dismissal,
+    kinds.KIND_PRESENCE: circle_pb2.Presence,
 }
 _KINDS = {body: kind for kind, body in BODIES.items()}
 
 STATEMENTS = frozenset(
     _KINDS[body] for body in (pb.Hold, pb.Revocation, pb.Erasure, pb.Renewal, pb.Retirement)
-)
+) | {kinds.KIND_APPOINTMENT, kinds.KIND_DISMISSAL, kinds.KIND_PRESENCE}
 """The kinds of fact that a node answers with a receipt."""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from seedwire.durations import LONGEST
 from seedwire.v1 import wake_pb2 as pb
 from seedwire.v1.charter_pb2 import Parameters
 
@@ -27,8 +28,32 @@ def expiry(vote: pb.Vote, parameters: Parameters) -> int:
     return vote.expires_ms
 
 
-def count(votes: Iterable[pb.Vote], wall: int, parameters: Parameters) -> Ballot:
-    """`votes` has each voter's latest of each verdict.
+def new(
+    voter_key: bytes,
+    subject: bytes,
+    verdict: pb.Verdict,
+    wait: int,
+    wall: int,
+    parameters: Parameters,
+) -> pb.Vote:
+    """A vote on something that has `wait` still to go before it can take effect."""
+    # Twice the window, since that stands still during a pause or an outage.
+    life = min(wait, LONGEST) + 2 * parameters.wake_window_ms
+    if verdict == pb.VERDICT_ATTEST:
+        life = parameters.attestation_ttl_ms
+    return pb.Vote(
+        subject=subject,
+        voter_key=voter_key,
+        verdict=verdict,
+        issued_ms=wall,
+        expires_ms=wall + life,
+    )
+
+
+def count(
+    votes: Iterable[pb.Vote], wall: int, parameters: Parameters, *, lasting: bool = False
+) -> Ballot:
+    """`votes` has each voter's latest of each verdict. `lasting` votes do not expire.
 
     A decline voids that voter's earlier votes. It does not expire, so waiting cannot undo it:
     only a later vote by the same person can.
@@ -43,7 +68,9 @@ def count(votes: Iterable[pb.Vote], wall: int, parameters: Parameters) -> Ballot
             vote.voter_key
             for vote in since
             if vote.verdict == verdict
-            and is_timely(vote.issued_ms, expiry(vote, parameters), wall, parameters)
+            and is_timely(
+                vote.issued_ms, wall + 1 if lasting else expiry(vote, parameters), wall, parameters
+            )
         }
 
     return Ballot(

@@ -2,13 +2,14 @@
 
 from collections.abc import Container
 
-from governance.rules import deed, statements
+from governance.rules import circles, deed, statements
 from governance.rules.network import Network
 from seedwire import boxes, signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_MEMBERS
 from seedwire.signing import Verified
 from seedwire.v1 import wake_pb2 as pb
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.signed_pb2 import Signed
 
 NOTE_PLAIN = 512
@@ -20,12 +21,24 @@ def release_context(token: bytes, node: str) -> bytes:
     return boxes.context("release", token, node.encode())
 
 
+def speakers(request: pb.Request, owner_key: bytes) -> list[bytes]:
+    """The keys that may make this request, and consent to it."""
+    if request.circle == CIRCLE_HEIRS:
+        return circles.keys_of(circles.plan_of(request))
+    return [owner_key]
+
+
 def verify_request(
     signed: Signed, owner_key: bytes, deed_digest: bytes, network: Network
 ) -> Verified[pb.Request]:
     seed_id = deed.seed_id(owner_key)
-    request = statements.verify_about(signed, pb.Request, seed_id, [owner_key], network)
-    body = request.body
+    body = signing.parse(pb.Request, signed.body)
+    if body.circle:
+        circles.check_plan(circles.plan_of(body), body.circle)
+    # Anyone can write a plan. Whether it is the one that the owner named is `circles.stands`.
+    request = statements.verify_about(
+        signed, pb.Request, seed_id, speakers(body, owner_key), network
+    )
     if body.deed != deed_digest:
         raise Corrupt("the request was made for another deed")
     if len(body.contact_notes) > MAX_MEMBERS or any(len(each) != 32 for each in body.supersedes):

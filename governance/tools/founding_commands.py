@@ -7,11 +7,10 @@ import typer
 
 from governance import network_file
 from governance.rules import approvals, parameters
-from governance.tools import founding
+from governance.tools import founding, people
 from governance.tools.keys import MemberKey
 from governance.tools.options import NetworkOption, PassphraseFile
 from seedwire import documents, files
-from seedwire.cli import prompts
 from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
 from seedwire.v1.files_pb2 import MemberFile, NodeFile
@@ -28,22 +27,11 @@ def keygen(
     passphrase_file: PassphraseFile = None,
 ) -> Report:
     """Make a member's key, protected by a passphrase."""
-    public = key.with_name(f"{key.stem}.public.json")
-    files.check_free(key)
-    files.check_free(public)
     if not {each.lower() for each in role} <= approvals.ROLES.keys():
         raise Invalid("a role is one of cc, sc, pc and co")
     made = MemberKey.generate(name.strip(), [approvals.ROLES[each.lower()] for each in role])
-    passphrase = prompts.secret("passphrase", passphrase_file, "--passphrase-file")
-    if passphrase_file is None and prompts.hidden("The same again: ") != passphrase:
-        raise Invalid("the two passphrases differ: nothing was written")
-    documents.write(key, made.locked(passphrase))
-    documents.write(public, MemberFile(member=made.member))
-    return Report(
-        {"key_file": str(key), "public_file": str(public)},
-        f"wrote {key} and {public}",
-        f"send {public} to whoever founds the network, and back up {key}",
-    )
+    public = MemberFile(member=made.member)
+    return people.save(made, public, key, passphrase_file, "whoever founds the network")
 
 
 @commands.command()

@@ -4,18 +4,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from governance.nodes import Nodes
-from governance.rules import deed, gates, wake
+from governance.rules import deed, gates, votes, wake
 from governance.tools.keys import MemberKey
 from seedwire import boxes, ids, rpc, signing
 from seedwire.clock import Clock
-from seedwire.durations import LONGEST
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO
 from seedwire.v1.seed_pb2 import Opening
 from seedwire.v1.signed_pb2 import Signed
-from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict, Vote
+from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict
 from seedwire.words import as_words
 
 _MAX_PAGES = 200
@@ -35,6 +34,11 @@ class Waiting:
     declined_by: list[str]
     contact_note: str | None
     """For an Ombud. None if the request does not open the note that was fixed at sealing."""
+
+    @property
+    def is_appointment(self) -> bool:
+        """Of kin or heirs, for a seed that is already sealed. It is not a wake."""
+        return self.path.startswith("appointment")
 
     @property
     def words(self) -> str:
@@ -146,24 +150,18 @@ class Seat:
 
     def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
         network, now = self.nodes.network, self.clock.wall()
-        # Twice the window, since it stands still during a pause or an outage.
-        life = min(waiting.lock_left_ms, LONGEST) + 2 * network.parameters.wake_window_ms
         if verdict == VERDICT_ATTEST:
             if not self.is_ombud:
                 raise Invalid("only an Ombud can attest")
+            if waiting.is_appointment:
+                raise Invalid("an appointment needs approvals only, and no attestation")
             if waiting.contact_note is None:
                 raise Corrupt(
                     "the request does not open the contact note that was fixed at sealing: "
                     "decline it, and have the participant make a new one"
                 )
-            life = network.parameters.attestation_ttl_ms
-        body = Vote(
-            subject=waiting.request,
-            voter_key=self.key.signing.public,
-            verdict=verdict,
-            issued_ms=now,
-            expires_ms=now + life,
-        )
+        voter, wait = self.key.signing.public, waiting.lock_left_ms
+        body = votes.new(voter, waiting.request, verdict, wait, now, network.parameters)
         return self.key.signing.sign(body, network.id)
 
 

@@ -47,7 +47,7 @@ def _lines(member: Seat, waiting: Waiting) -> list[str]:
     ]
     if waiting.declined_by:
         rows.append(["declined by", ", ".join(waiting.declined_by)])
-    if member.is_ombud:
+    if member.is_ombud and not waiting.is_appointment:
         note = waiting.contact_note
         rows.append(["contact", "DOES NOT OPEN" if note is None else note or "(none was given)"])
     return [*table(rows), ""]

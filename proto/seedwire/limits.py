@@ -14,6 +14,8 @@ MAX_NODES = 64  # every node exchanges heartbeats with every other
 MAX_MEMBERS = 32  # every request carries a note for each Ombud
 MAX_NAME = 64  # characters, so that tables stay readable
 
+MAX_KIN = 7  # the owner box has one size
+MAX_HEIRS = 5  # and so has the heirs' box
 MAX_LABEL = 256  # bytes; the owner box has one size
 MAX_CONTACT_NOTE = 400  # bytes; likewise
 

@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 from google.protobuf.message import Message
 
+from seedwire.v1 import audit_pb2 as audit
 from seedwire.v1 import node_pb2 as node
 from seedwire.v1 import peer_pb2 as peer
 from seedwire.v1.charter_pb2 import Card, Directory
@@ -15,6 +16,8 @@ R = TypeVar("R", bound=Message)
 
 NODE_SERVICE = "seedwire.v1.NodeService"
 PEER_SERVICE = "seedwire.v1.PeerService"
+AUDIT_SERVICE = "seedwire.v1.AuditService"
+WITNESS_SERVICE = "seedwire.v1.WitnessService"
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Method(Generic[Q, R]):
 
     @property
     def between_peers(self) -> bool:
-        return self.service == PEER_SERVICE
+        return self.service in (PEER_SERVICE, WITNESS_SERVICE)
 
 
 _BULK = 120.0  # a batch of about 1 MiB on a slow link, or the sync of a large fragment
@@ -53,6 +56,13 @@ DEAL = Method(PEER_SERVICE, peer.DealRequest, peer.DealResponse)
 INSTALL = Method(PEER_SERVICE, peer.InstallRequest, peer.InstallResponse, _REBUILD)
 HANDOVER = Method(PEER_SERVICE, peer.HandoverRequest, peer.HandoverResponse, 30.0)
 PIECES = Method(PEER_SERVICE, peer.PiecesRequest, peer.PiecesResponse, 30.0)
+
+AUDIT = Method(AUDIT_SERVICE, audit.AuditRequest, audit.AuditResponse)
+STUBS = Method(AUDIT_SERVICE, audit.StubsRequest, audit.StubsResponse)
+INCLUSION = Method(AUDIT_SERVICE, audit.InclusionRequest, audit.InclusionResponse, 5.0)
+CONFIDENCES = Method(AUDIT_SERVICE, audit.ConfidencesRequest, audit.ConfidencesResponse)
+COSIGN = Method(WITNESS_SERVICE, audit.CosignRequest, audit.CosignResponse, 5.0)
+CONSISTENCY = Method(WITNESS_SERVICE, audit.ConsistencyRequest, audit.ConsistencyResponse, 5.0)
 
 
 class Transport(Protocol):

@@ -54,6 +54,21 @@ class SigningKey:
         """For formats that others define. `data` must not be able to pass for a frame."""
         return sodium.crypto_sign(data, self._private.reveal())[: sodium.crypto_sign_BYTES]
 
+    def unseal(self, box: bytes) -> bytes:
+        private = sodium.crypto_sign_ed25519_sk_to_curve25519(self._private.reveal())
+        try:
+            return sodium.crypto_box_seal_open(box, sodium.crypto_scalarmult_base(private), private)
+        except nacl.exceptions.CryptoError:
+            raise Corrupt("a box does not open: it was altered, or made for another key") from None
+
+
+def seal_to(key: bytes, data: bytes) -> bytes:
+    """Encrypt to a signing key, in libsodium's sealed box. It is not post-quantum.
+
+    It is for audit salts alone: a node may know no box key of a participant, which would link seeds.
+    """
+    return sodium.crypto_box_seal(data, sodium.crypto_sign_ed25519_pk_to_curve25519(key[1:]))
+
 
 @dataclass(frozen=True, repr=False)
 class Verified(Generic[M]):

@@ -36,9 +36,16 @@ def read_authority(phrase_file: Path | None, ticket: Path | None) -> tuple[str |
 
 
 @wake.command()
-def request(ctx: typer.Context, seed_id: SeedId, phrase_file: PhraseFile = None) -> Report:
+def request(
+    ctx: typer.Context,
+    seed_id: SeedId,
+    kin: Annotated[
+        bool, typer.Option("--kin", help="Let your kin stand in for the council.")
+    ] = False,
+    phrase_file: PhraseFile = None,
+) -> Report:
     """Start the time-lock, and put the request before the council."""
-    made = shared.open_vault(ctx).request_wake(seed_id, shared.read_phrase(phrase_file))
+    made = shared.open_vault(ctx).request_wake(seed_id, shared.read_phrase(phrase_file), kin=kin)
     fields = asdict(made)
     say(f'the council will see it as "{made.words}"; the time-lock ends at {made.unlocks_at}')
     return Report({"request": fields.pop("id"), **fields}, made.id, f"deepseed status {seed_id}")

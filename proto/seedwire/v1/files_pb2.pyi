@@ -1,4 +1,5 @@
 from seedwire.v1 import charter_pb2 as _charter_pb2
+from seedwire.v1 import circle_pb2 as _circle_pb2
 from seedwire.v1 import seed_pb2 as _seed_pb2
 from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
@@ -22,7 +23,7 @@ class NetworkFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., id: _Optional[str] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., admission: _Optional[bytes] = ...) -> None: ...
 
 class KeyringFile(_message.Message):
-    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "rest_on_spike", "network", "next_index")
+    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "rest_on_spike", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     BOX_KEY_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +33,10 @@ class KeyringFile(_message.Message):
     REST_ON_SPIKE_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     NEXT_INDEX_FIELD_NUMBER: _ClassVar[int]
+    KIN_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    KIN_BOX_FIELD_NUMBER: _ClassVar[int]
+    HEIRS_FIELD_NUMBER: _ClassVar[int]
+    HEIRS_KEY_FIELD_NUMBER: _ClassVar[int]
     format: str
     box_key: bytes
     finder_key: bytes
@@ -41,7 +46,11 @@ class KeyringFile(_message.Message):
     rest_on_spike: bool
     network: NetworkFile
     next_index: int
-    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., rest_on_spike: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ...) -> None: ...
+    kin_digest: bytes
+    kin_box: bytes
+    heirs: _circle_pb2.Plan
+    heirs_key: bytes
+    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., rest_on_spike: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ...) -> None: ...
 
 class ParcelFile(_message.Message):
     __slots__ = ("format", "deed", "envelopes", "descriptor")

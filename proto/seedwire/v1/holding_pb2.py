@@ -22,33 +22,38 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from seedwire.v1 import circle_pb2 as seedwire_dot_v1_dot_circle__pb2
 from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import wake_pb2 as seedwire_dot_v1_dot_wake__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/holding.proto\x12\x0bseedwire.v1\x1a\x16seedwire/v1/seed.proto\x1a\x16seedwire/v1/wake.proto\"\xfa\x03\n\x07Holding\x12 \n\x05terms\x18\x01 \x01(\x0b\x32\x11.seedwire.v1.Deed\x12+\n\ngeneration\x18\x02 \x01(\x0b\x32\x17.seedwire.v1.Generation\x12\x15\n\rgeneration_at\x18\x03 \x01(\x04\x12$\n\x07rosters\x18\x04 \x03(\x0b\x32\x13.seedwire.v1.Roster\x12&\n\x06shares\x18\x05 \x03(\x0b\x32\x16.seedwire.v1.HeldShare\x12,\n\tfragments\x18\x06 \x03(\x0b\x32\x19.seedwire.v1.HeldFragment\x12\"\n\x06guards\x18\x07 \x03(\x0b\x32\x12.seedwire.v1.Guard\x12 \n\x05wakes\x18\x08 \x03(\x0b\x32\x11.seedwire.v1.Wake\x12\x14\n\x07hold_at\x18\t \x01(\x04H\x00\x88\x01\x01\x12)\n\tretention\x18\n \x01(\x0b\x32\x16.seedwire.v1.Retention\x12\x10\n\x08released\x18\x0b \x01(\x08\x12\x15\n\ropened_before\x18\x0c \x01(\x08\x12\x18\n\x0bunclosed_at\x18\r \x01(\x04H\x01\x88\x01\x01\x12\'\n\x06orders\x18\x0e \x03(\x0b\x32\x17.seedwire.v1.OrderCountB\n\n\x08_hold_atB\x0e\n\x0c_unclosed_at\"J\n\tHeldShare\x12+\n\ngeneration\x18\x01 \x01(\x0b\x32\x17.seedwire.v1.Generation\x12\x10\n\x08key_slot\x18\x02 \x01(\x04\"L\n\x0cHeldFragment\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\x0c\x12\x13\n\x0bpadded_size\x18\x04 \x01(\x04\"^\n\x05Guard\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\r\x12\x10\n\x08named_at\x18\x03 \x01(\x04\x12\x12\n\nstatements\x18\x04 \x01(\r\x12\x13\n\x0brevocations\x18\x05 \x03(\x0c\"\xd8\x01\n\x04Wake\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12%\n\x07request\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Request\x12\x0f\n\x07seen_at\x18\x03 \x01(\x04\x12\x12\n\nstalled_ms\x18\x04 \x01(\x04\x12\x17\n\nstalled_at\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12$\n\x05votes\x18\x06 \x03(\x0b\x32\x15.seedwire.v1.CastVote\x12&\n\x06tokens\x18\x07 \x03(\x0b\x32\x16.seedwire.v1.UsedTokenB\r\n\x0b_stalled_at\";\n\x08\x43\x61stVote\x12\x1f\n\x04vote\x18\x01 \x01(\x0b\x32\x11.seedwire.v1.Vote\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\"-\n\tUsedToken\x12\r\n\x05token\x18\x01 \x01(\x0c\x12\x11\n\trecipient\x18\x02 \x01(\x0c\"\x8d\x01\n\tRetention\x12\x0f\n\x07left_ms\x18\x01 \x01(\x04\x12\x12\n\ncounted_at\x18\x02 \x01(\x04\x12\x17\n\x0f\x63ounted_wall_ms\x18\x03 \x01(\x04\x12\x0e\n\x06paused\x18\x04 \x01(\x08\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x10\n\x08sequence\x18\x06 \x01(\r\x12\x0f\n\x07renewal\x18\x07 \x01(\x0c\"U\n\nOrderCount\x12\x13\n\x0b\x63oordinator\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07last_at\x18\x03 \x01(\x04\x12\x12\n\nlast_order\x18\x04 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/holding.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/circle.proto\x1a\x16seedwire/v1/seed.proto\x1a\x16seedwire/v1/wake.proto\"\xe1\x04\n\x07Holding\x12 \n\x05terms\x18\x01 \x01(\x0b\x32\x11.seedwire.v1.Deed\x12+\n\ngeneration\x18\x02 \x01(\x0b\x32\x17.seedwire.v1.Generation\x12\x15\n\rgeneration_at\x18\x03 \x01(\x04\x12$\n\x07rosters\x18\x04 \x03(\x0b\x32\x13.seedwire.v1.Roster\x12&\n\x06shares\x18\x05 \x03(\x0b\x32\x16.seedwire.v1.HeldShare\x12,\n\tfragments\x18\x06 \x03(\x0b\x32\x19.seedwire.v1.HeldFragment\x12\"\n\x06guards\x18\x07 \x03(\x0b\x32\x12.seedwire.v1.Guard\x12 \n\x05wakes\x18\x08 \x03(\x0b\x32\x11.seedwire.v1.Wake\x12\x14\n\x07hold_at\x18\t \x01(\x04H\x00\x88\x01\x01\x12)\n\tretention\x18\n \x01(\x0b\x32\x16.seedwire.v1.Retention\x12\x10\n\x08released\x18\x0b \x01(\x08\x12\x15\n\ropened_before\x18\x0c \x01(\x08\x12\x18\n\x0bunclosed_at\x18\r \x01(\x04H\x01\x88\x01\x01\x12\'\n\x06orders\x18\x0e \x03(\x0b\x32\x17.seedwire.v1.OrderCount\x12\'\n\x07\x63ircles\x18\x0f \x03(\x0b\x32\x16.seedwire.v1.Appointed\x12*\n\ndismissals\x18\x10 \x03(\x0b\x32\x16.seedwire.v1.Dismissed\x12\x10\n\x08\x61live_at\x18\x11 \x01(\x04\x42\n\n\x08_hold_atB\x0e\n\x0c_unclosed_at\"\xf3\x01\n\tAppointed\x12#\n\x06\x63ircle\x18\x01 \x01(\x0e\x32\x13.seedwire.v1.Circle\x12\x12\n\ncommitment\x18\x02 \x01(\x0c\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\x12\x10\n\x08sequence\x18\x04 \x01(\r\x12\x12\n\nsupersedes\x18\x05 \x03(\x0c\x12\x0f\n\x07seen_at\x18\x06 \x01(\x04\x12\x18\n\x0b\x61pproved_at\x18\x07 \x01(\x04H\x00\x88\x01\x01\x12$\n\x05votes\x18\x08 \x03(\x0b\x32\x15.seedwire.v1.CastVote\x12\x16\n\x0e\x62\x65\x66ore_council\x18\t \x01(\x08\x42\x0e\n\x0c_approved_at\"@\n\tDismissed\x12#\n\x06\x63ircle\x18\x01 \x01(\x0e\x32\x13.seedwire.v1.Circle\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\"J\n\tHeldShare\x12+\n\ngeneration\x18\x01 \x01(\x0b\x32\x17.seedwire.v1.Generation\x12\x10\n\x08key_slot\x18\x02 \x01(\x04\"L\n\x0cHeldFragment\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\x0c\x12\x13\n\x0bpadded_size\x18\x04 \x01(\x04\"^\n\x05Guard\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\r\x12\x10\n\x08named_at\x18\x03 \x01(\x04\x12\x12\n\nstatements\x18\x04 \x01(\r\x12\x13\n\x0brevocations\x18\x05 \x03(\x0c\"\xf8\x01\n\x04Wake\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12%\n\x07request\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Request\x12\x0f\n\x07seen_at\x18\x03 \x01(\x04\x12\x12\n\nstalled_ms\x18\x04 \x01(\x04\x12\x17\n\nstalled_at\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12$\n\x05votes\x18\x06 \x03(\x0b\x32\x15.seedwire.v1.CastVote\x12&\n\x06tokens\x18\x07 \x03(\x0b\x32\x16.seedwire.v1.UsedToken\x12\x0e\n\x06opener\x18\x08 \x01(\x0c\x12\x0e\n\x06joined\x18\t \x01(\x08\x42\r\n\x0b_stalled_at\";\n\x08\x43\x61stVote\x12\x1f\n\x04vote\x18\x01 \x01(\x0b\x32\x11.seedwire.v1.Vote\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\"-\n\tUsedToken\x12\r\n\x05token\x18\x01 \x01(\x0c\x12\x11\n\trecipient\x18\x02 \x01(\x0c\"\x8d\x01\n\tRetention\x12\x0f\n\x07left_ms\x18\x01 \x01(\x04\x12\x12\n\ncounted_at\x18\x02 \x01(\x04\x12\x17\n\x0f\x63ounted_wall_ms\x18\x03 \x01(\x04\x12\x0e\n\x06paused\x18\x04 \x01(\x08\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x10\n\x08sequence\x18\x06 \x01(\r\x12\x0f\n\x07renewal\x18\x07 \x01(\x0c\"U\n\nOrderCount\x12\x13\n\x0b\x63oordinator\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07last_at\x18\x03 \x01(\x04\x12\x12\n\nlast_order\x18\x04 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seedwire.v1.holding_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_HOLDING']._serialized_start=91
-  _globals['_HOLDING']._serialized_end=597
-  _globals['_HELDSHARE']._serialized_start=599
-  _globals['_HELDSHARE']._serialized_end=673
-  _globals['_HELDFRAGMENT']._serialized_start=675
-  _globals['_HELDFRAGMENT']._serialized_end=751
-  _globals['_GUARD']._serialized_start=753
-  _globals['_GUARD']._serialized_end=847
-  _globals['_WAKE']._serialized_start=850
-  _globals['_WAKE']._serialized_end=1066
-  _globals['_CASTVOTE']._serialized_start=1068
-  _globals['_CASTVOTE']._serialized_end=1127
-  _globals['_USEDTOKEN']._serialized_start=1129
-  _globals['_USEDTOKEN']._serialized_end=1174
-  _globals['_RETENTION']._serialized_start=1177
-  _globals['_RETENTION']._serialized_end=1318
-  _globals['_ORDERCOUNT']._serialized_start=1320
-  _globals['_ORDERCOUNT']._serialized_end=1405
+  _globals['_HOLDING']._serialized_start=117
+  _globals['_HOLDING']._serialized_end=726
+  _globals['_APPOINTED']._serialized_start=729
+  _globals['_APPOINTED']._serialized_end=972
+  _globals['_DISMISSED']._serialized_start=974
+  _globals['_DISMISSED']._serialized_end=1038
+  _globals['_HELDSHARE']._serialized_start=1040
+  _globals['_HELDSHARE']._serialized_end=1114
+  _globals['_HELDFRAGMENT']._serialized_start=1116
+  _globals['_HELDFRAGMENT']._serialized_end=1192
+  _globals['_GUARD']._serialized_start=1194
+  _globals['_GUARD']._serialized_end=1288
+  _globals['_WAKE']._serialized_start=1291
+  _globals['_WAKE']._serialized_end=1539
+  _globals['_CASTVOTE']._serialized_start=1541
+  _globals['_CASTVOTE']._serialized_end=1600
+  _globals['_USEDTOKEN']._serialized_start=1602
+  _globals['_USEDTOKEN']._serialized_end=1647
+  _globals['_RETENTION']._serialized_start=1650
+  _globals['_RETENTION']._serialized_end=1791
+  _globals['_ORDERCOUNT']._serialized_start=1793
+  _globals['_ORDERCOUNT']._serialized_end=1878
 # @@protoc_insertion_point(module_scope)

@@ -1,3 +1,4 @@
+from seedwire.v1 import circle_pb2 as _circle_pb2
 from seedwire.v1 import seed_pb2 as _seed_pb2
 from seedwire.v1 import wake_pb2 as _wake_pb2
 from google.protobuf.internal import containers as _containers
@@ -9,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +25,9 @@ class Holding(_message.Message):
     OPENED_BEFORE_FIELD_NUMBER: _ClassVar[int]
     UNCLOSED_AT_FIELD_NUMBER: _ClassVar[int]
     ORDERS_FIELD_NUMBER: _ClassVar[int]
+    CIRCLES_FIELD_NUMBER: _ClassVar[int]
+    DISMISSALS_FIELD_NUMBER: _ClassVar[int]
+    ALIVE_AT_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
     generation_at: int
@@ -38,7 +42,40 @@ class Holding(_message.Message):
     opened_before: bool
     unclosed_at: int
     orders: _containers.RepeatedCompositeFieldContainer[OrderCount]
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ...) -> None: ...
+    circles: _containers.RepeatedCompositeFieldContainer[Appointed]
+    dismissals: _containers.RepeatedCompositeFieldContainer[Dismissed]
+    alive_at: int
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ...) -> None: ...
+
+class Appointed(_message.Message):
+    __slots__ = ("circle", "commitment", "digest", "sequence", "supersedes", "seen_at", "approved_at", "votes", "before_council")
+    CIRCLE_FIELD_NUMBER: _ClassVar[int]
+    COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
+    SEEN_AT_FIELD_NUMBER: _ClassVar[int]
+    APPROVED_AT_FIELD_NUMBER: _ClassVar[int]
+    VOTES_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_COUNCIL_FIELD_NUMBER: _ClassVar[int]
+    circle: _circle_pb2.Circle
+    commitment: bytes
+    digest: bytes
+    sequence: int
+    supersedes: _containers.RepeatedScalarFieldContainer[bytes]
+    seen_at: int
+    approved_at: int
+    votes: _containers.RepeatedCompositeFieldContainer[CastVote]
+    before_council: bool
+    def __init__(self, circle: _Optional[_Union[_circle_pb2.Circle, str]] = ..., commitment: _Optional[bytes] = ..., digest: _Optional[bytes] = ..., sequence: _Optional[int] = ..., supersedes: _Optional[_Iterable[bytes]] = ..., seen_at: _Optional[int] = ..., approved_at: _Optional[int] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., before_council: _Optional[bool] = ...) -> None: ...
+
+class Dismissed(_message.Message):
+    __slots__ = ("circle", "digest")
+    CIRCLE_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    circle: _circle_pb2.Circle
+    digest: bytes
+    def __init__(self, circle: _Optional[_Union[_circle_pb2.Circle, str]] = ..., digest: _Optional[bytes] = ...) -> None: ...
 
 class HeldShare(_message.Message):
     __slots__ = ("generation", "key_slot")
@@ -75,7 +112,7 @@ class Guard(_message.Message):
     def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Wake(_message.Message):
-    __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens")
+    __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens", "opener", "joined")
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     SEEN_AT_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +120,8 @@ class Wake(_message.Message):
     STALLED_AT_FIELD_NUMBER: _ClassVar[int]
     VOTES_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OPENER_FIELD_NUMBER: _ClassVar[int]
+    JOINED_FIELD_NUMBER: _ClassVar[int]
     digest: bytes
     request: _wake_pb2.Request
     seen_at: int
@@ -90,7 +129,9 @@ class Wake(_message.Message):
     stalled_at: int
     votes: _containers.RepeatedCompositeFieldContainer[CastVote]
     tokens: _containers.RepeatedCompositeFieldContainer[UsedToken]
-    def __init__(self, digest: _Optional[bytes] = ..., request: _Optional[_Union[_wake_pb2.Request, _Mapping]] = ..., seen_at: _Optional[int] = ..., stalled_ms: _Optional[int] = ..., stalled_at: _Optional[int] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[UsedToken, _Mapping]]] = ...) -> None: ...
+    opener: bytes
+    joined: bool
+    def __init__(self, digest: _Optional[bytes] = ..., request: _Optional[_Union[_wake_pb2.Request, _Mapping]] = ..., seen_at: _Optional[int] = ..., stalled_ms: _Optional[int] = ..., stalled_at: _Optional[int] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[UsedToken, _Mapping]]] = ..., opener: _Optional[bytes] = ..., joined: _Optional[bool] = ...) -> None: ...
 
 class CastVote(_message.Message):
     __slots__ = ("vote", "digest")

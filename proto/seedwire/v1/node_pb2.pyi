@@ -145,7 +145,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -157,6 +157,7 @@ class StatusResponse(_message.Message):
     SHUT_FIELD_NUMBER: _ClassVar[int]
     WAKES_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
+    SILENT_MS_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
@@ -168,7 +169,8 @@ class StatusResponse(_message.Message):
     shut: _containers.RepeatedScalarFieldContainer[str]
     wakes: _containers.RepeatedCompositeFieldContainer[WakeStatus]
     mode: str
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ...) -> None: ...
+    silent_ms: int
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")
@@ -211,12 +213,14 @@ class SubmitResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ...) -> None: ...
 
 class PendingRequest(_message.Message):
-    __slots__ = ("inquiry", "after")
+    __slots__ = ("inquiry", "after", "only")
     INQUIRY_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    ONLY_FIELD_NUMBER: _ClassVar[int]
     inquiry: _signed_pb2.Signed
     after: bytes
-    def __init__(self, inquiry: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., after: _Optional[bytes] = ...) -> None: ...
+    only: bytes
+    def __init__(self, inquiry: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., after: _Optional[bytes] = ..., only: _Optional[bytes] = ...) -> None: ...
 
 class PendingResponse(_message.Message):
     __slots__ = ("edition", "wakes", "more")
@@ -251,14 +255,16 @@ class CastResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ...) -> None: ...
 
 class ReleaseRequest(_message.Message):
-    __slots__ = ("seed_id", "consent", "generation")
+    __slots__ = ("seed_id", "consent", "generation", "co_consents")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     CONSENT_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
+    CO_CONSENTS_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     consent: _signed_pb2.Signed
     generation: _signed_pb2.Signed
-    def __init__(self, seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., generation: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+    co_consents: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., generation: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., co_consents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
 
 class ReleaseResponse(_message.Message):
     __slots__ = ("envelope", "order", "descriptor", "pieces")

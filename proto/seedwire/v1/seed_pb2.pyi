@@ -19,7 +19,7 @@ CONTENT_FOLDER: Content
 CONTENT_MEMORY: Content
 
 class Deed(_message.Message):
-    __slots__ = ("owner_key", "charter_version", "threshold", "holders", "commitments", "guard_key", "guard_epoch", "tag", "time_lock_ms", "retention_ms", "resting", "descriptor_key", "contact_commitment", "owner_box", "key_box")
+    __slots__ = ("owner_key", "charter_version", "threshold", "holders", "commitments", "guard_key", "guard_epoch", "tag", "time_lock_ms", "retention_ms", "resting", "descriptor_key", "contact_commitment", "owner_box", "key_box", "kin_commitment", "heirs_commitment", "heirs_box")
     OWNER_KEY_FIELD_NUMBER: _ClassVar[int]
     CHARTER_VERSION_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
@@ -35,6 +35,9 @@ class Deed(_message.Message):
     CONTACT_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     OWNER_BOX_FIELD_NUMBER: _ClassVar[int]
     KEY_BOX_FIELD_NUMBER: _ClassVar[int]
+    KIN_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    HEIRS_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    HEIRS_BOX_FIELD_NUMBER: _ClassVar[int]
     owner_key: bytes
     charter_version: int
     threshold: int
@@ -50,23 +53,28 @@ class Deed(_message.Message):
     contact_commitment: bytes
     owner_box: bytes
     key_box: bytes
-    def __init__(self, owner_key: _Optional[bytes] = ..., charter_version: _Optional[int] = ..., threshold: _Optional[int] = ..., holders: _Optional[_Iterable[str]] = ..., commitments: _Optional[_Iterable[bytes]] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., tag: _Optional[bytes] = ..., time_lock_ms: _Optional[int] = ..., retention_ms: _Optional[int] = ..., resting: _Optional[bool] = ..., descriptor_key: _Optional[bytes] = ..., contact_commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ..., key_box: _Optional[bytes] = ...) -> None: ...
+    kin_commitment: bytes
+    heirs_commitment: bytes
+    heirs_box: bytes
+    def __init__(self, owner_key: _Optional[bytes] = ..., charter_version: _Optional[int] = ..., threshold: _Optional[int] = ..., holders: _Optional[_Iterable[str]] = ..., commitments: _Optional[_Iterable[bytes]] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., tag: _Optional[bytes] = ..., time_lock_ms: _Optional[int] = ..., retention_ms: _Optional[int] = ..., resting: _Optional[bool] = ..., descriptor_key: _Optional[bytes] = ..., contact_commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ..., key_box: _Optional[bytes] = ..., kin_commitment: _Optional[bytes] = ..., heirs_commitment: _Optional[bytes] = ..., heirs_box: _Optional[bytes] = ...) -> None: ...
 
 class OwnerBox(_message.Message):
-    __slots__ = ("secret", "owner_seed", "label", "content", "sealed_ms", "contact")
+    __slots__ = ("secret", "owner_seed", "label", "content", "sealed_ms", "contact", "kin_box")
     SECRET_FIELD_NUMBER: _ClassVar[int]
     OWNER_SEED_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     SEALED_MS_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
+    KIN_BOX_FIELD_NUMBER: _ClassVar[int]
     secret: bytes
     owner_seed: bytes
     label: str
     content: Content
     sealed_ms: int
     contact: Opening
-    def __init__(self, secret: _Optional[bytes] = ..., owner_seed: _Optional[bytes] = ..., label: _Optional[str] = ..., content: _Optional[_Union[Content, str]] = ..., sealed_ms: _Optional[int] = ..., contact: _Optional[_Union[Opening, _Mapping]] = ...) -> None: ...
+    kin_box: bytes
+    def __init__(self, secret: _Optional[bytes] = ..., owner_seed: _Optional[bytes] = ..., label: _Optional[str] = ..., content: _Optional[_Union[Content, str]] = ..., sealed_ms: _Optional[int] = ..., contact: _Optional[_Union[Opening, _Mapping]] = ..., kin_box: _Optional[bytes] = ...) -> None: ...
 
 class Opening(_message.Message):
     __slots__ = ("salt", "value")

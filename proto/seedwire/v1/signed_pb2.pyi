@@ -22,6 +22,9 @@ class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     KIND_RETIREMENT: _ClassVar[Kind]
     KIND_GENERATION: _ClassVar[Kind]
     KIND_DROP: _ClassVar[Kind]
+    KIND_APPOINTMENT: _ClassVar[Kind]
+    KIND_DISMISSAL: _ClassVar[Kind]
+    KIND_PRESENCE: _ClassVar[Kind]
     KIND_STUB: _ClassVar[Kind]
 KIND_UNSPECIFIED: Kind
 KIND_DEED: Kind
@@ -36,6 +39,9 @@ KIND_RENEWAL: Kind
 KIND_RETIREMENT: Kind
 KIND_GENERATION: Kind
 KIND_DROP: Kind
+KIND_APPOINTMENT: Kind
+KIND_DISMISSAL: Kind
+KIND_PRESENCE: Kind
 KIND_STUB: Kind
 
 class Signed(_message.Message):

@@ -1,3 +1,5 @@
+from seedwire.v1 import circle_pb2 as _circle_pb2
+from seedwire.v1 import seed_pb2 as _seed_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -19,18 +21,22 @@ VERDICT_ATTEST: Verdict
 VERDICT_DECLINE: Verdict
 
 class Request(_message.Message):
-    __slots__ = ("seed_id", "deed", "nonce", "supersedes", "contact_notes")
+    __slots__ = ("seed_id", "deed", "nonce", "supersedes", "contact_notes", "circle", "plan")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     DEED_FIELD_NUMBER: _ClassVar[int]
     NONCE_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     CONTACT_NOTES_FIELD_NUMBER: _ClassVar[int]
+    CIRCLE_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     deed: bytes
     nonce: bytes
     supersedes: _containers.RepeatedScalarFieldContainer[bytes]
     contact_notes: _containers.RepeatedCompositeFieldContainer[NoteBox]
-    def __init__(self, seed_id: _Optional[bytes] = ..., deed: _Optional[bytes] = ..., nonce: _Optional[bytes] = ..., supersedes: _Optional[_Iterable[bytes]] = ..., contact_notes: _Optional[_Iterable[_Union[NoteBox, _Mapping]]] = ...) -> None: ...
+    circle: _circle_pb2.Circle
+    plan: _seed_pb2.Opening
+    def __init__(self, seed_id: _Optional[bytes] = ..., deed: _Optional[bytes] = ..., nonce: _Optional[bytes] = ..., supersedes: _Optional[_Iterable[bytes]] = ..., contact_notes: _Optional[_Iterable[_Union[NoteBox, _Mapping]]] = ..., circle: _Optional[_Union[_circle_pb2.Circle, str]] = ..., plan: _Optional[_Union[_seed_pb2.Opening, _Mapping]] = ...) -> None: ...
 
 class NoteBox(_message.Message):
     __slots__ = ("member", "box")

@@ -1,0 +1,177 @@
+"""Naming kin and heirs, dismissing them, and giving a sign of life."""
+
+import secrets
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from governance import network_file
+from governance.rules import charter, statements
+from governance.rules import circles as rules
+from seed import circles, courier, finding, owning
+from seed.circles import Provision
+from seed.host import Host
+from seed.keyring import Keyring, Owner, Root
+from seed.results import Appointed, Outcome
+from seed.survey import Survey
+from seedwire import boxes, documents, durations, files, signing
+from seedwire.errors import Erased, Invalid
+from seedwire.v1.circle_pb2 import (
+    CIRCLE_HEIRS,
+    CIRCLE_KIN,
+    Appointment,
+    Circle,
+    Dismissal,
+    Person,
+    Plan,
+    Presence,
+)
+from seedwire.v1.files_pb2 import KeyringFile
+from seedwire.v1.heirs_pb2 import HeirCardFile, PersonFile
+from seedwire.words import as_words
+
+_FIELDS = {CIRCLE_KIN: ("kin_digest", "kin_box"), CIRCLE_HEIRS: ("heirs", "heirs_key")}
+
+
+def _people(paths: Iterable[Path]) -> list[Person]:
+    people = [documents.read(path, PersonFile).person for path in paths]
+    for person in people:
+        charter.check_name(person.name, "person's name")
+        boxes.check_box_key(person.box_key)
+    return people
+
+
+def appoint_kin(host: Host, root: Root, paths: Sequence[Path], threshold: int) -> list[Appointed]:
+    people = [Person(signing_key=each.signing_key, regime=each.regime) for each in _people(paths)]
+    plan = Plan(nonce=secrets.token_bytes(32), people=people, threshold=_count(threshold))
+    rules.check_plan(plan, CIRCLE_KIN)
+    surveys, serialised = _kept(host, root), plan.SerializeToString()
+    digest = signing.sha256(serialised)
+    _change_keyring(
+        host, CIRCLE_KIN, KeyringFile(kin_digest=digest, kin_box=root.wrap_kin(serialised))
+    )
+    return _appoint(
+        host,
+        root,
+        CIRCLE_KIN,
+        surveys,
+        # Wrapped anew for each seed, or the nodes could link the seeds by it.
+        lambda owner, _: circles.for_kin(owner.box, digest, root.wrap_kin(serialised)),
+    )
+
+
+def appoint_heirs(
+    host: Host, root: Root, paths: Sequence[Path], threshold: int, inactivity: int, card: Path
+) -> list[Appointed]:
+    files.check_free(card)
+    plan = Plan(people=_people(paths), threshold=_count(threshold), inactivity_ms=inactivity)
+    rules.check_plan(plan, CIRCLE_HEIRS)
+    parameters = host.network.parameters
+    longest = rules.longest_inactivity(parameters.retention_ms, parameters.time_lock_ms, parameters)
+    if inactivity > longest:
+        raise Invalid(
+            f"the inactivity period may be {durations.show(longest)} at most, "
+            "or the seeds would be composted before the heirs could open them"
+        )
+    surveys, key = _kept(host, root), secrets.token_bytes(32)
+    network, finder_key = network_file.pack(host.network), host.keyring.document.finder_key
+    documents.write(card, HeirCardFile(network=network, finder_key=finder_key, heirs_key=key))
+    _change_keyring(host, CIRCLE_HEIRS, KeyringFile(heirs=plan, heirs_key=key))
+    return _appoint(
+        host,
+        root,
+        CIRCLE_HEIRS,
+        surveys,
+        lambda owner, seed_id: circles.for_heirs(owner.box, seed_id, plan, key),
+    )
+
+
+def _count(threshold: int) -> int:
+    return min(max(threshold, 0), 255)  # so that check_plan, and not protobuf, refuses it
+
+
+def _change_keyring(host: Host, circle: Circle, new: KeyringFile) -> None:
+    document = KeyringFile()
+    document.CopyFrom(host.keyring.document)
+    message: Message = document
+    for field in _FIELDS[circle]:
+        message.ClearField(field)
+    document.MergeFrom(new)
+    host.replace_keyring(Keyring(document))
+
+
+def _kept(host: Host, root: Root) -> list[Survey]:
+    courier.flush(host)  # or a dismissal that waits here would end the new appointment
+    surveys = [Survey(host, seed_id) for seed_id in owning.all_seeds(host, root, finding.GAP)]
+    return [survey for survey in surveys if survey.deed and not survey.gone]
+
+
+def _appoint(
+    host: Host,
+    root: Root,
+    circle: Circle,
+    surveys: Iterable[Survey],
+    provide: Callable[[Owner, bytes], Provision],
+) -> list[Appointed]:
+    """New seeds name the circle in their deed. Each older one needs an appointment of its own."""
+    made = []
+    for survey in surveys:
+        try:
+            owner = owning.owner_of(survey, root)
+        except Invalid:
+            continue  # planted by the thief of a keyring
+        provision, latest = provide(owner, survey.seed_id), survey.appointments.get(circle)
+        body = Appointment(
+            seed_id=survey.seed_id,
+            circle=circle,
+            sequence=min(latest.body.sequence + 1 if latest else 1, 2**32 - 1),
+            commitment=provision.commitment,
+            box=provision.box,
+            supersedes=sorted(survey.dismissals[circle]),
+        )
+        fact = statements.sign(owner.key, body, host.network)
+        courier.send(host, survey.seed_id, fact, Outcome)
+        digest = statements.digest_of(fact, host.network)
+        made.append(Appointed(survey.seed_id.hex(), digest.hex(), as_words(digest)))
+    return made
+
+
+def dismiss(host: Host, circle: Circle) -> list[Outcome]:
+    """It needs no phrase and no network: what cannot be delivered now waits in the outbox."""
+    _change_keyring(host, circle, KeyringFile())
+    return _tell_every_seed(
+        host,
+        lambda seed_id: Dismissal(seed_id=seed_id, circle=circle, nonce=secrets.token_bytes(16)),
+    )
+
+
+def present(host: Host) -> list[Outcome]:
+    return _tell_every_seed(
+        host, lambda seed_id: Presence(seed_id=seed_id, nonce=secrets.token_bytes(16))
+    )
+
+
+def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:
+    """The new guard dismisses them, since the old one may already have been retired."""
+    outcomes = owning.retire_guards(host, root, gap)
+    return [*outcomes, *dismiss(host, CIRCLE_KIN), *dismiss(host, CIRCLE_HEIRS)]
+
+
+def _tell_every_seed(host: Host, body: Callable[[bytes], Message]) -> list[Outcome]:
+    if not finding.Scan(host).thorough:
+        warnings.warn(
+            "too few nodes answered to find the seeds that other hosts sealed: do this again later",
+            stacklevel=5,
+        )
+    seeds = [seed_id for seed_id, gone in finding.local_seeds(host).items() if not gone]
+    made = [(s, statements.sign(host.keyring.guard(s), body(s), host.network)) for s in seeds]
+    courier.queue(host, made)  # all at once, so that an interruption leaves none out
+    outcomes = []
+    for seed_id, fact in made:
+        try:
+            outcomes.append(courier.send(host, seed_id, fact, Outcome))
+        except Erased:
+            continue
+    return outcomes

@@ -1,0 +1,53 @@
+"""What the commands for kin and for heirs have in common."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from governance.tools import people
+from governance.tools.keys import MemberKey
+from seed.commands import shared
+from seed.results import Appointed, Outcome
+from seedwire.cli.output import Report, table
+from seedwire.v1.circle_pb2 import Person
+from seedwire.v1.heirs_pb2 import PersonFile
+
+NewKey = Annotated[Path, typer.Argument(help="The new key file. The public one goes beside it.")]
+Name = Annotated[str, typer.Option(help="Your name, as the participant knows you.")]
+Key = Annotated[Path, typer.Option("--key", help="Your key file.")]
+PublicFiles = Annotated[list[Path], typer.Argument(help="Each person's public file.")]
+Threshold = Annotated[int, typer.Option(help="How many of them must agree.")]
+
+EXPORT_AGAIN = "export the keyring again for every other host that seals for you"
+
+
+def make_key(key: Path, name: str, regime: str, passphrase_file: Path | None) -> Report:
+    made = MemberKey.generate(name.strip(), [])
+    person = Person(
+        name=made.member.name,
+        regime=regime.strip().casefold(),
+        signing_key=made.signing.public,
+        box_key=made.box.public,
+    )
+    return people.save(made, PersonFile(person=person), key, passphrase_file, "the participant")
+
+
+def appointed_report(who: str, made: list[Appointed], hint: str = EXPORT_AGAIN) -> Report:
+    lines = [f"new seeds will name these {who}"]
+    if made:
+        lines.append("for each seed that is already sealed, ask the council to approve:")
+        lines += table([[each.id[:12], each.request[:12], each.words] for each in made])
+    return Report({"appointments": [asdict(each) for each in made]}, lines, hint)
+
+
+def outcomes_report(done: str, outcomes: list[Outcome], hint: str = "") -> Report:
+    return Report(
+        {
+            "effective": all(each.effective for each in outcomes),
+            "statements": [shared.outcome_fields(each) for each in outcomes],
+        },
+        [shared.outcome_line(done, each) for each in outcomes] or "there are no seeds to tell",
+        hint,
+    )

@@ -1,0 +1,95 @@
+"""A seed's kin and heirs at one node: appointments, dismissals and signs of life."""
+
+from governance.rules import circles
+from governance.rules.gates import Case
+from seedwire.errors import Invalid
+from seedwire.signing import Verified
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Dismissal, Presence
+from seedwire.v1.holding_pb2 import Appointed, Dismissed, Holding, Wake
+from seedwire.v1.node_pb2 import WakeStatus
+from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.wake_pb2 import Request
+from shardnode.dossier import Dossier
+
+
+def take_appointment(dossier: Dossier, signed: Signed) -> None:
+    core, holding = dossier.core, dossier.holding
+    appointment = circles.verify_appointment(signed, holding.terms.owner_key, core.network)
+    body = appointment.body
+    [entry] = [each for each in holding.circles if each.circle == body.circle]
+    if (body.sequence, appointment.digest) < (entry.sequence, entry.digest):
+        raise Invalid("a later appointment has come first")
+    if entry.digest != appointment.digest:
+        for cast in entry.votes:
+            core.store.remove_fact(dossier.seed_id, cast.digest)
+        entry.CopyFrom(
+            Appointed(
+                circle=body.circle,
+                commitment=body.commitment,
+                digest=appointment.digest,
+                sequence=body.sequence,
+                supersedes=body.supersedes,
+                seen_at=core.now().odometer,
+            )
+        )
+        dossier.note_life()
+    dossier.keep(appointment)
+
+
+def take_dismissal(dossier: Dossier, signed: Signed) -> None:
+    dismissal, guard = dossier.from_guard(signed, Dismissal)
+    if dismissal.body.circle not in circles.NAMES:
+        raise Invalid("the dismissal names no circle")
+    entry = Dismissed(circle=dismissal.body.circle, digest=dismissal.digest)
+    # A spent guard's word is not stored, and must still end a circle that stands.
+    if dossier.count(dismissal, guard) or circles.appointed(dossier.holding, entry.circle):
+        dossier.holding.dismissals.append(entry)
+
+
+def take_presence(dossier: Dossier, signed: Signed) -> None:
+    dossier.count(*dossier.from_guard(signed, Presence))
+    dossier.note_life()
+
+
+def admit_request(dossier: Dossier, request: Verified[Request]) -> None:
+    """What a request that relies on a circle must pass before the node keeps it."""
+    holding = dossier.holding
+    if not circles.stands(holding, request.body):
+        raise Invalid(f"the request's {circles.NAMES[request.body.circle]} are not this seed's")
+    if request.body.circle != CIRCLE_HEIRS:
+        return
+    # An heir is not the owner, and must not be able to fill the node with dead requests.
+    if dossier.case().kills(request.body):
+        raise Invalid("a revocation has come that the request does not list: make a new one")
+    if any(w.opener == request.signer and w.digest != request.digest for w in holding.wakes):
+        raise Invalid("this heir already has a request open")
+
+
+def voted_on(holding: Holding, subject: bytes) -> tuple[Wake | Appointed, list[bytes]]:
+    """The request or appointment with this digest, and who may vote on it besides the council."""
+    for wake in holding.wakes:
+        if wake.digest == subject:
+            return wake, circles.keys_of(circles.plan_of(wake.request))
+    for entry in holding.circles:
+        if subject and entry.digest == subject:
+            return entry, []
+    raise Invalid("no such request is open here")
+
+
+def appointment_status(case: Case, entry: Appointed) -> WakeStatus:
+    """As the council sees it: one more thing that waits for Class H."""
+    charter, now = case.charter, case.now
+    ballot = circles.ballot(entry, charter, now.wall)
+    cooldown = circles.cooldown_left(entry, charter.parameters, now.odometer)
+    approved = circles.is_approved(entry, charter, now.wall)
+    return WakeStatus(
+        request=entry.digest,
+        path=f"appointment of {circles.NAMES[entry.circle]}",
+        shut=["quorum"] * (not approved) + ["time_lock"] * (cooldown > 0),
+        lock_left_ms=cooldown,
+        window_left_ms=cooldown
+        if approved
+        else max(circles.lapses_at(entry, charter) - now.odometer, 0),
+        approved_by=[m.name for key, m in charter.members.items() if key in ballot.approve],
+        declined_by=[m.name for key, m in charter.members.items() if key in ballot.decline],
+    )
