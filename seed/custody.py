@@ -10,7 +10,7 @@ from seed import finding, sealing, syncing, waking
 from seed.host import Host
 from seed.results import Sealed
 from seed.sealing import Terms
-from seedwire import documents, files
+from seedwire import documents, files, signing
 from seedwire.clock import Clock
 from seedwire.errors import Invalid
 from seedwire.secret import Secret
@@ -38,6 +38,10 @@ class Custody:
     @property
     def parameters(self) -> Parameters:
         return self._host.network.parameters
+
+    @property
+    def owner(self) -> str:
+        return signing.sha256(self._host.keyring.document.box_key).hex()
 
     def mode(self) -> str:
         """As last heard from the network."""

@@ -5,6 +5,7 @@ import shutil
 import threading
 import warnings
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 
 from seed import host
@@ -14,7 +15,7 @@ from seedwire import files
 from seedwire.channels import Channels
 from seedwire.clock import Clock, SystemClock
 from seedwire.durations import DAY
-from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable, disk_errors
 from seedwire.rpc import Transport
 
 _LONGEST_ID = 1024
@@ -110,12 +111,15 @@ class Vaults:
         """Erase a participant's live memory and every seed, then remove their home."""
         vault = self[participant]
         vault.recovery_card(phrase)  # a wrong phrase must change nothing
-        vault.memory.go_dark()
+        with suppress(Corrupt):  # a damaged store must not stand in the way of its own erasure
+            vault.memory.go_dark()
         certificates = vault.erase_all(phrase)
         if not all(certificate.final for certificate in certificates):
             raise Unavailable("too few nodes answered for the erasure to be final. Try again")
         home = self.home(participant)
         self._evict(home)
+        for key in home.glob("memory/*.key"):
+            files.shred(key)
         shutil.rmtree(home)
         return certificates
 

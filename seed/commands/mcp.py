@@ -21,6 +21,6 @@ def mcp(
         from seed.integrations.mcp import server
     vault = open_vault(ctx)
     app = server(vault, agent=agent, allow_signal=allow_signal)
-    with BackgroundSync(vault):
+    with BackgroundSync(vault, every="5m"):
         app.run("stdio")
     return 0  # not a Report: stdout belongs to the protocol

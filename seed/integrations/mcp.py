@@ -125,8 +125,8 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         If `withheld` does, some memories need the person's consent, which you cannot give.
         """
         with _reported():
-            limits.within(limit, "the limit", 1, _MOST_HITS)
-            limits.within(max_chars, "max_chars", 1, _MOST_CHARACTERS)
+            limits.whole(limit, "the limit", 1, _MOST_HITS)
+            limits.whole(max_chars, "max_chars", 1, _MOST_CHARACTERS)
             hits = memory.recall(
                 query,
                 limit,

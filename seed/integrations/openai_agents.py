@@ -40,7 +40,7 @@ class SeedSession(SessionABC):
 
     def _latest(self, limit: int | None) -> list[TResponseInputItem]:
         if limit is not None:
-            limits.within(limit, "the limit", 0, 2**62)
+            limits.whole(limit, "the limit", 0, 2**62)
         with self._memory.records(_SPACE) as records:
             newest = itertools.islice(records.scan(self.session_id, reverse=True), limit)
             return [json.loads(record.value) for record in newest][::-1]

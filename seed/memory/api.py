@@ -8,7 +8,6 @@ from typing import Any
 
 from seed.memory import (
     consent,
-    database,
     evaluations,
     extras,
     forgetting,
@@ -88,7 +87,7 @@ class Memory:
         content = Content(text, kind, spine, why, trigger)
         origin = Origin(source, ref, agent or "", evidence, at)
         if at is not None:
-            limits.within(at, "`at`, in milliseconds since 1970,", 0, NEVER)
+            limits.whole(at, "`at`, in milliseconds since 1970,", 0, NEVER)
         lifetime = None if ttl is None else durations.parse(ttl)
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         with self._store.transaction() as tx:
@@ -186,8 +185,8 @@ class Memory:
         self, *, kind: Kind | None = None, disputed: bool = False, limit: int = 100, offset: int = 0
     ) -> list[Item]:
         """Active items of every audience, newest first."""
-        limits.within(limit, "the limit", 1, NEVER)
-        limits.within(offset, "the offset", 0, NEVER)
+        limits.whole(limit, "the limit", 1, NEVER)
+        limits.whole(offset, "the offset", 0, NEVER)
         if kind is not None:
             limits.choice(kind, "kind", Kind)
         with self._store.transaction(durable=False) as tx:
@@ -293,7 +292,7 @@ class Memory:
             self._store.refuse_in_batch()
             current = self._store.settle()
             if current.store is None:
-                self._store.install(current, database.create)
+                self._store.start(current)
 
     def checkpoint(self, *, retention: Duration | None = None) -> Sealed:
         """Seal a copy without going dark, so that a lost host is not a lost memory."""

@@ -18,6 +18,16 @@ from seedwire.secret import Secret
 FORMAT = 1
 NEVER = 2**62  # the deadline of what was given none
 
+_REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
+# sqlcipher3 gives these one class, and no error code.
+_PASSING_FAULTS = (
+    "database or disk is full",
+    "disk I/O error",
+    "database is locked",
+    "unable to open database",
+    "attempt to write a readonly",
+)
+
 Connection = Any  # sqlcipher3 ships no types
 Row = Any
 
@@ -158,11 +168,11 @@ def checked() -> Iterator[None]:
     try:
         yield
     except sqlite.DatabaseError as error:
-        if str(error).startswith(("database or disk is full", "disk I/O", "database is locked")):
+        if str(error).startswith(_PASSING_FAULTS):
             raise Unavailable(f"the memory store failed: {error}. Fix that, then retry") from None
         raise Corrupt(
             f"the memory store is damaged, or is not the one that its key belongs to ({error}). "
-            "Restore the right files, or move the memory folder away and wake a checkpoint"
+            + _REMEDY
         ) from None
 
 
@@ -184,18 +194,24 @@ def _unlock(path: Path, key: Secret) -> Connection:
     return db
 
 
-def create(path: Path, key: Secret) -> None:
+def create(path: Path, key: Secret, owner: str) -> None:
     files.write(path, b"")
     with closing(_unlock(path, key)) as db:
-        db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+        db.executescript(f"BEGIN; {_SCHEMA}")
+        db.execute("INSERT INTO meta VALUES ('owner', ?)", (owner,))
+        db.execute("COMMIT")
 
 
-def connect(path: Path, key: Secret) -> Connection:
+def connect(path: Path, key: Secret, owner: str) -> Connection:
+    if not path.exists():
+        raise Corrupt(f"the memory store {path} is missing. {_REMEDY}")
     db = _unlock(path, key)
     try:
-        (version,) = db.execute("SELECT value FROM meta WHERE name = 'format'").fetchone()
-        if version > FORMAT:
+        meta = dict(db.execute("SELECT name, value FROM meta").fetchall())
+        if meta["format"] > FORMAT:
             raise Invalid("this memory was written by a newer Deep Seed: upgrade to open it")
+        if meta["owner"] != owner:
+            raise Corrupt(f"the memory store {path} is another participant's. {_REMEDY}")
         db.execute("PRAGMA journal_mode = WAL")
         db.executescript(_SESSION)
     except BaseException:

@@ -41,6 +41,11 @@ def within(value: float, what: str, low: float, high: float) -> None:
         raise Invalid(f"{what} must be a number from {low:,} to {high:,}")
 
 
+def whole(value: int, what: str, low: int, high: int) -> None:
+    if not isinstance(value, int) or not low <= value <= high:
+        raise Invalid(f"{what} must be a whole number from {low:,} to {high:,}")
+
+
 def choice(value: str, what: str, literal: Any) -> None:
     if value not in get_args(literal):
         raise Invalid(f"the {what} must be one of: {', '.join(get_args(literal))}")

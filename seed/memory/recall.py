@@ -37,10 +37,10 @@ class Request:
         limits.text(self.query, "query", limits.QUERY, required=True)
         limits.text(self.context, "context", limits.QUERY)
         limits.text(self.agent, "agent", limits.NAME)
-        limits.within(self.limit, "the limit", 1, limits.HITS)
-        limits.within(self.depth, "the depth", 0, limits.DEPTH)
+        limits.whole(self.limit, "the limit", 1, limits.HITS)
+        limits.whole(self.depth, "the depth", 0, limits.DEPTH)
         if self.max_chars is not None:
-            limits.within(self.max_chars, "max_chars", 1, limits.TEXT * limits.HITS)
+            limits.whole(self.max_chars, "max_chars", 1, limits.TEXT * limits.HITS)
         if self.intent is not None:
             limits.choice(self.intent, "intent", Intent)
 

@@ -74,8 +74,8 @@ class Records:
         return (record for record in found if record)
 
     def put(self, scope: str, key: str, value: bytes, *, ttl: Duration | None = None) -> None:
-        if len(value) > _LARGEST:
-            raise Invalid(f"a value may hold at most {_LARGEST >> 20} MiB: store less in it")
+        if not isinstance(value, bytes) or len(value) > _LARGEST:
+            raise Invalid(f"a value must be bytes, and at most {_LARGEST >> 20} MiB of them")
         tx, earlier = self._tx, self.get(scope, key)
         tx.run(
             "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

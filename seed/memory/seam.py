@@ -31,6 +31,10 @@ class Custody(Protocol):
     @property
     def parameters(self) -> Parameters: ...
 
+    @property
+    def owner(self) -> str:
+        """The same on every host of one participant, and different for any other."""
+
     def mode(self) -> str:
         """`normal`, `deceleration` or `safe-limited`, as last heard from the network."""
 

@@ -10,10 +10,11 @@ from seed.memory.database import Connection, Transaction
 from seed.memory.seam import Sealed
 from seed.memory.state import Copy, State
 from seed.memory.store import Store
-from seedwire.errors import Refused
+from seedwire.errors import Refused, disk_errors
 from seedwire.secret import Secret
 
 
+@disk_errors()
 def checkpoint(store: Store, retention: int) -> Sealed:
     key = Secret.random()  # never written down, so the copy is useless to whoever finds it here
     with store.workspace() as work:
@@ -29,6 +30,7 @@ def checkpoint(store: Store, retention: int) -> Sealed:
     return sealed
 
 
+@disk_errors()
 def wake(store: Store, seed_id: str, proof: Any) -> None:
     store.refuse_in_batch()
     with store.workspace() as work:
@@ -36,7 +38,7 @@ def wake(store: Store, seed_id: str, proof: Any) -> None:
         with (
             store.custody.fetch(seed_id, proof, path) as key,
             database.checked(),
-            closing(database.connect(path, key)) as woken,
+            closing(database.connect(path, key, store.custody.owner)) as woken,
         ):
             _go_live(store, seed_id, woken, path)
 

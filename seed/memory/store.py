@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from seed.memory.database import Connection, Transaction
 from seed.memory.seam import Custody
 from seed.memory.state import Copy, State
 from seedwire import files
-from seedwire.errors import Corrupt, DeepSeedError, Dormant, Invalid
+from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Invalid, disk_errors
 from seedwire.secret import Secret
 
 LABEL = "live memory"
@@ -48,7 +49,11 @@ class Store:
             if self._held:
                 yield
                 return
-            with files.locked(files.make_folder(self.folder)):
+            if not self.folder.is_dir():
+                if not self.folder.parent.is_dir():
+                    raise Erased("this participant's vault has been removed")
+                files.make_folder(self.folder)
+            with files.locked(self.folder):
                 self._held = True
                 try:
                     yield
@@ -64,7 +69,7 @@ class Store:
             if current.dark:
                 raise _dormant(current)
             if current.store is None:
-                current = self.install(current, database.create)
+                current = self.start(current)
             try:
                 with database.checked():
                     yield self._connect(current), current
@@ -133,6 +138,7 @@ class Store:
             if self._current is not None:
                 raise Invalid("this cannot be done inside a batch: end the batch first")
 
+    @disk_errors()
     def settle(self) -> State:
         """Finish going dark if that was begun or is due, and return the state."""
         with self.exclusive():
@@ -155,6 +161,7 @@ class Store:
                     )
             return current
 
+    @disk_errors()
     def go_dark(self, *, spike: bool = False) -> str | None:
         """Seal the live store, with no network. Returns its seed's id, or None if none was live."""
         if not self.folder.exists():
@@ -179,7 +186,7 @@ class Store:
             seed = self.custody.darkened(frozen)
             if seed is None:
                 key = state.read_key(self._path(current, "key"))
-                _freeze(frozen, key, now)
+                _freeze(frozen, key, self.custody.owner, now)
                 seed = self.custody.darken(frozen, key, label=LABEL, spike=self._spike.exists())
             copy = Copy(seed, now, now + self.custody.parameters.retention_ms, dormant=True)
             copies = (*current.copies, copy)
@@ -193,6 +200,10 @@ class Store:
         files.sync_folder(self.folder)
         return current
 
+    def start(self, current: State) -> State:
+        return self.install(current, partial(database.create, owner=self.custody.owner))
+
+    @disk_errors()
     def install(
         self, current: State, fill: Callable[[Path, Secret], object], key: Secret | None = None
     ) -> State:
@@ -212,6 +223,7 @@ class Store:
             self.sweep(state.read(self.folder))
         return following
 
+    @disk_errors()
     def save(self, current: State, *, use: bool = True) -> None:
         if use:  # first, or a crash would leave a woken store looking idle
             self._note_use()
@@ -264,7 +276,7 @@ class Store:
     def _connect(self, current: State) -> Connection:
         if self._db is None:
             key = state.read_key(self._path(current, "key"))
-            self._db = database.connect(self._path(current, "db"), key)
+            self._db = database.connect(self._path(current, "db"), key, self.custody.owner)
             self._db.set_progress_handler(self._closing.exists, _STEPS_BETWEEN_LOOKS)
             self._opened = (current.store, os.getpid())
         return self._db
@@ -286,9 +298,9 @@ class Store:
         return self.custody.clock.wall() - used >= current.idle
 
 
-def _freeze(path: Path, key: Secret, now: int) -> None:
+def _freeze(path: Path, key: Secret, owner: str, now: int) -> None:
     with database.checked():
-        db = database.connect(path, key)
+        db = database.connect(path, key, owner)
         try:
             db.execute("PRAGMA synchronous = NORMAL")  # the flush below syncs
             db.execute("INSERT OR IGNORE INTO meta VALUES ('frozen', ?)", (now,))

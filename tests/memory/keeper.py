@@ -39,6 +39,7 @@ class Keeper:
         self.clock = Clock()
         self.parameters = SimpleNamespace(retention_ms=RETENTION, token_ttl_ms=TOKEN_TTL)
         self.current_mode = "normal"
+        self.owner = "the participant"
         self.closed = []
 
     def mode(self):

@@ -9,7 +9,7 @@ import pytest
 
 from seed.memory import Memory, database, state
 from seedwire.durations import DAY, HOUR
-from seedwire.errors import Corrupt, Dormant, Erased, Invalid, Refused
+from seedwire.errors import Corrupt, Dormant, Erased, Invalid, Refused, Unavailable
 from tests.memory.evidence import ROOT, readable, store_key, texts
 from tests.memory.keeper import PHRASE, RETENTION
 
@@ -87,7 +87,7 @@ def test_memory_stays_closed_when_sealing_fails_and_seals_when_it_can(memory, ke
     memory.remember("Likes tea")
     with monkeypatch.context() as patch:
         patch.setattr(keeper, "darken", full)
-        with pytest.raises(OSError, match="space"):
+        with pytest.raises(Unavailable, match="space"):
             memory.seal()
         for call in (memory.items, memory.start):
             with pytest.raises(Dormant, match="not sealed yet"):

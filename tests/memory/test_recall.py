@@ -52,7 +52,15 @@ def test_a_query_is_never_syntax(memory, parts):
 
 
 @pytest.mark.parametrize(
-    "options", [{"limit": 0}, {"limit": 1001}, {"depth": 6}, {"max_chars": 0}, {"intent": "x"}]
+    "options",
+    [
+        {"limit": 0},
+        {"limit": 2.5},
+        {"limit": 1001},
+        {"depth": 6},
+        {"max_chars": 0},
+        {"intent": "x"},
+    ],
 )
 def test_a_budget_out_of_range_is_refused(memory, options):
     with pytest.raises(Invalid):

@@ -121,6 +121,16 @@ def test_a_spike_holds_the_seeds_even_if_the_memory_is_damaged(enrolled):
         assert vault.sync() == 0
 
 
+def test_a_whole_memory_folder_swapped_between_people_is_an_error(world, enrolled):
+    vault, _, home = enrolled
+    other, _ = world.enrol()
+    vault.close()
+    (home / "memory").rename(world.folder / "home2" / "memory")
+    for call in (other.memory.items, other.memory.seal):
+        with pytest.raises(Corrupt, match="another participant"):
+            call()
+
+
 def test_only_a_spikes_seed_starts_in_rest_for_one_who_chose_that(world):
     vault, _ = world.enrol(rest_on_spike=True)
     vault.memory.start()
@@ -223,6 +233,8 @@ def test_five_ids_are_five_people_and_erasing_one_leaves_the_rest(world, vaults)
     certificates = vaults.erase("%", created["%"][1])
     assert len(certificates) == 2 and checkpoint.id in [each.id for each in certificates]
     assert "%" not in vaults and not vaults.home("%").exists()
+    with pytest.raises(seed.Erased):
+        created["%"][0].memory.remember("through an old handle")
     for name in set(people) - {"%"}:
         assert texts(vaults[name].memory.items()) == [f"I am {name}"]
 
@@ -235,6 +247,14 @@ def test_a_home_stays_until_its_erasure_is_final(world, vaults):
     with pytest.raises(seed.Unavailable):
         vaults.erase("ann", phrase)
     assert "ann" in vaults
+
+
+@pytest.mark.filterwarnings("ignore:live memory needs attention")
+def test_a_damaged_store_does_not_block_erasure(world, vaults):
+    vault, phrase = vaults.create("ann", network=world.network_file)
+    vault.memory.start()
+    next(vaults.home("ann").glob("memory/*.db")).write_bytes(b"x" * 4096)
+    assert vaults.erase("ann", phrase) == [] and "ann" not in vaults
 
 
 @pytest.mark.parametrize("participant", ["", " ", None, 7, "x" * 2000, "a stranger"])
