@@ -3,6 +3,7 @@
 import errno
 import sqlite3
 from dataclasses import dataclass
+from typing import Any
 
 from seedwire.limits import GIB
 from shardnode.disk import FRAGMENTS
@@ -34,6 +35,10 @@ class MemoryDisk:
         if self._database:
             self._connection.deserialize(self._database)
         return self._connection
+
+    def query(self, sql: str) -> list[Any]:
+        """Look into the database, whether or not a node has it open."""
+        return (self._connection or self.database()).execute(sql).fetchall()
 
     def read(self, name: str, offset: int, size: int) -> bytes:
         return self.files.get(name, b"")[offset : offset + size]

@@ -12,6 +12,7 @@ from conformance.simulation.disk import MemoryDisk
 from governance import network_file
 from governance.nodes import Nodes
 from governance.tools import seat
+from governance.tools.keys import MemberKey
 from seed import Vault
 from seedwire import documents, durations, rpc
 from seedwire.channels import Unreachable
@@ -20,6 +21,7 @@ from seedwire.errors import DeepSeedError
 from seedwire.limits import MIB
 from seedwire.rpc import Method, Q, R
 from seedwire.v1.charter_pb2 import Card, Directory
+from seedwire.v1.files_pb2 import NetworkFile
 from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, Verdict
 from shardnode.identity import Identity
@@ -95,14 +97,19 @@ class World:
         """Those that are running."""
         self.disks: dict[str, MemoryDisk] = {}
         self.clocks: dict[str, WorldClock] = {}
-        self.council = founding.new_council()
-        identities = [self.new_machine() for _ in range(nodes)]
-        document = founding.new_network(self.council.values(), identities, mode, settings)
+        self.council, document = self._found(nodes, mode, tuple(settings))
         self.network, self.admission = network_file.unpack(document), document.admission
         self.network_file = folder / "network.json"
         documents.write(self.network_file, document)
         self._homes = 0
         self.start(*self.disks)
+
+    def _found(
+        self, nodes: int, mode: str, settings: tuple[str, ...]
+    ) -> tuple[dict[str, MemberKey], NetworkFile]:
+        council = founding.new_council()
+        identities = [self.new_machine() for _ in range(nodes)]
+        return council, founding.new_network(council.values(), identities, mode, settings)
 
     def new_machine(self) -> Identity:
         number = len(self.disks) + 1

@@ -1,0 +1,222 @@
+"""What really happened in a history: all that anyone signed, and all that crossed the network.
+
+The checks judge the nodes by this record. Neither it nor they import the rules under test.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from google.protobuf.message import Message
+
+from conformance.simulation.storm import Storm
+from conformance.simulation.world import Call
+from seedwire import rpc, signing
+from seedwire.errors import DeepSeedError
+from seedwire.v1.peer_pb2 import Time
+from seedwire.v1.seed_pb2 import Acknowledgement, Deed, Drop, Generation, Roster
+from seedwire.v1.signed_pb2 import KIND_REQUEST, Fact, Signed
+from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt, Renewal, Retirement, Revocation
+from seedwire.v1.wake_pb2 import Consent, Request, Vote
+
+Rank = tuple[int, bytes]
+
+
+class Broken(BaseException):
+    """A promise does not hold. It is no Exception, so that no code under test can swallow it."""
+
+    def __init__(self, promise: str, what: str) -> None:
+        super().__init__(f"{promise}: {what}")
+
+
+def rank(roster: Roster) -> Rank:
+    return roster.number, roster.order
+
+
+@dataclass
+class Statement:
+    body: Message
+    digest: bytes
+    signed_at: int
+    binding_at: int | None = None
+    """When the client first called it effective, with a margin for every dishonest node."""
+
+
+@dataclass
+class Seed:
+    id: bytes
+    deed: Deed
+    signed_deed: Signed
+    digest: bytes
+    sealed_at: int
+    payload: bytes = b""
+    holders: dict[Rank, list[str]] = field(default_factory=dict)
+    ready: defaultdict[tuple[Rank, bytes], set[str]] = field(
+        default_factory=lambda: defaultdict(set)
+    )
+    certified: Rank = (0, b"")
+    """The highest generation for which every holder has signed the same transcript."""
+    statements: list[Statement] = field(default_factory=list)
+    requests: dict[bytes, Request] = field(default_factory=dict)
+    lapsed: bool = False
+    """Whether there has been a moment at which some holder was free to compost it."""
+
+    def said(self, kind: type[Message]) -> list[Statement]:
+        return [each for each in self.statements if isinstance(each.body, kind)]
+
+
+@dataclass
+class Word:
+    """What one node has told others, and so must stand by until its disk is rolled back."""
+
+    shares: set[tuple[bytes, Rank]] = field(default_factory=set)
+    receipts: set[bytes] = field(default_factory=set)
+    dropped_below: dict[bytes, Rank] = field(default_factory=dict)
+    votes: set[bytes] = field(default_factory=set)
+    recipients: dict[tuple[bytes, bytes], bytes] = field(default_factory=dict)
+    unsent: dict[bytes, Receipt | Drop] = field(default_factory=dict)
+    """Signed inside a transaction, which may yet be undone."""
+
+
+@dataclass
+class Heard:
+    at: int
+    clock_error: int
+    answering: bool = True
+
+
+def facts_in(call: Call, response: Any) -> Iterable[Fact]:
+    if call.method is rpc.HEARTBEAT:
+        return [fact for news in response.news for fact in news.facts]
+    return getattr(response, "facts", ())
+
+
+class Ledger:
+    def __init__(self, storm: Storm, dishonest: set[str], liars: set[str]) -> None:
+        self.storm, self.liars = storm, liars
+        self.dishonest = dishonest
+        """The liars, and the nodes whose disks may be rolled back, rot or be lost."""
+        self.parameters = storm.network.parameters
+        self.seeds: dict[bytes, Seed] = {}
+        self.votes: defaultdict[bytes, dict[bytes, Vote]] = defaultdict(dict)
+        self.token_signers: dict[tuple[bytes, bytes], bytes] = {}
+        self.words: defaultdict[str, Word] = defaultdict(Word)
+        self.heard: defaultdict[str, dict[str, Heard]] = defaultdict(dict)
+        self._offered: dict[tuple[str, bytes], int] = {}
+        self._signers: dict[bytes, str] = {}
+        self._names = {node.signing_key: name for name, node in storm.network.nodes_ever.items()}
+
+    def digest(self, kind: type[Message], body: bytes) -> bytes:
+        return signing.digest(kind, self.storm.network.id, body)
+
+    def signed(self, message: Message, signed: Signed) -> None:
+        if isinstance(message, Time):
+            return
+        key, now = signed.signatures[0].key, self.storm.time
+        digest = self.digest(type(message), signed.body)
+        if node := self._names.get(key):
+            self._signed_by_node(node, message, signed.body)
+        elif isinstance(message, Deed):
+            seed = Seed(signing.sha256(key), message, signed, digest, now, certified=(0, digest))
+            seed.holders[0, digest] = list(message.holders)
+            self.seeds[seed.id] = seed
+        elif isinstance(message, Vote) and message.voter_key == key:
+            self.votes[message.subject][digest] = message
+        elif isinstance(message, Consent):
+            self.token_signers[signed.body, signed.signatures[0].value] = key
+        elif isinstance(message, Hold | Revocation):
+            self.seeds[message.seed_id].statements.append(Statement(message, digest, now))
+        elif owned := self.seeds.get(signing.sha256(key)):
+            if isinstance(message, Request):
+                owned.requests[digest] = message
+            elif isinstance(message, Erasure | Renewal | Retirement):
+                owned.statements.append(Statement(message, digest, now))
+
+    def _signed_by_node(self, node: str, message: Message, body: bytes) -> None:
+        word = self.words[node]
+        if isinstance(message, Receipt | Drop):
+            word.unsent[body], self._signers[body] = message, node
+        elif isinstance(message, Acknowledgement):
+            [seed] = [each for each in self.seeds.values() if each.digest == message.deed]
+            word.shares.add((seed.id, (0, seed.digest)))
+        elif isinstance(message, Generation):
+            seed, generation = self.seeds[message.seed_id], rank(message.roster)
+            word.shares.add((seed.id, generation))
+            seed.holders[generation] = list(message.roster.holders)
+            seed.ready[generation, body].add(node)
+            if seed.ready[generation, body] >= set(message.roster.holders):
+                seed.certified = max(seed.certified, generation)
+                moved = seed.holders[generation] != list(seed.deed.holders)
+                self.storm.counts["generations certified"] += 1
+                self.storm.counts["generations certified on other holders"] += moved
+                rivals = {each for each, _ in seed.ready if each[0] == generation[0]}
+                self.storm.counts["generations certified beside a rival order"] += len(rivals) > 1
+
+    def booted(self, name: str) -> None:
+        self.heard[name] = {}
+
+    def arriving(self, call: Call) -> None:
+        if call.method is rpc.SUBMIT:
+            self._offer(call.callee, [call.request.fact])
+
+    def answered(self, call: Call, answer: Any) -> None:
+        if isinstance(answer, DeepSeedError):
+            return
+        if call.method is rpc.CAST:
+            self.words[call.callee].votes.add(self.digest(Vote, call.request.vote.body))
+        for fact in facts_in(call, answer):
+            if node := self._signers.pop(fact.signed.body, None):
+                word = self.words[node]
+                sent = word.unsent.pop(fact.signed.body, None)
+                if isinstance(sent, Receipt):
+                    word.receipts.add(sent.statement)
+                elif isinstance(sent, Drop):
+                    before = word.dropped_below.get(sent.seed_id, (0, b""))
+                    word.dropped_below[sent.seed_id] = max(before, rank(sent.successor))
+
+    def returned(self, call: Call, response: Any | None) -> None:
+        if call.caller is None:
+            return
+        if response is not None:
+            self._offer(call.caller, facts_in(call, response))
+        if call.method is rpc.HEARTBEAT:
+            heard = self.heard[call.caller]
+            if response is not None:
+                error = Time.FromString(response.time.body).wall_ms - self.storm.true_wall()
+                heard[call.callee] = Heard(self.storm.time, error)
+            elif call.callee in heard:
+                heard[call.callee].answering = False
+
+    def _offer(self, node: str, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if fact.kind == KIND_REQUEST:
+                request = self.digest(Request, fact.signed.body)
+                self._offered.setdefault((node, request), self.storm.uptime[node])
+
+    def held_for(self, node: str, request: bytes) -> int:
+        """How long the node has run since the request first reached it."""
+        uptime = self.storm.uptime[node]
+        return uptime - self._offered.get((node, request), uptime)
+
+    def binds(self, statement: Statement, node: str | None) -> bool:
+        """A node must know a statement that it answered, or that has bound the network for an SLA."""
+        if node and statement.digest in self.words[node].receipts:
+            return True
+        since = statement.binding_at
+        return since is not None and self.storm.time - since > self.parameters.revocation_sla_ms
+
+    def may_compost(self, seed: Seed, node: str | None) -> bool:
+        """Whether a retention has run out that the node, or any node, could take for the latest."""
+        terms = [(0, seed.sealed_at, seed.deed.retention_ms, seed.deed.resting)]
+        known = 0
+        for each in seed.statements:
+            if isinstance(body := each.body, Renewal):
+                terms.append((body.sequence, each.signed_at, body.retention_ms, body.rest))
+                if self.binds(each, node):
+                    known = max(known, body.sequence)
+        longest = self.parameters.retention_ms
+        return any(
+            sequence >= known and not rest and self.storm.time >= start + min(length, longest)
+            for sequence, start, length, rest in terms
+        )
