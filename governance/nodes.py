@@ -1,5 +1,6 @@
 """A client's line to the nodes of one network. It keeps its copy of the directory fresh."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -12,6 +13,8 @@ from seedwire.fanout import Answers, Gatherer
 from seedwire.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.node_pb2 import DescribeRequest
+
+_QUICK_FAILURE = 4  # seconds; a stale pin fails at once, and a dead link only at a time-out
 
 
 class Nodes:
@@ -56,8 +59,14 @@ class Nodes:
             calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
             return self.gatherer.gather(calls, enough or (lambda a: len(a.good) >= self.most))
 
+        started = time.monotonic()
         answers = once()
-        if self.catch_up({n: getattr(each, "edition", b"") for n, each in answers.good.items()}):
+        if answers.good or answers.refusals:
+            editions = {n: getattr(each, "edition", b"") for n, each in answers.good.items()}
+            changed = self.catch_up(editions)
+        else:
+            changed = time.monotonic() - started < _QUICK_FAILURE and self.probe()
+        if changed:
             answers = once()
         return answers
 
@@ -77,8 +86,10 @@ class Nodes:
         answers = self.ask(rpc.DESCRIBE, DescribeRequest())
         for answer in answers.good.values():
             self.learn(answer.directory)
-        if answers.good:
-            return True
+        return bool(answers.good) or self.probe()
+
+    def probe(self) -> bool:
+        """Every node may have rotated its card since we last called. True if one had."""
         for card in self.network.cards.values():
             with suppress(DeepSeedError):
                 if self.learn(self.transport.probe(card.address)):

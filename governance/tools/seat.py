@@ -75,7 +75,8 @@ class Seat:
 
     def _listings(self) -> dict[str, list[pb.PendingWake]]:
         answers = self._page(dict.fromkeys(self.nodes.network.cards, b""))
-        if self.nodes.catch_up({name: page.edition for name, page in answers.good.items()}):
+        editions = {name: page.edition for name, page in answers.good.items()}
+        if self.nodes.catch_up(editions) if editions else self.nodes.probe():
             answers = self._page(dict.fromkeys(self.nodes.network.cards, b""))
         if len(answers.good) < self._threshold:
             raise Unavailable(f"too few nodes answered ({answers.why()}). Try again")
