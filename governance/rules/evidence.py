@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from governance.rules import deed, dormancy, generations, statements
 from governance.rules.network import Network
 from governance.rules.receipts import Tally
+from seedwire import signing
 from seedwire.errors import Corrupt
 from seedwire.v1.files_pb2 import EvidenceFile
 from seedwire.v1.seed_pb2 import Generation
@@ -33,6 +34,9 @@ def verify(evidence: EvidenceFile, network: Network) -> Tally | Dormancy:
     elif not evidence.facts:
         # Only a node knows the guard key, so without a receipt nothing vouches for the statement.
         raise Corrupt("the file holds no receipt")
+    else:
+        subject, kind = evidence.subject.signed, statements.BODIES[evidence.subject.kind]
+        signing.verify(subject, kind, network.id, lambda _: [s.key for s in subject.signatures])
     digest = statements.digest_of(evidence.subject, network)
     tally = Tally(network, evidence.seed_id, digest, rosters)
     for fact in evidence.facts:
