@@ -55,7 +55,7 @@ def up(
     chosen = [f"{name}={value}" for name, value in named.items() if value is not None] + (
         settings or []
     )
-    if not (folder / "network.json").exists():
+    if not (folder / "run").is_dir():
         Cluster.create(folder, 5 if nodes is None else nodes, mode or "pragmatic", chosen)
     elif chosen or mode or nodes is not None:
         raise Invalid(

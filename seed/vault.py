@@ -12,6 +12,7 @@ from seed import (
     courier,
     custody,
     enrolment,
+    events,
     finding,
     host,
     inputs,
@@ -35,6 +36,7 @@ from seed.results import (
     Appointed,
     Certificate,
     DormancyProof,
+    EventProof,
     Outcome,
     Progress,
     Sealed,
@@ -178,6 +180,12 @@ class Vault:
         given = inputs.of(data, self._host.home)
         if remove and given.path is None:
             raise Invalid("only a file or a folder can be removed")
+        if remove and given.path and given.path.resolve().is_relative_to(self._host.home.resolve()):
+            raise Invalid(
+                "the vault's own files cannot be removed: move the source out of the home"
+            )
+        if force and not remove:
+            raise Invalid("--force only changes when the source is removed: pass --remove too")
         if not self._host.admission:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
         before = source.snapshot(given.path) if remove and given.path else None
@@ -343,6 +351,17 @@ class Vault:
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
         """Have the holders prove that they keep the seed. A verifier chooses the `nonce`."""
         return proving.prove(self._host, self._resolve(seed_id), nonce)
+
+    @disk_errors()
+    def prove_event(
+        self, seed_id: str, event: str, *, earlier: int = 0, phrase: str | None = None
+    ) -> EventProof:
+        """Prove that nodes logged the seed's newest `event`, such as "revoke" or "erase".
+
+        `earlier` skips so many newer ones. The phrase opens what a retired keyring was given.
+        """
+        root = self._root(phrase)
+        return events.prove(self._host, self._resolve(seed_id, root), event, earlier, root)
 
     @disk_errors()
     def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
