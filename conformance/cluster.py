@@ -36,6 +36,7 @@ _SHORT_DELAYS = (
     "change_delay=5s",
     "delegation_cooldown=5s",
     "heartbeat=1s",
+    "checkpoint_every=10s",
 )
 _START_SECONDS = 90
 _MEET_SECONDS = 8  # for the nodes to hear one another; a hung one never will

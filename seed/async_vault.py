@@ -141,6 +141,7 @@ class AsyncVault:
     renew = _threaded(Vault.renew)
     rest = _threaded(Vault.rest)
     prove = _threaded(Vault.prove)
+    prove_event = _threaded(Vault.prove_event)
     retire_keyring = _threaded(Vault.retire_keyring)
     close = _threaded(Vault.close)
     posture = _threaded(Vault.posture)

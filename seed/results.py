@@ -123,6 +123,14 @@ class DormancyProof(Evidence):
 
 
 @dataclass(frozen=True)
+class EventProof(Evidence):
+    event: str
+    hour: str
+    nodes: list[str]
+    """Those whose witnessed logs hold the event."""
+
+
+@dataclass(frozen=True)
 class Signal:
     spike: bool
 

@@ -16,6 +16,7 @@ from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wak
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Signed
+from shardnode.audit import Event, stubs
 from shardnode.core import Core
 from shardnode.store import Record, Schedule
 
@@ -68,6 +69,7 @@ class Dossier:
     def __init__(self, core: Core, seed_id: bytes) -> None:
         self.core, self.seed_id = core, seed_id
         self.found = core.store.load(seed_id)
+        self._last_guard: bytes | None = None
         self._as_loaded = self._fingerprint()
 
     def _fingerprint(self) -> tuple[int, bytes] | None:
@@ -88,7 +90,15 @@ class Dossier:
 
     def keep(self, fact: Verified[M], place: bytes | None = None) -> None:
         """Store a fact, and so put it in the feed."""
-        self._put(statements.as_fact(fact), fact.digest, place or fact.digest)
+        stored = statements.as_fact(fact)
+        self._put(stored, fact.digest, place or fact.digest)
+        if stored.kind in stubs.EVENTS:
+            self.log(stubs.EVENTS[stored.kind], fact.digest)
+
+    def log(self, event: Event, subject: bytes = b"") -> None:
+        if self.found:
+            guard = stubs.newest_guard(self.found) or self._last_guard
+            stubs.log(self.core, self.found, guard, event, subject)
 
     def issue(self, body: Message, place: bytes) -> Fact:
         """Sign and keep a fact of this node's own."""
@@ -201,11 +211,14 @@ class Dossier:
         if old:
             remains = Holding(rosters=old.holding.rosters, released=old.holding.released)
             notices = store.facts(old, [KIND_DROP]) if standing == STANDING_ERASED else []
+        self._last_guard = stubs.newest_guard(old)  # the tombstone does not keep it
         store.destroy(self.seed_id)
         self.found = Record(self.seed_id, old.tag if old else tag, standing, remains)
         for notice in notices:
             node = Drop.FromString(notice.signed.body).node
             self._put(notice, statements.digest_of(notice, self.core.network), drop_place(node))
+        if standing == STANDING_COMPOSTED:
+            self.log(Event.COMPOST)
 
     def settle(self) -> None:
         """End the requests that are over, and stop or start the timers that follow from them."""

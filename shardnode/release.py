@@ -15,6 +15,7 @@ from seedwire.v1.holding_pb2 import Holding, UsedToken, Wake
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from seedwire.v1.wake_pb2 import Consent
 from shardnode import dossier, facts
+from shardnode.audit import Event
 from shardnode.core import Core
 from shardnode.dossier import Dossier
 
@@ -51,7 +52,7 @@ class Release:
         with dossier.opened(core, request.seed_id, essential=True) as file:
             token, opened = self._pass_gates(file, request)
             share = dossier.read_share(core, file.record)
-            self._record(file.holding, opened, token)
+            self._record(file, opened, token)
             grant = self._grant(file, token, share.slot)
             response = pb.ReleaseResponse(
                 order=file.holding.generation.roster.order,
@@ -87,12 +88,14 @@ class Release:
             raise Refused(f"these gates are shut: {', '.join(shut)}", shut)
         return token, named
 
-    def _record(self, holding: Holding, opened: Wake, token: Verified[Consent]) -> None:
+    def _record(self, file: Dossier, opened: Wake, token: Verified[Consent]) -> None:
+        holding = file.holding
         used = UsedToken(token=token.digest, recipient=signing.sha256(token.body.recipient_key))
         if used not in opened.tokens:
             if len(opened.tokens) >= MAX_TOKENS:
                 raise Refused("this request has used too many tokens: make a new one", ["consent"])
             opened.tokens.append(used)
+            file.log(Event.RELEASE, token.digest)
         holding.released = True
         holding.unclosed_at = self._core.now().odometer
 

@@ -175,11 +175,12 @@ class World:
         self.settle()
 
     def run(self, beats: int) -> None:
-        """Live through some heartbeats, with the scrub and the moves."""
+        """Live through some heartbeats, with the checkpoints, the scrub and the moves."""
         for _ in range(beats):
             self.advance(self.network.parameters.heartbeat_ms / durations.SECOND)
             for node in list(self.nodes.values()):
                 with suppress(DeepSeedError):
+                    node.publisher.step()
                     node.scrub.step()
                     if node.mover.step():
                         self.settle()

@@ -35,10 +35,9 @@ class Event(IntEnum):
     RELEASE = 8
     MOVE = 9
     COMPOST = 10
-    DELEGATION = 11
-    SUCCESSION = 12
-    PRESENCE = 13
-    DISSOCIATION = 14
+    APPOINT = 11  # kin or heirs
+    DISMISS = 12
+    PRESENT = 13
 
     VOTE = 32
     AMENDMENT_PROPOSED = 33

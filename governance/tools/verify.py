@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from governance import network_file
-from governance.rules import evidence, statements
+from governance.rules import evidence, leaves, statements
+from governance.rules.network import Network
 from governance.rules.receipts import Tally
 from seedwire import documents, durations
 from seedwire.cli.output import Report
 from seedwire.errors import Corrupt, Invalid
+from seedwire.v1.audit_pb2 import EventProofFile
 from seedwire.v1.files_pb2 import EvidenceFile
 from seedwire.v1.signed_pb2 import KIND_ERASURE
 
@@ -22,8 +24,12 @@ def verify(
         str | None, typer.Option(help="The challenge that you gave for a dormancy proof, in hex.")
     ] = None,
 ) -> Report:
-    """Check a certificate, receipts or a dormancy proof, offline."""
+    """Check a certificate, receipts, a dormancy proof or the proof of an event, offline."""
     view = network_file.announce(network_file.read(network))
+    if documents.claims_to_be(file, EventProofFile):
+        if nonce is not None:
+            raise Corrupt("the file does not answer that nonce")
+        return _event(documents.read(file, EventProofFile, damage=Corrupt), view)
     document = documents.read(file, EvidenceFile, damage=Corrupt)
     try:
         found = evidence.verify(document, view)
@@ -51,6 +57,25 @@ def verify(
             "at": at,
         },
         f"valid: at {at}, {', '.join(finding.proved)} held seed {seed[:12]}, which was {verdict}",
+    )
+
+
+def _event(proof: EventProofFile, network: Network) -> Report:
+    logged, seed = leaves.verify_proof(proof, network), proof.seed_id.hex()
+    event, hour = logged[0].leaf.event.label, durations.instant(leaves.agreed_hour(logged))
+    nodes = [each.node for each in logged]
+    return Report(
+        {
+            "valid": True,
+            "kind": "event",
+            "id": seed,
+            "event": event,
+            "hour": hour,
+            "subject": logged[0].subject.hex(),
+            "nodes": nodes,
+            "witnesses": {each.node: each.witnesses for each in logged},
+        },
+        f"valid: {', '.join(nodes)} logged `{event}` for seed {seed[:12]} in the hour from {hour}",
     )
 
 

@@ -47,6 +47,10 @@ def read(path: Path, kind: type[M], damage: type[DeepSeedError] = Invalid) -> M:
     return loads(files.read_text(path, MAX_DOCUMENT, _noun(kind)), kind, str(path), damage)
 
 
+def claims_to_be(path: Path, kind: type[Message]) -> bool:
+    return f'"{_format(kind)}"' in files.read_text(path, MAX_DOCUMENT, "file")
+
+
 def read_either(path: Path, *kinds: type[Message]) -> Message:
     """As whichever of these kinds the file says that it is."""
     text = files.read_text(path, MAX_DOCUMENT, " or ".join(map(_noun, kinds)))
