@@ -64,10 +64,13 @@ class FolderDisk:
 
     def read(self, name: str, offset: int, size: int) -> bytes:
         try:
-            with (self._folder / name).open("rb", buffering=0) as file:
-                return os.pread(file.fileno(), size, offset)
+            descriptor = os.open(f"{self._folder}/{name}", os.O_RDONLY)  # pathlib is slow here
         except FileNotFoundError:
             return b""
+        try:
+            return os.pread(descriptor, size, offset)
+        finally:
+            os.close(descriptor)
 
     def write(self, name: str, offset: int, data: bytes) -> None:
         with os.fdopen(self._open(name), "r+b") as file:

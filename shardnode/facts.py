@@ -21,6 +21,7 @@ from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import Vote
 from shardnode import circles
+from shardnode.core import Core
 from shardnode.dossier import Dossier, drop_place
 
 
@@ -33,6 +34,15 @@ def take(dossier: Dossier, fact: Fact, via: str = "") -> Fact | None:
     if core.store.kind_of(dossier.seed_id, digest) is None:
         _RULES[fact.kind](dossier, fact.signed)
     return _receipt(dossier, digest, via) if fact.kind in statements.STATEMENTS else None
+
+
+def is_old(core: Core, seed_id: bytes, fact: Fact) -> bool:
+    """Whether taking it could change nothing. A known statement may still lack its receipt."""
+    return (
+        fact.kind in _RULES
+        and fact.kind not in statements.STATEMENTS
+        and core.store.kind_of(seed_id, statements.digest_of(fact, core.network)) is not None
+    )
 
 
 def merge(dossier: Dossier, facts: Iterable[Fact], via: str) -> None:

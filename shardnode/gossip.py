@@ -98,6 +98,8 @@ class Gossip:
             core.db.set(f"cursor:{peer}", response.next.SerializeToString())
 
     def _merge(self, peer: str, news: News) -> None:
+        if all(facts.is_old(self._core, news.seed_id, fact) for fact in news.facts):
+            return  # every peer repeats each fact, and opening the record is most of the cost
         try:
             file = dossier.Dossier(self._core, news.seed_id)
         except Corrupt:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from seedwire.errors import DeepSeedError
+from seedwire.signing import sha256
 from shardnode.coordinator import Coordinator
 from shardnode.core import Core
 from shardnode.reasons import Reasons
@@ -47,8 +48,12 @@ class Mover:
             self._attempts[seed_id] = _Attempts(
                 now + turn * _TURN_BEATS * core.parameters.heartbeat_ms
             )
-        waiting = sorted((each.next_at, seed_id) for seed_id, each in self._attempts.items())
-        return sum(self._attempt(seed_id) for at, seed_id in waiting[:limit] if at <= now)
+        # In an order of its own, or a node that helps with a long list would race for each seed.
+        waiting = sorted(
+            (each.next_at, sha256(seed_id + core.name.encode()), seed_id)
+            for seed_id, each in self._attempts.items()
+        )
+        return sum(self._attempt(seed_id) for at, _, seed_id in waiting[:limit] if at <= now)
 
     def _attempt(self, seed_id: bytes) -> bool:
         core, attempts, moved = self._core, self._attempts[seed_id], False

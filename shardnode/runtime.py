@@ -20,6 +20,7 @@ from shardnode.space import Quota
 _log = logging.getLogger("shardnode")
 
 _LEAST_GAP = 0.05  # seconds between calls to one peer: a burst of news then travels together
+_MOST_GAP = 0.4  # it doubles up to this while the news keeps coming, as in a mass repair
 
 
 class Runtime:
@@ -41,6 +42,7 @@ class Runtime:
         self._identity_seen = self._identity_file.stat().st_mtime_ns
         self._stopping = threading.Event()
         self._threads: dict[str, threading.Thread] = {}
+        self._gaps: dict[str, float] = {}
         self._ready = False
         card = self.node.core.identity.card
         self._servers = Servers(self.node, listen or card.address, peer_listen or card.peer_address)
@@ -100,7 +102,10 @@ class Runtime:
             return self._heartbeat
         if self.node.gossip.beat(peer):
             return _LEAST_GAP / 5
-        self._stopping.wait(_LEAST_GAP)
+        gap = self._gaps.get(peer, _LEAST_GAP)
+        self._stopping.wait(gap)
+        busy = core.contacts[peer].call_now
+        self._gaps[peer] = min(2 * gap, _MOST_GAP) if busy else _LEAST_GAP
         with core.stirring:
             core.stirring.wait_for(
                 lambda: core.contacts[peer].call_now or self._stopping.is_set(), self._heartbeat

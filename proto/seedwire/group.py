@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import secrets
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 
 from nacl import bindings, exceptions
 
@@ -41,9 +41,13 @@ def hash_to_scalar(data: bytes) -> int:
     return int.from_bytes(hashlib.sha512(data).digest(), "little") % ORDER
 
 
+# Points are public, and one move checks each of its own several times.
+_is_valid = lru_cache(maxsize=256)(bindings.crypto_core_ed25519_is_valid_point)
+
+
 def is_point(data: bytes) -> bool:
     """Whether this is the canonical encoding of a subgroup point other than the identity."""
-    return len(data) == POINT_SIZE and bindings.crypto_core_ed25519_is_valid_point(data)
+    return len(data) == POINT_SIZE and _is_valid(data)
 
 
 def check_point(data: bytes) -> bytes:
@@ -75,6 +79,14 @@ def multiply(scalar: int, point: bytes) -> bytes:
         return bindings.crypto_scalarmult_ed25519_noclamp(encode_scalar(scalar), point)
     except exceptions.CryptoError:
         raise _not_a_point() from None
+
+
+def times(count: int, point: bytes) -> bytes:
+    """A checked point times a small, public number: a few additions cost less than `multiply`."""
+    if count == 1 or point == IDENTITY:
+        return point
+    half = times(count // 2, point)
+    return add(add(half, half), point) if count % 2 else add(half, half)
 
 
 def multiply_base(scalar: int) -> bytes:

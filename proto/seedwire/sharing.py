@@ -90,7 +90,7 @@ def commitment_at(commitments: Commitments, slot: int) -> bytes:
     _check_slot(slot)
     result = group.IDENTITY
     for point in reversed(commitments):
-        result = group.add(group.multiply(slot, result), point)
+        result = group.add(group.times(slot, result), point)
     return result
 
 

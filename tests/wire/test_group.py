@@ -80,3 +80,8 @@ def test_a_scalar_round_trips(scalar):
 def test_a_non_canonical_scalar_is_refused(data):
     with pytest.raises(Corrupt):
         group.decode_scalar(data)
+
+
+def test_adding_up_gives_the_same_small_multiples():
+    for point in (H, IDENTITY):
+        assert all(group.times(n, point) == group.multiply(n, point) for n in range(1, 256))
