@@ -14,7 +14,7 @@ from seedwire import durations
 from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
 
-memory = typer.Typer(help="Use the live memory, and put it to sleep.", no_args_is_help=True)
+memory = typer.Typer(help="Use the live memory, and put it to sleep.")
 
 Audience = Annotated[
     list[str] | None, typer.Option(help="An agent that may recall it. Repeatable.")
