@@ -1,6 +1,8 @@
 """The operator's commands."""
 
+import ctypes
 import logging
+import platform
 import signal
 import threading
 import time
@@ -27,6 +29,7 @@ from shardnode.space import Quota
 node = typer.Typer(help="Set up and run a shard node.")
 
 PUBLIC_FILE = "public.json"
+_M_ARENA_MAX = -8  # of glibc's mallopt
 Folder = Annotated[Path, typer.Argument(help="The node's data folder.", metavar="DIR")]
 Reach = Annotated[
     str | None, typer.Option(help="HOST:PORT, if this machine cannot reach the card's address.")
@@ -101,6 +104,9 @@ def run(
 
     name = _identity(folder).name
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    if platform.libc_ver()[0] == "glibc":
+        # Or each thread keeps a heap of its own with a few batches in it: 20 MiB in all.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
