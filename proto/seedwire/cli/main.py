@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from seedwire.cli.output import Report, inert, say
-from seedwire.errors import DeepSeedError, Invalid, Refused, disk_errors
+from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable, disk_errors
 
 _HELP = """Put an assistant's memory to sleep across shard nodes, and wake or erase it.
 
@@ -110,13 +110,16 @@ def run(arguments: list[str]) -> int:
             report = _failure(error)
     if isinstance(report, int):
         return report
-    if common.json:
-        print(json.dumps(report.data))
-    else:
-        for line in [report.text] if isinstance(report.text, str) else report.text:
-            print(inert(line))
+    lines = [report.text] if isinstance(report.text, str) else report.text
+    try:
+        for line in [json.dumps(report.data)] if common.json else map(inert, lines):
+            print(line, flush=True)
+    except OSError as error:
+        say(f"error: the command ran, but its output could not be written: {error.strerror}")
+        # Python would try again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Unavailable.exit_status
     if report.hint:
-        sys.stdout.flush()
         say(f"hint: {report.hint}")
     return report.exit_status
 
