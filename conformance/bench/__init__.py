@@ -1,0 +1,1 @@
+"""Benchmarks. `python -m conformance.bench` runs those of custody."""

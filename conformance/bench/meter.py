@@ -1,0 +1,98 @@
+"""Time, CPU and memory of the client and the node processes. It reads /proc, so it needs Linux."""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from conformance.sandbox import Sandbox
+from seedwire.errors import Unavailable
+from seedwire.limits import KIB
+
+COMMAND = (sys.executable, "-P", "-m", "seedwire.cli")
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_rss(pid: int) -> int:
+    """In bytes, or 0 once the process has ended."""
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+            return int(found[1]) * KIB
+    return 0
+
+
+def peak_rss_of_command(*arguments: str | Path) -> int:
+    """Polled, since the figure that `wait4` gives includes the parent's memory before the exec."""
+    peak = 0
+    with subprocess.Popen(
+        [*COMMAND, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        while process.poll() is None:
+            peak = max(peak, peak_rss(process.pid))
+            time.sleep(0.02)
+        if process.returncode:
+            raise Unavailable(f"deepseed {arguments[0]} failed: {process.communicate()[1]}")
+    return peak
+
+
+def until(done: Callable[[], object], what: str, every: float = 0.01) -> None:
+    deadline = time.monotonic() + 600
+    while not done():
+        if time.monotonic() > deadline:
+            raise Unavailable(f"gave up waiting for {what}")
+        time.sleep(every)
+
+
+class Meter:
+    """Repeated runs of one operation."""
+
+    def __init__(self, net: Sandbox | None = None) -> None:
+        self._net = net
+        self.seconds: list[float] = []
+        self._cpu = 0.0
+
+    @contextmanager
+    def run(self) -> Iterator[None]:
+        pids = [node.pid for node in self._net.nodes if node.pid] if self._net else []
+
+        def cpu() -> float:
+            children = os.times()
+            own = time.process_time() + children.children_user + children.children_system
+            return own + sum(map(cpu_seconds, pids))
+
+        cpu_before, started = cpu(), time.perf_counter()
+        yield
+        self.seconds.append(time.perf_counter() - started)
+        self._cpu += cpu() - cpu_before
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    @property
+    def cpu(self) -> float:
+        """The mean of one run, over the client and every node."""
+        return self._cpu / len(self.seconds)
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
+
+
+def load() -> str:
+    """The last minute's load average, which includes the benchmark's own."""
+    return f"{os.getloadavg()[0]:.1f}"
+
+
+def markdown(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
