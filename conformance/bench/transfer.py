@@ -121,7 +121,8 @@ def outage(folder: Path) -> str:
 
 
 def memory(folder: Path) -> str:
-    rows, out, card = [], folder / "out", folder / "phrase"
+    rows: list[list[str]] = []
+    out, card = folder / "out", folder / "phrase"
     source, home = random_file(folder / "source", 2 * GIB), folder / "home"
 
     def row(*arguments: str | Path) -> None:

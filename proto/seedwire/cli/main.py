@@ -61,7 +61,7 @@ def _application(first_word: str) -> typer.Typer:
             command = entry.load()
         except ModuleNotFoundError as missing:
             # A node is deployed without the package that could decrypt a seed.
-            if missing.name != entry.module.partition(".")[0]:
+            if missing.name not in ("seed", entry.module.partition(".")[0]):
                 raise
             continue
         if isinstance(command, typer.Typer):
