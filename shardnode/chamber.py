@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from governance.rules import votes, wake
 from seedwire import signing
-from seedwire.durations import MINUTE
+from seedwire.durations import DAY, MINUTE
 from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_PASS_DAYS
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member
 from seedwire.v1.holding_pb2 import Wake
@@ -27,7 +28,11 @@ def verify_inquiry(core: Core, signed: Signed, askers: Container[bytes]) -> byte
     )
     if inquiry.body.node != core.name:
         raise Invalid("the inquiry was made for another node")
-    if abs(inquiry.body.issued_ms - core.now().wall) > _INQUIRY_LIFE:
+    age, valid = (
+        core.now().wall - inquiry.body.issued_ms,
+        min(inquiry.body.valid_ms, MAX_PASS_DAYS * DAY),
+    )
+    if not -_INQUIRY_LIFE <= age <= _INQUIRY_LIFE + valid:
         raise Invalid("the inquiry's time is far from this node's: check both clocks")
     return inquiry.signer
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 from google.protobuf.message import Message
 
-from governance.rules import modes, placement
+from governance.rules import placement, sentinel
 from governance.rules.gates import Case, Conditions
 from governance.rules.modes import Act, Mode
 from governance.rules.network import Network
@@ -15,12 +15,14 @@ from seedwire.clock import Clock
 from seedwire.errors import Invalid, Unavailable
 from seedwire.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Directory, Parameters
+from seedwire.v1.council_pb2 import Paper
 from seedwire.v1.holding_pb2 import Holding, Wake
 from seedwire.v1.seed_pb2 import Roster
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.alerts import Alerts
-from shardnode.audit import AuditLog
+from shardnode.audit import AuditLog, Event
 from shardnode.contacts import Contacts
+from shardnode.council.rulings import Rulings
 from shardnode.database import Database
 from shardnode.disk import Disk
 from shardnode.fragments import Fragments
@@ -53,6 +55,8 @@ class Core:
         self.unconfirmed: dict[tuple[bytes, bytes], int] = {}
         """When this node first saw each statement whose spread has not yet been measured."""
         self.network = self._starting_network(network)
+        self.council = Rulings(self)
+        self.council.follow_strict_step()
         self.learn(self.network.directory, always_save=True)
         self.reserve.refill()
 
@@ -72,6 +76,8 @@ class Core:
     def learn(self, directory: Directory, *, always_save: bool = False) -> None:
         """Take whatever in a directory is newer and verifies."""
         with self.db.reading():
+            if siblings := self.network.siblings_in(directory):
+                self.council.register.merge(Paper(sibling=each) for each in siblings)
             network = self._with_own_card(self.network.updated(directory))
             if network is self.network and not always_save:
                 return
@@ -80,7 +86,10 @@ class Core:
                 for name in network.charter.nodes.keys() - network.charters[0].nodes.keys():
                     if self.db.setting(f"listed:{name}") is None:
                         self.db.set(f"listed:{name}", self.now().odometer)
+                for enacted in network.amendments[len(self.network.amendments) :]:
+                    self.audit.record(Event.AMENDMENT_ACTIVATED, enacted.motion.digest)
             self.network = network
+            self.council.follow_strict_step()
         self.hurry()
 
     def _with_own_card(self, network: Network) -> Network:
@@ -104,7 +113,7 @@ class Core:
 
     @property
     def parameters(self) -> Parameters:
-        return self.network.parameters
+        return self.council.charter.parameters
 
     def now(self) -> Moment:
         return self.time.now()
@@ -167,17 +176,20 @@ class Core:
         return placement.best_entropy(charter.listed(self.live()), charter.body.holders)
 
     def mode(self) -> Mode:
-        spread = placement.reaches(self.live_entropy(), self.parameters.entropy_floor)
-        return Mode.NORMAL if spread else Mode.SAFE_LIMITED
+        return sentinel.mode(self.council.triggers())
+
+    def allows(self, act: Act) -> bool:
+        """By the mode table, and by every pause and freeze."""
+        return sentinel.allows(self.council.triggers(), act)
 
     def case(self, holding: Holding, wake: Wake | None = None) -> Case:
         conditions = Conditions(
             live=self.live(),
             clock_trusted=self.trusts_clock(),
             current=self.is_current(holding.generation.roster),
-            paused=not modes.allows(self.mode(), Act.RELEASE),
+            paused=not self.allows(Act.RELEASE),
         )
-        return Case(self.network.charter, holding, self.now(), conditions, wake)
+        return Case(self.council.charter, holding, self.now(), conditions, wake)
 
     def check_quota(self, *, seeds: int = 0, size: int = 0, pending: int = 0) -> None:
         """For `seeds` more seeds and `size` more bytes, beside `pending` bytes not yet committed.

@@ -128,7 +128,7 @@ class Dossier:
         generations.record(holding.rosters, deed.generation.roster)
         holding.guards.append(Guard(key=body.guard_key, epoch=body.guard_epoch))
         holding.retention.resting = body.resting
-        longest = self.core.parameters.retention_ms
+        longest = self.core.network.longest_retention(body.charter_version)
         retention.restart(holding.retention, min(body.retention_ms, longest), now)
         self.found = self.core.store.create(self.seed_id, body.tag, holding)
         self.keep(deed)

@@ -9,6 +9,7 @@ from functools import partial
 
 from governance.rules import deed, generations, receipts, retention, statements, wake
 from governance.rules.generations import rank
+from governance.rules.sentinel import Trigger
 from seedwire import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.limits import MAX_FACT, MAX_GUARD_EPOCH, MAX_OPEN_REQUESTS, MAX_OWNER_FACTS
@@ -19,7 +20,7 @@ from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.seed_pb2 import Drop
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
-from seedwire.v1.wake_pb2 import Vote
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Vote
 from shardnode import circles
 from shardnode.core import Core
 from shardnode.dossier import Dossier, drop_place
@@ -129,7 +130,8 @@ def _renewal(dossier: Dossier, signed: Signed) -> None:
     core, holding = dossier.core, dossier.holding
     renewal = statements.verify_renewal(signed, holding.terms.owner_key, core.network)
     _ration(dossier, kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
-    retention.renew(holding.retention, renewal, core.parameters.retention_ms, core.now())
+    longest = core.network.longest_retention(holding.terms.charter_version)
+    retention.renew(holding.retention, renewal, longest, core.now())
     dossier.keep(renewal)
     dossier.note_life()
 
@@ -182,6 +184,9 @@ def _vote(dossier: Dossier, signed: Signed) -> None:
             break
     request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
     dossier.keep(vote, place)
+    is_ombud = any(vote.signer == each.signing_key for each in core.network.charter.ombuds)
+    if is_ombud and vote.body.verdict == VERDICT_DECLINE:
+        core.council.sight(Trigger.COERCION, dossier.seed_id)
     core.db.after_commit(core.hurry)
 
 

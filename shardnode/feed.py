@@ -12,6 +12,7 @@ from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatResponse
 from shardnode import facts, store
 from shardnode.core import Core
+from shardnode.council import register
 from shardnode.store import Record
 
 PAGE_FACTS = 500
@@ -56,6 +57,11 @@ class Feed:
                     page.more = True
                     break
                 position = row
+                if seed_id == register.NO_SEED:
+                    body = core.db.value("SELECT body FROM facts WHERE position = ?", row)
+                    page.papers.extend(register.served(body))
+                    size += length
+                    continue
                 if kind not in facts.SHARED or not length:
                     continue
                 if seed_id not in records:

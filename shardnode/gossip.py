@@ -9,6 +9,7 @@ from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatRequest, HeartbeatResponse, News, Time
 from shardnode import dossier, facts
 from shardnode.core import Core
+from shardnode.council import sentinel
 from shardnode.feed import PAGE_FACTS, Feed
 
 
@@ -34,6 +35,7 @@ class Gossip:
             raise Invalid("a heartbeat's nonce has 16 bytes")
         response = self._feed.read(peer, request.after)
         response.time.CopyFrom(core.sign(Time(nonce=request.nonce, wall_ms=core.now().wall)))
+        sentinel.tell_peer(core, response)
         if request.edition != core.network.edition:
             response.directory.CopyFrom(core.network.directory)
         if request.head != self._cursor(peer) or not core.contacts[peer].answering:
@@ -70,6 +72,7 @@ class Gossip:
         with core.db.reading():
             if self._cursor(peer) != request.after:
                 return True  # the scrub has rewound it meanwhile
+            sentinel.hear_peer(core, response)
             self._take(peer, request.after, response)
             if not response.more:
                 contact.caught_up_at, contact.tried = asked_at, True
@@ -84,7 +87,8 @@ class Gossip:
         if time.nonce != request.nonce or len(response.next.boot) != 16:
             raise Corrupt("the heartbeat answers another call")
         # News is taken under the node's one lock, which a peer must not be able to keep.
-        if sum(max(len(news.facts), 1) for news in response.news) > PAGE_FACTS:
+        count = sum(max(len(news.facts), 1) for news in response.news) + len(response.papers)
+        if count > PAGE_FACTS:
             raise Corrupt("the heartbeat has more than a page of news")
         return time.wall_ms
 
@@ -111,9 +115,13 @@ class Gossip:
     def _introduce(self, peer: str) -> None:
         """The peer may not know our newest card, or we its own. Its public port needs neither."""
         core = self._core
-        if core.contacts.silence(peer, core.now().odometer) > core.parameters.repair_after_ms:
+        card, silence = (
+            core.network.cards.get(peer),
+            core.contacts.silence(peer, core.now().odometer),
+        )
+        if card and (silence > core.parameters.repair_after_ms or core.council.keys_are_changing()):
             with suppress(DeepSeedError):
-                core.learn(core.transport.probe(core.network.cards[peer].address))
+                core.learn(core.transport.probe(card.address))
         with suppress(DeepSeedError):
             request = DescribeRequest(directory=core.network.directory)
             core.learn(core.call(peer, rpc.DESCRIBE, request).result().directory)

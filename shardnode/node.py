@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,8 @@ from shardnode.audit.publisher import Publisher
 from shardnode.audit.witness import Witness
 from shardnode.chamber import Chamber, verify_inquiry
 from shardnode.core import Core
+from shardnode.council import duties, ratifier, sentinel
+from shardnode.council.clerk import Clerk
 from shardnode.dealer import Dealer
 from shardnode.desk import Desk
 from shardnode.disk import Disk
@@ -43,7 +46,7 @@ class Node:
     ) -> None:
         self.core = core = Core(disk, clock, _ShortCut(self, transport), network, quota or Quota())
         reasons = Reasons(core)
-        desk, chamber = Desk(core), Chamber(core)
+        desk, chamber, clerk = Desk(core), Chamber(core), Clerk(core)
         self.gossip, self.mover, self.scrub = Gossip(core), Mover(core, reasons), Scrub(core)
         self._intake, self._release = Intake(core), Release(core)
         self._dealer, self._watch = Dealer(core, reasons), Watch(core)
@@ -59,6 +62,8 @@ class Node:
             rpc.PROVE: desk.prove,
             rpc.PENDING: chamber.pending,
             rpc.CAST: chamber.cast,
+            rpc.TABLE: clerk.table,
+            rpc.AGENDA: clerk.agenda,
             rpc.RELEASE: self._release.release,
             rpc.FETCH: self._release.fetch,
             rpc.AUDIT: counter.audit,
@@ -96,6 +101,9 @@ class Node:
         self._release.drop_idle_grants()
         self._dealer.drop_stale()
         self._watch.step()
+        for step in (sentinel.step, duties.step, ratifier.step):
+            with suppress(Unavailable):  # a full disk must not stop the rest
+                step(self.core)
         upkeep.step(self.core)
 
     def _describe(self, request: DescribeRequest) -> DescribeResponse:

@@ -1,10 +1,12 @@
 """This node's own view of why a seed should move. A coordinator's word counts for nothing."""
 
-from governance.rules import generations
+from governance.rules import generations, placement
+from governance.rules.modes import Act
 from seedwire.errors import Refused
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.seed_pb2 import Order
 from shardnode.core import Core
+from shardnode.council import duties
 from shardnode.store import Record
 
 # A holder may ask for a refresh for a reason that only it can see, such as a lost share. Without
@@ -21,7 +23,7 @@ class Reasons:
         """Whether every seed should leave this node."""
         core = self._core
         card = core.network.cards.get(name)
-        if card is None or card.leaving:
+        if card is None or card.leaving or core.council.is_vacated(name):
             return True
         silence = core.contacts.silence(name, core.now().odometer)
         return name != core.name and silence >= core.parameters.repair_after_ms
@@ -57,12 +59,20 @@ class Reasons:
         return {
             name
             for name, card in core.network.cards.items()
-            if not card.leaving and core.tenure(name) >= time_lock
+            if not (card.leaving or core.council.is_vacated(name))
+            and core.tenure(name) >= time_lock
         }
 
     def refresh_before(self) -> int:
         """Shares dealt up to this reading of the odometer are due for a refresh."""
-        return self._core.now().odometer - self._core.parameters.refresh_every_ms
+        routine = self._core.now().odometer - self._core.parameters.refresh_every_ms
+        return max(routine, duties.refresh_before(self._core))
+
+    def _worsens_spread(self, order: Order) -> bool:
+        charter, count = self._core.network.charter, len(order.holders)
+        before = charter.listed(self._core.live().intersection(order.parent.holders))
+        after = placement.entropy(charter.listed(order.holders), count)
+        return not placement.reaches(after, placement.entropy(before, count))
 
     def check(self, record: Record, order: Order) -> None:
         core, holding = self._core, record.holding
@@ -71,6 +81,8 @@ class Reasons:
             pause = _REFRESH_PAUSE_BEATS * core.parameters.heartbeat_ms
             if holding.generation_at > self.refresh_before() and age < pause:
                 raise Refused("the shares were refreshed a moment ago", ["rate"])
+        if not core.allows(Act.MOVE) and self._worsens_spread(order):
+            raise Refused("in safe-limited mode, a move must not worsen the spread", ["move"])
         generations.check_move(
             order,
             core.network.charter,

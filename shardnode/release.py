@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from governance.rules import gates, wake
+from governance.rules.sentinel import Trigger
 from seedwire import boxes, signing
 from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
@@ -84,6 +85,8 @@ class Release:
         # With a token that names no open request, report the other gates for one that is open.
         case = file.case(named or next(iter(holding.wakes), None))
         shut = gates.shut_for_release(case, token, others)
+        if token and "quorum" in shut:
+            file.core.council.sight(Trigger.EXTRACTION_PRESSURE, file.seed_id)
         if shut or token is None or named is None:
             raise Refused(f"these gates are shut: {', '.join(shut)}", shut)
         return token, named

@@ -136,4 +136,5 @@ def _take_retention(core: Core, holding: Holding, dealings: Sequence[Dealing]) -
     """From the least elapsed dealer, so no dealer can shorten it, and only if all saw our renewal."""
     if all(dealing.renewal == holding.retention.renewal for dealing in dealings):
         left = max(dealing.retention_left_ms for dealing in dealings)
-        retention.restart(holding.retention, min(left, core.parameters.retention_ms), core.now())
+        longest = core.network.longest_retention(holding.terms.charter_version)
+        retention.restart(holding.retention, min(left, longest), core.now())

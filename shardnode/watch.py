@@ -2,6 +2,7 @@
 
 from governance.rules import placement
 from governance.rules.receipts import Tally
+from governance.rules.sentinel import Trigger
 from seedwire import durations
 from seedwire.errors import Corrupt
 from seedwire.limits import MIB
@@ -71,6 +72,7 @@ class Watch:
             del core.unconfirmed[seed_id, statement]
             if late := self._late_holders(seed_id, statement):
                 self.sla_misses.append(now)
+                core.council.sight(Trigger.SLA_MISSES, statement)
                 message = f"a statement took over {durations.show(sla)} to reach {', '.join(late)}"
                 core.alerts.incident("revocation_sla", message)
 

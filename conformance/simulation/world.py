@@ -9,6 +9,7 @@ from typing import Any
 
 from conformance import founding
 from conformance.simulation.disk import MemoryDisk
+from conformance.simulation.motions import Motions
 from governance import network_file
 from governance.nodes import Nodes
 from governance.tools import seat
@@ -101,6 +102,8 @@ class World:
         self.network, self.admission = network_file.unpack(document), document.admission
         self.network_file = folder / "network.json"
         documents.write(self.network_file, document)
+        self.motions = Motions(self)
+        """Amendments, pauses, break-glass and the council's other acts."""
         self._homes = 0
         self.start(*self.disks)
 
@@ -168,6 +171,8 @@ class World:
         for node in self.nodes.values():
             with suppress(DeepSeedError):
                 node.tick()
+            if len(node.core.network.charters) > len(self.network.charters):
+                self.network = self.network.updated(node.core.network.directory)
 
     def advance(self, duration: Duration) -> None:
         """Leap ahead, with every running node's odometer. No seed moves: see `run`."""

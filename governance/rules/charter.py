@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,10 +44,11 @@ class Charter:
         """Those of the named nodes that this charter lists."""
         return [self.nodes[name] for name in names if name in self.nodes]
 
-    def placement(self) -> list[pb.Node] | None:
+    def placement(self, without: Container[str] = ()) -> list[pb.Node] | None:
         body = self.body
         floor = self.parameters.entropy_floor
-        return placement.choose(body.nodes, body.threshold, body.holders, floor)
+        nodes = [node for node in body.nodes if node.name not in without]
+        return placement.choose(nodes, body.threshold, body.holders, floor)
 
 
 def first(

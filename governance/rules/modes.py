@@ -20,7 +20,9 @@ class Act(StrEnum):
     STATUS = auto()
     REPAIR = auto()  # a move that does not worsen the spread
     RELEASE = auto()
+    MOVE = auto()  # any other
     AMEND = auto()
+    MEND = auto()  # an amendment that only adds or removes nodes, which a repair may need
     PUBLISH_RESIDUE = auto()
     PROMOTE = auto()
 
@@ -41,8 +43,8 @@ PROTECTIVE = frozenset(
 
 ALLOWED = {
     Mode.NORMAL: frozenset(Act),
-    Mode.DECELERATION: PROTECTIVE | {Act.RELEASE, Act.AMEND},
-    Mode.SAFE_LIMITED: PROTECTIVE,
+    Mode.DECELERATION: PROTECTIVE | {Act.RELEASE, Act.MOVE, Act.AMEND, Act.MEND},
+    Mode.SAFE_LIMITED: PROTECTIVE | {Act.MEND},
 }
 
 

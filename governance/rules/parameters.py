@@ -80,6 +80,9 @@ REGISTRY = (
     Parameter("clock_tolerance_ms", 60 * SECOND, 30 * SECOND, 5 * SECOND, 10 * MINUTE, SECOND),
     Parameter("heartbeat_ms", 10 * SECOND, 5 * SECOND, SECOND, 10 * MINUTE, 100),
     Parameter("checkpoint_every_ms", HOUR, HOUR, HOUR, DAY, SECOND),
+    Parameter("pause_ttl_ms", DAY, DAY, DAY, DAY, SECOND),
+    Parameter("deadlock_review_ms", 6 * HOUR, 6 * HOUR, HOUR, 6 * HOUR, SECOND),
+    Parameter("strict_step", 0, 0, 0, 1),
 )  # fmt: skip
 
 

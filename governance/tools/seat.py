@@ -51,7 +51,8 @@ class Seat:
 
     @property
     def _threshold(self) -> int:
-        return self.nodes.network.charter.body.threshold
+        """The lowest that any charter has had: a seed keeps the shape that it was sealed with."""
+        return min(each.body.threshold for each in self.nodes.network.charters)
 
     @property
     def is_ombud(self) -> bool:
@@ -168,7 +169,7 @@ class Seat:
 
 def cast(nodes: Nodes, vote: Signed) -> list[str]:
     """Returns the nodes that took the vote. They pass it on to the other holders."""
-    threshold = nodes.network.charter.body.threshold
+    threshold = min(each.body.threshold for each in nodes.network.charters)
     answers = nodes.ask(rpc.CAST, pb.CastRequest(vote=vote), lambda a: len(a.good) >= threshold)
     if len(answers.good) >= threshold:
         return sorted(answers.good)

@@ -26,5 +26,11 @@ MAX_OPEN_REQUESTS = 8  # one revocation clears them all
 MAX_OWNER_FACTS = 4096  # renewals, and likewise requests: one a day for eleven years
 MAX_TOKENS = 256  # consent tokens that one request may use
 
+MAX_REASON = 2000  # characters of a rationale, a rollback plan or a notice: a page
+MAX_MOTIONS_A_DAY = 50  # from one member, so that motions cannot crowd statements in a heartbeat
+MAX_MOTION_BYTES = 32 * MIB  # from one key, ever: nodes keep every motion
+MAX_CHANGELOG = 4 * MIB  # the directory must fit in a heartbeat, beside its news
+MAX_PASS_DAYS = 30  # a reading pass cannot be revoked, short of removing its member
+
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once

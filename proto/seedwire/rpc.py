@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from google.protobuf.message import Message
 
 from seedwire.v1 import audit_pb2 as audit
+from seedwire.v1 import council_pb2 as council
 from seedwire.v1 import node_pb2 as node
 from seedwire.v1 import peer_pb2 as peer
 from seedwire.v1.charter_pb2 import Card, Directory
@@ -16,6 +17,7 @@ R = TypeVar("R", bound=Message)
 
 NODE_SERVICE = "seedwire.v1.NodeService"
 PEER_SERVICE = "seedwire.v1.PeerService"
+COUNCIL_SERVICE = "seedwire.v1.CouncilService"
 AUDIT_SERVICE = "seedwire.v1.AuditService"
 WITNESS_SERVICE = "seedwire.v1.WitnessService"
 
@@ -56,6 +58,9 @@ DEAL = Method(PEER_SERVICE, peer.DealRequest, peer.DealResponse)
 INSTALL = Method(PEER_SERVICE, peer.InstallRequest, peer.InstallResponse, _REBUILD)
 HANDOVER = Method(PEER_SERVICE, peer.HandoverRequest, peer.HandoverResponse, 30.0)
 PIECES = Method(PEER_SERVICE, peer.PiecesRequest, peer.PiecesResponse, 30.0)
+
+TABLE = Method(COUNCIL_SERVICE, council.TableRequest, council.TableResponse)
+AGENDA = Method(COUNCIL_SERVICE, council.AgendaRequest, council.AgendaResponse)
 
 AUDIT = Method(AUDIT_SERVICE, audit.AuditRequest, audit.AuditResponse)
 STUBS = Method(AUDIT_SERVICE, audit.StubsRequest, audit.StubsResponse)

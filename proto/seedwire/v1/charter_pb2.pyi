@@ -83,7 +83,7 @@ class Node(_message.Message):
     def __init__(self, name: _Optional[str] = ..., signing_key: _Optional[bytes] = ..., operator: _Optional[str] = ..., jurisdiction: _Optional[str] = ..., regime: _Optional[str] = ...) -> None: ...
 
 class Parameters(_message.Message):
-    __slots__ = ("harm_spike_window_ms", "harm_spike_trigger_count", "plurality_floor", "entropy_floor", "sybil_risk_max", "token_ttl_ms", "revocation_sla_ms", "metadata_budget_daily", "retention_ms", "k_anonymity_min", "dp_epsilon_max", "max_break_glass_activations", "time_lock_ms", "wake_window_ms", "attestation_ttl_ms", "harm_hold_ms", "change_delay_ms", "delegation_cooldown_ms", "break_glass_ttl_ms", "repair_after_ms", "refresh_every_ms", "clock_tolerance_ms", "heartbeat_ms", "checkpoint_every_ms")
+    __slots__ = ("harm_spike_window_ms", "harm_spike_trigger_count", "plurality_floor", "entropy_floor", "sybil_risk_max", "token_ttl_ms", "revocation_sla_ms", "metadata_budget_daily", "retention_ms", "k_anonymity_min", "dp_epsilon_max", "max_break_glass_activations", "time_lock_ms", "wake_window_ms", "attestation_ttl_ms", "harm_hold_ms", "change_delay_ms", "delegation_cooldown_ms", "break_glass_ttl_ms", "repair_after_ms", "refresh_every_ms", "clock_tolerance_ms", "heartbeat_ms", "checkpoint_every_ms", "pause_ttl_ms", "deadlock_review_ms", "strict_step")
     HARM_SPIKE_WINDOW_MS_FIELD_NUMBER: _ClassVar[int]
     HARM_SPIKE_TRIGGER_COUNT_FIELD_NUMBER: _ClassVar[int]
     PLURALITY_FLOOR_FIELD_NUMBER: _ClassVar[int]
@@ -108,6 +108,9 @@ class Parameters(_message.Message):
     CLOCK_TOLERANCE_MS_FIELD_NUMBER: _ClassVar[int]
     HEARTBEAT_MS_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_EVERY_MS_FIELD_NUMBER: _ClassVar[int]
+    PAUSE_TTL_MS_FIELD_NUMBER: _ClassVar[int]
+    DEADLOCK_REVIEW_MS_FIELD_NUMBER: _ClassVar[int]
+    STRICT_STEP_FIELD_NUMBER: _ClassVar[int]
     harm_spike_window_ms: int
     harm_spike_trigger_count: int
     plurality_floor: float
@@ -132,7 +135,10 @@ class Parameters(_message.Message):
     clock_tolerance_ms: int
     heartbeat_ms: int
     checkpoint_every_ms: int
-    def __init__(self, harm_spike_window_ms: _Optional[int] = ..., harm_spike_trigger_count: _Optional[int] = ..., plurality_floor: _Optional[float] = ..., entropy_floor: _Optional[float] = ..., sybil_risk_max: _Optional[float] = ..., token_ttl_ms: _Optional[int] = ..., revocation_sla_ms: _Optional[int] = ..., metadata_budget_daily: _Optional[int] = ..., retention_ms: _Optional[int] = ..., k_anonymity_min: _Optional[int] = ..., dp_epsilon_max: _Optional[float] = ..., max_break_glass_activations: _Optional[int] = ..., time_lock_ms: _Optional[int] = ..., wake_window_ms: _Optional[int] = ..., attestation_ttl_ms: _Optional[int] = ..., harm_hold_ms: _Optional[int] = ..., change_delay_ms: _Optional[int] = ..., delegation_cooldown_ms: _Optional[int] = ..., break_glass_ttl_ms: _Optional[int] = ..., repair_after_ms: _Optional[int] = ..., refresh_every_ms: _Optional[int] = ..., clock_tolerance_ms: _Optional[int] = ..., heartbeat_ms: _Optional[int] = ..., checkpoint_every_ms: _Optional[int] = ...) -> None: ...
+    pause_ttl_ms: int
+    deadlock_review_ms: int
+    strict_step: int
+    def __init__(self, harm_spike_window_ms: _Optional[int] = ..., harm_spike_trigger_count: _Optional[int] = ..., plurality_floor: _Optional[float] = ..., entropy_floor: _Optional[float] = ..., sybil_risk_max: _Optional[float] = ..., token_ttl_ms: _Optional[int] = ..., revocation_sla_ms: _Optional[int] = ..., metadata_budget_daily: _Optional[int] = ..., retention_ms: _Optional[int] = ..., k_anonymity_min: _Optional[int] = ..., dp_epsilon_max: _Optional[float] = ..., max_break_glass_activations: _Optional[int] = ..., time_lock_ms: _Optional[int] = ..., wake_window_ms: _Optional[int] = ..., attestation_ttl_ms: _Optional[int] = ..., harm_hold_ms: _Optional[int] = ..., change_delay_ms: _Optional[int] = ..., delegation_cooldown_ms: _Optional[int] = ..., break_glass_ttl_ms: _Optional[int] = ..., repair_after_ms: _Optional[int] = ..., refresh_every_ms: _Optional[int] = ..., clock_tolerance_ms: _Optional[int] = ..., heartbeat_ms: _Optional[int] = ..., checkpoint_every_ms: _Optional[int] = ..., pause_ttl_ms: _Optional[int] = ..., deadlock_review_ms: _Optional[int] = ..., strict_step: _Optional[int] = ...) -> None: ...
 
 class Card(_message.Message):
     __slots__ = ("node", "serial", "address", "peer_address", "certificate", "inbox_key", "leaving")
@@ -153,9 +159,21 @@ class Card(_message.Message):
     def __init__(self, node: _Optional[str] = ..., serial: _Optional[int] = ..., address: _Optional[str] = ..., peer_address: _Optional[str] = ..., certificate: _Optional[str] = ..., inbox_key: _Optional[bytes] = ..., leaving: _Optional[bool] = ...) -> None: ...
 
 class Directory(_message.Message):
-    __slots__ = ("founding", "cards")
+    __slots__ = ("founding", "cards", "amendments")
     FOUNDING_FIELD_NUMBER: _ClassVar[int]
     CARDS_FIELD_NUMBER: _ClassVar[int]
+    AMENDMENTS_FIELD_NUMBER: _ClassVar[int]
     founding: bytes
     cards: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
-    def __init__(self, founding: _Optional[bytes] = ..., cards: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+    amendments: _containers.RepeatedCompositeFieldContainer[CertifiedAmendment]
+    def __init__(self, founding: _Optional[bytes] = ..., cards: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., amendments: _Optional[_Iterable[_Union[CertifiedAmendment, _Mapping]]] = ...) -> None: ...
+
+class CertifiedAmendment(_message.Message):
+    __slots__ = ("motion", "assents", "node_votes")
+    MOTION_FIELD_NUMBER: _ClassVar[int]
+    ASSENTS_FIELD_NUMBER: _ClassVar[int]
+    NODE_VOTES_FIELD_NUMBER: _ClassVar[int]
+    motion: _signed_pb2.Signed
+    assents: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    node_votes: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., node_votes: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...

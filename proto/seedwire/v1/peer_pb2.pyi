@@ -1,4 +1,5 @@
 from seedwire.v1 import charter_pb2 as _charter_pb2
+from seedwire.v1 import council_pb2 as _council_pb2
 from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -29,18 +30,24 @@ class HeartbeatRequest(_message.Message):
     def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ...) -> None: ...
 
 class HeartbeatResponse(_message.Message):
-    __slots__ = ("time", "directory", "news", "next", "more")
+    __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters")
     TIME_FIELD_NUMBER: _ClassVar[int]
     DIRECTORY_FIELD_NUMBER: _ClassVar[int]
     NEWS_FIELD_NUMBER: _ClassVar[int]
     NEXT_FIELD_NUMBER: _ClassVar[int]
     MORE_FIELD_NUMBER: _ClassVar[int]
+    PAPERS_FIELD_NUMBER: _ClassVar[int]
+    CHARTER_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     time: _signed_pb2.Signed
     directory: _charter_pb2.Directory
     news: _containers.RepeatedCompositeFieldContainer[News]
     next: Cursor
     more: bool
-    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ...) -> None: ...
+    papers: _containers.RepeatedCompositeFieldContainer[_council_pb2.Paper]
+    charter: bytes
+    parameters: bytes
+    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ..., papers: _Optional[_Iterable[_Union[_council_pb2.Paper, _Mapping]]] = ..., charter: _Optional[bytes] = ..., parameters: _Optional[bytes] = ...) -> None: ...
 
 class Time(_message.Message):
     __slots__ = ("nonce", "wall_ms")

@@ -73,11 +73,13 @@ class Consent(_message.Message):
     def __init__(self, request: _Optional[bytes] = ..., recipient_key: _Optional[bytes] = ..., issued_ms: _Optional[int] = ..., expires_ms: _Optional[int] = ...) -> None: ...
 
 class Inquiry(_message.Message):
-    __slots__ = ("node", "asker_key", "issued_ms")
+    __slots__ = ("node", "asker_key", "issued_ms", "valid_ms")
     NODE_FIELD_NUMBER: _ClassVar[int]
     ASKER_KEY_FIELD_NUMBER: _ClassVar[int]
     ISSUED_MS_FIELD_NUMBER: _ClassVar[int]
+    VALID_MS_FIELD_NUMBER: _ClassVar[int]
     node: str
     asker_key: bytes
     issued_ms: int
-    def __init__(self, node: _Optional[str] = ..., asker_key: _Optional[bytes] = ..., issued_ms: _Optional[int] = ...) -> None: ...
+    valid_ms: int
+    def __init__(self, node: _Optional[str] = ..., asker_key: _Optional[bytes] = ..., issued_ms: _Optional[int] = ..., valid_ms: _Optional[int] = ...) -> None: ...

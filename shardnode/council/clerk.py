@@ -1,0 +1,117 @@
+"""What members ask of a node about motions: to take theirs, and to show the agenda."""
+
+from governance.rules import amendments, break_glass, effects, motions
+from governance.rules.effects import State
+from governance.rules.motions import Item, Stamp
+from seedwire import signing
+from seedwire.durations import DAY
+from seedwire.errors import Invalid, Refused, Unavailable
+from seedwire.limits import MAX_MEMBERS, MAX_MOTIONS_A_DAY, MIB
+from seedwire.v1 import council_pb2 as pb
+from seedwire.v1.signed_pb2 import Signed
+from shardnode.chamber import verify_inquiry
+from shardnode.core import Core
+from shardnode.council import duties
+
+_MAX_PAPERS = 2 * MAX_MEMBERS
+_APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
+
+
+class Clerk:
+    """It refuses, with a reason, what would have no effect. From a peer, that is filed as void."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def table(self, request: pb.TableRequest) -> pb.TableResponse:
+        core = self._core
+        if not 0 < len(request.papers) <= _MAX_PAPERS:
+            raise Invalid(f"table 1 to {_MAX_PAPERS} papers at once")
+        with core.council.register.filing():
+            for paper in request.papers:
+                if paper.HasField("motion"):
+                    self._admit_motion(paper.motion)
+                elif paper.HasField("assent"):
+                    self._admit_assent(paper.assent)
+                else:
+                    raise Invalid("only motions and assents can be tabled")
+                core.council.register.file(paper)
+        core.council.follow_strict_step()
+        return pb.TableResponse(edition=core.network.edition)
+
+    def _check_date(self, issued_ms: int, life: int) -> None:
+        if not -motions.PROMPT <= self._core.now().wall - issued_ms < max(life, motions.PROMPT):
+            raise Invalid("it is too old, or dated in the future: check the clock, and sign again")
+
+    def _admit_motion(self, signed: Signed) -> None:
+        core, docket, now = self._core, self._core.council.docket, self._core.now()
+        if signing.digest(pb.Motion, core.network.id, signed.body) in docket.items:
+            return
+        item = docket.examine(signed, core.network, now)
+        is_pause = item.kind == "pause"
+        self._check_date(
+            item.body.issued_ms, core.parameters.pause_ttl_ms if is_pause else item.life
+        )
+        if item.void:
+            raise Refused(item.void, ["motion"])
+        if is_pause:
+            return
+        if not core.reserve.allows(MIB):
+            raise Unavailable("the node's disk is full: its operator must free space")
+        mine = (each for each in docket.items.values() if each.motion.signer == item.motion.signer)
+        if sum(each.stamp.elapsed(now) < DAY for each in mine) >= MAX_MOTIONS_A_DAY:
+            raise Refused(f"a member may move {MAX_MOTIONS_A_DAY} motions in a day: wait", ["rate"])
+
+    def _admit_assent(self, signed: Signed) -> None:
+        core, docket = self._core, self._core.council.docket
+        assent = amendments.verify_assent(signed, core.network.charter, core.network.id)
+        item = docket.item(assent.body.motion)
+        if any(each.digest == assent.digest for each in item.assents):
+            return
+        stamp = Stamp(docket.revision, core.now(), assent.body.issued_ms)
+        activates = assent.body.stance == pb.STANCE_ACTIVATE
+        self._check_date(stamp.issued_ms, item.body.break_glass.ttl_ms if activates else item.life)
+        if activates and item.kind == "break_glass" and not item.activated:
+            others, charter = docket.of_kind["break_glass"], core.network.charter
+            if objection := item.void or break_glass.objection(item, stamp, others, charter):
+                raise Refused(objection, ["break_glass"])
+        is_spare = item.carried and assent.body.stance == pb.STANCE_APPROVE
+        if not activates and not is_spare and (item.needs is None or item.is_settled(stamp)):
+            raise Invalid(
+                "the motion is past approving and declining: see `deepseed council withdraw`"
+            )
+
+    def agenda(self, request: pb.AgendaRequest) -> pb.AgendaResponse:
+        core, is_member = self._core, request.HasField("inquiry")
+        if is_member:
+            verify_inquiry(core, request.inquiry, core.network.charter.members)
+        response, size = pb.AgendaResponse(edition=core.network.edition), 0
+        with core.db.reading():
+            docket, now = core.council.docket, core.now()
+            items = docket.items.values() if is_member else docket.amendments(core.network)
+            for item in sorted(items, key=lambda each: each.motion.digest):
+                state, left = effects.state(item, docket, core.network, now)
+                is_shown = state is not State.OVER if is_member else state in _APPROVED
+                if is_shown and item.motion.digest > request.after:
+                    if size > MIB:
+                        response.more = True
+                        break
+                    response.items.append(self._shown(item, state, left))
+                    size += response.items[-1].ByteSize()
+            if is_member:
+                response.alarms.extend(pb.Paper(alarm=r.alarm.signed) for r in docket.open_alarms())
+                siblings = (docket.siblings[digest] for digest in docket.open_siblings())
+                response.alarms.extend(pb.Paper(sibling=each) for each in siblings)
+        return response
+
+    def _shown(self, item: Item, state: State, left: int) -> pb.AgendaItem:
+        core, digest = self._core, item.motion.digest
+        voted = core.name in core.council.docket.node_votes.get(digest, ())
+        return pb.AgendaItem(
+            digest=digest,
+            motion=item.motion.signed,
+            assents=[each.signed for each in item.assents],
+            state=state,
+            left_ms=left,
+            done=voted or duties.is_done(core, digest),
+        )

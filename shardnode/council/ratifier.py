@@ -1,0 +1,103 @@
+"""The node's part in an amendment: its one vote for each parent, and gathering the certificate."""
+
+from governance.rules import amendments, changes
+from governance.rules.amendments import Proposal
+from governance.rules.modes import Act
+from governance.rules.motions import Item
+from seedwire.v1.charter_pb2 import CertifiedAmendment, Directory
+from seedwire.v1.council_pb2 import STANCE_APPROVE, NodeVote, Paper
+from shardnode.core import Core
+
+
+def step(core: Core) -> None:
+    with core.db.reading():
+        items, blocked = core.council.docket.amendments(core.network), None
+        if items and _may_sign(core):
+            for item in items:
+                _renounce_if_over(core, item)
+            blocked = _vote_if_due(core, items)
+        core.alerts.condition("amendment_blocked", blocked)
+    enact(core)
+
+
+def enact(core: Core) -> None:
+    """Whatever this node voted: once a majority has, the amendment is active."""
+    with core.db.reading():
+        docket, network = core.council.docket, core.network
+        for item in docket.amendments(network):
+            votes = docket.node_votes[item.motion.digest].values()
+            if len(votes) >= amendments.majority(network.charter) and core.network is network:
+                approving = (each for each in item.assents if each.body.stance == STANCE_APPROVE)
+                certified = CertifiedAmendment(
+                    motion=item.motion.signed,
+                    assents={each.signer: each.signed for each in approving}.values(),
+                    node_votes=[each.signed for each in votes],
+                )
+                chain = [*network.directory.amendments, certified]
+                core.learn(Directory(founding=network.founding, amendments=chain))
+
+
+def _may_sign(core: Core) -> bool:
+    """A node restored from an old disk must first get back the votes that it has cast."""
+    charter, within = core.network.charter, core.parameters.revocation_sla_ms
+    current = core.contacts.caught_up(core.peers, core.now().odometer, within)
+    return (
+        core.name in charter.nodes
+        and core.is_ready()
+        and current + 1 >= amendments.majority(charter)
+    )
+
+
+def _sign(core: Core, item: Item, *, never: bool) -> None:
+    vote = NodeVote(node=core.name, amendment=item.motion.digest, never=never)
+    core.council.register.merge([Paper(node_vote=core.sign(vote))])
+
+
+def _renounce_if_over(core: Core, item: Item) -> None:
+    """So that the nodes that did vote for it can vote again."""
+    docket, digest = core.council.docket, item.motion.digest
+    voters = docket.node_votes[digest]
+    if (
+        voters
+        and core.name not in {*voters, *docket.renounced[digest]}
+        and docket.is_given_up(item, core.network, core.now())
+    ):
+        _sign(core, item, never=True)
+
+
+def _vote_if_due(core: Core, items: list[Item]) -> str | None:
+    """Returns what only people can put right, if that is why this node does not vote."""
+    docket, network, now = core.council.docket, core.network, core.now()
+    contenders = docket.contenders(network, now)
+    if len(contenders) != 1:
+        return None
+    [item] = contenders
+    digest, proposal = item.motion.digest, item.proposal
+    if (
+        proposal is None
+        or item.carried is None
+        or item.carried.held_for(now) < network.parameters.change_delay_ms
+        or core.name in {*docket.node_votes[digest], *docket.renounced[digest]}
+    ):
+        return None
+    mends = changes.touches_only_nodes(proposal.parent, proposal.charter)
+    if not core.allows(Act.MEND if mends else Act.AMEND):
+        return None
+    for earlier in (each.motion.digest for each in items):
+        is_dead = amendments.can_never_win(network.charter, docket.renounced[earlier])
+        if core.name in docket.node_votes[earlier] and not is_dead:
+            return "this node voted for another amendment, which too few nodes have renounced"
+    if _would_strand_seeds(core, proposal):
+        return "the amendment would leave seeds unable to wake: move their shards first"
+    _sign(core, item, never=False)
+    return None
+
+
+def _would_strand_seeds(core: Core, proposal: Proposal) -> bool:
+    shapes = {(each.body.threshold, each.body.holders) for each in core.network.charters}
+    return any(
+        amendments.strands(holders, proposal, threshold)
+        for holders in map(str.split, core.store.holder_sets())
+        for threshold, count in shapes
+        if count == len(holders)
+    )
