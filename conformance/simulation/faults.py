@@ -102,6 +102,11 @@ class Faults:
             self._count("clock jumps")
             clock.error = error
 
+    def put_one_clock_ahead(self) -> None:
+        """Past the tolerance, and short of any vote's expiry."""
+        self._count("clock jumps")
+        self._storm.clocks[self._random.choice(self._names)].error += 10 * MINUTE
+
     def back_up(self) -> None:
         for name in self._unreliable:
             if self._random.random() < 0.3:

@@ -142,7 +142,7 @@ class History:
         elif kind == 2:
             self.do(self.leap, random.choice(_LEAPS))
         elif kind == 3:
-            self.do(faults.jump_clocks)
+            self.do(random.choice([faults.jump_clocks, faults.put_one_clock_ahead]))
         elif kind == 4:
             self.do(faults.silence, seed.holders[seed.certified], 2)
             self.do(self.leap, SECOND)
