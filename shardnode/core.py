@@ -47,7 +47,7 @@ class Core:
         self.time = Timekeeper(clock, self.db)
         self.contacts = Contacts(self.now().odometer)
         self.alerts = Alerts(lambda: self.now().odometer)
-        self.audit = AuditLog(self.db, self.name, lambda: self.network, lambda: self.now().wall)
+        self.audit = AuditLog(self)
         self.stirring = threading.Condition()
         """Notified when a peer should be called before its next heartbeat is due."""
         self.damaged: set[bytes] = set()

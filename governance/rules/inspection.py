@@ -105,8 +105,8 @@ class Inspection:
         return seen + self._count_witnesses(answer.witnessed)
 
     def _check_parameters(self, running: bytes, logged: Iterable[bytes]) -> None:
-        known = [leaves.digest_of(charter.parameters) for charter in self.network.charters]
-        if running != known[-1] or not set(logged) <= set(known):
+        known = [leaves.permitted(charter) for charter in self.network.charters]
+        if running not in known[-1] or set(logged).difference(*known):
             self.findings.add(Finding.OFF_CHARTER)
 
     def _count_witnesses(self, note: str) -> list[Checkpoint]:

@@ -4,7 +4,8 @@ import struct
 from dataclasses import dataclass
 from enum import IntEnum
 
-from governance.rules import checkpoints, merkle
+from governance.rules import checkpoints, merkle, sentinel
+from governance.rules.charter import Charter
 from governance.rules.network import Network
 from seedwire import boxes, signing
 from seedwire.durations import HOUR
@@ -103,6 +104,12 @@ def digest_of(parameters: Parameters) -> bytes:
     return signing.digest(Parameters, signing.NO_NETWORK, serialised)
 
 
+def permitted(charter: Charter) -> set[bytes]:
+    """The digests of the parameters that a node may run with under this charter."""
+    stepped = [sentinel.stepped_to_strict(charter)] if charter.parameters.strict_step else []
+    return {digest_of(each.parameters) for each in (charter, *stepped)}
+
+
 def commit(salt: bytes, seed_id: bytes, subject: bytes) -> bytes:
     return signing.sha256(boxes.context("audit-leaf", salt, seed_id, subject))
 
@@ -134,14 +141,14 @@ def verify_entry(entry: LoggedEvent, seed_id: bytes, network: Network) -> Logged
         head.root, head.size, stub.index, merkle.leaf_hash(stub.leaf), entry.path
     ):
         raise Corrupt(f"the leaf is not in the log of {head.node}")
-    digests = [digest_of(charter.parameters) for charter in network.charters]
-    if leaf.parameters not in digests:
+    fitting = [leaf.parameters in permitted(charter) for charter in network.charters]
+    if not any(fitting):
         raise Corrupt(
             f"{head.node} logged the event under parameters that no known charter has: "
             "try a newer network file"
         )
     witnesses = sorted(checkpoints.cosignatures(entry.checkpoint, head.node, network))
-    since = network.charters[digests.index(leaf.parameters) :]
+    since = network.charters[fitting.index(True) :]
     if not any(checkpoints.is_witnessed(head.node, witnesses, charter) for charter in since):
         raise Corrupt(f"too few peers cosigned the checkpoint of {head.node}")
     return Logged(head.node, leaf, stub.subject, witnesses)

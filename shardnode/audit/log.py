@@ -1,23 +1,22 @@
 """The log itself. A leaf is written in the transaction of its event: both happen, or neither."""
 
 import secrets
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from governance.rules import leaves, merkle
 from governance.rules.leaves import Event, Leaf
-from governance.rules.network import Network
 from seedwire import boxes
 from seedwire.durations import HOUR
 from seedwire.v1.audit_pb2 import Stub
 from seedwire.v1.charter_pb2 import ROLE_PC
-from shardnode.database import Database
+
+if TYPE_CHECKING:
+    from shardnode.core import Core
 
 
 class AuditLog:
-    def __init__(
-        self, database: Database, node: str, network: Callable[[], Network], wall: Callable[[], int]
-    ) -> None:
-        self._db, self._node, self._network, self._wall = database, node, network, wall
+    def __init__(self, core: "Core") -> None:
+        self._core, self._db = core, core.db
 
     def record(self, event: Event, subject: bytes = b"", seed_id: bytes = b"") -> Stub:
         """Append a leaf, in the caller's transaction if there is one.
@@ -26,7 +25,7 @@ class AuditLog:
         """
         salt, parameters = secrets.token_bytes(leaves.SALT), self.parameters
         commitment = leaves.commit(salt, seed_id, subject)
-        leaf = Leaf(event, self._wall() // HOUR, parameters, commitment).to_bytes()
+        leaf = Leaf(event, self._core.now().wall // HOUR, parameters, commitment).to_bytes()
         with self._db.writing(essential=True):
             index = self.size
             hashes = b"".join(merkle.completed_by(leaf, index, self.subtree))
@@ -36,9 +35,9 @@ class AuditLog:
 
     def confide(self, event: Event, text: str) -> None:
         """Append a leaf whose text only the Privacy Council can read. It must name no seed."""
-        network = self._network()
+        network = self._core.network
         subject = text.encode(errors="replace")[: leaves.MAX_CONFIDENCE]
-        context = leaves.confidence_context(network, self._node)
+        context = leaves.confidence_context(network, self._core.name)
         with self._db.writing(essential=True):
             stub = self.record(event, subject)
             padded = boxes.pad(stub.SerializeToString(), leaves.CONFIDENCE_BOX)
@@ -56,7 +55,7 @@ class AuditLog:
 
     @property
     def parameters(self) -> bytes:
-        return leaves.digest_of(self._network().parameters)
+        return leaves.digest_of(self._core.parameters)
 
     def parameters_logged(self, limit: int) -> list[bytes]:
         query = "SELECT digest FROM audit_parameters ORDER BY rowid DESC LIMIT ?"

@@ -2,8 +2,10 @@
 
 import pytest
 
-from conformance.simulation.world import World
+from conformance.simulation.world import Wire, World
+from governance.nodes import Nodes
 from governance.rules import checkpoints, inspection, notes
+from governance.tools import auditing
 from seedwire import boxes, rpc
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_NAME, MAX_NODES
@@ -125,3 +127,19 @@ def test_a_malformed_answer_names_its_node(world, publish, findings, padded):
 
     world.route = route
     assert findings() == {"node3": ["malformed"]}
+
+
+def test_a_step_to_strict_is_logged_and_is_no_finding(tmp_path):
+    world = World(tmp_path, settings=["strict_step=1"])
+    vault, _ = world.enrol()
+    seed = vault.seal(b"x").id
+    while not ask(world).retry_in_ms:
+        pass
+    world.run(3)
+    vault.hold(seed)
+    world.advance("1d")
+    world.run(2)
+    assert len(ask(world).parameters_logged) == 2
+    assert len(vault.prove_event(seed, "hold").nodes) == 5
+    logs = auditing.audit(Nodes(world.network, Wire(world)), world.clock)
+    assert [log.findings for log in logs] == [set()] * 5
