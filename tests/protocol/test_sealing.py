@@ -201,3 +201,19 @@ def test_seeds_spread_over_a_roster_larger_than_n(tmp_path):
     seeds = [Seed(first.world, beside=first, deliver=False) for _ in range(20)]
     assert {name for seed in seeds for name in seed.holders} == set(first.world.nodes)
     assert len({seed.deed.body.guard_key for seed in seeds}) == len(seeds)
+
+
+def test_a_deed_has_exactly_t_commitments(unsent):
+    for count in (2, 4):
+        body = altered(unsent.deed.body, commitments=sharing.deal(1, count, 5)[0])
+        with pytest.raises(Corrupt, match="exactly 3"):
+            deed.verify(unsent.owner.sign(body, unsent.world.network.id), unsent.world.network)
+
+
+@pytest.mark.parametrize(("chosen", "spike"), [(True, True), (True, False), (False, True)])
+def test_a_spikes_seed_starts_in_rest_if_that_was_chosen(world, tmp_path, chosen, spike):
+    vault, _ = world.enrol(rest_on_spike=chosen)
+    (frozen := tmp_path / "store").write_bytes(DATA)
+    seed_id = Custody(vault._host).darken(frozen, Secret.random(), label="", spike=spike)
+    vault.sync()
+    assert vault.status(seed_id).resting == (chosen and spike)

@@ -2,6 +2,7 @@ import base64
 import itertools
 import logging
 import random
+from concurrent.futures import Future
 
 import pytest
 
@@ -202,3 +203,19 @@ def test_no_id_shows_in_a_log_an_alert_or_a_node_error(seed, caplog):
             repr(planted[:6])[2:-1],
         ):
             assert form not in text
+
+
+def test_two_nodes_that_never_answer_hold_nothing_up(world):
+    """Their calls have no time-out here, so a client that waited for them would never return."""
+
+    class Hanging(Wire):
+        def call(self, card, *arguments):
+            return Future() if card.node <= "node2" else super().call(card, *arguments)
+
+    enrolled, phrase = world.enrol()
+    vault = Vault(enrolled._host.home, clock=world.clock, transport=Hanging(world))
+    sealed = vault.seal(DATA)
+    assert sealed.state == "degraded"
+    assert vault.revoke(sealed.id).effective
+    world.open_gates(vault, sealed.id, phrase)
+    assert vault.wake(sealed.id, phrase) == DATA
