@@ -58,7 +58,7 @@ def _chosen(
         raise Unavailable(f"too few nodes answered ({answers.why()}). Try again")
     if not votes:
         raise Invalid(
-            f"no node has a stub of such a {event.label} for this keyring. After an erasure only "
+            f"no node has such a `{event.label}` event for this keyring. After an erasure only "
             "the erasure can be proved, and an event from before a keyring's retirement needs the "
             "phrase"
         )

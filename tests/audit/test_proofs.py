@@ -47,7 +47,7 @@ def test_an_erasure_can_be_proved_and_destroys_the_earlier_salts(world, sealed, 
     vault.erase(seed, phrase)
     publish()
     assert len(vault.prove_event(seed, "erase").nodes) == 5
-    with pytest.raises(Invalid, match="no node has a stub"):
+    with pytest.raises(Invalid, match="no node has such"):
         vault.prove_event(seed, "hold")
 
 
@@ -92,7 +92,7 @@ def test_no_one_else_gets_the_salt(world, sealed, publish):
     world.route = route
     vault.revoke(seed)
     publish()
-    with pytest.raises(Invalid, match="no node has a stub"):
+    with pytest.raises(Invalid, match="no node has such"):
         world.enrol()[0].prove_event(seed, "revoke")
     salts = {entry.stub.salt for entry in parsed(vault.prove_event(seed, "revoke")).entries}
     everything = b"".join([*traffic, *(disk.image().database for disk in world.disks.values())])
