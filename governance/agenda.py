@@ -122,6 +122,8 @@ def _merged(reports: dict[str, pb.AgendaItem], network: Network) -> Tabled | Non
     try:
         proposal = motions.propose(motion, network) if motion.body.HasField("amendment") else None
         needs = proposal.needs if proposal else motions.needs(motion.body)
+        if motion.body.HasField("concern"):
+            sentinel.named(motion.body.concern.trigger)
     except (Corrupt, Invalid):
         return None
     state, ever = State(said), network.members_ever

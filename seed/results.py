@@ -51,6 +51,20 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Notice:
+    """Of an amendment that changes who holds power over seeds, or how much."""
+
+    version: int
+    text: str
+    """The council's own words."""
+    changes: list[str]
+    """Worked out here from the two charters, so the council cannot leave one out."""
+    proposed_at: str
+    due_at: str | None
+    """The earliest that it can take effect. None once it has."""
+
+
+@dataclass(frozen=True)
 class WakeRequest:
     id: str
     words: str
@@ -128,6 +142,14 @@ class EventProof(Evidence):
     hour: str
     nodes: list[str]
     """Those whose witnessed logs hold the event."""
+
+
+@dataclass(frozen=True)
+class Contribution:
+    topic: str
+    epoch: int
+    clipped: bool
+    """Whether it was scaled down to the topic's norm."""
 
 
 @dataclass(frozen=True)

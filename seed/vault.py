@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, overload
 from seed import (
     appointing,
     card,
+    contributing,
     courier,
     custody,
     enrolment,
@@ -17,6 +18,7 @@ from seed import (
     host,
     inputs,
     listing,
+    notices,
     owning,
     posture,
     proving,
@@ -35,8 +37,10 @@ from seed.posture import Posture
 from seed.results import (
     Appointed,
     Certificate,
+    Contribution,
     DormancyProof,
     EventProof,
+    Notice,
     Outcome,
     Progress,
     Sealed,
@@ -62,6 +66,7 @@ if TYPE_CHECKING:
 Place = str | os.PathLike[str]
 _Statuses = list[Status]  # the method `list` hides the type inside the class
 _Appointed = list[Appointed]
+_Notices = list[Notice]
 _Outcomes = list[Outcome]
 _Certificates = list[Certificate]
 
@@ -213,6 +218,11 @@ class Vault:
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
         return listing.list_seeds(self._host, self._root(phrase), gap)
+
+    @disk_errors()
+    def notices(self) -> _Notices:
+        """The council's Class H amendments, oldest first, and last those that wait for their delay."""
+        return notices.current(self._host)
 
     @disk_errors()
     def status(self, seed_id: str, phrase: str | None = None) -> Status:
@@ -406,6 +416,36 @@ class Vault:
     def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Drop every link to kin, heirs and other hosts."""
         return appointing.dissociate(self._host, self._host.root(phrase), gap)
+
+    @disk_errors()
+    def cohort_id(self) -> str:
+        """What a cohort's sponsor needs, to make this participant a pass."""
+        return contributing.member_key(self._host).public.hex()
+
+    @disk_errors()
+    def join_cohort(self, pass_file: Place) -> str:
+        """Returns the cohort's name."""
+        return contributing.join(self._host, Path(pass_file))
+
+    @disk_errors()
+    def fetch_anchors(self) -> int:
+        """Fetch this epoch's anchors ahead of any contribution. Returns the epoch's number."""
+        return contributing.fetch_anchors(self._host)
+
+    @disk_errors()
+    def consent_to_contribute(self, topic: str) -> str:
+        """Log that the person has just agreed, and return the token. A model must never call it."""
+        return contributing.give_consent(self._host, topic)
+
+    @disk_errors()
+    def contribute(self, topic: str, value: contributing.Value, *, consent: str) -> Contribution:
+        """Send a category or some numbers, in place of any earlier ones of this epoch."""
+        return contributing.contribute(self._host, topic, value, consent)
+
+    @disk_errors()
+    def withdraw_contribution(self, topic: str) -> None:
+        """Raises Refused once the epoch has closed."""
+        contributing.withdraw(self._host, topic)
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""

@@ -90,6 +90,10 @@ def run(
         str | None, typer.Option(help="Bind here, not to the card's address.")
     ] = None,
     peer_listen: Annotated[str | None, typer.Option(help="Likewise, for peers.")] = None,
+    analyst_listen: Annotated[
+        str | None,
+        typer.Option(help="As the collector: also serve residue, and nothing else, here."),
+    ] = None,
     max_seeds: Annotated[int, typer.Option(min=0, help="Tombstones count.")] = Quota.seeds,
     max_gib: Annotated[float, typer.Option(min=0, max=2**30, help="Of fragments.")] = (
         Quota.fragment_bytes / GIB
@@ -98,11 +102,16 @@ def run(
         int,
         typer.Option(min=1, max=256, help="Disk kept back for holds, revocations and erasures."),
     ] = Quota.reserve_bytes // MIB,
+    webhook: Annotated[
+        str | None,
+        typer.Option(metavar="URL", envvar="DEEPSEED_WEBHOOK", help="POST each alert's kind here."),
+    ] = None,
 ) -> Report:
     """Serve until stopped by SIGTERM or Ctrl-C."""
     from shardnode.runtime import Runtime
+    from shardnode.webhook import Webhook
 
-    name = _identity(folder).name
+    name, hook = _identity(folder).name, None if webhook is None else Webhook(webhook)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     if platform.libc_ver()[0] == "glibc":
         # Or each thread keeps a heap of its own with a few batches in it: 20 MiB in all.
@@ -118,11 +127,15 @@ def run(
             network_file.read(network) if network else None,
             listen=listen,
             peer_listen=peer_listen,
+            analyst_listen=analyst_listen,
             quota=Quota(max_seeds, int(max_gib * GIB), reserve_mib * MIB),
+            on_alert=hook.notify if hook else None,
         )
         network_file.announce(runtime.node.core.network)
         stop.wait()
         runtime.stop()
+        if hook:
+            hook.close()
     return Report({"name": name, "stopped": True}, f"{name} stopped")
 
 

@@ -86,6 +86,9 @@ class Core:
                 for name in network.charter.nodes.keys() - network.charters[0].nodes.keys():
                     if self.db.setting(f"listed:{name}") is None:
                         self.db.set(f"listed:{name}", self.now().odometer)
+                for name in self.network.charter.nodes.keys() - network.charter.nodes.keys():
+                    if name in self.live():
+                        self.db.set(f"cut_off:{name}", self.now().odometer)
                 for enacted in network.amendments[len(self.network.amendments) :]:
                     self.audit.record(Event.AMENDMENT_ACTIVATED, enacted.motion.digest)
             self.network = network

@@ -11,6 +11,7 @@ from governance.rules.network import Network
 from seedwire.channels import Channels
 from seedwire.clock import Clock, SystemClock
 from seedwire.errors import DeepSeedError
+from seedwire.v1.node_pb2 import Alert
 from shardnode.disk import FolderDisk
 from shardnode.identity import FILE, Identity
 from shardnode.node import Node
@@ -31,13 +32,19 @@ class Runtime:
         *,
         listen: str | None = None,
         peer_listen: str | None = None,
+        analyst_listen: str | None = None,
         quota: Quota | None = None,
         clock: Clock | None = None,
+        on_alert: Callable[[Alert], None] | None = None,
     ) -> None:
         self._channels = Channels(lambda: self.node.core.identity.tls)
         self.node: Node = Node(
             FolderDisk(folder), clock or SystemClock(), self._channels, network, quota
         )
+        if on_alert:
+            self.node.core.alerts.listeners.append(on_alert)
+            for alert in self.node.core.alerts.active():
+                on_alert(alert)
         self._identity_file = folder / FILE
         self._identity_seen = self._identity_file.stat().st_mtime_ns
         self._stopping = threading.Event()
@@ -45,11 +52,14 @@ class Runtime:
         self._gaps: dict[str, float] = {}
         self._ready = False
         card = self.node.core.identity.card
-        self._servers = Servers(self.node, listen or card.address, peer_listen or card.peer_address)
+        self._servers = Servers(
+            self.node, listen or card.address, peer_listen or card.peer_address, analyst_listen
+        )
         _log.info("%s listens on %s", card.node, listen or card.address)
         self._start("moves", self._move)
         self._start("scrub", self._scrub)
         self._start("checkpoints", self._publish)
+        self._start("collector", self._collect)
         self._start("upkeep", self._keep_up)
 
     @property
@@ -118,6 +128,10 @@ class Runtime:
     def _publish(self) -> float:
         self.node.publisher.step()
         return self._heartbeat if self._ready else _LEAST_GAP
+
+    def _collect(self) -> float:
+        self.node.collector.step()
+        return min(self._heartbeat, 1)
 
     def _scrub(self) -> float:
         self.node.scrub.step()

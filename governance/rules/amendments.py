@@ -39,7 +39,7 @@ class Enacted(Proposal):
 
 def check_text(text: str, what: str) -> None:
     if not text.strip() or len(text) > MAX_REASON:
-        raise Invalid(f"give {what}, of at most {MAX_REASON} characters")
+        raise Invalid(f"give {what}, in at most {MAX_REASON} characters")
 
 
 def _lean(verified: Verified[M]) -> Verified[M]:
@@ -54,7 +54,9 @@ def verify_motion(signed: Signed, council: Charter, network_id: bytes) -> Verifi
         return [body.mover_key] if body.mover_key in council.members else []
 
     motion = _lean(signing.verify(signed, Motion, network_id, mover))
-    check_text(motion.body.reason, "a reason")
+    check_text(
+        motion.body.reason, "a rationale" if motion.body.HasField("amendment") else "a reason"
+    )
     if len(motion.body.nonce) != 16:
         raise Invalid("a motion's nonce has 16 bytes")
     return motion
@@ -114,8 +116,7 @@ def _check_nodes(new: Charter, lineage: Sequence[Charter], offered: Sequence[Sig
                 f"the name or key of {node.name} has been used, and is never bound again: "
                 "run `deepseed node init` under a new name"
             )
-    spare = min(each.body.holders - each.body.threshold for each in lineage)
-    if len(parent.nodes.keys() - new.nodes.keys()) > spare:
+    if len(parent.nodes.keys() - new.nodes.keys()) > (spare := removable(lineage)):
         raise Invalid(
             f"an amendment removes at most {spare} nodes, or seeds could be lost with them"
         )
@@ -123,6 +124,11 @@ def _check_nodes(new: Charter, lineage: Sequence[Charter], offered: Sequence[Sig
         added
     ):
         raise Invalid("an amendment carries the card of each node that it adds, and no other")
+
+
+def removable(lineage: Sequence[Charter]) -> int:
+    """So many holders can go, and every seed still has t."""
+    return min(each.body.holders - each.body.threshold for each in lineage)
 
 
 def strands(holders: Collection[str], proposal: Proposal, threshold: int) -> bool:

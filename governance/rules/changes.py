@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from governance.rules import approvals, parameters
+from governance.rules import approvals, parameters, programme
 from governance.rules.approvals import Class
 from governance.rules.charter import Charter
 from seedwire.v1.charter_pb2 import Member, Node, Profile
@@ -15,6 +15,10 @@ _EITHER_WAY = {
     "plurality_floor": "the least plurality of a collective signal",
     "entropy_floor": "the least spread of a seed over legal regimes",
     "sybil_risk_max": "the highest likelihood of fake contributors",
+    "divergence_floor": "how differently contributors must behave",
+    "dispersion_floor": "how widely contributions must spread over an epoch",
+    "anchor_influence_max": "the most that one contributor counts for",
+    "cohort_influence_max": "the most that one cohort counts for",
     "revocation_sla": "the time in which a revocation must reach every holder",
     "repair_after": "the silence after which a holder counts as lost",
     "refresh_every": "the time between routine refreshes of shares",
@@ -62,7 +66,13 @@ class Change:
 
 
 def between(old: Charter, new: Charter) -> list[Change]:
-    return [*_shape(old, new), *_council(old, new), *_nodes(old, new), *_parameters(old, new)]
+    return [
+        *_shape(old, new),
+        *_council(old, new),
+        *_nodes(old, new),
+        *_programme(old, new),
+        *_parameters(old, new),
+    ]
 
 
 def needed(changes: list[Change]) -> Class:
@@ -122,6 +132,19 @@ def _nodes(old: Charter, new: Charter) -> Iterator[Change]:
     for name, node in new.nodes.items():
         if name not in old.nodes:
             yield Change(f"The node {_place(node)} is added, and may come to hold shards.")
+
+
+def _programme(old: Charter, new: Charter) -> Iterator[Change]:
+    before, after = old.body.programme, new.body.programme
+    was, now = programme.describe(before), programme.describe(after)
+    lines = [f"no longer: {line}" for line in was if line not in now]
+    lines += [line for line in now if line not in was]
+    sponsors = {cohort.name: cohort.sponsor_key for cohort in before.cohorts}
+    for cohort in after.cohorts:
+        if sponsors.get(cohort.name, cohort.sponsor_key) != cohort.sponsor_key:
+            lines.append(f"the cohort {cohort.name} has a new sponsor")
+    if before != after:
+        yield from (Change(f"Collective signals: {line}.") for line in lines or ["details change"])
 
 
 def _parameters(old: Charter, new: Charter) -> Iterator[Change]:

@@ -132,7 +132,9 @@ class Docket:
             raise Invalid("that motion has been carried out, and cannot be withdrawn")
         if target.activated:
             item.void = "that break-glass is in use: a review ends it"
-        elif is_own and not (target.kind == "pause_renewal" and target.carried):
+        elif target.kind == "pause_renewal" and target.carried and is_own:
+            item.void = "Class H has carried that renewal: another member must move its withdrawal"
+        elif is_own:
             item.needs = None
 
     def _assent(self, signed: Signed, network: Network, now: Moment) -> Filing | None:

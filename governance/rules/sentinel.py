@@ -125,7 +125,10 @@ TABLE = {
     Trigger.CHARTER_FORK: _drifting(
         "two sibling amendments are certified", "safe-limited mode", Mode.SAFE_LIMITED, frozen=True
     ),
-    Trigger.PLURALITY_FLOOR: _decelerating("plurality is under the floor"),
+    Trigger.PLURALITY_FLOOR: replace(
+        _decelerating("plurality is under the floor"),
+        ends="when a later epoch passes; if a member reported it, a day later",
+    ),
     Trigger.HARM_RISING: _decelerating("harm is on the rise"),
     Trigger.EXTRACTION_RISING: _decelerating("extraction is on the rise"),
     Trigger.CLUSTERING: _decelerating("identities are clustering"),

@@ -9,6 +9,7 @@ from seedwire.errors import Invalid
 from seedwire.v1.charter_pb2 import Charter, Member
 from seedwire.v1.council_pb2 import Amendment
 from seedwire.v1.files_pb2 import NodeFile
+from seedwire.v1.programme_pb2 import Programme
 
 _MOST = 2**31  # so that a slip gets the charter's own message, and not protobuf's
 
@@ -23,6 +24,7 @@ class Edits:
     remove_nodes: Sequence[str] = ()
     threshold: int | None = None
     holders: int | None = None
+    programme: Programme | None = None
 
 
 def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "") -> Amendment:
@@ -42,6 +44,8 @@ def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "
         body.threshold = min(max(edits.threshold, 0), _MOST)
     if edits.holders is not None:
         body.holders = min(max(edits.holders, 0), _MOST)
+    if edits.programme is not None:
+        body.programme.CopyFrom(edits.programme)
     amendment = _following(network, body, rollback_plan, notice)
     amendment.cards.extend(each.card for each in edits.add_nodes)
     return amendment

@@ -4,17 +4,22 @@ from typing import Annotated, Any
 
 import typer
 
-from governance.tools import options, seat
+from governance.agenda import Tabled
+from governance.rules.effects import State
+from governance.tools import moving, options, seat, wording
 from governance.tools.options import KeyOption, NetworkOption, PassphraseFile
 from governance.tools.seat import Seat, Waiting
 from seedwire import durations
-from seedwire.cli.output import Report, table
+from seedwire.cli.output import Report, say, table
+from seedwire.errors import DeepSeedError, Invalid
+from seedwire.v1.council_pb2 import STANCE_APPROVE, STANCE_DECLINE
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
 
 commands = typer.Typer()
 
-Request = Annotated[
-    str, typer.Argument(help="Its id, the start of its id, or its words in quotes.")
+Requests = Annotated[
+    list[str],
+    typer.Argument(help="Each by its id, the start of its id, or its words in quotes."),
 ]
 
 
@@ -60,33 +65,71 @@ def pending(
     key: KeyOption,
     passphrase_file: PassphraseFile = None,
 ) -> Report:
-    """List the wake requests that are open. No seed's id or label is shown."""
+    """List the wake requests, motions and alarms that are open. No seed's id or label is shown."""
     member = options.open_seat(ctx, network, key, passphrase_file)
-    requests = member.pending()
-    return Report(
-        {"requests": [_fields(member, each) for each in requests]},
-        [line for each in requests for line in _lines(member, each)][:-1],
-        "deepseed council approve REQUEST" if requests else "nothing waits for you",
-    )
+    requests, agenda = member.pending(), moving.read(member)
+    motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
+    lines = [
+        *(line for each in requests for line in _lines(member, each)),
+        *(line for each in motions for line in wording.lines(each)),
+        *(line for each in agenda.alarms for line in (f"alarm  {each}: it needs a review", "")),
+    ]
+    data = {
+        "requests": [_fields(member, each) for each in requests],
+        "motions": [wording.fields(each, member.clock.wall()) for each in motions],
+        "alarms": sorted(agenda.alarms),
+    }
+    hint = "deepseed council approve REQUEST" if lines else "nothing waits for you"
+    return Report(data, lines[:-1], hint)
+
+
+def _chosen(member: Seat, typed: list[str], verdict: Verdict) -> dict[bytes, Waiting | Tabled]:
+    """All are looked up before any is signed, so a slip in one signs nothing."""
+    known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.pending()}
+    if verdict != VERDICT_ATTEST:
+        known |= {each.motion.digest: each for each in moving.read(member).motions}
+    chosen = {}
+    for each in typed:
+        digest = moving.match(each, known)
+        if digest is None:
+            raise Invalid(f"no request {each[:80]!r} is open: see `deepseed council pending`")
+        chosen[digest] = known[digest]
+    return chosen
 
 
 def _voting(name: str, verdict: Verdict, done: str, help: str) -> None:
+    stance = STANCE_APPROVE if verdict == VERDICT_APPROVE else STANCE_DECLINE
+
     @commands.command(name, help=help)
     def vote(
         ctx: typer.Context,
-        request: Request,
+        requests: Requests,
         network: NetworkOption,
         key: KeyOption,
         passphrase_file: PassphraseFile = None,
     ) -> Report:
         member = options.open_seat(ctx, network, key, passphrase_file)
-        waiting = member.find(request)
-        nodes = seat.cast(member.nodes, member.sign(waiting, verdict))
-        fields = {"request": waiting.request.hex(), "words": waiting.words, "nodes": nodes}
-        return Report(fields, f'{done} "{waiting.words}" on {len(nodes)} nodes')
+        chosen = _chosen(member, requests, verdict)
+        votes = {d: member.sign(w, verdict) for d, w in chosen.items() if isinstance(w, Waiting)}
+        results: list[dict[str, Any]] = []
+        lines: list[str] = []
+        for digest, each in chosen.items():
+            try:
+                if isinstance(each, Waiting):
+                    nodes, what = seat.cast(member.nodes, votes[digest]), ""
+                else:
+                    nodes = moving.assent(member, each, stance)
+                    what = f": {wording.asks(each.motion.body)}"
+            except DeepSeedError:
+                for line in lines:
+                    say(line)
+                raise
+            results.append({"request": digest.hex(), "words": each.words, "nodes": nodes})
+            lines.append(f'{done} "{each.words}" on {len(nodes)} nodes{what}')
+        return Report(results[0] | {"requests": results}, lines)
 
 
-_voting("approve", VERDICT_APPROVE, "approved", "Approve a wake request.")
+_voting("approve", VERDICT_APPROVE, "approved", "Approve wake requests or motions.")
 _voting(
     "attest",
     VERDICT_ATTEST,
@@ -97,5 +140,5 @@ _voting(
     "decline",
     VERDICT_DECLINE,
     "declined",
-    "Take back your votes on a request. An Ombud's decline also keeps it from opening.",
+    "Take back your votes, or oppose a motion. An Ombud's decline also keeps a wake from opening.",
 )

@@ -89,8 +89,21 @@ def _vote_if_due(core: Core, items: list[Item]) -> str | None:
             return "this node voted for another amendment, which too few nodes have renounced"
     if _would_strand_seeds(core, proposal):
         return "the amendment would leave seeds unable to wake: move their shards first"
+    if _cuts_off_too_many(core, proposal):
+        return (
+            "too many running nodes would have been removed lately: their operators must stop them"
+        )
     _sign(core, item, never=False)
     return None
+
+
+def _cuts_off_too_many(core: Core, proposal: Proposal) -> bool:
+    """A host that went dark offline can deliver only to the holders that it named then."""
+    network, now = core.network, core.now().odometer
+    running = core.live() & (proposal.parent.nodes.keys() - proposal.charter.nodes.keys())
+    removed_at = (core.db.setting(f"cut_off:{name}") for name in network.nodes_ever)
+    lately = sum(at is not None and now - at < network.longest_retention(1) for at in removed_at)
+    return bool(running) and lately + len(running) > amendments.removable(network.charters)
 
 
 def _would_strand_seeds(core: Core, proposal: Proposal) -> bool:

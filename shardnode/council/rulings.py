@@ -9,6 +9,7 @@ from governance.rules.charter import Charter
 from governance.rules.docket import Docket, Raised
 from governance.rules.sentinel import Trigger
 from seedwire.v1.council_pb2 import MEASURE_ROTATE, Alarm, Paper
+from shardnode.council import variance
 from shardnode.council.register import Register
 
 if TYPE_CHECKING:
@@ -87,6 +88,8 @@ class Rulings:
 
     def triggers(self) -> frozenset[Trigger]:
         core, found = self._core, self._current()[0]
+        if variance.low_topics(core):
+            found |= {Trigger.PLURALITY_FLOOR}
         if placement.reaches(core.live_entropy(), core.parameters.entropy_floor):
             return found
         return found | {Trigger.ENTROPY_FLOOR}

@@ -9,7 +9,7 @@ from seedwire.v1.charter_pb2 import Charter, Parameters
 from seedwire.v1.peer_pb2 import HeartbeatResponse
 from shardnode.audit import Event
 from shardnode.core import Core
-from shardnode.council import ratifier
+from shardnode.council import ratifier, variance
 
 _LOW_SINCE = "council:low_since"
 _LOGGED = "council:logged"
@@ -80,10 +80,11 @@ def _tell(core: Core, found: frozenset[Trigger]) -> None:
 
 def tell_peer(core: Core, response: HeartbeatResponse) -> None:
     response.charter = core.network.charter.digest
+    response.low_variance.extend(variance.low_topics(core))
     response.parameters = leaves.digest_of(core.network.parameters)
 
 
-def hear_peer(core: Core, response: HeartbeatResponse) -> None:
+def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
     """Take the papers in a heartbeat, and look at what they and the peer give away."""
     council, network = core.council, core.network
     if response.papers:
@@ -95,6 +96,7 @@ def hear_peer(core: Core, response: HeartbeatResponse) -> None:
                 council.raise_alarm(Trigger.UNDER_APPROVED)
         council.follow_strict_step()
         ratifier.enact(core)
+    variance.hear(core, peer, response.low_variance)
     chartered = leaves.digest_of(_chartered(network))
     if response.charter == network.charter.digest and response.parameters != chartered:
         council.raise_alarm(Trigger.PEER_DRIFT)
