@@ -23,6 +23,7 @@ from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import MAX_NODES
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.node_pb2 import ReportRequest
+from seedwire.v1.programme_pb2 import Programme
 from shardnode.disk import FolderDisk
 from shardnode.identity import Identity
 
@@ -81,7 +82,14 @@ class Cluster:
         self.network = network_file.read(self.network_file)
 
     @classmethod
-    def create(cls, folder: Path, count: int, mode: str, settings: Iterable[str]) -> "Cluster":
+    def create(
+        cls,
+        folder: Path,
+        count: int,
+        mode: str,
+        settings: Iterable[str],
+        programme: Programme | None = None,
+    ) -> "Cluster":
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise Invalid(f"{folder} is not an empty folder: choose another")
         if not 5 <= count <= MAX_NODES:
@@ -89,7 +97,9 @@ class Cluster:
         addresses = _free_addresses(2 * count)
         nodes = [founding.new_node(i + 1, *addresses[2 * i : 2 * i + 2]) for i in range(count)]
         council = founding.new_council()
-        network = founding.new_network(council.values(), nodes, mode, [*_SHORT_DELAYS, *settings])
+        network = founding.new_network(
+            council.values(), nodes, mode, [*_SHORT_DELAYS, *settings], programme
+        )
         for name, key in council.items():
             documents.write(
                 files.make_folder(folder / "council") / f"{name}.key", key.unprotected()

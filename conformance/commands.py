@@ -8,6 +8,8 @@ import typer
 
 from conformance.cluster import Cluster
 from governance import network_file
+from governance.tools import programme_file
+from governance.tools.programme_file import ProgrammeOption
 from seedwire.cli.output import Report, say, table
 from seedwire.errors import DeepSeedError, Invalid
 
@@ -49,6 +51,7 @@ def up(
         list[str] | None,
         typer.Option("--set", metavar="PARAMETER=VALUE", help="Any charter parameter. Repeatable."),
     ] = None,
+    collective: ProgrammeOption = None,
 ) -> Report:
     """Found a sandbox and start its nodes, or start an existing one again."""
     named = {"time_lock": time_lock, "harm_hold": harm_hold}
@@ -56,8 +59,11 @@ def up(
         settings or []
     )
     if not (folder / "run").is_dir():
-        Cluster.create(folder, 5 if nodes is None else nodes, mode or "pragmatic", chosen)
-    elif chosen or mode or nodes is not None:
+        programme = programme_file.read(collective) if collective else None
+        Cluster.create(
+            folder, 5 if nodes is None else nodes, mode or "pragmatic", chosen, programme
+        )
+    elif chosen or collective or mode or nodes is not None:
         raise Invalid(
             f"{folder} has its charter already: leave out the options, or use a new folder"
         )

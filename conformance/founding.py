@@ -7,6 +7,7 @@ from governance.tools import founding
 from governance.tools.keys import MemberKey
 from seedwire.v1.charter_pb2 import Node
 from seedwire.v1.files_pb2 import NetworkFile
+from seedwire.v1.programme_pb2 import Programme
 from shardnode.identity import Identity
 
 
@@ -26,7 +27,11 @@ def new_node(number: int, address: str, peer_address: str) -> Identity:
 
 
 def new_network(
-    council: Iterable[MemberKey], nodes: Sequence[Identity], mode: str, settings: Iterable[str]
+    council: Iterable[MemberKey],
+    nodes: Sequence[Identity],
+    mode: str,
+    settings: Iterable[str],
+    programme: Programme | None = None,
 ) -> NetworkFile:
     return founding.found(
         "sandbox",
@@ -35,4 +40,5 @@ def new_network(
         mode=mode,
         settings=settings,
         sandbox=True,
+        programme=programme,
     )

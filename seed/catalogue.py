@@ -17,6 +17,8 @@ CREATE TABLE IF NOT EXISTS seeds (id BLOB NOT NULL UNIQUE, tag_index INTEGER, de
 CREATE TABLE IF NOT EXISTS statements (seed BLOB NOT NULL, kind INTEGER, fact BLOB NOT NULL UNIQUE);
 CREATE INDEX IF NOT EXISTS statements_seed ON statements (seed);
 CREATE TABLE IF NOT EXISTS signals (id BLOB UNIQUE, at INTEGER NOT NULL, spike INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS consents (id TEXT PRIMARY KEY, topic TEXT, given INTEGER, expires INTEGER);
+CREATE TABLE IF NOT EXISTS anchors (topic TEXT PRIMARY KEY, epoch, cohort, seed, tag, sequence);
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value);
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -53,6 +53,16 @@ CREATE TABLE confidences (
     member BLOB NOT NULL, position INTEGER NOT NULL, box BLOB NOT NULL, UNIQUE (member, position)
 );
 
+-- The collector's. `residue` is NULL until the epoch has closed.
+CREATE TABLE epochs (number INTEGER PRIMARY KEY, terms BLOB NOT NULL, residue BLOB);
+CREATE INDEX epochs_open ON epochs (number) WHERE residue IS NULL;
+CREATE TABLE spent (epoch INTEGER, topic TEXT, epsilon REAL NOT NULL, PRIMARY KEY (epoch, topic));
+CREATE TABLE claims (epoch INTEGER, member BLOB, asked BLOB NOT NULL, PRIMARY KEY (epoch, member))
+    WITHOUT ROWID;
+CREATE TABLE trails (
+    epoch INTEGER, topic TEXT, anchor BLOB, trail BLOB NOT NULL, PRIMARY KEY (epoch, topic, anchor)
+) WITHOUT ROWID;
+
 CREATE TABLE usage (seeds INTEGER NOT NULL, bytes INTEGER NOT NULL);
 INSERT INTO usage VALUES (0, 0);
 CREATE TRIGGER seed_in AFTER INSERT ON seeds BEGIN UPDATE usage SET seeds = seeds + 1; END;

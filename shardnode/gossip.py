@@ -72,7 +72,7 @@ class Gossip:
         with core.db.reading():
             if self._cursor(peer) != request.after:
                 return True  # the scrub has rewound it meanwhile
-            sentinel.hear_peer(core, response)
+            sentinel.hear_peer(core, peer, response)
             self._take(peer, request.after, response)
             if not response.more:
                 contact.caught_up_at, contact.tried = asked_at, True

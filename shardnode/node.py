@@ -19,6 +19,7 @@ from shardnode.audit.counter import Counter
 from shardnode.audit.publisher import Publisher
 from shardnode.audit.witness import Witness
 from shardnode.chamber import Chamber, verify_inquiry
+from shardnode.collector.role import Collector
 from shardnode.core import Core
 from shardnode.council import duties, ratifier, sentinel
 from shardnode.council.clerk import Clerk
@@ -52,7 +53,9 @@ class Node:
         self._dealer, self._watch = Dealer(core, reasons), Watch(core)
         witness = Witness(core)
         self.publisher, counter = Publisher(core, witness), Counter(core, witness)
+        self.collector = Collector(core)
         self.public: dict[Method[Any, Any], Callable[[Any], Any]] = {
+            **self.collector.methods,
             rpc.DESCRIBE: self._describe,
             rpc.REPORT: self._report,
             rpc.DEPOSIT: self._intake.deposit,

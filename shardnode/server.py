@@ -37,7 +37,9 @@ def log_defect(where: str, error: BaseException) -> None:
 
 
 class Servers:
-    def __init__(self, node: Node, listen: str, peer_listen: str) -> None:
+    def __init__(
+        self, node: Node, listen: str, peer_listen: str, analyst_listen: str | None = None
+    ) -> None:
         self._node = node
         self._health = health.HealthServicer()
         self._health.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
@@ -46,6 +48,10 @@ class Servers:
         health_pb2_grpc.add_HealthServicer_to_server(self._health, public)
         peers = self._server(node.for_peers, peer_listen, mutual=True)
         self._servers = [public, peers]
+        if analyst_listen:
+            self._servers.append(
+                self._server(node.collector.for_analysts, analyst_listen, mutual=False)
+            )
         for server in self._servers:
             server.start()
 

@@ -24,6 +24,7 @@ from seedwire.rpc import Method, Q, R
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.files_pb2 import NetworkFile
 from seedwire.v1.node_pb2 import DescribeRequest
+from seedwire.v1.programme_pb2 import Programme
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, Verdict
 from shardnode.identity import Identity
 from shardnode.node import Node
@@ -86,9 +87,14 @@ class World:
     """The charter has the real delays, unless `settings` changes them. Clients live in `folder`."""
 
     def __init__(
-        self, folder: Path, nodes: int = 5, mode: str = "pragmatic", settings: Iterable[str] = ()
+        self,
+        folder: Path,
+        nodes: int = 5,
+        mode: str = "pragmatic",
+        settings: Iterable[str] = (),
+        programme: Programme | None = None,
     ) -> None:
-        self.folder, self.time = folder, 0
+        self.folder, self.time, self._programme = folder, 0, programme
         self.clock = WorldClock(self)
         """Of the clients and the council."""
         self.route: Callable[[Call], Any] = self.deliver
@@ -112,7 +118,9 @@ class World:
     ) -> tuple[dict[str, MemberKey], NetworkFile]:
         council = founding.new_council()
         identities = [self.new_machine() for _ in range(nodes)]
-        return council, founding.new_network(council.values(), identities, mode, settings)
+        return council, founding.new_network(
+            council.values(), identities, mode, settings, self._programme
+        )
 
     def new_machine(self) -> Identity:
         number = len(self.disks) + 1

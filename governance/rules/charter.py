@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from governance.rules import approvals, parameters, placement
+from governance.rules import programme as programmes
 from seedwire import boxes, signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_HOLDERS, MAX_MEMBERS, MAX_NAME, MAX_NODES
 from seedwire.v1 import charter_pb2 as pb
+from seedwire.v1.programme_pb2 import Programme
 
 _NODE_NAME = re.compile(rf"[a-z0-9][a-z0-9._-]{{0,{MAX_NAME - 1}}}")
 
@@ -62,6 +64,7 @@ def first(
     admission: bytes,
     settings: Iterable[str] = (),
     sandbox: bool = False,
+    programme: Programme | None = None,
 ) -> bytes:
     """A first charter, serialised."""
     _check_sizes(threshold, holders, len(nodes))
@@ -77,6 +80,7 @@ def first(
         holders=holders,
         parameters=parameters.defaults(profile),
         admission_digest=signing.sha256(admission),
+        programme=programme,
     )
     parameters.assign(body.parameters, settings)
     return body.SerializeToString(deterministic=True)
@@ -92,6 +96,8 @@ def check(serialised: bytes) -> Charter:
     _check_sizes(body.threshold, body.holders, len(body.nodes))
     _check_council(body)
     _check_nodes(body)
+    if body.programme != Programme():
+        programmes.check(body.programme, [node.name for node in body.nodes], sandbox=body.sandbox)
     keys = [m.signing_key for m in body.members] + [node.signing_key for node in body.nodes]
     _check_unique(keys, "one signing key")
     charter = Charter(body, signing.digest(pb.Charter, signing.NO_NETWORK, serialised))

@@ -66,6 +66,10 @@ REGISTRY = (
         "retention_ms", 180 * DAY, 90 * DAY, DAY, 180 * DAY, SECOND, "retention_days_default", DAY
     ),
     Parameter("k_anonymity_min", 20, 40, 2, 1_000_000),
+    Parameter("divergence_floor", 0.80, 0.85, 0, 1),
+    Parameter("dispersion_floor", 0.60, 0.70, 0, 1),
+    Parameter("anchor_influence_max", 0.10, 0.05, 0, 1),
+    Parameter("cohort_influence_max", 0.50, 0.40, 0, 1),
     Parameter("dp_epsilon_max", 1.0, 0.5, 0.001, 10),
     Parameter("max_break_glass_activations", 2, 1, 0, 24, None, "max_break_glass_activations_24h"),
     _delay("time_lock_ms", 72 * HOUR, 168 * HOUR),

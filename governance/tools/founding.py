@@ -9,6 +9,7 @@ from governance.rules.network import Network
 from seedwire.errors import Invalid
 from seedwire.v1.charter_pb2 import Directory, Member
 from seedwire.v1.files_pb2 import NetworkFile, NodeFile
+from seedwire.v1.programme_pb2 import Programme
 
 
 def found(
@@ -21,6 +22,7 @@ def found(
     holders: int = 5,
     settings: Iterable[str] = (),
     sandbox: bool = False,
+    programme: Programme | None = None,
 ) -> NetworkFile:
     admission = secrets.token_bytes(32)
     founding = charter.first(
@@ -33,6 +35,7 @@ def found(
         admission=admission,
         settings=settings,
         sandbox=sandbox,
+        programme=programme,
     )
     network = Network.verify(Directory(founding=founding, cards=[each.card for each in nodes]))
     verified = [cards.verify(each.card, {each.node.name: each.node}).body for each in nodes]

@@ -7,9 +7,10 @@ import typer
 
 from governance import network_file
 from governance.rules import approvals, parameters
-from governance.tools import founding, people
+from governance.tools import founding, people, programme_file
 from governance.tools.keys import MemberKey
 from governance.tools.options import NetworkOption, PassphraseFile
+from governance.tools.programme_file import ProgrammeOption
 from seedwire import documents, files
 from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
@@ -47,6 +48,7 @@ def found(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="PARAMETER=VALUE", help="Repeatable.")
     ] = None,
+    collective: ProgrammeOption = None,
 ) -> Report:
     """Join the public files into a network's first charter."""
     files.check_free(output)
@@ -59,6 +61,7 @@ def found(
         threshold=threshold,
         holders=holders,
         settings=settings or (),
+        programme=programme_file.read(collective) if collective else None,
     )
     documents.write(output, document)
     network = network_file.unpack(document)

@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from google.protobuf.message import Message
 
 from seedwire.v1 import audit_pb2 as audit
+from seedwire.v1 import collective_pb2 as collective
 from seedwire.v1 import council_pb2 as council
 from seedwire.v1 import node_pb2 as node
 from seedwire.v1 import peer_pb2 as peer
@@ -19,6 +20,8 @@ NODE_SERVICE = "seedwire.v1.NodeService"
 PEER_SERVICE = "seedwire.v1.PeerService"
 COUNCIL_SERVICE = "seedwire.v1.CouncilService"
 AUDIT_SERVICE = "seedwire.v1.AuditService"
+COLLECTOR_SERVICE = "seedwire.v1.CollectorService"
+ANALYST_SERVICE = "seedwire.v1.AnalystService"
 WITNESS_SERVICE = "seedwire.v1.WitnessService"
 
 
@@ -68,6 +71,11 @@ INCLUSION = Method(AUDIT_SERVICE, audit.InclusionRequest, audit.InclusionRespons
 CONFIDENCES = Method(AUDIT_SERVICE, audit.ConfidencesRequest, audit.ConfidencesResponse)
 COSIGN = Method(WITNESS_SERVICE, audit.CosignRequest, audit.CosignResponse, 5.0)
 CONSISTENCY = Method(WITNESS_SERVICE, audit.ConsistencyRequest, audit.ConsistencyResponse, 5.0)
+
+CALL = Method(COLLECTOR_SERVICE, collective.CallRequest, collective.CallResponse)
+ISSUE = Method(COLLECTOR_SERVICE, collective.IssueRequest, collective.IssueResponse)
+CONTRIBUTE = Method(COLLECTOR_SERVICE, collective.ContributeRequest, collective.ContributeResponse)
+RESIDUE = Method(ANALYST_SERVICE, collective.ResidueRequest, collective.ResidueResponse)
 
 
 class Transport(Protocol):

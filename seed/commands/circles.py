@@ -23,7 +23,13 @@ Threshold = Annotated[int, typer.Option(help="How many of them must agree.")]
 EXPORT_AGAIN = "export the keyring again for every other host that seals for you"
 
 
-def make_key(key: Path, name: str, regime: str, passphrase_file: Path | None) -> Report:
+def make_key(
+    key: Path,
+    name: str,
+    regime: str,
+    passphrase_file: Path | None,
+    send_to: str = "the participant",
+) -> Report:
     made = MemberKey.generate(name.strip(), [])
     person = Person(
         name=made.member.name,
@@ -31,7 +37,7 @@ def make_key(key: Path, name: str, regime: str, passphrase_file: Path | None) ->
         signing_key=made.signing.public,
         box_key=made.box.public,
     )
-    return people.save(made, PersonFile(person=person), key, passphrase_file, "the participant")
+    return people.save(made, PersonFile(person=person), key, passphrase_file, send_to)
 
 
 def appointed_report(who: str, made: list[Appointed], hint: str = EXPORT_AGAIN) -> Report:
