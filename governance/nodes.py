@@ -65,7 +65,7 @@ class Nodes:
             editions = {n: getattr(each, "edition", b"") for n, each in answers.good.items()}
             changed = self.catch_up(editions)
         else:
-            changed = time.monotonic() - started < _QUICK_FAILURE and self.probe()
+            changed = self.probe_after_failure(started)
         if changed:
             answers = once()
         return answers
@@ -87,6 +87,10 @@ class Nodes:
         for answer in answers.good.values():
             self.learn(answer.directory)
         return bool(answers.good) or self.probe()
+
+    def probe_after_failure(self, started: float) -> bool:
+        """For calls that began at this reading of `time.monotonic`, and that no node answered."""
+        return time.monotonic() - started < _QUICK_FAILURE and self.probe()
 
     def probe(self) -> bool:
         """Every node may have rotated its card since we last called. True if one had."""

@@ -1,13 +1,15 @@
 """Emptying the outbox, and keeping the host's copy of the network fresh."""
 
+import time
 import warnings
 
 from seed import courier, delivery, owning, spike, status
 from seed.host import Host
 from seed.results import Progress
 from seed.survey import Survey
-from seedwire import durations
+from seedwire import durations, rpc
 from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.v1.node_pb2 import ReportRequest
 
 _STALE_AFTER = 30 * durations.DAY
 
@@ -15,6 +17,7 @@ _STALE_AFTER = 30 * durations.DAY
 def sync(host: Host, progress: Progress | None = None) -> int:
     """Returns how many seeds and statements still wait."""
     host.outbox.sweep()
+    spike.resume(host)
     reachable = host.nodes.refresh()
     if reachable:
         host.note("synced_at", host.clock.wall() // durations.DAY * durations.DAY)
@@ -29,6 +32,8 @@ def sync(host: Host, progress: Progress | None = None) -> int:
         spike.finish(host)
         if entries:
             courier.flush(host)
+        reports = host.nodes.ask(rpc.REPORT, ReportRequest())
+        host.hear_modes(report.mode for report in reports.good.values())
     return len(host.outbox.entries()) + len(host.catalogue.queued()) + spike.is_unfinished(host)
 
 
@@ -47,8 +52,12 @@ def _deliver(host: Host, seed_id: bytes, progress: Progress | None) -> None:
 
 def deliver_new(host: Host, seed_id: bytes, progress: Progress | None = None) -> str:
     """The seed's state after one try. It is safe in the outbox, so nothing here is an error."""
+    started = time.monotonic()
     try:
         delivered = delivery.deliver(host, seed_id, progress=progress)
+        # A break-glass rotation replaces every pinned certificate at once.
+        if delivered and delivered.state == "dark" and host.nodes.probe_after_failure(started):
+            delivered = delivery.deliver(host, seed_id, progress=progress)
     except (OSError, Unavailable) as error:
         delivered = delivery.Delivered("dark", str(error))
     if delivered is None:  # another process has delivered it
