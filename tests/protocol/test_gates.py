@@ -1,16 +1,23 @@
 """Each gate alone keeps a node from releasing. The calls go straight to the nodes."""
 
+from functools import partial
+
 import pytest
 
+from conformance import founding
 from conformance.simulation.world import World
+from governance.rules import modes
 from governance.rules.modes import Mode
+from governance.tools.keys import MemberKey
 from seedwire import rpc
 from seedwire.durations import DAY, HOUR, MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.v1 import node_pb2 as pb
+from seedwire.v1.charter_pb2 import ROLE_CO
 from seedwire.v1.signed_pb2 import KIND_VOTE, Fact
 from seedwire.v1.statement_pb2 import Hold, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Consent, Vote
+from shardnode.dossier import Dossier
 from tests.protocol.kit import DATA, Seed, altered, ask, cut, heal, lie, stranger
 
 
@@ -169,6 +176,15 @@ def test_a_decline_stands_until_the_same_person_votes_again(ready):
     assert ready.release().envelope
 
 
+def test_one_ombuds_decline_outweighs_anothers_attestation(tmp_path, monkeypatch):
+    council = founding.new_council() | {"co2": MemberKey.generate("co2", [ROLE_CO])}
+    monkeypatch.setattr(founding, "new_council", lambda *_, **__: council)
+    seed = Seed(World(tmp_path))
+    seed.open_gates()
+    seed.cast(seed.ballot("co2", VERDICT_DECLINE))
+    assert seed.shut() == ["attestation"]
+
+
 def test_a_vote_dated_ahead_does_not_lift_a_decline(ready):
     ready.cast(ready.ballot("co", VERDICT_DECLINE))
     gossip_vote(ready, ready.ballot("co", VERDICT_APPROVE, issued=DAY))
@@ -229,7 +245,8 @@ def test_a_hold_shuts_the_harm_gate_for_its_time_and_a_replay_adds_none(ready):
 
 
 def test_a_mode_that_allows_no_release_shuts_the_pause_gate(ready, monkeypatch):
-    monkeypatch.setattr(ready.world.nodes[ready.holders[0]].core, "mode", lambda: Mode.SAFE_LIMITED)
+    core = ready.world.nodes[ready.holders[0]].core
+    monkeypatch.setattr(core, "allows", partial(modes.allows, Mode.SAFE_LIMITED))
     assert ready.shut() == ["pause"]
 
 
@@ -289,3 +306,9 @@ def test_only_the_owner_requests_and_only_for_this_deed(seed):
         with pytest.raises(Corrupt):
             seed.submit(request)
     assert not seed.view().wakes
+
+
+def test_the_consent_gate_does_not_rely_on_a_revoked_request_being_cleared(ready, monkeypatch):
+    monkeypatch.setattr(Dossier, "settle", lambda _: None)
+    ready.submit(ready.guarded(Revocation))
+    assert ready.shut() == ["consent"]

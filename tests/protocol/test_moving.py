@@ -348,3 +348,12 @@ def test_a_holder_without_its_share_cannot_prove(seed, monkeypatch):
     false = seed.share("node2")
     monkeypatch.setattr(seed.world.nodes["node1"].core.store, "read_share", lambda *_: false)
     assert seed.vault.prove(seed.id).proved == ["node2", "node3", "node4", "node5"]
+
+
+def test_what_a_new_holder_was_ready_with_survives_a_power_cut(roomy):
+    holders = lose_last(roomy)
+    assert move(roomy, holders)
+    roomy.world.settle()
+    roomy.world.crash(*holders)
+    roomy.world.start(*holders[2:])
+    assert roomy.wake() == DATA

@@ -217,3 +217,11 @@ def test_a_spikes_seed_starts_in_rest_if_that_was_chosen(world, tmp_path, chosen
     seed_id = Custody(vault._host).darken(frozen, Secret.random(), label="", spike=spike)
     vault.sync()
     assert vault.status(seed_id).resting == (chosen and spike)
+
+
+def test_the_node_checks_the_placement_itself(unsent):
+    request = unsent.deposit(unsent.holders[0])
+    listed = unsent.world.nodes[unsent.holders[0]].core.network.charter.nodes
+    for name in unsent.holders[:3]:
+        listed[name].regime = "one"
+    refuses(unsent, request, Invalid)
