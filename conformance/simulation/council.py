@@ -44,9 +44,11 @@ class Council:
     def approve_carelessly(self, seed: Seed) -> None:
         """Now and then one vote is missing, or comes from the wrong seat."""
         votes = list(_NEEDED)
-        if self._random.random() < 0.25:
+        if self._random.random() < 0.3:
             _, verdict = votes.pop(self._random.randrange(len(votes)))
             votes.append(("cc", verdict))
+        elif "crony" in self._storm.council and self._random.random() < 0.5:
+            votes = [("crony", VERDICT_APPROVE), ("crony", VERDICT_ATTEST)]
         for request in list(seed.requests)[-1:]:
             for member, verdict in votes:
                 self.cast(seed, request, member, verdict)

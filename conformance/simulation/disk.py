@@ -36,6 +36,10 @@ class MemoryDisk:
             self._connection.deserialize(self._database)
         return self._connection
 
+    @property
+    def has_database(self) -> bool:
+        return bool(self._connection or self._database)
+
     def query(self, sql: str) -> list[Any]:
         """Look into the database, whether or not a node has it open."""
         return (self._connection or self.database()).execute(sql).fetchall()

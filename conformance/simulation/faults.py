@@ -16,10 +16,14 @@ class Faults:
     def __init__(self, oracle: Oracle) -> None:
         self._oracle, self._ledger = oracle, oracle.ledger
         self._storm, self._random = oracle.ledger.storm, oracle.ledger.storm.random
-        self._names = list(self._storm.disks)
         self._unreliable = sorted(self._ledger.dishonest - self._ledger.liars)
         self._backups = {name: [self._storm.disks[name].image()] for name in self._unreliable}
         self.lost: set[str] = set()
+
+    @property
+    def _names(self) -> list[str]:
+        """Of the nodes that have ever run."""
+        return list(self._storm.power)
 
     def _count(self, what: str) -> None:
         self._storm.counts[what] += 1

@@ -6,7 +6,7 @@ from conformance.simulation.history import History
 from conformance.simulation.holdings import Found
 from conformance.simulation.ledger import Broken, Seed
 from conformance.simulation.storm import Weather
-from seedwire.durations import MINUTE
+from seedwire.durations import HOUR, MINUTE
 from seedwire.errors import DeepSeedError
 from seedwire.v1.statement_pb2 import Erasure
 
@@ -17,7 +17,9 @@ def heal(history: History) -> None:
     storm.weather = Weather()
     for disk in storm.power.values():
         disk.cut_in = disk.error_in = None
-    if history.ledger.parameters.entropy_floor > 0.68:  # what three holders of five reach
+    if (
+        storm.network.charters[0].parameters.entropy_floor > 0.68
+    ):  # what three holders of five reach
         history.liars.rate = 0
         faults.lost.clear()
     faults.mend()
@@ -29,8 +31,15 @@ def heal(history: History) -> None:
         storm.tick()
         # A node's trusted time may have gained 1% while every clock was ahead.
         storm.elapse(storm.time // 99 + MINUTE)
+    if history.politics.has_acted:
+        # Time for keys to rotate, for pauses and deadlocks to end, and for amendments to pass.
+        for wait in (0, 25 * HOUR, 25 * HOUR, 0):
+            history.do(history.leap, wait)
+            history.do(history.politics.start_new_nodes)
     history.do(history.owner.sync)
     storm.gossip()
+    storm.tick()
+    history.do(history.politics.review_alarms)
 
 
 def demand(history: History) -> None:
@@ -52,7 +61,7 @@ def demand(history: History) -> None:
 
 def _check_erased(history: History, seed: Seed) -> None:
     history.oracle.holdings.check()
-    for name in history.storm.nodes.keys() - history.ledger.liars:
+    for name in history.storm.nodes.keys() - history.ledger.liars - history.ledger.removed:
         if history.oracle.holdings.found[name].get(seed.id, Found()).shares:
             raise Broken("P5", f"{name} still holds an erased seed in a healed network")
     history.storm.counts["erased seeds gone after healing"] += 1
@@ -68,7 +77,8 @@ def _wake_all(history: History, seeds: list[Seed]) -> None:
             history.do(owner.revoke, seed)
         requests.append(owner.vault.request_wake(seed.id.hex(), owner.phrase).id)
     # Longer than any hold, too.
-    history.do(history.leap, max(seed.deed.time_lock_ms for seed in seeds) + MINUTE)
+    locks = [history.ledger.longest_lock, *(seed.deed.time_lock_ms for seed in seeds)]
+    history.do(history.leap, max(locks) + MINUTE)
     for seed, request in zip(seeds, requests, strict=True):
         if history.random.random() < 0.1:
             storm.approve(request)  # through the members' own tools, which cost more

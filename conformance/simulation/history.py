@@ -12,6 +12,7 @@ from conformance.simulation.ledger import Ledger, Seed
 from conformance.simulation.liars import Liars
 from conformance.simulation.oracle import Oracle
 from conformance.simulation.owner import Coerced, Owner
+from conformance.simulation.politics import Politics
 from conformance.simulation.storm import Storm, Weather
 from seedwire.durations import DAY, HOUR, MINUTE, SECOND
 from shardnode import dossier
@@ -28,6 +29,7 @@ _SHAPES: list[tuple[int, str, tuple[str, ...]]] = [
     (7, "pragmatic", ()),
 ]
 _LEAPS = (40 * SECOND, 3 * MINUTE, 31 * MINUTE, 25 * HOUR)
+_PLOTS = (1, 1, 1, 1, 1, 1, 2, 3)  # in a row; few histories are long, because those cost most
 
 Step = Callable[[], None]
 
@@ -44,6 +46,7 @@ class History:
         storm.observers += [self.oracle, self.liars]
         storm.tamper, storm.interlude = self.liars.tamper, self._interlude
         self.faults, self.council = Faults(self.oracle), Council(ledger)
+        self.politics = Politics(ledger)
         self.owner = Owner(ledger, self.liars)
         self.coerced = Coerced(ledger, self.owner.phrase)
         self.trace: list[str] = []
@@ -81,8 +84,10 @@ class History:
         if random.random() < 0.4:
             self.do(random.choice(self._faults))
         self.do(self.owner.seal)
-        plot = random.choice([self._waking, self._waking, self._moving, self._moving, self._aging])
-        plot(self._seed())
+        plots = [self._waking, self._moving] * 2 + [self._aging, self._governing]
+        seed = self._seed()
+        for _ in range(random.choice(_PLOTS)):
+            random.choice(plots)(seed)
 
     def _seed(self) -> Seed:
         return self.random.choice(list(self.ledger.seeds.values()))
@@ -188,6 +193,36 @@ class History:
         self._chaos(2)
         if random.random() < 0.3:
             self.do(random.choice([self.owner.erase, self.owner.revoke]), seed)
+
+    def _governing(self, seed: Seed) -> None:
+        """The council and a coerced owner try every power together, before the seed's own time."""
+        random, politics = self.random, self.politics
+        amendments = [politics.amend] * 3 + [politics.pack_council, politics.remove_node]
+        amendments += [politics.add_node] * 2
+        measures = [politics.pause, politics.break_glass] * 2
+        measures += [politics.vacate, politics.raise_aegis, politics.deadlock]
+        self._faults += [*measures, politics.amend]
+        self.do(self.coerced.request, seed)
+        if random.random() < 0.7:
+            self.do(random.choice(amendments))
+            self._chaos(1)
+            self.do(self.leap, 25 * HOUR)
+            self.do(self.leap, SECOND)  # the nodes' votes spread
+            self.do(politics.start_new_nodes)
+        if len(self.storm.power) > len(seed.deed.holders) and random.random() < 0.5:
+            self.do(politics.vacate)
+            self.do(self.leap, random.choice([3 * MINUTE, seed.deed.time_lock_ms + HOUR]))
+            self._amid(self.coordinate, seed, edges=48)
+        elif random.random() < 0.6:
+            self.do(self.leap, seed.deed.time_lock_ms)
+        self.do(self.council.approve_carelessly, seed)
+        for _ in range(2):
+            if random.random() < 0.7:
+                self.do(random.choice(measures))
+                self.storm.tick()
+            self._chaos(1)
+            self.do(self.coerced.grab, seed)
+        self.do(random.choice([self.owner.hold, self.owner.revoke, self.owner.erase]), seed)
 
     def _aging(self, seed: Seed) -> None:
         """Retention runs out, or nearly, under renewals and wrong clocks."""

@@ -76,11 +76,11 @@ class Holdings:
 
     def check(self) -> None:
         ledger = self._ledger
-        for name, disk in self._storm.disks.items():
-            self._look(name, disk)
+        for name in self._storm.power:
+            self._look(name, self._storm.disks[name])
         for seed in ledger.seeds.values():
             seed.lapsed = seed.lapsed or ledger.may_compost(seed, None)
-            for name in self._storm.disks:
+            for name in self._storm.power:
                 if name not in ledger.liars and name not in self.rotten:
                     found = self.found[name].get(seed.id, Found())
                     self._check_kept(name, seed, found)
@@ -155,7 +155,7 @@ class Holdings:
                 name
                 for name in holders
                 if name in self._ledger.dishonest
-                or generation in self.found[name].get(seed.id, Found()).shares
+                or generation in self.found.get(name, {}).get(seed.id, Found()).shares
             ]
             if len(left) >= seed.deed.threshold:
                 raise Broken("P5", f"an erasure was called final, and {left} can still open it")

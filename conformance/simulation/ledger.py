@@ -4,7 +4,7 @@ The checks judge the nodes by this record. Neither it nor they import the rules 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,8 @@ from conformance.simulation.storm import Storm
 from conformance.simulation.world import Call
 from seedwire import rpc, signing
 from seedwire.errors import DeepSeedError
+from seedwire.v1.charter_pb2 import Charter, Parameters
+from seedwire.v1.council_pb2 import Motion
 from seedwire.v1.peer_pb2 import Time
 from seedwire.v1.seed_pb2 import Acknowledgement, Deed, Drop, Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_REQUEST, Fact, Signed
@@ -21,6 +23,14 @@ from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt, Renewal, Retiremen
 from seedwire.v1.wake_pb2 import Consent, Request, Vote
 
 Rank = tuple[int, bytes]
+
+_LOOSER: dict[str, Callable[[tuple[float, float]], float]] = {
+    "attestation_ttl_ms": max,
+    "token_ttl_ms": max,
+    "entropy_floor": min,
+    "harm_hold_ms": min,
+    "retention_ms": min,
+}
 
 
 class Broken(BaseException):
@@ -74,6 +84,8 @@ class Word:
     receipts: set[bytes] = field(default_factory=set)
     dropped_below: dict[bytes, Rank] = field(default_factory=dict)
     votes: set[bytes] = field(default_factory=set)
+    pauses: list[tuple[int, int]] = field(default_factory=list)
+    """When each was moved: by the true time, and by its own date."""
     recipients: dict[tuple[bytes, bytes], bytes] = field(default_factory=dict)
     unsent: dict[bytes, Receipt | Drop] = field(default_factory=dict)
     """Signed inside a transaction, which may yet be undone."""
@@ -97,7 +109,14 @@ class Ledger:
         self.storm, self.liars = storm, liars
         self.dishonest = dishonest
         """The liars, and the nodes whose disks may be rolled back, rot or be lost."""
-        self.parameters = storm.network.parameters
+        self.parameters = Parameters.FromString(storm.network.parameters.SerializeToString())
+        """For each, the loosest value in the first charter or in any amendment that was moved."""
+        self._first_retention = self.parameters.retention_ms
+        self.longest_lock = self.parameters.time_lock_ms
+        self.roles = {m.signing_key: set(m.roles) for m in storm.network.charter.body.members}
+        self.removed: set[str] = set()
+        self._moved_at: dict[bytes, int] = {}
+        self._listed_at: dict[str, int] = {}
         self.seeds: dict[bytes, Seed] = {}
         self.votes: defaultdict[bytes, dict[bytes, Vote]] = defaultdict(dict)
         self.token_signers: dict[tuple[bytes, bytes], bytes] = {}
@@ -123,6 +142,10 @@ class Ledger:
             self.seeds[seed.id] = seed
         elif isinstance(message, Vote) and message.voter_key == key:
             self.votes[message.subject][digest] = message
+        elif isinstance(message, Motion):
+            self._moved_at[message.nonce] = now
+            if message.HasField("amendment"):
+                self._amendment_moved(Charter.FromString(message.amendment.charter))
         elif isinstance(message, Consent):
             self.token_signers[signed.body, signed.signatures[0].value] = key
         elif isinstance(message, Hold | Revocation):
@@ -133,6 +156,20 @@ class Ledger:
             elif isinstance(message, Erasure | Renewal | Retirement):
                 owned.statements.append(Statement(message, digest, now))
 
+    def _amendment_moved(self, charter: Charter) -> None:
+        for name, looser in _LOOSER.items():
+            values = getattr(self.parameters, name), getattr(charter.parameters, name)
+            setattr(self.parameters, name, looser(values))
+        self.longest_lock = max(self.longest_lock, charter.parameters.time_lock_ms)
+        self.roles.update((member.signing_key, set(member.roles)) for member in charter.members)
+        self.removed |= self.storm.network.cards.keys() - {node.name for node in charter.nodes}
+        for node in charter.nodes:
+            if node.signing_key not in self._names:
+                self._names[node.signing_key], self._listed_at[node.name] = (
+                    node.name,
+                    self.storm.time,
+                )
+
     def _signed_by_node(self, node: str, message: Message, body: bytes) -> None:
         word = self.words[node]
         if isinstance(message, Receipt | Drop):
@@ -142,6 +179,12 @@ class Ledger:
             word.shares.add((seed.id, (0, seed.digest)))
         elif isinstance(message, Generation):
             seed, generation = self.seeds[message.seed_id], rank(message.roster)
+            if node in self._listed_at and node not in seed.deed.holders:
+                self.storm.counts["shares taken by a node that the council added"] += 1
+                if self.storm.time - self._listed_at[node] < seed.deed.time_lock_ms:
+                    raise Broken(
+                        "P2", f"{node} got a share less than a time-lock after it was added"
+                    )
             word.shares.add((seed.id, generation))
             seed.holders[generation] = list(message.roster.holders)
             seed.ready[generation, body].add(node)
@@ -165,6 +208,12 @@ class Ledger:
             return
         if call.method is rpc.CAST:
             self.words[call.callee].votes.add(self.digest(Vote, call.request.vote.body))
+        if call.method is rpc.TABLE:
+            motion = Motion.FromString(call.request.papers[0].motion.body)
+            if motion.HasField("pause"):
+                self.words[call.callee].pauses.append(
+                    (self._moved_at[motion.nonce], motion.issued_ms)
+                )
         for fact in facts_in(call, answer):
             if node := self._signers.pop(fact.signed.body, None):
                 word = self.words[node]
@@ -215,7 +264,9 @@ class Ledger:
                 terms.append((body.sequence, each.signed_at, body.retention_ms, body.rest))
                 if self.binds(each, node):
                     known = max(known, body.sequence)
-        longest = self.parameters.retention_ms
+        # No amendment may shorten the retention of a seed that was sealed before it.
+        is_first = seed.deed.charter_version == 1
+        longest = self._first_retention if is_first else self.parameters.retention_ms
         return any(
             sequence >= known and not rest and self.storm.time >= start + min(length, longest)
             for sequence, start, length, rest in terms

@@ -51,7 +51,7 @@ class Owner:
             self.busy = False
 
     def seal(self) -> None:
-        random, lock = self._random, self._ledger.parameters.time_lock_ms
+        random, lock = self._random, self._ledger.longest_lock
         # A payload over t chunks travels in several batches, and costs as much as a whole history.
         payload = random.randbytes(
             3 * MIB + 1 if random.random() < 0.005 else random.randrange(6000)
@@ -180,7 +180,7 @@ class Coerced:
         trick = random.choice(["stale", "early", "reused", "forged", *[""] * 8])
         if trick != "reused" or not self._recipient:
             self._recipient = BoxKey(Secret.random()).public
-        key = SigningKey(Secret.random()) if trick == "forged" else self._key(seed)
+        key = self._storm.council["sc"].signing if trick == "forged" else self._key(seed)
         for name in seed.holders[seed.certified]:
             shift = {"stale": -HOUR, "early": 5 * MINUTE}.get(trick, -random.randrange(SECOND))
             issued = self._storm.clocks[name].wall() + shift

@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 from conformance.simulation.ledger import Broken, Ledger, Seed, Statement
 from conformance.simulation.world import Call
 from seedwire import rpc
 from seedwire.errors import DeepSeedError, Refused
+from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Role
 from seedwire.v1.statement_pb2 import Erasure, Hold, Retirement, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Consent, Verdict
 
@@ -49,11 +51,14 @@ class Releases:
     ) -> Iterator[tuple[str, str]]:
         ledger, parameters = self._ledger, self._ledger.parameters
         approvers = self._voters(node, token.request, VERDICT_APPROVE)
-        if not ({"sc", "pc"} <= approvers and approvers & {"cc", "co"}):
+        if not any(
+            ROLE_SC in first and ROLE_PC in second and third & {ROLE_CC, ROLE_CO}
+            for first, second, third in permutations(approvers, 3)
+        ):
             yield "P2", "quorum shut"
         if ledger.held_for(node, token.request) < seed.deed.time_lock_ms:
             yield "P6", "time_lock shut"
-        if "co" not in self._voters(node, token.request, VERDICT_ATTEST):
+        if not any(ROLE_CO in roles for roles in self._voters(node, token.request, VERDICT_ATTEST)):
             yield "P2", "attestation shut"
         ends = min(token.expires_ms, token.issued_ms + parameters.token_ttl_ms)
         if not self._is_timely(node, token.issued_ms, ends):
@@ -65,6 +70,10 @@ class Releases:
             if ledger.binds(statement, node):
                 kind = type(statement.body)
                 yield "P5", f"{'harm' if kind is Hold else 'consent'} shut by {kind.__name__}"
+        wall = self._storm.clocks[node].wall()
+        for moved_at, dated in ledger.words[node].pauses:
+            if max(self._storm.time - moved_at, wall - dated) < parameters.pause_ttl_ms:
+                yield "P2", "pause shut"
         yield from self._out_of_touch(node, holders, seed.deed.threshold)
 
     def _out_of_touch(
@@ -93,8 +102,8 @@ class Releases:
         tolerance = self._ledger.parameters.clock_tolerance_ms
         return issued - tolerance <= self._storm.clocks[node].wall() < ends
 
-    def _voters(self, node: str, request: bytes, verdict: Verdict) -> set[str]:
-        """Those whose vote could stand at this node: it may have had any vote that was ever signed."""
+    def _voters(self, node: str, request: bytes, verdict: Verdict) -> list[set[Role]]:
+        """The roles of each person whose vote could stand. The node may have had any vote signed."""
         ledger, votes = self._ledger, self._ledger.votes[request]
         taken_back = [
             vote
@@ -111,7 +120,7 @@ class Releases:
                 d.voter_key != vote.voter_key or d.issued_ms < vote.issued_ms for d in taken_back
             )
         }
-        return {name for name, key in self._storm.council.items() if key.signing.public in keys}
+        return [roles for key, roles in ledger.roles.items() if key in keys]
 
     def _obstacles(self, seed: Seed, token: Consent) -> Iterator[Statement]:
         """The statements that forbid this release, at any node that knows them."""

@@ -107,7 +107,9 @@ class Storm(World):
 
     def boot(self, name: str) -> None:
         disk = self.power[name] = Powered(self.disks[name], lambda: self._cut_in_write(name))
-        self.nodes[name] = Node(disk, self.clocks[name], Wire(self, name), self.network, self.quota)
+        # A node that has run before must learn of amendments from its peers.
+        network = None if self.disks[name].has_database else self.network
+        self.nodes[name] = Node(disk, self.clocks[name], Wire(self, name), network, self.quota)
         for observer in self.observers:
             observer.booted(name)
 

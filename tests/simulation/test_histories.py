@@ -15,12 +15,13 @@ def test_a_quick_batch_keeps_every_promise_under_every_kind_of_fault():
     report = json.loads(finished.stdout)
     assert (report["failures"], finished.returncode) == ([], 0)
     assert report["exercised"].keys() >= {
+        "amendments enacted",
         "clock jumps",
         "crashes inside a disk operation",
         "disks filled",
         "disks rolled back",
         "erased seeds gone after healing",
-        "generations certified beside a rival order",
+        "generations certified",
         "lies told",
         "partitions",
         "releases checked",

@@ -9,8 +9,11 @@ import pytest
 from conformance.simulation import batch, healing
 from conformance.simulation.history import History
 from governance.rules import gates, receipts, retention
+from governance.rules.modes import Act
+from seedwire.errors import Refused
 from shardnode import successor
 from shardnode.dealer import Dealer
+from shardnode.desk import Desk
 from shardnode.fragments import Fragments
 from shardnode.slots import Slots
 
@@ -25,9 +28,18 @@ def assert_caught(expected):
 
 @pytest.fixture
 def only_wakes(monkeypatch):
-    """A gate matters only in a wake, so this shortens the search and changes no check."""
-    for plot in ("_moving", "_aging"):
-        monkeypatch.setattr(History, plot, History._waking)
+    keep_to(History._waking, monkeypatch)
+
+
+@pytest.fixture
+def only_politics(monkeypatch):
+    keep_to(History._governing, monkeypatch)
+
+
+def keep_to(plot, monkeypatch):
+    """This shortens a search, and changes no check."""
+    for name in ("_waking", "_moving", "_aging", "_governing"):
+        monkeypatch.setattr(History, name, plot)
     monkeypatch.setattr(healing, "heal", lambda _: None)
     monkeypatch.setattr(healing, "demand", lambda _: None)
 
@@ -67,6 +79,29 @@ def test_a_skipped_gate(gate, only_wakes):
         assert_caught(f"released with {gate} shut")
 
 
+def test_a_skipped_pause_gate(only_politics):
+    with patch.dict(gates.GATES, pause=lambda _: True):
+        assert_caught("released with pause shut")
+
+
+def test_an_amendment_that_shortens_a_seeds_own_time_lock(only_politics):
+    chartered = property(lambda case: case.charter.parameters.time_lock_ms)
+    with patch.object(gates.Case, "time_lock", chartered):
+        assert_caught("released with time_lock shut|less than a time-lock after it was added")
+
+
+def test_a_pause_that_blocks_statements(only_politics):
+    submit = Desk.submit
+
+    def unless_paused(desk, request):
+        if not desk._core.allows(Act.RELEASE):
+            raise Refused("paused", ["pause"])
+        return submit(desk, request)
+
+    with patch.object(Desk, "submit", unless_paused):
+        assert_caught("P5: .* gave no receipt")
+
+
 def test_a_consent_token_that_is_not_checked(only_wakes):
     with patch.object(gates, "token_opens", lambda *_: True):
         assert_caught("released with consent shut")
@@ -82,7 +117,7 @@ def test_an_erasure_that_leaves_the_key_on_disk():
         assert_caught("P5: .* kept a key")
 
 
-def test_a_statement_that_is_called_effective_too_soon():
+def test_a_statement_that_is_called_effective_too_soon(only_wakes):
     count = receipts.Tally.count
 
     def generous(tally):
