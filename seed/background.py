@@ -5,7 +5,7 @@ from typing import Protocol, Self
 
 from seedwire import durations
 from seedwire.durations import Duration
-from seedwire.errors import DeepSeedError, Invalid
+from seedwire.errors import Invalid
 
 
 class _Syncs(Protocol):
@@ -34,7 +34,7 @@ class BackgroundSync:
         while not self._stopping.is_set():
             try:
                 self.pending, self.error = self._target.sync(), None
-            except (DeepSeedError, OSError, Warning) as error:
+            except Exception as error:  # whatever it is, the outbox must still be delivered
                 self.error = error
             self._stopping.wait(self._seconds)
 

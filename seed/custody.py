@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from governance.rules.modes import Mode
 from seed import finding, sealing, syncing, waking
 from seed.host import Host
 from seed.results import Sealed
@@ -44,9 +43,7 @@ class Custody:
         return signing.sha256(self._host.keyring.document.box_key).hex()
 
     def mode(self) -> str:
-        """As last heard from the network."""
-        heard = self._host.catalogue.setting("mode")
-        return next((mode for mode in Mode if mode == heard), Mode.NORMAL)
+        return self._host.mode
 
     def darken(self, frozen: Path, store_key: Secret, *, label: str, spike: bool = False) -> str:
         resting = spike and self._host.keyring.document.rest_on_spike

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from governance import network_file
 from governance.nodes import Nodes
 from governance.rules import deed
+from governance.rules.modes import Mode
 from governance.rules.network import Network
 from seed.catalogue import Catalogue
 from seed.keyring import Keyring, Root
@@ -23,6 +25,7 @@ CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
 _NETWORK = "network.json"
 _RESERVE = 256 * KIB
+_MODES = (Mode.NORMAL, Mode.DECELERATION, Mode.SAFE_LIMITED)  # the most protective last
 
 
 def is_vault(home: Path) -> bool:
@@ -106,6 +109,22 @@ class Host:
         """Remember something that is nice to know, if the disk allows."""
         with suppress(Unavailable):
             self.catalogue.set(name, value)
+
+    @property
+    def mode(self) -> Mode:
+        """As last heard from the network."""
+        heard = self.catalogue.setting("mode")
+        return next((mode for mode in Mode if mode == heard), Mode.NORMAL)
+
+    def hear_modes(self, reported: Iterable[str]) -> None:
+        """It takes t nodes to move the mode either way. If t say each, the more protective wins."""
+        levels = sorted(_MODES.index(Mode(mode)) for mode in reported if mode in _MODES)
+        threshold = self.network.charter.body.threshold
+        if len(levels) >= threshold:
+            at_least, at_most = levels[-threshold], levels[threshold - 1]
+            with suppress(Unavailable):
+                level = max(at_least, min(_MODES.index(self.mode), at_most))
+                self.note("mode", _MODES[level].value)
 
     def make_room(self) -> None:
         """Before going dark or queueing a statement: on a full disk, give up the reserve."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from governance.rules.modes import Mode
 from seed import signals
-from seed.custody import Custody
 from seed.host import Host
 
 
@@ -27,7 +26,7 @@ class Posture:
 
 def current(host: Host, *, live: bool) -> Posture:
     """Needs no network: the mode is the one last heard."""
-    parameters, mode = host.network.parameters, Custody(host).mode()
+    parameters, mode = host.network.parameters, host.mode
     count, observed = signals.tally(host)
     trigger, spiked = parameters.harm_spike_trigger_count, host.catalogue.setting("spike_at")
     spike = spiked is not None and host.clock.wall() - int(spiked) < parameters.harm_hold_ms

@@ -1,11 +1,12 @@
 """Harm signals, counted on disk so that every worker of an agent shares them."""
 
 import re
+import warnings
 
 from seed.host import Host
 from seedwire import signing
 from seedwire.durations import DAY
-from seedwire.errors import Invalid
+from seedwire.errors import Invalid, Unavailable
 
 _KIND = re.compile(r"\w[\w .-]{0,63}")
 _MAX_ID = 256
@@ -43,7 +44,16 @@ def record(host: Host, kind: str, signal_id: str | None = None) -> bool:
     if signal_id is not None and not 0 < len(signal_id) <= _MAX_ID:
         raise Invalid(f"a signal's id has 1 to {_MAX_ID} characters")
     # The kind is not stored: whoever seizes the host should not read what it suspected.
-    key = signal_id and signing.sha256(signal_id.encode(errors="surrogatepass"))
+    key = signing.sha256(signal_id.encode(errors="surrogatepass")) if signal_id else None
+    try:
+        return _count(host, key)
+    except Unavailable as error:
+        # Otherwise whoever fills the disk could keep any spike from happening.
+        warnings.warn(f"a signal that cannot be counted is a Harm Spike: {error}", stacklevel=4)
+        return True
+
+
+def _count(host: Host, key: bytes | None) -> bool:
     parameters, now = host.network.parameters, host.clock.wall()
     host.make_room()
     with host.catalogue.transaction() as db:

@@ -12,6 +12,18 @@ from seedwire.v1.signed_pb2 import Fact, Kind
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
 _UNFINISHED = "spike_unfinished"
+_OWED = "spike"  # an empty file, which a full disk still takes: the seeds are yet to be held
+
+
+def begin(host: Host) -> None:
+    """Before going dark, so that after a crash `sync` still holds the seeds."""
+    with suppress(OSError):
+        (host.home / _OWED).touch(0o600)
+
+
+def resume(host: Host) -> None:
+    if (host.home / _OWED).exists():
+        protect(host)
 
 
 def protect(host: Host) -> None:
@@ -23,38 +35,54 @@ def protect(host: Host) -> None:
         seeds = [seed_id for seed_id in seeds if not _is_protected(host, seed_id)]
     host.note(_UNFINISHED, 1)
     for path in host.recipients.glob("*"):
-        files.shred(path)
-    _hold_and_revoke(host, seeds)
+        with suppress(OSError):  # the revocation makes it useless anyway
+            files.shred(path)
+    is_done = _hold_and_revoke(host, seeds)
     host.note("spike_at", now)
     for entry in host.outbox.entries():
         with suppress(DeepSeedError, OSError):
             delivery.deliver(host, entry.seed_id)
             courier.flush(host, entry.seed_id)
-    finish(host)
+    is_noted = bool(host.catalogue.setting(_UNFINISHED))
+    if is_done and is_noted:
+        _settled(host)
+    if _reach_the_rest(host) and is_done:
+        _settled(host)
+
+
+def _settled(host: Host) -> None:
+    with suppress(OSError):
+        (host.home / _OWED).unlink()
 
 
 def is_unfinished(host: Host) -> bool:
-    return bool(host.catalogue.setting(_UNFINISHED))
+    return bool(host.catalogue.setting(_UNFINISHED)) or (host.home / _OWED).exists()
 
 
 def finish(host: Host) -> None:
-    """Reach the seeds that other hosts sealed. Only the nodes know of them."""
-    if is_unfinished(host):
-        scan = finding.Scan(host)
-        _hold_and_revoke(host, [seed for seed, survey in scan.new.items() if not survey.gone])
-        if scan.thorough:
-            host.note(_UNFINISHED, None)
+    if host.catalogue.setting(_UNFINISHED):
+        _reach_the_rest(host)
 
 
-def _hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:
+def _reach_the_rest(host: Host) -> bool:
+    """Hold the seeds that other hosts sealed. Only the nodes know of them."""
+    scan = finding.Scan(host)
+    _hold_and_revoke(host, [seed for seed, survey in scan.new.items() if not survey.gone])
+    if scan.thorough:
+        host.note(_UNFINISHED, None)
+    return scan.thorough
+
+
+def _hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> bool:
+    """False if the statements could be neither queued nor told to enough nodes."""
     made = [(s, courier.from_guard(host, kind, s)) for s in seeds for kind in (Revocation, Hold)]
     older = host.catalogue.queued()  # read first, or two spikes at once could drop each other's
     if made and courier.queue(host, made):
         _drop_replaced(host, older, {(seed_id, fact.kind) for seed_id, fact in made})
         courier.flush(host)
-    else:
-        for seed_id, fact in made:
-            courier.Dispatch(host, seed_id, fact)
+        return True
+    heard = [courier.Dispatch(host, seed_id, fact).answers for seed_id, fact in made]
+    return all(len(each.good) + len(each.refusals) >= host.nodes.most for each in heard)
 
 
 def _drop_replaced(

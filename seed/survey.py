@@ -1,6 +1,6 @@
 """What the nodes say about one seed, checked and put together. Any of them may be lying."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 
 from governance.rules import circles, deed, gates, generations, statements, wake
@@ -48,9 +48,7 @@ class Survey:
         self._absorb(host.nodes.ask(rpc.STATUS, request, self._absorb))
         # A holder that says its own copy is damaged is as faulty as one caught serving it.
         self.faulty = {n for n, error in self.answers.failed.items() if isinstance(error, Corrupt)}
-        modes = Counter(view.mode for view in self.answers.good.values()).most_common(1)
-        if modes and modes[0][1] >= host.network.charter.body.threshold:
-            host.note("mode", modes[0][0])
+        host.hear_modes(view.mode for view in self.answers.good.values())
 
     @property
     def _network(self) -> Network:

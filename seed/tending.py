@@ -1,8 +1,9 @@
 """Where the vault's own calls reach into live memory, without loading it if there is none."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from seed.memory import Memory
 
 _MAINTAIN_EVERY = HOUR  # maintenance may rewrite the whole store
+_PATIENCE = 5.0  # seconds; a stopped process, or a batch left open, can keep the store's lock
 
 
 class Tender:
@@ -36,11 +38,22 @@ class Tender:
             return False
 
     def harm_spike(self) -> None:
-        """Memory goes dark before any network call. Seeds are held even if that fails."""
+        """Memory goes dark before any network call. Seeds are held even if that fails or hangs."""
+        spike.begin(self._host)
+        meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile)
         try:
+            with suppress(RuntimeError):  # no thread is to be had
+                meanwhile.start()
             if self._folder.exists():
                 self.memory.go_dark(spike=True)
         finally:
+            meanwhile.cancel()
+            if meanwhile.is_alive():
+                meanwhile.join()
+            spike.protect(self._host)
+
+    def _protect_meanwhile(self) -> None:
+        with suppress(DeepSeedError, OSError):  # it is tried again once going dark has ended
             spike.protect(self._host)
 
     def tend(self, *, now: bool = False) -> None:

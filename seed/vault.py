@@ -341,8 +341,15 @@ class Vault:
 
     @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
+        """Destroy every seed. Live memory is not one until it is sealed."""
         with self._tender.erasing():
-            return owning.erase_all(self._host, self._host.root(phrase), gap)
+            certificates = owning.erase_all(self._host, self._host.root(phrase), gap)
+        if self._tender.is_live():
+            warnings.warn(
+                "live memory was not erased: run `deepseed memory seal`, then erase again",
+                stacklevel=3,
+            )
+        return certificates
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:

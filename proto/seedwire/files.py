@@ -127,4 +127,5 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
             taken = True
         yield taken
     finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a fork has copied it
         os.close(descriptor)

@@ -1,7 +1,7 @@
 """`vault.memory`: one participant's live memory."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -171,8 +171,8 @@ class Memory:
     @contextmanager
     def records(self, space: str) -> Iterator[Records]:
         """One transaction on the values that a framework keeps under the name `space`."""
-        with self._store.transaction() as tx:
-            yield Records(tx, space)
+        with self._store.transaction() as tx, closing(Records(tx, space)) as records:
+            yield records
 
     # What a person does. None of these may be offered to a model as a tool.
 
@@ -191,6 +191,11 @@ class Memory:
             limits.choice(kind, "kind", Kind)
         with self._store.transaction(durable=False) as tx:
             return [items.load(tx, n) for n in items.listing(tx, kind, disputed, limit, offset)]
+
+    def topology(self) -> dict[str, int]:
+        """How many edges of each kind join items that have not expired. No kind is left out."""
+        with self._store.transaction(durable=False, use=False) as tx:
+            return items.topology(tx)
 
     def correct(self, id: str, text: str) -> Item:
         """Supersede an item with a new text. The old one stays as history."""

@@ -31,6 +31,11 @@ _PASSING_FAULTS = (
 Connection = Any  # sqlcipher3 ships no types
 Row = Any
 
+
+class Foreign(Corrupt):
+    """A sound store, but another participant's."""
+
+
 INDEX = """CREATE VIRTUAL TABLE search USING fts5(
     terms, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 )"""
@@ -211,7 +216,7 @@ def connect(path: Path, key: Secret, owner: str) -> Connection:
         if meta["format"] > FORMAT:
             raise Invalid("this memory was written by a newer Deep Seed: upgrade to open it")
         if meta["owner"] != owner:
-            raise Corrupt(f"the memory store {path} is another participant's. {_REMEDY}")
+            raise Foreign(f"the memory store {path} is another participant's. {_REMEDY}")
         db.execute("PRAGMA journal_mode = WAL")
         db.executescript(_SESSION)
     except BaseException:

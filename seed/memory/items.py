@@ -259,6 +259,15 @@ def listing(tx: Transaction, kind: Kind | None, disputed: bool, limit: int, skip
     )
 
 
+def topology(tx: Transaction) -> dict[str, int]:
+    """A dispute is stored in both directions, and counts once."""
+    counts = tx.rows(
+        "SELECT edges.kind, count(*) FROM edges JOIN living a ON a.n = tail "
+        "JOIN living b ON b.n = head WHERE edges.kind != 'contradicts' OR tail < head GROUP BY 1"
+    )
+    return dict.fromkeys(get_args(EdgeKind), 0) | dict(counts)
+
+
 def with_repeats(tx: Transaction, n: int) -> list[int]:
     """An item, and all that were merged into it."""
     return tx.column(

@@ -40,8 +40,18 @@ class Records:
     """One framework's values, by scope and key, inside one transaction."""
 
     def __init__(self, tx: Transaction, space: str) -> None:
-        self._tx = tx
+        self._open: Transaction | None = tx
         self._space = limits.text(space, "space", limits.NAME, required=True)
+
+    def close(self) -> None:
+        self._open = None
+
+    @property
+    def _tx(self) -> Transaction:
+        # Outside the block there is no lock, and nothing would notice that memory had gone dark.
+        if self._open is None:
+            raise Invalid("these records are closed: finish with them inside their `with` block")
+        return self._open
 
     @property
     def now(self) -> int:

@@ -1,16 +1,17 @@
 """The store's dealings with seeds: checkpoints, waking, and erasure."""
 
+import warnings
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from seed.memory import consent, database, forgetting, reunion, state
-from seed.memory.database import Connection, Transaction
+from seed.memory.database import Foreign, Transaction
 from seed.memory.seam import Sealed
 from seed.memory.state import Copy, State
 from seed.memory.store import Store
-from seedwire.errors import Refused, disk_errors
+from seedwire.errors import Corrupt, Refused, disk_errors
 from seedwire.secret import Secret
 
 
@@ -34,36 +35,63 @@ def checkpoint(store: Store, retention: int) -> Sealed:
 def wake(store: Store, seed_id: str, proof: Any) -> None:
     store.refuse_in_batch()
     with store.workspace() as work:
-        path = work / "woken.db"
-        with (
-            store.custody.fetch(seed_id, proof, path) as key,
-            database.checked(),
-            closing(database.connect(path, key, store.custody.owner)) as woken,
-        ):
-            _go_live(store, seed_id, woken, path)
+        woken, ready, new_key = work / "woken.db", work / "ready.db", Secret.random()
+        again = any(c.seed == seed_id and not c.dormant for c in state.read(store.folder).copies)
+        with store.custody.fetch(seed_id, proof, woken) as key:
+            now = store.custody.clock.wall()
+            try:
+                # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
+                with (
+                    database.checked(),
+                    closing(database.connect(woken, key, store.custody.owner)) as db,
+                ):
+                    db.execute("BEGIN")
+                    horizon = database.set_moment(db, now)
+                    tx = Transaction(db, now, horizon, store.custody.parameters, State())
+                    frozen = _thaw(tx, first_wake=not again)
+                    db.execute("COMMIT")
+                    database.copy(db, ready, new_key)
+            except Foreign:
+                raise
+            except Corrupt:
+                _put_back(store, seed_id, woken, key, now)
+            else:
+                _go_live(store, seed_id, ready, new_key, frozen or now)
 
 
-def _go_live(store: Store, seed_id: str, woken: Connection, path: Path) -> None:
-    now = store.custody.clock.wall()
-    woken.execute("BEGIN")
-    tx = Transaction(woken, now, database.set_moment(woken, now), store.custody.parameters, State())
-    again = any(c.seed == seed_id and not c.dormant for c in state.read(store.folder).copies)
-    frozen = _thaw(tx, first_wake=not again)
-    woken.execute("COMMIT")
-    # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
-    ready, new_key = path.with_name("ready.db"), Secret.random()
-    database.copy(woken, ready, new_key)
+def _awake(store: Store, seed_id: str, work: Path, taken: int) -> State:
+    """The state with this seed woken. Call it under the lock."""
+    current = store.settle()
+    if not (work / "wanted").exists():
+        raise Refused("the memory was sealed again while it was waking: retry", ["harm"])
+    expires = store.custody.clock.wall() + store.custody.parameters.retention_ms
+    known = (copy for copy in current.copies if copy.seed == seed_id)
+    seed = next(known, Copy(seed_id, taken, expires, dormant=False))
+    others = [copy for copy in current.copies if copy is not seed]
+    return replace(current, copies=(*others, replace(seed, dormant=False)))
 
+
+def _put_back(store: Store, seed_id: str, woken: Path, key: Secret, taken: int) -> None:
+    """A damaged store cannot be copied under a new key, but one bad page must not cost the rest."""
     with store.exclusive():
-        current = store.settle()
-        if not path.with_name("wanted").exists():
-            raise Refused("the memory was sealed again while it was waking: retry", ["harm"])
-        seed = next((copy for copy in current.copies if copy.seed == seed_id), None)
-        taken = frozen or now
-        seed = seed or Copy(seed_id, taken, now + store.custody.parameters.retention_ms, False)
-        others = [copy for copy in current.copies if copy is not seed]
-        awake = replace(current, copies=(*others, replace(seed, dormant=False)))
-        if current.store is None:
+        awake = _awake(store, seed_id, woken.parent, taken)
+        if awake.store is not None:
+            raise Corrupt(
+                "that memory was damaged before it was sealed, and cannot be merged: "
+                "run `deepseed memory seal` to get it back as it was, or wake it in another home"
+            )
+        store.install(awake, lambda target, _: woken.rename(target), key)
+    warnings.warn(
+        "the memory was damaged before it was sealed, and is back as it was: "
+        "copy out what can still be read",
+        stacklevel=2,
+    )
+
+
+def _go_live(store: Store, seed_id: str, ready: Path, new_key: Secret, taken: int) -> None:
+    with store.exclusive():
+        awake = _awake(store, seed_id, ready.parent, taken)
+        if awake.store is None:
             store.install(awake, lambda target, _: ready.rename(target), new_key)
         else:
             _rejoin(store, ready, new_key)

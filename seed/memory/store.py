@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from seed.memory import database, state
-from seed.memory.database import Connection, Transaction
+from seed.memory.database import Connection, Foreign, Transaction
 from seed.memory.seam import Custody
 from seed.memory.state import Copy, State
 from seedwire import files
@@ -166,10 +166,12 @@ class Store:
         """Seal the live store, with no network. Returns its seed's id, or None if none was live."""
         if not self.folder.exists():
             return None
-        before = state.read(self.folder).dormant
-        if spike:
-            self._spike.touch(0o600)
-        self._closing.touch(0o600)  # before the lock, so that whoever holds it gives way
+        try:
+            before = state.read(self.folder).dormant
+        finally:  # so that mending a damaged state does not bring the memory back live
+            if spike:
+                self._spike.touch(0o600)
+            self._closing.touch(0o600)  # before the lock, so that whoever holds it gives way
         with self.exclusive():
             after = self._go_dark().dormant
         return after[-1] if after and after[-1] not in before else None
@@ -186,8 +188,14 @@ class Store:
             seed = self.custody.darkened(frozen)
             if seed is None:
                 key = state.read_key(self._path(current, "key"))
-                _freeze(frozen, key, self.custody.owner, now)
-                seed = self.custody.darken(frozen, key, label=LABEL, spike=self._spike.exists())
+                spike = self._spike.exists()
+                try:
+                    _freeze(frozen, key, self.custody.owner, now)
+                except Corrupt as error:
+                    # The key would still open the sound pages, so a spike seals the file as it is.
+                    if not spike or isinstance(error, Foreign) or not _is_self_contained(frozen):
+                        raise
+                seed = self.custody.darken(frozen, key, label=LABEL, spike=spike)
             copy = Copy(seed, now, now + self.custody.parameters.retention_ms, dormant=True)
             copies = (*current.copies, copy)
             current = replace(current, store=None, discard=current.store, dark=True, copies=copies)
@@ -261,10 +269,13 @@ class Store:
                         shutil.rmtree(path)
 
     def release(self) -> None:
-        """Close the file, unless this thread's batch is using it."""
-        with self._threads:
-            if self._current is None:
-                self.close()
+        """Close the file, unless it is in use: one participant must never wait for another."""
+        if self._threads.acquire(blocking=False):
+            try:
+                if self._current is None:
+                    self.close()
+            finally:
+                self._threads.release()
 
     def close(self) -> None:
         with self._threads:
@@ -307,6 +318,11 @@ def _freeze(path: Path, key: Secret, owner: str, now: int) -> None:
             database.flush(db)
         finally:
             db.close()
+
+
+def _is_self_contained(path: Path) -> bool:
+    log = path.with_suffix(".db-wal")
+    return path.exists() and not (log.exists() and log.stat().st_size)
 
 
 def _dormant(current: State) -> Dormant:

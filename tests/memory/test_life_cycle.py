@@ -30,7 +30,7 @@ CALLS = {
     "link": ["a", "supports", "b"], "records": ["x"], "inspect": ["a"], "items": [],
     "correct": ["a", "x"], "confirm": ["a"], "resolve": ["a"], "finish": ["a"], "scope": ["a"],
     "forget": ["a"], "consent": [], "withdraw_consent": [], "consents": [], "renew": [], "rest": [],
-    "resume": [], "checkpoint": [],
+    "resume": [], "checkpoint": [], "topology": [],
 }  # fmt: skip
 
 
@@ -341,3 +341,69 @@ def test_a_store_of_format_1_still_opens(memory, host):
         memory.remember("Forgotten", source="export", ref="1")
     with memory.records("chat") as records:
         assert records.get("thread", "1").value == b"hello"
+
+
+def test_records_cannot_be_used_outside_their_block(memory, host, keeper):
+    with memory.records("chat") as records:
+        records.put("thread", "1", b"Met Quoxal")
+        unread = records.scan("thread")
+    Memory(host, keeper).seal()
+    with pytest.raises(Invalid, match="closed"):
+        next(unread)
+    with pytest.raises(Invalid, match="closed"):
+        records.put("thread", "2", b"into the sealed file")
+
+
+def test_a_spike_outlasts_the_repair_of_a_damaged_state(memory, host):
+    memory.remember("Met Quoxal")
+    sound = (host / "state.json").read_bytes()
+    (host / "state.json").write_text("{")
+    with pytest.raises(Corrupt):
+        memory.go_dark(spike=True)
+    (host / "state.json").write_bytes(sound)
+    with pytest.raises(Dormant):
+        memory.items()
+    assert b"Quoxal" not in readable(host)
+
+
+def test_a_spike_does_not_seal_another_participants_store(memory, host, keeper):
+    memory.remember("Met Quoxal")
+    keeper.owner = "someone else"
+    with pytest.raises(Corrupt, match="another participant"):
+        memory.go_dark(spike=True)
+    assert not list(keeper.folder.iterdir()) and store_key(host)
+
+
+def test_a_damaged_store_is_not_sealed_without_its_log(memory, host, keeper, monkeypatch):
+    memory.remember("Met Quoxal")
+    other = Memory(host, keeper)
+    other.remember("Only in the log")  # which stays while `other` has the store open
+
+    def damaged(*_):
+        raise Corrupt("damaged")
+
+    monkeypatch.setattr(database, "connect", damaged)
+    with pytest.raises(Corrupt):
+        memory.go_dark(spike=True)
+    assert not list(keeper.folder.iterdir()) and store_key(host)
+
+
+def test_one_bad_page_does_not_cost_the_rest_of_a_sealed_memory(memory, host):
+    memory.remember("Likes tea")
+    with memory.records("chat") as records:
+        records.put("thread", "1", bytes(100_000))
+    memory.close()
+    path = next(host.glob("*.db"))
+    path.write_bytes(path.read_bytes()[:-200] + b"x" * 200)
+    seed = memory.seal().id
+
+    memory.start()
+    memory.remember("Likes cake")
+    with pytest.raises(Corrupt, match="cannot be merged"):
+        memory.wake(seed, PHRASE)
+    assert texts(memory.items()) == ["Likes cake"]
+
+    memory.seal()
+    with pytest.warns(UserWarning, match="back as it was"):
+        memory.wake(seed, PHRASE)
+    assert texts(memory.recall("tea")) == ["Likes tea"]

@@ -1,11 +1,13 @@
 """Real processes on one store, and `kill -9` at every step that touches the disk."""
 
+import os
 import subprocess
 import sys
 from functools import partial
 
 import pytest
 
+from seedwire import files
 from seedwire.errors import Dormant
 from tests.memory import killing
 from tests.memory.evidence import ROOT, readable, texts
@@ -77,6 +79,20 @@ def test_a_forked_worker_opens_the_store_afresh(memory):
     memory.remember("Likes jam")
     memory.close()
     assert len(memory.recall("likes")) == 3
+
+
+def test_a_worker_forked_during_a_call_does_not_keep_the_lock(memory, host):
+    wait, release = os.pipe()
+    with memory.batch():
+        if not (child := os.fork()):
+            os.read(wait, 1)
+            os._exit(0)
+    try:
+        with files.locked(host, wait=False) as is_free:
+            assert is_free
+    finally:
+        os.write(release, b"x")
+        os.waitpid(child, 0)
 
 
 @pytest.fixture

@@ -291,6 +291,14 @@ def test_the_model_finds_by_meaning_even_what_was_stored_before_it(memory, host,
     assert puppy.text not in texts(memory.recall("dog"))
 
 
+def test_a_query_must_share_a_word_or_with_the_model_be_close_in_meaning(memory):
+    item = memory.remember("Prefers mornings")
+    assert memory.recall("When is a good time to call?") == []
+    memory.configure(embedding_model=embedding_model())
+    assert texts(memory.recall("When is a good time to call?")) == [item.text]
+    assert memory.recall("tax return deadline") == []
+
+
 def test_the_model_proposes_a_paraphrase_and_merges_nothing(memory):
     memory.configure(embedding_model=embedding_model())
     ids = [memory.remember(t).id for t in ("She loves hiking", "She really enjoys hiking")]

@@ -119,6 +119,21 @@ def test_an_agent_can_declare_a_conflict(memory):
     assert {item.id for item in memory.items(disputed=True)} == set(ids)
 
 
+def test_topology_counts_the_edges_between_items_that_have_not_expired(memory, clock):
+    kinds = ["came_from", "supersedes", "supports", "rhymes_with", "changes", "contradicts"]
+    none = dict.fromkeys(kinds, 0)
+    assert memory.topology() == none
+    inland, coast = (memory.remember(text).id for text in ("Lives inland", "Lives by the sea"))
+    brief = memory.remember("Is at the beach", came_from=[coast], ttl="1h")
+    memory.link(brief.id, "supports", coast)
+    memory.link(inland, "contradicts", coast)
+    assert memory.topology() == none | {"came_from": 1, "supports": 1, "contradicts": 1}
+    clock.advance(HOUR)
+    assert memory.topology() == none | {"contradicts": 1}
+    memory.forget(inland)
+    assert memory.topology() == none
+
+
 def test_a_correction_supersedes_and_keeps_scope_and_expiry(memory, clock):
     old = memory.remember("Dentist on Monday", audience="diary", importance=0.9)
     clock.advance(DAY)

@@ -2,12 +2,16 @@
 
 import asyncio
 import inspect
+import itertools
 import json
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -15,12 +19,24 @@ import seed
 from conformance.bench import memory as speed
 from conformance.bench import recall
 from conformance.simulation.world import Wire
-from seed import AsyncVault, BackgroundSync, Corrupt, Dormant, Invalid, Refused, Vault, Vaults
+from governance.rules.modes import Mode
+from seed import (
+    AsyncVault,
+    BackgroundSync,
+    Corrupt,
+    Dormant,
+    Invalid,
+    Refused,
+    Vault,
+    Vaults,
+    tending,
+)
 from seed.async_vault import AsyncConsolidations, AsyncMemory
 from seed.memory import Memory
 from seed.memory.consolidation import Consolidations
+from seedwire import rpc
 from tests.memory.evidence import embedding_model, readable, shared, store_key, texts
-from tests.memory.killing import crashes
+from tests.memory.killing import crashes, killed_at
 
 pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
 
@@ -99,6 +115,105 @@ def test_a_kill_at_any_step_of_going_dark_leaves_one_seed_that_wakes(world, enro
         assert texts(survivor.memory.items()) == ["Met Quoxal"]
 
 
+@pytest.mark.parametrize("fresh", [[], ["Likes tea"]])
+def test_a_kill_at_any_step_of_waking_leaves_a_seed_that_still_wakes(world, enrolled, fresh):
+    vault, phrase, home = enrolled
+    seed_id = vault.memory.seal().id
+    for text in fresh:
+        vault.memory.start()
+        vault.memory.remember(text)
+    world.open_gates(vault, seed_id, phrase)
+    vault.close()
+    # What the child tells the nodes dies with it, and the survivors may not close the request.
+    for root, survivor in crashes(home, lambda each: each.memory.wake(seed_id, phrase), world.open):
+        if survivor.memory.status().state == "dormant":
+            assert b"Quoxal" not in readable(root / "memory")
+        if survivor._host.catalogue.queued():  # the request was about to be closed
+            assert texts(survivor.memory.items()) == ["Met Quoxal", *fresh]
+        world.route = lambda call: refuse_statements(world, call)
+        with pytest.warns(UserWarning, match="not yet effective"):
+            survivor.memory.wake(seed_id, phrase)
+        world.route = world.deliver
+        assert texts(survivor.memory.items()) == ["Met Quoxal", *fresh]
+        assert len(list(root.glob("memory/**/*.db"))) == len(list(root.glob("memory/*.key"))) == 1
+        survivor.close()
+
+
+def refuse_statements(world, call):
+    if call.method is rpc.SUBMIT:
+        raise seed.Unavailable("not now")
+    return world.deliver(call)
+
+
+def test_after_a_kill_at_any_step_of_a_spike_sync_goes_dark_and_holds(world, enrolled):
+    vault, _, home = enrolled
+    sealed = vault.seal(b"notes")
+    assert not any(vault.signal("coercion").spike for _ in range(2))
+    vault.close()
+    told = []
+
+    def note(call):  # and take nothing: what a node took in the child would die with the child
+        if call.method is rpc.SUBMIT:
+            told.append(call.request.seed_id.hex())
+        return refuse_statements(world, call)
+
+    world.route = note
+    for step in itertools.count(0, 3):
+        root = shutil.copytree(home, f"{home}-{step}")
+        if not killed_at(step, lambda root=root: world.open(root).signal("coercion")):
+            break
+        survivor = world.open(root)
+        told.clear()
+        survivor.sync()
+        assert sealed.id in told and survivor.memory.status().state == "dormant"
+    assert step > 5
+
+
+def test_seeds_are_held_while_going_dark_waits_for_the_lock(world, enrolled, monkeypatch):
+    vault, _, home = enrolled
+    sealed, told = vault.seal(b"notes"), threading.Event()
+    monkeypatch.setattr(tending, "_PATIENCE", 0)
+
+    def watch(call):
+        if call.method is rpc.SUBMIT:
+            told.set()
+        return world.deliver(call)
+
+    world.route = watch
+    with ThreadPoolExecutor(1) as pool:
+        with vault.memory.batch():
+            spiking = pool.submit(spike, world.open(home))
+            assert told.wait(60) and not spiking.done()
+        assert spiking.result()[-1]
+    assert not vault.status(sealed.id).gates["harm"] and not list(home.glob("memory/*.key"))
+
+
+@pytest.mark.filterwarnings("ignore:live memory needs attention")
+def test_with_no_room_and_no_node_a_signal_closes_memory_and_sync_does_the_rest(
+    world, enrolled, monkeypatch
+):
+    vault, _, home = enrolled
+    sealed, names, catalogue = vault.seal(b"notes"), list(world.nodes), vault._host.catalogue
+
+    @contextmanager
+    def full():
+        with catalogue._connect():
+            raise sqlite3.OperationalError("database or disk is full")
+        yield
+
+    monkeypatch.setattr(catalogue, "transaction", full)
+    world.crash(*names)
+    with pytest.warns(UserWarning, match="cannot be counted"), pytest.raises(seed.Unavailable):
+        vault.signal("coercion")
+    with pytest.raises(Dormant):
+        vault.memory.items()
+    world.start(*names)
+    assert vault.sync() == 0
+    assert not vault.status(sealed.id).gates["harm"]
+    monkeypatch.undo()
+    assert vault.sync() == 0 and b"Quoxal" not in readable(home / "memory")
+
+
 def test_a_spike_seals_nothing_when_there_is_no_live_store(world):
     vault, _ = world.enrol()
     assert spike(vault)[-1] and vault.list() == []
@@ -107,11 +222,27 @@ def test_a_spike_seals_nothing_when_there_is_no_live_store(world):
     assert len(vault.list()) == 1
 
 
-def test_a_spike_holds_the_seeds_even_if_the_memory_is_damaged(enrolled):
+def test_a_spike_seals_a_damaged_store_as_it_is(world, enrolled):
+    vault, phrase, home = enrolled
+    vault.close()
+    path, key = next(home.glob("memory/*.db")), store_key(home / "memory")
+    damaged = path.read_bytes()[:200] + b"x" * 8 + path.read_bytes()[208:]
+    path.write_bytes(damaged)
+    assert spike(vault)[-1] and key not in readable(home)
+    world.open_gates(vault, dormant_seed(vault), phrase)
+    with pytest.warns(UserWarning, match="back as it was"):
+        vault.memory.wake(dormant_seed(vault), phrase)
+    assert (next(home.glob("memory/*.db")).read_bytes(), store_key(home / "memory")) == (
+        damaged,
+        key,
+    )
+
+
+def test_a_spike_holds_the_seeds_even_if_the_memory_cannot_be_sealed(enrolled):
     vault, _, home = enrolled
     sealed = vault.seal(b"notes")
     vault.close()
-    next(home.glob("memory/*.db")).write_bytes(b"x" * 4096)
+    next(home.glob("memory/*.key")).write_bytes(b"x")
     with pytest.raises(Corrupt):
         spike(vault)
     assert not vault.status(sealed.id).gates["harm"]
@@ -149,6 +280,15 @@ def test_erasing_a_memory_seed_clears_its_ciphertext(world, enrolled):
     assert vault.memory.status().copies == ()
     with pytest.raises(Dormant, match="dormant: begin a fresh one"):
         vault.memory.items()
+
+
+def test_erasing_every_seed_says_that_live_memory_is_left(enrolled):
+    vault, phrase, home = enrolled
+    with pytest.warns(UserWarning, match="live memory was not erased"):
+        assert vault.erase_all(phrase) == []
+    vault.memory.seal()
+    assert [certificate.final for certificate in vault.erase_all(phrase)] == [True]
+    assert not list(home.glob("memory/*.db*")) and not list(home.glob("memory/*.key"))
 
 
 def test_a_checkpoint_wakes_on_another_host_with_a_ticket(world, enrolled):
@@ -195,10 +335,36 @@ def test_posture_follows_the_signals(world, enrolled):
 
 
 @pytest.mark.parametrize(("mode", "ask"), [("deceleration", False), ("safe-limited", True)])
-def test_posture_follows_the_networks_mode(enrolled, mode, ask):
+def test_posture_follows_the_mode_that_sync_hears(world, enrolled, monkeypatch, mode, ask):
     vault, _, _ = enrolled
-    vault._host.note("mode", mode)
+    for node in world.nodes.values():
+        monkeypatch.setattr(node.core, "mode", lambda: Mode(mode))
+    vault.sync()
     assert advice(vault) == (True, ask, True)
+    monkeypatch.undo()
+    vault.sync()
+    assert advice(vault) == (False,) * 3
+
+
+@pytest.mark.parametrize(
+    ("before", "reported", "after"),
+    [
+        ("n", "ssnnn", "n"),
+        ("n", "sssnn", "s"),
+        ("n", "ssdnn", "d"),
+        ("n", "ss", "n"),
+        ("n", "sssnnn", "s"),
+        ("s", "nns", "s"),
+        ("s", "nn?", "s"),
+        ("s", "nndss", "d"),
+        ("s", "nnnss", "n"),
+    ],
+)
+def test_it_takes_t_nodes_to_move_the_mode(world, before, reported, after):
+    host, modes = world.enrol()[0]._host, {mode[0]: mode.value for mode in Mode}
+    host.note("mode", modes[before])
+    host.hear_modes(modes.get(letter, "unknown") for letter in reported)
+    assert host.mode == modes[after]
 
 
 def test_observed_signals_are_counted_and_change_nothing(world, enrolled):
@@ -269,6 +435,14 @@ def test_few_stores_stay_open_however_many_are_used(world, vaults):
     assert len(list((world.folder / "root").rglob("*.db-wal"))) == 2
 
 
+def test_one_participant_never_waits_for_anothers_batch(world, vaults):
+    for name in "bca":
+        vaults.create(name, network=world.network_file)
+    with ThreadPoolExecutor(1) as pool, vaults["a"].memory.batch():
+        evicting = pool.submit(lambda: [vaults[name].memory.items() for name in "bc"])
+        assert evicting.result(60) == [[], []]
+
+
 def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_call_no_node(world, vaults):
     for name in "abc":
         vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
@@ -291,7 +465,7 @@ def test_background_delivery_goes_on_through_failures(enrolled):
         def sync(self):
             rounds.append(None)
             if len(rounds) == 1:
-                raise seed.Unavailable("no room")
+                raise RuntimeError("unforeseen")
             delivered.set()
             return vault.sync()
 
@@ -312,6 +486,7 @@ def test_background_delivery_goes_on_through_failures(enrolled):
 def test_every_method_has_an_async_twin(blocking, twin, apart):
     for name in {name for name in vars(blocking) if name[0] != "_"} - apart:
         assert inspect.iscoroutinefunction(getattr(twin, name)), name
+    assert {name for name in vars(twin) if name[0] != "_"} <= vars(blocking).keys()
 
 
 def test_an_async_spike_does_not_queue_behind_other_calls(enrolled):
