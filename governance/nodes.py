@@ -75,10 +75,13 @@ class Nodes:
         before = self.network
         for name, edition in editions.items():
             if edition and edition != self.network.edition and edition not in self._editions_read:
-                self._editions_read.add(edition)
-                request = DescribeRequest(directory=self.network.directory)
-                with suppress(DeepSeedError):
-                    self.learn(self.call(name, rpc.DESCRIBE, request).result().directory)
+                call = self.call(
+                    name, rpc.DESCRIBE, DescribeRequest(directory=self.network.directory)
+                )
+                # With no more than the grace, or a node could hang us by claiming news each time.
+                for answer in self.gatherer.gather({name: call}, lambda _: True).good.values():
+                    self._editions_read.add(edition)
+                    self.learn(answer.directory)
         return self.network is not before
 
     def refresh(self) -> bool:

@@ -115,7 +115,9 @@ class Tally:
     @property
     def holders(self) -> list[str]:
         """Of the highest generation known to be certified, as against merely ordered."""
-        certified = [*self._certified, *(drop.body.successor for drop in self._drops.values())]
+        named = [drop.body.successor for drop in self._drops.values()]
+        # One node's notice could name any roster. Among t, one is honest.
+        certified = [*self._certified, *(r for r in named if named.count(r) >= r.threshold)]
         if certified:
             return list(max(certified, key=generations.rank).holders)
         return list(min(self._rosters, key=generations.rank, default=Roster()).holders)
