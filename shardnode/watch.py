@@ -14,8 +14,6 @@ from shardnode.core import Core
 class Watch:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self.sla_misses: list[int] = []
-        """Odometer readings, over the last day."""
 
     def step(self) -> None:
         if self._core.is_ready():
@@ -65,13 +63,11 @@ class Watch:
         """The revocation SLA: within it, every holder must have given a receipt."""
         core = self._core
         now, sla = core.now().odometer, core.parameters.revocation_sla_ms
-        self.sla_misses = [at for at in self.sla_misses if now - at < durations.DAY]
         for (seed_id, statement), seen_at in core.unconfirmed.copy().items():
             if now - seen_at < sla:
                 break  # the rest came later still
             del core.unconfirmed[seed_id, statement]
             if late := self._late_holders(seed_id, statement):
-                self.sla_misses.append(now)
                 core.council.sight(Trigger.SLA_MISSES, statement)
                 message = f"a statement took over {durations.show(sla)} to reach {', '.join(late)}"
                 core.alerts.incident("revocation_sla", message)

@@ -32,7 +32,11 @@ class Network:
         first = charter.check(directory.founding)
         if first.body.version != 1 or network_id not in (None, first.digest):
             raise Corrupt("the charter does not belong to this network's id")
-        return cls(directory.founding, (first,), {}).updated(directory)
+        view = cls(directory.founding, (first,), {}).updated(directory)
+        if len(view.amendments) < len(directory.amendments):
+            version = len(view.charters) + 1
+            raise Corrupt(f"version {version} of the charter does not verify. Get a fresh copy")
+        return view
 
     def updated(self, directory: Directory) -> "Network":
         """This view, with whatever in `directory` is newer and verifies."""

@@ -1,10 +1,12 @@
 """The node's Drift Sentinel: it measures, raises alarms, and tells people and the audit log."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from governance.rules import leaves, sentinel
 from governance.rules.network import Network
 from governance.rules.sentinel import Trigger
+from seedwire.errors import Unavailable
 from seedwire.v1.charter_pb2 import Charter, Parameters
 from seedwire.v1.peer_pb2 import HeartbeatResponse
 from shardnode.audit import Event
@@ -79,9 +81,9 @@ def _tell(core: Core, found: frozenset[Trigger]) -> None:
 
 
 def tell_peer(core: Core, response: HeartbeatResponse) -> None:
-    response.charter = core.network.charter.digest
+    active = core.network.charter  # read once: an amendment in between would look like drift
+    response.charter, response.parameters = active.digest, leaves.digest_of(active.parameters)
     response.low_variance.extend(variance.low_topics(core))
-    response.parameters = leaves.digest_of(core.network.parameters)
 
 
 def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
@@ -96,7 +98,8 @@ def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
                 council.raise_alarm(Trigger.UNDER_APPROVED)
         council.follow_strict_step()
         ratifier.enact(core)
-    variance.hear(core, peer, response.low_variance)
+    with suppress(Unavailable):  # on a full disk, the statements behind this must still be taken
+        variance.hear(core, peer, response.low_variance)
     chartered = leaves.digest_of(_chartered(network))
     if response.charter == network.charter.digest and response.parameters != chartered:
         council.raise_alarm(Trigger.PEER_DRIFT)
