@@ -1,0 +1,179 @@
+"""What one member, one lying node or the whole council might try against the sleepers."""
+
+from contextlib import closing
+
+import pytest
+
+from conformance.simulation.world import World
+from governance.tools import moving
+from seed import Invalid, Refused
+from seedwire import rpc
+from seedwire.durations import DAY
+from seedwire.limits import MAX_MOTIONS_A_DAY
+from seedwire.secret import Secret
+from seedwire.signing import SigningKey
+from seedwire.v1 import council_pb2 as pb
+from seedwire.v1.charter_pb2 import CertifiedAmendment, Charter
+from seedwire.v1.node_pb2 import Alert
+from seedwire.v1.signed_pb2 import Signed
+from shardnode.webhook import Webhook
+from tests.council import acts
+from tests.council.acts import Sleeper, modes, versions
+from tests.council.receiver import receiver
+
+CONCERN = pb.Concern(trigger="clustering")
+
+
+def lie_about_the_agenda(world, alter, liar="node1"):
+    def route(call):
+        response = world.deliver(call)
+        if (call.callee, call.method) == (liar, rpc.AGENDA):
+            alter(response)
+        return response
+
+    world.route = route
+
+
+def collapse_alarm(world, node, serial, issued=0):
+    body = pb.Alarm(node=node, trigger="entropy_collapse", serial=serial, issued_ms=issued)
+    return pb.Paper(alarm=world.nodes[node].core.sign(body))
+
+
+@pytest.mark.parametrize("nodes", [9, 12])
+def test_the_council_cannot_use_an_outage_to_remove_a_seeds_last_holders(tmp_path, nodes):
+    world = World(tmp_path, nodes=nodes)
+    sleeper = Sleeper(world)
+    holders = sleeper.status.holders
+    world.crash(*holders[:2])
+    world.motions.amend(remove_nodes=holders[2:4])
+    assert versions(world) == {1}
+    assert sleeper.wakes()
+
+
+def test_nodes_that_hold_nothing_cannot_outvote_a_seeds_holders(tmp_path):
+    world = World(tmp_path, nodes=10)
+    sleeper = Sleeper(world)
+    holders = sleeper.status.holders
+    world.crash(*holders[:2])
+    world.motions.amend(remove_nodes=holders[:2])
+    world.motions.amend(remove_nodes=holders[2:3])
+    assert versions(world) == {2}
+    assert sleeper.wakes()
+
+
+def test_two_lying_nodes_cannot_object_to_their_own_removal(wide):
+    motion = bytes.fromhex(wide.motions.propose(remove_nodes=["node1", "node2"]))
+
+    def route(call):
+        response = wide.deliver(call)
+        if call.method is rpc.HEARTBEAT and call.callee in ("node1", "node2"):
+            response.objection = motion
+        return response
+
+    wide.route = route
+    wide.motions.wait_out_delay()
+    assert wide.network.charter.body.version == 2
+
+
+def test_backdating_does_not_escape_the_daily_ration(world):
+    def concern():
+        issued = world.clock.wall() - 2 * DAY
+        return pb.Paper(motion=acts.motion(world, "co", issued, concern=CONCERN))
+
+    acts.table(world, "node1", *(concern() for _ in range(MAX_MOTIONS_A_DAY)))
+    with pytest.raises(Refused, match="in a day"):
+        acts.table(world, "node1", concern())
+
+
+def test_a_roster_invented_to_keep_a_node_searching_is_refused_before_the_search(world):
+    amendment = acts.draft(world.network, threshold=14, holders=15)
+    body = Charter.FromString(amendment.charter)
+    for number in range(59):
+        name, key = f"new{number}", SigningKey(Secret.random()).public
+        operator = f"operator{min(number, 8)}"  # one too few, wherever the search looks
+        body.nodes.add(
+            name=name, signing_key=key, operator=operator, jurisdiction=name, regime=name
+        )
+    amendment.charter = body.SerializeToString()
+    with pytest.raises(Invalid, match="adds at most"):
+        acts.table(world, "node1", pb.Paper(motion=acts.motion(world, "cc", amendment=amendment)))
+
+
+def test_one_member_cannot_chain_aegis_freezes(tmp_path):
+    world = World(tmp_path, settings=["break_glass_ttl=1d"])
+    sleeper = Sleeper(world)
+    world.motions.report("dominance")
+    world.advance("59m")
+    assert sleeper.is_paused
+    world.advance("1m")
+    assert not sleeper.is_paused
+
+
+def test_a_lying_node_cannot_crowd_real_alarms_out_of_a_review(world):
+    acts.slip_in(world, "node2", collapse_alarm(world, "node2", 1))
+    chaff = [collapse_alarm(world, "node1", serial) for serial in range(200)]
+    lie_about_the_agenda(world, lambda response: response.alarms.extend(chaff))
+    review = moving.review_of(world.seat("cc"), "entropy_collapse")
+    assert len(review.subjects) == 2
+    world.motions.carry(review=review)
+    assert modes(world) == {"normal"}
+
+
+def fork(world, parent, hours, nodes=("node1", "node2", "node3")):
+    sibling = acts.certify(world, acts.draft(parent, f"time_lock={hours}h"), nodes=nodes)
+    acts.slip_in(world, "node3", pb.Paper(sibling=sibling))
+
+
+def test_a_lying_node_cannot_crowd_a_fork_out_of_its_review(world):
+    first = world.network
+    world.motions.amend("repair_after=12h")
+    fork(world, first, 80)
+    bodies = (Signed(body=number.to_bytes(4)) for number in range(20_000))
+    chaff = [pb.Paper(sibling=CertifiedAmendment(motion=each)) for each in bodies]
+    lie_about_the_agenda(world, lambda response: response.alarms.extend(chaff))
+    world.motions.review("charter_fork")
+    assert modes(world) == {"normal"}
+
+
+def test_retired_keys_and_one_lying_node_cannot_fork_one_charter_again_and_again(wide):
+    first, signers = wide.network, ("node1", "node2", "node3", "node4")
+    wide.crash("node1", "node2")
+    wide.motions.amend(remove_nodes=["node1", "node2"])
+    fork(wide, first, 80, signers)
+    assert modes(wide) == {"safe-limited"}
+    wide.motions.review("charter_fork")
+    fork(wide, first, 81, signers)
+    assert modes(wide) == {"normal"}
+
+
+def test_a_lying_node_cannot_hold_an_old_outage_against_its_peers_for_ever(world):
+    names, during = list(world.nodes), world.clock.wall() + DAY
+    world.crash(*names)
+    world.advance("2d")
+    world.start(*names)
+    acts.slip_in(world, "node5", collapse_alarm(world, "node5", 1, during))
+    assert modes(world) == {"safe-limited"}
+    world.motions.review("entropy_collapse")
+    acts.slip_in(world, "node5", collapse_alarm(world, "node5", 2, during))
+    assert [name for name in names if world.nodes[name].core.mode() != "normal"] == ["node5"]
+
+
+def test_a_lying_node_cannot_keep_a_reader_turning_pages(world):
+    pause, pages = world.motions.pause(), []
+
+    def go_on(response):
+        pages.append(response)
+        response.items.add(digest=b"\xff" * 32)
+        response.more = True
+
+    lie_about_the_agenda(world, go_on)
+    assert [each.id for each in moving.read(world.seat("cc")).motions] == [pause]
+    assert len(pages) <= 3
+
+
+def test_the_webhook_does_not_name_the_node_whose_logs_conflict():
+    with receiver() as (url, posts), closing(Webhook(url)) as hook:
+        hook.notify(Alert(kind="audit_conflict:node3"))
+        _, body = posts.get(timeout=30)
+    assert body["kind"] == "audit_conflict"
+    assert "node3" not in body["text"]
