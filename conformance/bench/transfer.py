@@ -3,6 +3,7 @@
 import filecmp
 import os
 import signal
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -90,6 +91,7 @@ def _out_of_action(net: Sandbox, names: Sequence[str], how: str) -> Iterator[Non
         net.stop(*names)
     for pid in hung:
         os.kill(pid, signal.SIGSTOP)
+    time.sleep(1)  # so that nodes that have just come back are done catching up
     yield
     for pid in hung:
         os.kill(pid, signal.SIGCONT)

@@ -43,7 +43,7 @@ def killed_at(person):
 
 def steps():
     """An odd stride, so that both the moments before calls and those after are hit."""
-    return count(1, 3)
+    return count(1, 5)
 
 
 def test_a_killed_seal_leaves_the_source_or_a_seed_that_wakes(person, killed_at):

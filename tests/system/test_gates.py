@@ -10,7 +10,7 @@ from seedwire.durations import HOUR
 from seedwire.errors import Unavailable
 from seedwire.v1.node_pb2 import FetchRequest
 from seedwire.v1.signed_pb2 import Signed
-from tests.system.harness import Person, until
+from tests.system.harness import Person, running, until
 from tests.system.wire import Waking, connected
 
 FLAWS = {
@@ -117,6 +117,18 @@ def test_a_node_with_a_wrong_clock_releases_nothing_and_still_erases(net, person
             until(lambda: person.erase(waking.seed)["complete"])
         finally:
             net.stop("node3")
+
+
+def test_one_ombuds_pause_shuts_the_pause_gate(tmp_path):
+    with running(tmp_path / "net", "--time-lock", "0s") as net:
+        person = Person(net, tmp_path)
+        with connected(person) as host:
+            waking = Waking(person, host)
+            waking.approve()
+            net.council("co", "pause")
+            until(lambda: all(waking.view(name).wakes[0].shut for name in net.names))
+            waking.assert_refused(["pause"])
+        assert person.erase(waking.seed)["final"]
 
 
 def test_silent_nodes_shut_the_entropy_gate_and_then_pause_the_network(wide, tmp_path):
