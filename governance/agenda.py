@@ -10,6 +10,7 @@ from governance.nodes import Nodes
 from governance.rules import amendments, approvals, motions, sentinel
 from governance.rules.amendments import Proposal
 from governance.rules.approvals import Class
+from governance.rules.docket import MAX_OPEN_SIBLINGS
 from governance.rules.effects import State
 from governance.rules.network import Network
 from governance.rules.sentinel import Trigger
@@ -23,6 +24,7 @@ from seedwire.v1.signed_pb2 import Signed
 from seedwire.words import as_words
 
 _MAX_PAGES = 200
+_SPARE_PAGES = 2  # once most nodes have finished: their pages break at different motions
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,14 +72,16 @@ def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda
     if not answers.good:
         raise Unavailable(f"no node answered ({answers.why()}). Try again")
     answered = len(answers.good)
-    alarms = _alarms((p for page in answers.good.values() for p in page.alarms), nodes.network)
+    alarms = _alarms(answers.good.values(), nodes.network)
     reports: defaultdict[bytes, dict[str, pb.AgendaItem]] = defaultdict(dict)
+    spare = _SPARE_PAGES
     for _ in range(_MAX_PAGES):
         for name, page in answers.good.items():
             for item in page.items:
                 reports[item.digest][name] = item
         more = {n: p.items[-1].digest for n, p in answers.good.items() if p.more and p.items}
-        if not more:
+        spare -= 2 * len(more) <= answered
+        if not more or spare < 0:
             break
         answers = _page(nodes, inquiry, more)
     agreed = (each for each in reports.values() if 2 * len(each) > answered)
@@ -99,17 +103,22 @@ def _page(
     return nodes.gatherer.gather(calls, lambda so_far: len(so_far.good) >= nodes.most)
 
 
-def _alarms(papers: Iterable[pb.Paper], network: Network) -> dict[Trigger, set[bytes]]:
+def _alarms(pages: Iterable[pb.AgendaResponse], network: Network) -> dict[Trigger, set[bytes]]:
+    """No more than a node could hold: a review names only so many, and a liar could fill it."""
     found: defaultdict[Trigger, set[bytes]] = defaultdict(set)
-    for paper in papers:
-        with suppress(Corrupt, Invalid):
-            if paper.HasField("sibling"):
-                # Not verified: the caller may follow either side, and naming one only ends its alarm.
-                digest = signing.digest(pb.Motion, network.id, paper.sibling.motion.body)
-                found[Trigger.CHARTER_FORK].add(digest)
-            else:
+    newest: dict[tuple[str, Trigger], tuple[int, bytes]] = {}
+    for page in pages:
+        siblings = [paper.sibling for paper in page.alarms if paper.HasField("sibling")]
+        # Not verified: the caller may follow either side, and naming one only ends its alarm.
+        for each in siblings[:MAX_OPEN_SIBLINGS]:
+            found[Trigger.CHARTER_FORK].add(signing.digest(pb.Motion, network.id, each.motion.body))
+        for paper in page.alarms[: len(network.nodes_ever) * len(Trigger)]:
+            with suppress(Corrupt, Invalid):
                 alarm = network.from_node(paper.alarm, pb.Alarm)
-                found[sentinel.named(alarm.body.trigger)].add(alarm.digest)
+                key = alarm.body.node, sentinel.named(alarm.body.trigger)
+                newest[key] = max(newest.get(key, (0, b"")), (alarm.body.serial, alarm.digest))
+    for (_, trigger), (_, digest) in newest.items():
+        found[trigger].add(digest)
     return dict(found)
 
 

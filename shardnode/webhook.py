@@ -43,9 +43,9 @@ class Webhook:
         threading.Thread(target=self._run, name="webhook", daemon=True).start()
 
     def notify(self, alert: Alert) -> None:
-        """Only the kind goes out: an alert's message may name nodes."""
+        """Only the kind goes out: the message may name nodes, and so may what follows a colon."""
         try:
-            self._waiting.put_nowait(alert.kind)
+            self._waiting.put_nowait(alert.kind.partition(":")[0])
         except queue.Full:
             _log.warning("the webhook is too slow: an alert was not sent")
 

@@ -1,6 +1,6 @@
 """Amendments: which may be proposed, and the certificate that makes one active."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from governance.rules import approvals, cards, changes, charter, placement
@@ -11,9 +11,13 @@ from seedwire import signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_FACT, MAX_MEMBERS, MAX_NODES, MAX_REASON
 from seedwire.signing import M, Verified
+from seedwire.v1 import charter_pb2
 from seedwire.v1.charter_pb2 import CertifiedAmendment
 from seedwire.v1.council_pb2 import STANCE_APPROVE, Assent, Motion, NodeVote
 from seedwire.v1.signed_pb2 import Signed
+
+# The search for a placement takes seconds on a large invented roster, and a node's lock with it.
+MAX_ADDED = 7
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,6 +90,9 @@ def check(motion: Verified[Motion], lineage: Sequence[Charter], head: bytes) -> 
     body, parent = motion.body.amendment, lineage[-1]
     if body.parent != head:
         raise Invalid("the amendment does not follow the active charter: propose it again")
+    listed = signing.parse(charter_pb2.Charter, body.charter).nodes
+    if sum(node != parent.nodes.get(node.name) for node in listed) > MAX_ADDED:
+        raise Invalid(f"an amendment adds at most {MAX_ADDED} nodes")
     new = charter.check(body.charter)
     if new.body.version != parent.body.version + 1 or len(body.charter) != new.body.ByteSize():
         raise Invalid("an amendment's version is its parent's + 1, and it repeats no field")
@@ -131,16 +138,26 @@ def removable(lineage: Sequence[Charter]) -> int:
     return min(each.body.holders - each.body.threshold for each in lineage)
 
 
-def strands(holders: Collection[str], proposal: Proposal, threshold: int) -> bool:
-    """Whether seeds with these holders could wake under the parent, and not under the amendment."""
+def strands(
+    holders: Collection[str], live: Container[str], proposal: Proposal, threshold: int
+) -> bool:
+    """Whether seeds with these holders could wake under the parent, and not under the amendment.
 
-    def falls_short(each: Charter) -> tuple[bool, bool]:
-        listed = each.listed(holders)
+    It counts with the silent holders and without them: they may come back, or be gone for good.
+    """
+
+    def falls_short(each: Charter, names: Collection[str]) -> tuple[bool, bool]:
+        listed = each.listed(names)
         spread = placement.entropy(listed, len(holders))
         return len(listed) < threshold, not placement.reaches(spread, each.parameters.entropy_floor)
 
-    before, after = falls_short(proposal.parent), falls_short(proposal.charter)
-    return any(now and not was for was, now in zip(before, after, strict=True))
+    return any(
+        now and not was
+        for names in (holders, [name for name in holders if name in live])
+        for was, now in zip(
+            falls_short(proposal.parent, names), falls_short(proposal.charter, names), strict=True
+        )
+    )
 
 
 def majority(parent: Charter) -> int:

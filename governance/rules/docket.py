@@ -17,7 +17,7 @@ from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import CertifiedAmendment
 from seedwire.v1.signed_pb2 import Signed
 
-_MAX_OPEN_SIBLINGS = 4  # one is proof enough
+MAX_OPEN_SIBLINGS = 4  # one is proof enough
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +34,10 @@ class Filing:
 class Raised:
     alarm: Verified[pb.Alarm]
     stamp: Stamp
+
+
+def _parent_of(certified: CertifiedAmendment) -> bytes:
+    return signing.parse(pb.Motion, certified.motion.body).amendment.parent
 
 
 class Docket:
@@ -196,7 +200,10 @@ class Docket:
 
     def _sibling(self, certified: CertifiedAmendment, network: Network) -> Filing | None:
         digest = signing.digest(pb.Motion, network.id, certified.motion.body)
-        if digest in self.siblings or len(self.open_siblings()) >= _MAX_OPEN_SIBLINGS:
+        if digest in self.siblings or len(self.open_siblings()) >= MAX_OPEN_SIBLINGS:
+            return None
+        # One for each parent. Whoever has its retired keys could sign a new one after every review.
+        if _parent_of(certified) in map(_parent_of, self.siblings.values()):
             return None
         self.siblings[digest] = network.verify_sibling(certified).certificate
         return Filing(b"sibling/" + digest, pb.Paper(sibling=self.siblings[digest]))

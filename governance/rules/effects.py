@@ -44,7 +44,7 @@ def left(item: Item, docket: Docket, now: Moment) -> int:
         return max(MOVE_LIFE - item.carried.age(now), 0)
     if item.kind == "concern":
         is_aegis = sentinel.TABLE[Trigger(item.body.concern.trigger)].aegis
-        life = item.parameters.break_glass_ttl_ms if is_aegis else sentinel.REPORT_LIFE
+        life = sentinel.aegis_life(item.parameters) if is_aegis else sentinel.REPORT_LIFE
         return max(life - item.carried.elapsed(now), 0)
     return 0
 

@@ -8,7 +8,7 @@ from governance.rules import modes, parameters
 from governance.rules.approvals import Class
 from governance.rules.charter import Charter
 from governance.rules.modes import Act, Mode
-from seedwire.durations import DAY, MINUTE
+from seedwire.durations import DAY, HOUR, MINUTE
 from seedwire.errors import Invalid
 from seedwire.v1 import charter_pb2
 
@@ -72,9 +72,8 @@ def _decelerating(meaning: str) -> Rule:
 
 def _aegis(meaning: str) -> Rule:
     action = "freeze, refresh, redistribute, prove dormancy, and tell the PC in confidence"
-    return Rule(
-        meaning, action, "after break_glass_ttl", forbids=_FROZEN, reportable=True, aegis=True
-    )
+    ends = "after break_glass_ttl, or an hour at most"
+    return Rule(meaning, action, ends, forbids=_FROZEN, reportable=True, aegis=True)
 
 
 def _pause(meaning: str) -> Rule:
@@ -183,6 +182,11 @@ _STEPPED = frozenset(
         "dp_epsilon_max",
     }
 )
+
+
+def aegis_life(settings: charter_pb2.Parameters) -> int:
+    """One member can set off all five each day, and must not so put off their own removal."""
+    return min(settings.break_glass_ttl_ms, HOUR)
 
 
 def named(name: str) -> Trigger:

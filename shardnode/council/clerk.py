@@ -59,7 +59,7 @@ class Clerk:
         if not core.reserve.allows(MIB):
             raise Unavailable("the node's disk is full: its operator must free space")
         mine = (each for each in docket.items.values() if each.motion.signer == item.motion.signer)
-        if sum(each.stamp.elapsed(now) < DAY for each in mine) >= MAX_MOTIONS_A_DAY:
+        if sum(each.stamp.held_for(now) < DAY for each in mine) >= MAX_MOTIONS_A_DAY:
             raise Refused(f"a member may move {MAX_MOTIONS_A_DAY} motions in a day: wait", ["rate"])
 
     def _admit_assent(self, signed: Signed) -> None:

@@ -87,7 +87,7 @@ def _vote_if_due(core: Core, items: list[Item]) -> str | None:
         is_dead = amendments.can_never_win(network.charter, docket.renounced[earlier])
         if core.name in docket.node_votes[earlier] and not is_dead:
             return "this node voted for another amendment, which too few nodes have renounced"
-    if _would_strand_seeds(core, proposal):
+    if _would_strand_seeds(core, proposal) or _holders_object(core, digest):
         return "the amendment would leave seeds unable to wake: move their shards first"
     if _cuts_off_too_many(core, proposal):
         return (
@@ -106,10 +106,30 @@ def _cuts_off_too_many(core: Core, proposal: Proposal) -> bool:
     return bool(running) and lately + len(running) > amendments.removable(network.charters)
 
 
+def objection(core: Core) -> bytes:
+    """For the peers: those that hold no part of a seed could be a majority by themselves."""
+    with core.db.reading():
+        contenders = core.council.docket.contenders(core.network, core.now())
+        proposal = contenders[0].proposal if len(contenders) == 1 else None
+        if proposal is None:
+            return b""
+        # Just after a start, it cannot yet tell which holders are silent.
+        removes = proposal.parent.nodes.keys() - proposal.charter.nodes.keys()
+        objects = (removes and not core.is_ready()) or _would_strand_seeds(core, proposal)
+        return proposal.motion.digest if objects else b""
+
+
+def _holders_object(core: Core, digest: bytes) -> bool:
+    """It takes t, as a seed that can wake has, so that liars cannot stop their own removal."""
+    least = min(each.body.threshold for each in core.network.charters)
+    return sum(core.council.objections.get(peer) == digest for peer in core.peers) >= least
+
+
 def _would_strand_seeds(core: Core, proposal: Proposal) -> bool:
+    live = core.live()
     shapes = {(each.body.threshold, each.body.holders) for each in core.network.charters}
     return any(
-        amendments.strands(holders, proposal, threshold)
+        amendments.strands(holders, live, proposal, threshold)
         for holders in map(str.split, core.store.holder_sets())
         for threshold, count in shapes
         if count == len(holders)

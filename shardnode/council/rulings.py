@@ -23,6 +23,8 @@ class Rulings:
     def __init__(self, core: "Core") -> None:
         self._core = core
         self.register = Register(core)
+        self.objections: dict[str, bytes] = {}
+        """The amendment that each peer last said would strand its seeds."""
         self._stepped: Charter | None = None
         self._reckoned = lru_cache(maxsize=1)(self._reckon)
         self._sightings: dict[Trigger, dict[bytes, int]] = {each: {} for each in sentinel.MEASURED}
@@ -74,6 +76,13 @@ class Rulings:
             body.trigger == Trigger.ENTROPY_COLLAPSE
             and start is not None
             and bool(start <= body.issued_ms <= end + motions.PROMPT)
+            # Until one review, or a lying peer could date alarm after alarm into that absence.
+            and not any(
+                each.carried
+                and each.body.review.trigger == body.trigger
+                and each.body.issued_ms >= end
+                for each in self.docket.of_kind["review"]
+            )
         )
 
     def own_aegis(self) -> list[Raised]:
@@ -83,7 +92,7 @@ class Rulings:
             for (node, trigger), raised in self.docket.alarms.items()
             if node == core.name
             and sentinel.TABLE[trigger].aegis
-            and raised.stamp.elapsed(core.now()) < core.network.parameters.break_glass_ttl_ms
+            and raised.stamp.elapsed(core.now()) < sentinel.aegis_life(core.network.parameters)
         ]
 
     def triggers(self) -> frozenset[Trigger]:

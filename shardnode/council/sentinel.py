@@ -83,12 +83,14 @@ def _tell(core: Core, found: frozenset[Trigger]) -> None:
 def tell_peer(core: Core, response: HeartbeatResponse) -> None:
     active = core.network.charter  # read once: an amendment in between would look like drift
     response.charter, response.parameters = active.digest, leaves.digest_of(active.parameters)
+    response.objection = ratifier.objection(core)
     response.low_variance.extend(variance.low_topics(core))
 
 
 def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
     """Take the papers in a heartbeat, and look at what they and the peer give away."""
     council, network = core.council, core.network
+    council.objections[peer] = response.objection[:32]
     if response.papers:
         for filing in council.register.merge(response.papers):
             item = filing.item

@@ -30,7 +30,7 @@ class HeartbeatRequest(_message.Message):
     def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ...) -> None: ...
 
 class HeartbeatResponse(_message.Message):
-    __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters", "low_variance")
+    __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters", "low_variance", "objection")
     TIME_FIELD_NUMBER: _ClassVar[int]
     DIRECTORY_FIELD_NUMBER: _ClassVar[int]
     NEWS_FIELD_NUMBER: _ClassVar[int]
@@ -40,6 +40,7 @@ class HeartbeatResponse(_message.Message):
     CHARTER_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     LOW_VARIANCE_FIELD_NUMBER: _ClassVar[int]
+    OBJECTION_FIELD_NUMBER: _ClassVar[int]
     time: _signed_pb2.Signed
     directory: _charter_pb2.Directory
     news: _containers.RepeatedCompositeFieldContainer[News]
@@ -49,7 +50,8 @@ class HeartbeatResponse(_message.Message):
     charter: bytes
     parameters: bytes
     low_variance: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ..., papers: _Optional[_Iterable[_Union[_council_pb2.Paper, _Mapping]]] = ..., charter: _Optional[bytes] = ..., parameters: _Optional[bytes] = ..., low_variance: _Optional[_Iterable[str]] = ...) -> None: ...
+    objection: bytes
+    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ..., papers: _Optional[_Iterable[_Union[_council_pb2.Paper, _Mapping]]] = ..., charter: _Optional[bytes] = ..., parameters: _Optional[bytes] = ..., low_variance: _Optional[_Iterable[str]] = ..., objection: _Optional[bytes] = ...) -> None: ...
 
 class Time(_message.Message):
     __slots__ = ("nonce", "wall_ms")
