@@ -18,7 +18,7 @@ CREATE TABLE IF NOT EXISTS statements (seed BLOB NOT NULL, kind INTEGER, fact BL
 CREATE INDEX IF NOT EXISTS statements_seed ON statements (seed);
 CREATE TABLE IF NOT EXISTS signals (id BLOB UNIQUE, at INTEGER NOT NULL, spike INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS consents (id TEXT PRIMARY KEY, topic TEXT, given INTEGER, expires INTEGER);
-CREATE TABLE IF NOT EXISTS anchors (topic TEXT PRIMARY KEY, epoch, cohort, seed, tag, sequence);
+CREATE TABLE IF NOT EXISTS anchors (topic TEXT PRIMARY KEY, epoch, cohort, issuer, seed, tag, sequence);
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value);
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -98,6 +98,13 @@ class Catalogue:
         query = "SELECT id, gone FROM seeds WHERE id BETWEEN ? AND ? ORDER BY tag_index, rowid"
         with self._connect() as db:
             return dict(db.execute(query, (low, high)))
+
+    def learned_since(self, row: int) -> tuple[list[bytes], int]:
+        """The seeds added from this row on that are not gone, and the row of the next one."""
+        with self._connect() as db:
+            query = "SELECT rowid, id, gone FROM seeds WHERE rowid >= ? ORDER BY rowid"
+            rows = db.execute(query, (row,)).fetchall()
+        return [seed for _, seed, gone in rows if not gone], rows[-1][0] + 1 if rows else row
 
     def deed(self, seed_id: bytes) -> Signed | None:
         with self._connect() as db:

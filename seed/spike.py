@@ -11,7 +11,7 @@ from seedwire.errors import DeepSeedError, Unavailable
 from seedwire.v1.signed_pb2 import Fact, Kind
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
-_UNFINISHED = "spike_unfinished"
+_UNFINISHED = "spike_unfinished"  # the first row of the catalogue that the spike has not covered
 _OWED = "spike"  # an empty file, which a full disk still takes: the seeds are yet to be held
 
 
@@ -29,11 +29,12 @@ def resume(host: Host) -> None:
 def protect(host: Host) -> None:
     """What no node can be told now waits in the outbox."""
     now, last = host.clock.wall(), host.catalogue.setting("spike_at")
+    _, uncovered = host.catalogue.learned_since(1)
     seeds = [seed_id for seed_id, gone in finding.local_seeds(host).items() if not gone]
     if last is not None and abs(now - int(last)) < host.network.parameters.harm_hold_ms:
         # A guard may make only so many statements, and a noisy detector must not use them up.
         seeds = [seed_id for seed_id in seeds if not _is_protected(host, seed_id)]
-    host.note(_UNFINISHED, 1)
+    host.note(_UNFINISHED, uncovered)
     for path in host.recipients.glob("*"):
         with suppress(OSError):  # the revocation makes it useless anyway
             files.shred(path)
@@ -46,7 +47,7 @@ def protect(host: Host) -> None:
     is_noted = bool(host.catalogue.setting(_UNFINISHED))
     if is_done and is_noted:
         _settled(host)
-    if _reach_the_rest(host) and is_done:
+    if _reach_the_rest(host, uncovered) and is_done:
         _settled(host)
 
 
@@ -60,16 +61,17 @@ def is_unfinished(host: Host) -> bool:
 
 
 def finish(host: Host) -> None:
-    if host.catalogue.setting(_UNFINISHED):
-        _reach_the_rest(host)
+    if uncovered := host.catalogue.setting(_UNFINISHED):
+        _reach_the_rest(host, int(uncovered))
 
 
-def _reach_the_rest(host: Host) -> bool:
+def _reach_the_rest(host: Host, uncovered: int) -> bool:
     """Hold the seeds that other hosts sealed. Only the nodes know of them."""
     scan = finding.Scan(host)
-    _hold_and_revoke(host, [seed for seed, survey in scan.new.items() if not survey.gone])
-    if scan.thorough:
-        host.note(_UNFINISHED, None)
+    found = {seed for seed, survey in scan.new.items() if not survey.gone}
+    listed, following = host.catalogue.learned_since(uncovered)  # a listing may have come first
+    _hold_and_revoke(host, sorted(found | (set(listed) - scan.new.keys())))
+    host.note(_UNFINISHED, None if scan.thorough else following)
     return scan.thorough
 
 

@@ -214,6 +214,18 @@ def test_with_no_room_and_no_node_a_signal_closes_memory_and_sync_does_the_rest(
     assert vault.sync() == 0 and b"Quoxal" not in readable(home / "memory")
 
 
+def test_an_offline_spike_reaches_another_hosts_seed_even_if_a_listing_finds_it_first(world):
+    vault, _ = world.enrol()
+    vault.export_keyring(world.folder / "keyring")
+    Vault.attach(world.folder / "service", world.folder / "keyring")
+    elsewhere, names = world.open(world.folder / "service").seal(b"notes").id, list(world.nodes)
+    world.crash(*names)
+    spike(vault)
+    world.start(*names)
+    assert [status.id for status in vault.list()] == [elsewhere]
+    assert vault.sync() == 0 and not vault.status(elsewhere).gates["harm"]
+
+
 def test_a_spike_seals_nothing_when_there_is_no_live_store(world):
     vault, _ = world.enrol()
     assert spike(vault)[-1] and vault.list() == []

@@ -18,7 +18,7 @@ from conformance.cluster import Cluster
 from seedwire.cli import main
 
 PATIENCE = 180
-EXIT = {"invalid": 2, "refused": 3, "unavailable": 4, "corrupt": 5, "erased": 6}
+EXIT = {"invalid": 2, "refused": 3, "unavailable": 4, "corrupt": 5, "erased": 6, "dormant": 7}
 
 
 def until(probe):

@@ -62,6 +62,22 @@ def test_a_harm_spike_holds_on_a_full_disk(net, tmp_path):
         person.await_shut(seed, "quorum", "time_lock", "attestation", "consent", "harm")
 
 
+def test_memory_closes_on_a_full_disk_and_is_sealed_once_there_is_room(net, tmp_path):
+    with small_disk(tmp_path / "disk", 3) as disk:
+        person = Person(net, tmp_path, home=disk / "home")
+        seed = person.place()
+        person.ok("memory", "remember", "Prefers mornings")
+        (person.home / "reserve").unlink()
+        fill(disk)
+        person.fails("unavailable", "signal", "coercion")
+        person.await_shut(seed, "quorum", "time_lock", "attestation", "consent", "harm")
+        person.fails("dormant", "memory", "recall", "mornings")
+        (disk / "filler").unlink()
+        assert person.ok("sync")["pending"] == 0
+        assert not list(person.home.glob("memory/*.key"))
+        assert [each["state"] for each in person.ok("list")["seeds"]] == ["placed"] * 2
+
+
 def test_nodes_with_full_disks(tmp_path):
     with ExitStack() as stack:
         small_disks = [stack.enter_context(small_disk(tmp_path / f"d{n}", 12)) for n in range(5)]

@@ -1,0 +1,40 @@
+"""The public surface. Users' code rests on these names, so change them only on purpose."""
+
+import pytest
+
+import conformance
+import seed
+from seed.memory import Memory
+
+SEED = """
+    Appointed AsyncVault BackgroundSync Certificate Contribution Corrupt DeepSeedError
+    DormancyProof Dormant Erased EventProof Invalid Notice Outcome Posture Receipt Refused
+    Sealed Signal Status Unavailable Vault Vaults WakeRequest Woken
+"""
+VAULT = """
+    appoint_heirs appoint_kin attach close cohort_id consent consent_to_contribute contribute
+    create dissociate erase erase_all export_keyring fetch_anchors hold invite join_cohort list
+    memory notices observe_signals posture present prove prove_event recovery_card renew
+    request_wake rest restore retire_keyring revoke revoke_heirs revoke_kin seal signal status
+    sync update_network wake withdraw_contribution
+"""
+MEMORY = """
+    batch checkpoint close configure confirm consent consents correct evaluate finish forget
+    go_dark inspect items link maintain recall records remember renew resolve rest resume scope
+    scrub seal start status topology wake what_changed withdraw_consent
+"""
+
+
+@pytest.mark.parametrize(
+    ("package", "names"), [(seed, SEED), (conformance, "Sandbox")], ids=["seed", "conformance"]
+)
+def test_a_package_exports_exactly_these_names(package, names):
+    assert sorted(package.__all__) == names.split()
+    assert [getattr(package, name).__name__ for name in names.split()] == names.split()
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"), [(seed.Vault, VAULT), (Memory, MEMORY)], ids=["Vault", "Memory"]
+)
+def test_a_class_has_exactly_these_methods(kind, names):
+    assert [name for name in dir(kind) if not name.startswith("_")] == names.split()
