@@ -127,4 +127,6 @@ def test_from_detection_to_repair(wide, estate):
     [enacted] = world.network.amendments
     assert "cc (CC) leaves the council." in [change.text for change in enacted.changes]
     assert not moving.read(world.seat("pc")).alarms
-    assert not any(log.findings for log in auditing.audit(world.seat("pc").nodes, world.clock))
+    world.run(2)  # a checkpoint is due
+    logs = auditing.audit(world.seat("pc").nodes, world.clock)
+    assert {log.node: log.findings for log in logs} == dict.fromkeys(world.nodes, frozenset())

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from conformance.simulation.world import World
+from governance.rules.modes import Act
 from governance.tools import moving
 from seed import Invalid, Refused
 from seedwire import rpc
@@ -177,3 +178,47 @@ def test_the_webhook_does_not_name_the_node_whose_logs_conflict():
         _, body = posts.get(timeout=30)
     assert body["kind"] == "audit_conflict"
     assert "node3" not in body["text"]
+
+
+def test_spoiled_tablings_cannot_keep_a_node_reloading_its_docket(world):
+    papers = pb.Paper(motion=acts.motion(world, "co", concern=CONCERN)), pb.Paper()
+    with pytest.raises(Invalid):
+        acts.table(world, "node1", *papers)
+    docket = world.nodes["node1"].core.council.docket
+    with pytest.raises(Refused, match="a moment ago"):
+        acts.table(world, "node1", *papers)
+    assert world.nodes["node1"].core.council.docket is docket
+    world.motions.pause()
+    assert "protection_pause" in acts.alerts(world)
+
+
+def fill(world, *names):
+    for name in names:
+        world.disks[name].capacity -= world.disks[name].free()
+
+
+def test_a_node_whose_disk_was_full_gets_the_amendment_that_it_missed(world):
+    room = world.disks["node5"].capacity
+    fill(world, "node5")
+    amendment = acts.draft(world.network, "time_lock=100h")
+    amendment.notice = amendment.rollback_plan = "\N{SEEDLING}" * 2000
+    motion = bytes.fromhex(world.motions.carry(amendment=amendment))
+    assert motion not in world.nodes["node5"].core.council.docket.items
+    world.disks["node5"].capacity = room
+    world.run(2)
+    assert world.nodes["node5"].core.council.docket.items[motion].carried
+
+
+def test_a_members_papers_cannot_use_up_the_room_that_is_kept_for_an_erasure(world, sleeper):
+    other = Sleeper(world, beside=sleeper).open_gates()
+    room = world.disks["node1"].capacity
+    fill(world, "node1")
+    for _ in range(30):
+        concerns = [acts.motion(world, "co", concern=CONCERN) for _ in range(40)]
+        acts.slip_in(world, "node5", *(pb.Paper(motion=each) for each in concerns))
+    assert sleeper.vault.erase(sleeper.id, sleeper.phrase).complete
+    assert other.press("node1") == ["pause"]  # what it has skipped could be a freeze
+    world.disks["node1"].capacity = room
+    world.run(4)
+    assert world.nodes["node1"].core.allows(Act.RELEASE)
+    assert len(world.nodes["node1"].core.council.docket.items) == 1200
