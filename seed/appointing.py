@@ -3,6 +3,7 @@
 import secrets
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from google.protobuf.message import Message
@@ -129,7 +130,7 @@ def _appoint(
             sequence=min(latest.body.sequence + 1 if latest else 1, 2**32 - 1),
             commitment=provision.commitment,
             box=provision.box,
-            supersedes=sorted(survey.dismissals[circle]),
+            supersedes=survey.to_supersede(survey.dismissals[circle]),
         )
         fact = statements.sign(owner.key, body, host.network)
         courier.send(host, survey.seed_id, fact, Outcome)
@@ -138,40 +139,46 @@ def _appoint(
     return made
 
 
-def dismiss(host: Host, circle: Circle) -> list[Outcome]:
+def dismiss(host: Host, *dismissed: Circle) -> list[Outcome]:
     """It needs no phrase and no network: what cannot be delivered now waits in the outbox."""
-    _change_keyring(host, circle, KeyringFile())
-    return _tell_every_seed(
-        host,
-        lambda seed_id: Dismissal(seed_id=seed_id, circle=circle, nonce=secrets.token_bytes(16)),
-    )
+    try:
+        for circle in dismissed:
+            _change_keyring(host, circle, KeyringFile())
+    finally:  # a full disk must not keep it from the nodes
+        outcomes = _tell_every_seed(host, [partial(Dismissal, circle=each) for each in dismissed])
+    return outcomes
 
 
 def present(host: Host) -> list[Outcome]:
-    return _tell_every_seed(
-        host, lambda seed_id: Presence(seed_id=seed_id, nonce=secrets.token_bytes(16))
-    )
+    return _tell_every_seed(host, [Presence])
 
 
 def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:
     """The new guard dismisses them, since the old one may already have been retired."""
     outcomes = owning.retire_guards(host, root, gap)
-    return [*outcomes, *dismiss(host, CIRCLE_KIN), *dismiss(host, CIRCLE_HEIRS)]
+    return [*outcomes, *dismiss(host, CIRCLE_KIN, CIRCLE_HEIRS)]
 
 
-def _tell_every_seed(host: Host, body: Callable[[bytes], Message]) -> list[Outcome]:
+def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> list[Outcome]:
     if not finding.Scan(host).thorough:
         warnings.warn(
             "too few nodes answered to find the seeds that other hosts sealed: do this again later",
             stacklevel=5,
         )
     seeds = [seed_id for seed_id, gone in finding.local_seeds(host).items() if not gone]
-    made = [(s, statements.sign(host.keyring.guard(s), body(s), host.network)) for s in seeds]
+    bodies = [(s, kind(seed_id=s, nonce=secrets.token_bytes(16))) for kind in kinds for s in seeds]
+    made = [(s, statements.sign(host.keyring.guard(s), body, host.network)) for s, body in bodies]
     courier.queue(host, made)  # all at once, so that an interruption leaves none out
-    outcomes = []
+    outcomes, rejections = [], {}
     for seed_id, fact in made:
         try:
             outcomes.append(courier.send(host, seed_id, fact, Outcome))
         except Erased:
             continue
+        except Invalid as error:  # a seed that a thief planted must not shield the rest
+            rejections[seed_id] = error
+    for seed_id, rejection in rejections.items():
+        if not outcomes:
+            raise rejection
+        warnings.warn(f"seed {seed_id.hex()[:12]} was not told: {rejection}", stacklevel=5)
     return outcomes

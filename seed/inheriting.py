@@ -110,10 +110,21 @@ class Heir:
                 return bequest
         raise Invalid("no such seed is left to you by this card: see `deepseed heir list`")
 
-    def request(self, bequest: Bequest) -> WakeRequest:
-        """Open the heirs' request, or join the one that is open. The lock starts at the threshold."""
+    def request(
+        self, bequest: Bequest, *, new: bool = False, join: str | None = None
+    ) -> WakeRequest:
+        """Open the heirs' request, or join the one that is open. The lock starts at the threshold.
+
+        Only an Ombud can tell that a request's contact note is spoilt. `new` and `join` let the
+        other heirs go round the one who keeps making such requests.
+        """
         host, survey, network = self._host, bequest.survey, self._host.network
-        digest = survey.open_request
+        digest = None if new else survey.open_request
+        if join is not None:
+            theirs = (each for each, path in survey.requests.items() if path == CIRCLE_HEIRS)
+            digest = ids.match(ids.clean(join, "request"), theirs, "request")
+            if digest is None or new:
+                raise Invalid("no such request can be joined: check its id, and leave out --new")
         if digest is None:
             body = requesting.new_request(host, survey, bequest.box.contact)
             body.circle = CIRCLE_HEIRS

@@ -56,7 +56,7 @@ def new_request(host: Host, survey: Survey, contact: Opening) -> Request:
         seed_id=survey.seed_id,
         deed=survey.terms.digest,
         nonce=secrets.token_bytes(16),
-        supersedes=sorted(survey.revocations),
+        supersedes=survey.to_supersede(survey.revocations),
         contact_notes=[
             NoteBox(member=ombud.name, box=boxes.seal(ombud.box_key, opening, wake.NOTE_CONTEXT))
             for ombud in host.network.charter.ombuds

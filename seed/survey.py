@@ -1,6 +1,6 @@
 """What the nodes say about one seed, checked and put together. Any of them may be lying."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 from governance.rules import circles, deed, gates, generations, statements, wake
@@ -10,6 +10,7 @@ from seed.host import Host
 from seedwire import rpc
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.fanout import Answers
+from seedwire.limits import MAX_SUPERSEDED
 from seedwire.signing import Verified
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
@@ -193,7 +194,19 @@ class Survey:
         """The box of the circle's latest appointment, or else the deed's. Empty if dismissed."""
         latest = self.appointments.get(circle)
         body = latest.body if latest else Appointment(box=in_deed)
-        return body.box if self.dismissals[circle].issubset(body.supersedes) else b""
+        unlisted = self.dismissals[circle].difference(body.supersedes)
+        # Nodes enforce a dismissal. One that only a liar shows may be from a retired guard.
+        showing = sum(bool(unlisted & self._shown_by(view)) for view in self.views.values())
+        return body.box if showing < self.roster.threshold else b""
+
+    def _shown_by(self, view: pb.StatusResponse) -> set[bytes]:
+        ending = (f for f in view.facts if f.kind in (kinds.KIND_REVOCATION, kinds.KIND_DISMISSAL))
+        return {statements.digest_of(fact, self._network) for fact in ending}
+
+    def to_supersede(self, digests: set[bytes]) -> list[bytes]:
+        """As many as fit. A liar with a stolen keyring can sign any number, so theirs go last."""
+        shown = Counter(each for view in self.views.values() for each in self._shown_by(view))
+        return sorted(sorted(digests, key=shown.__getitem__, reverse=True)[:MAX_SUPERSEDED])
 
     @property
     def open_request(self) -> bytes | None:

@@ -3,11 +3,12 @@
 from governance.rules import circles
 from governance.rules.gates import Case
 from seedwire.errors import Invalid
+from seedwire.limits import MAX_APPOINTMENTS
 from seedwire.signing import Verified
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Dismissal, Presence
 from seedwire.v1.holding_pb2 import Appointed, Dismissed, Holding, Wake
 from seedwire.v1.node_pb2 import WakeStatus
-from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.signed_pb2 import KIND_APPOINTMENT, Signed
 from seedwire.v1.wake_pb2 import Request
 from shardnode.dossier import Dossier
 
@@ -20,6 +21,8 @@ def take_appointment(dossier: Dossier, signed: Signed) -> None:
     if (body.sequence, appointment.digest) < (entry.sequence, entry.digest):
         raise Invalid("a later appointment has come first")
     if entry.digest != appointment.digest:
+        dossier.ration(KIND_APPOINTMENT, MAX_APPOINTMENTS)
+        core.store.end_fact(dossier.seed_id, entry.digest)  # or status would outgrow a message
         for cast in entry.votes:
             core.store.remove_fact(dossier.seed_id, cast.digest)
         entry.CopyFrom(
@@ -41,9 +44,13 @@ def take_dismissal(dossier: Dossier, signed: Signed) -> None:
     if dismissal.body.circle not in circles.NAMES:
         raise Invalid("the dismissal names no circle")
     entry = Dismissed(circle=dismissal.body.circle, digest=dismissal.digest)
-    # A spent guard's word is not stored, and must still end a circle that stands.
-    if dossier.count(dismissal, guard) or circles.appointed(dossier.holding, entry.circle):
-        dossier.holding.dismissals.append(entry)
+    if not dossier.count(dismissal, guard):
+        if not circles.appointed(dossier.holding, entry.circle):
+            return
+        # A spent guard still ends a circle that stands. Other holders must hear of it, and so must
+        # the owner, whose next appointment has to list it.
+        dossier.keep(dismissal)
+    dossier.holding.dismissals.append(entry)
 
 
 def take_presence(dossier: Dossier, signed: Signed) -> None:

@@ -15,7 +15,7 @@ from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
-from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Signed
+from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Kind, Signed
 from shardnode.audit import Event, stubs
 from shardnode.core import Core
 from shardnode.store import Record, Schedule
@@ -88,11 +88,11 @@ class Dossier:
     def case(self, wake: Wake | None = None) -> gates.Case:
         return self.core.case(self.holding, wake)
 
-    def keep(self, fact: Verified[M], place: bytes | None = None) -> None:
+    def keep(self, fact: Verified[M], place: bytes | None = None, *, logged: bool = True) -> None:
         """Store a fact, and so put it in the feed."""
         stored = statements.as_fact(fact)
         self._put(stored, fact.digest, place or fact.digest)
-        if stored.kind in stubs.EVENTS:
+        if logged and stored.kind in stubs.EVENTS:
             self.log(stubs.EVENTS[stored.kind], fact.digest)
 
     def log(self, event: Event, subject: bytes = b"") -> None:
@@ -146,6 +146,11 @@ class Dossier:
         guard.statements += 1
         self.keep(statement)
         return True
+
+    def ration(self, kind: Kind, most: int) -> None:
+        """Anyone who may store a seed has an owner key, and no quota counts what that key signs."""
+        if self.core.store.count_facts(self.seed_id, kind) >= most:
+            raise Invalid("the seed has had as many of these as a node keeps: seal it anew")
 
     def note_life(self) -> None:
         """The owner has acted: a succession ends, and the wait for the next starts again."""

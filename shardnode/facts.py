@@ -120,16 +120,10 @@ def _erasure(dossier: Dossier, signed: Signed) -> None:
     dossier.keep(erasure)
 
 
-def _ration(dossier: Dossier, kind: Kind, most: int) -> None:
-    """Anyone who may store a seed has an owner key, and no quota counts what that key signs."""
-    if dossier.core.store.count_facts(dossier.seed_id, kind) >= most:
-        raise Invalid("the seed has had as many of these as a node keeps: seal it anew")
-
-
 def _renewal(dossier: Dossier, signed: Signed) -> None:
     core, holding = dossier.core, dossier.holding
     renewal = statements.verify_renewal(signed, holding.terms.owner_key, core.network)
-    _ration(dossier, kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
+    dossier.ration(kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
     longest = core.network.longest_retention(holding.terms.charter_version)
     retention.renew(holding.retention, renewal, longest, core.now())
     dossier.keep(renewal)
@@ -142,7 +136,7 @@ def _retirement(dossier: Dossier, signed: Signed) -> None:
     key, epoch = named.body.guard_key, named.body.guard_epoch
     if epoch <= holding.terms.guard_epoch:
         raise Invalid("a new guard must have a later epoch than the deed's")
-    _ration(dossier, kinds.KIND_RETIREMENT, MAX_GUARD_EPOCH)
+    dossier.ration(kinds.KIND_RETIREMENT, MAX_GUARD_EPOCH)
     if all(guard.key != key for guard in holding.guards):
         holding.guards.append(Guard(key=key, epoch=epoch, named_at=core.now().odometer))
     dossier.keep(named)
@@ -154,13 +148,14 @@ def _request(dossier: Dossier, signed: Signed) -> None:
     request = wake.verify_request(
         signed, holding.terms.owner_key, holding.generation.deed, core.network
     )
-    _ration(dossier, kinds.KIND_REQUEST, MAX_OWNER_FACTS)
+    by_heir = request.body.circle == CIRCLE_HEIRS  # heirs must leave the owner some
+    dossier.ration(kinds.KIND_REQUEST, MAX_OWNER_FACTS // 2 if by_heir else MAX_OWNER_FACTS)
     dossier.settle()
     if request.body.circle:
         circles.admit_request(dossier, request)
     if all(each.digest != request.digest for each in holding.wakes):
         opened = Wake(digest=request.digest, request=request.body, seen_at=core.now().odometer)
-        if request.body.circle == CIRCLE_HEIRS:
+        if by_heir:
             opened.opener = request.signer
         elif sum(not each.opener for each in holding.wakes) >= MAX_OPEN_REQUESTS:
             raise Invalid("the seed has too many open requests: revoke them first")
@@ -175,15 +170,17 @@ def _vote(dossier: Dossier, signed: Signed) -> None:
     core = dossier.core
     request, circle = circles.voted_on(dossier.holding, signing.parse(Vote, signed.body).subject)
     vote = wake.verify_vote(signed, {*core.network.charter.members, *circle}, core.network)
-    place = _vote_place(vote.body)
+    place, logged = _vote_place(vote.body), True
     for earlier in request.votes:
         if _vote_place(earlier.vote) == place:
             if (earlier.vote.issued_ms, earlier.digest) > (vote.body.issued_ms, vote.digest):
                 return
             request.votes.remove(earlier)
+            # The log only grows, and anyone who may store a seed can name kin to vote for ever.
+            logged = vote.signer in core.network.charter.members
             break
     request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
-    dossier.keep(vote, place)
+    dossier.keep(vote, place, logged=logged)
     is_ombud = any(vote.signer == each.signing_key for each in core.network.charter.ombuds)
     if is_ombud and vote.body.verdict == VERDICT_DECLINE:
         core.council.sight(Trigger.COERCION, dossier.seed_id)

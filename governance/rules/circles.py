@@ -148,7 +148,9 @@ def settle(holding: Holding, charter: Charter, now: Moment) -> None:
             continue
         if not is_approved(entry, charter, now.wall):
             entry.ClearField("approved_at")
-            waiting = now.odometer < lapses_at(entry, charter)
+            # Approvals leave with their members, and by then the owner may be unable to ask again.
+            is_needed = any(wake.request.circle == entry.circle for wake in holding.wakes)
+            waiting = is_needed or now.odometer < lapses_at(entry, charter)
         else:
             if not entry.HasField("approved_at"):
                 entry.approved_at = now.odometer

@@ -35,6 +35,8 @@ def verify_request(
     body = signing.parse(pb.Request, signed.body)
     if body.circle:
         circles.check_plan(circles.plan_of(body), body.circle)
+    elif body.HasField("plan"):  # nothing would check it, and nodes read voters from it
+        raise Invalid("the request has a plan, and names no circle")
     # Anyone can write a plan. Whether it is the one that the owner named is `circles.stands`.
     request = statements.verify_about(
         signed, pb.Request, seed_id, speakers(body, owner_key), network

@@ -24,6 +24,8 @@ MAX_GUARD_STATEMENTS = 1000
 MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
 MAX_OPEN_REQUESTS = 8  # one revocation clears them all
 MAX_OWNER_FACTS = 4096  # renewals, and likewise requests: one a day for eleven years
+MAX_APPOINTMENTS = 256  # of kin and heirs, for one seed: each leaves receipts for good
+MAX_SUPERSEDED = 6000  # digests that fit in MAX_FACT beside a note for every member
 MAX_TOKENS = 256  # consent tokens that one request may use
 
 MAX_REASON = 2000  # characters of a rationale, a rollback plan or a notice: a page

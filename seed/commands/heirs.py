@@ -98,11 +98,13 @@ def request(
     card: Card,
     key: Key,
     passphrase_file: PassphraseFile = None,
+    new: Annotated[bool, typer.Option("--new", help="Do not join one that is open.")] = False,
+    join: Annotated[str | None, typer.Option(help="The id of the request to join.")] = None,
 ) -> Report:
     """As an heir: open the heirs' request for a seed, or join it."""
     me = _at_work(ctx, card, key, passphrase_file)
     bequest = me.find(seed_id)
-    made = me.request(bequest)
+    made = me.request(bequest, new=new, join=join)
     fields = asdict(made)
     hint = f'once {bequest.plan.threshold} heirs have done this, ask the council for "{made.words}"'
     return Report({"request": fields.pop("id"), **fields}, made.id, hint)

@@ -60,6 +60,8 @@ def test_heirs(deepseed, net, tmp_path):
     assert [each["id"] for each in deepseed(f"heir list {a}")["seeds"]] == [seed]
     request = deepseed(f"heir request {seed[:8]} {a}")["request"]
     assert deepseed(f"heir request {seed} {b}")["request"] == request
+    assert deepseed(f"heir request {seed} --new {b}")["request"] != request
+    assert deepseed(f"heir request {seed} --join {request[:12]} {b}")["request"] == request
     assert deepseed(f"heir open {seed} -o woken {a}", status=3)["error"]["gates"] == [
         "quorum",
         "attestation",
