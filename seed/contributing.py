@@ -3,6 +3,7 @@
 import secrets
 import warnings
 from collections.abc import Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,7 @@ _TRIES = 3
 class _Anchor:
     epoch: int
     cohort: str
+    issuer: bytes
     key: SigningKey
     tag: bytes
     sequence: int
@@ -115,17 +117,19 @@ def _stored_anchor(host: Host, topic: str) -> _Anchor | None:
     query = "UPDATE anchors SET sequence = sequence + 1 WHERE topic = ?"
     with host.catalogue.transaction() as db:
         db.execute(query, (topic,))
-        for _, epoch, cohort, seed, tag, sequence in db.execute(
+        for _, epoch, cohort, issuer, seed, tag, sequence in db.execute(
             "SELECT * FROM anchors WHERE topic = ?", (topic,)
         ):
-            return _Anchor(epoch, cohort, SigningKey(Secret(seed)), tag, sequence)
+            return _Anchor(epoch, cohort, issuer, SigningKey(Secret(seed)), tag, sequence)
     return None
 
 
 def _anchor(host: Host, call: pb.Call) -> _Anchor:
     with files.locked(host.home):  # two workers must not both claim the one anchor
         anchor = _stored_anchor(host, call.topic.name)
-        return anchor if anchor and anchor.epoch == call.epoch else _claim(host, call)
+        # By its key and not by the epoch's number, which a new collector starts again at 1.
+        is_good = anchor and anchor.issuer == call.issuer_keys.get(anchor.cohort)
+        return anchor if anchor and is_good else _claim(host, call)
 
 
 def _sponsorship(host: Host) -> tuple[Signed, str]:
@@ -161,15 +165,21 @@ def _claim(host: Host, call: pb.Call) -> _Anchor:
             "the collector did not issue the anchor under the key that it shows to all"
         ) from None
     with host.catalogue.transaction() as db:
-        row = topic, call.epoch, cohort, seed.reveal(), tag
-        db.execute("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?, ?, ?, 1)", row)
-    return _Anchor(call.epoch, cohort, key, tag, 1)
+        row = topic, call.epoch, cohort, call.issuer_keys[cohort], seed.reveal(), tag
+        db.execute("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?, ?, ?, ?, 1)", row)
+    return _Anchor(call.epoch, cohort, call.issuer_keys[cohort], key, tag, 1)
 
 
 def fetch_anchors(host: Host) -> int:
     """For every topic, so that the claims do not show which of them interest the participant."""
     host.nodes.refresh()
-    return max(_anchor(host, _call(host, topic.name)).epoch for topic in _programme(host).topics)
+    calls = []
+    for topic in _programme(host).topics:
+        with suppress(Invalid):  # the charter's newest topics start with the next epoch
+            calls.append(_call(host, topic.name))
+    if not calls:
+        raise Unavailable("the topics start with the next epoch: try again then")
+    return max(_anchor(host, call).epoch for call in calls)
 
 
 def _send(host: Host, anchor: _Anchor, topic: str, trail: pb.Trail) -> None:
@@ -207,9 +217,12 @@ def contribute(host: Host, topic: str, value: Value, consent: str) -> Contributi
     call = _call(host, topic)
     name, trail = call.topic.name, _as_trail(value, call.topic)
     trails.steps(trail, call.topic)
+    _consent_expiry(host, consent, name)
+    anchor = _anchor(host, call)
+    # Again: a withdrawal has either ended the consent by now, or will have a higher sequence.
     trail.consent_expires_ms = _consent_expiry(host, consent, name)
     clipped = trails.norm_of(trail.vector.values) > call.topic.norm
-    _send(host, _anchor(host, call), name, trail)
+    _send(host, anchor, name, trail)
     if clipped:
         warnings.warn(f"it was scaled down to {name}'s norm of {call.topic.norm:g}", stacklevel=4)
     return Contribution(name, call.epoch, clipped)
@@ -218,7 +231,8 @@ def contribute(host: Host, topic: str, value: Value, consent: str) -> Contributi
 def withdraw(host: Host, topic: str) -> None:
     """It also ends the consents for the topic, so an agent cannot simply send it again."""
     with host.catalogue.transaction() as db:
-        known = [name for (name,) in db.execute("SELECT topic FROM anchors")]
+        query = "SELECT topic FROM anchors UNION SELECT topic FROM consents"
+        known = [name for (name,) in db.execute(query)]
         name = next((each for each in known if each.casefold() == topic.strip().casefold()), "")
         db.execute(
             "UPDATE consents SET expires = min(expires, ?) WHERE topic = ?",

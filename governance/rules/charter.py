@@ -97,7 +97,8 @@ def check(serialised: bytes) -> Charter:
     _check_council(body)
     _check_nodes(body)
     if body.programme != Programme():
-        programmes.check(body.programme, [node.name for node in body.nodes], sandbox=body.sandbox)
+        names, floor = [node.name for node in body.nodes], body.parameters.plurality_floor
+        programmes.check(body.programme, names, floor, sandbox=body.sandbox)
     keys = [m.signing_key for m in body.members] + [node.signing_key for node in body.nodes]
     _check_unique(keys, "one signing key")
     charter = Charter(body, signing.digest(pb.Charter, signing.NO_NETWORK, serialised))

@@ -109,8 +109,8 @@ def capped_weights(arrivals: Iterable[Arrival]) -> dict[str, int]:
     return weights
 
 
-def plurality(counts: Iterable[float]) -> float:
-    """1 - Σp²: the chance that two voices, drawn at random, differ."""
+def plurality(counts: Iterable[float], scattered: float = 0) -> float:
+    """1 - Σp²: the chance that two voices, drawn at random, differ. `scattered` ones all do."""
     counts = [count for count in counts if count > 0]
-    total = sum(counts)
-    return 1 - sum((count / total) ** 2 for count in counts) if counts else 0.0
+    total = sum(counts) + scattered
+    return 1 - sum((count / total) ** 2 for count in counts) if total else 0.0

@@ -17,7 +17,7 @@ _MAX_NORM = 1e9
 _NAME = re.compile(r"[^\W_][\w .-]{0,63}")
 
 
-def check(programme: pb.Programme, nodes: Container[str], *, sandbox: bool) -> None:
+def check(programme: pb.Programme, nodes: Container[str], floor: float, *, sandbox: bool) -> None:
     if programme.collector not in nodes:
         raise Invalid("the collector must be a node of the charter")
     least = durations.SECOND if sandbox else durations.HOUR
@@ -30,6 +30,11 @@ def check(programme: pb.Programme, nodes: Container[str], *, sandbox: bool) -> N
     _check_names([topic.name for topic in programme.topics], 1, MAX_TOPICS, "topics")
     for topic in programme.topics:
         _check_topic(topic)
+        # It would decelerate the whole network at every epoch.
+        if topic.shape == pb.SHAPE_CATEGORY and 1 - 1 / len(topic.cells) <= floor:
+            raise Invalid(
+                f"{topic.name} could never reach plurality_floor: give it more categories"
+            )
 
 
 def _check_topic(topic: pb.Topic) -> None:

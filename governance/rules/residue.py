@@ -6,12 +6,19 @@ from governance.rules import legibility
 from seedwire.v1.collective_pb2 import Figure
 from seedwire.v1.programme_pb2 import SHAPE_CATEGORY, SHAPE_VECTOR, Topic
 
+_LEAST_COUNT = 5  # times the error. With fewer, the index would be mostly noise
 
-def plurality(topic: Topic, cells: Sequence[float], error: float) -> float | None:
-    """A cell within its error of zero counts as empty, or noise would pass for many small voices."""
-    if topic.shape != SHAPE_CATEGORY:
+
+def plurality(topic: Topic, count: float, cells: Sequence[float], error: float) -> float | None:
+    """None if the crowd is too small to tell.
+
+    Cells within their error of zero count only by their sum, as many small voices. One by one,
+    noise would pass for such voices; left out, a varied crowd would pass for one voice.
+    """
+    if topic.shape != SHAPE_CATEGORY or count < _LEAST_COUNT * error:
         return None
-    return round(legibility.plurality(cell for cell in cells if cell > error), 3)
+    clear = [cell for cell in cells if cell > error]
+    return round(legibility.plurality(clear, max(min(sum(cells), count) - sum(clear), 0)), 3)
 
 
 def figures(

@@ -81,7 +81,7 @@ def _release(
 ) -> None:
     count, *cells = mechanism.release(exact)
     finding.epsilon = mechanism.epsilon
-    plurality = residue.plurality(topic, cells, mechanism.error)
+    plurality = residue.plurality(topic, count, cells, mechanism.error)
     if plurality is not None:
         finding.plurality = plurality
     if plurality is not None and plurality < parameters.plurality_floor:

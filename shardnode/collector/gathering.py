@@ -81,6 +81,8 @@ class Gathering:
             self._open_epoch(epoch.number)
             earlier = self._ledger.trail(epoch, topic.name, trail.anchor_key)
             if earlier and earlier.sequence >= trail.sequence:
+                if withdrawing and earlier.steps:
+                    raise Refused("a later contribution stands: withdraw again", ["anchor"])
                 return pb.ContributeResponse()
             elapsed = max(core.now().odometer - epoch.terms.opened_at, 0)
             slot = min(elapsed * SLOTS // epoch.terms.programme.epoch_ms, SLOTS - 1)

@@ -131,6 +131,7 @@ def _check_the_analysts_port(folder, fetch, residue):
         ('"very glad"]', '"very glad"]\nsensitive = ["afraid"]', "only a category"),
         ('"calm"', '"=cmd()"', "letters, digits"),
         ('"calm"', '"Tired"', "name of its own"),
+        ('"calm", ', "", "could never reach plurality_floor"),
         ('"calm"', "7", "names in quotes"),
         ("library.public", "clinic.public", "sponsor of its own"),
         ("node1", "node9", "node of the charter"),

@@ -6,7 +6,8 @@ from seed import Corrupt, Invalid, Refused, Unavailable, contributing
 from seedwire import documents, rpc
 from seedwire.channels import Unreachable
 from seedwire.v1 import collective_pb2 as pb
-from tests.collective.crowd import COLLECTOR
+from tests.collective.crowd import COLLECTOR, MOOD, REST
+from tests.protocol.kit import altered
 
 
 def give(vault, topic, value):
@@ -151,3 +152,61 @@ def test_what_is_missing_is_named(crowd, world, tmp_path):
     crowd.world.crash(COLLECTOR)
     with pytest.raises(Unavailable, match="collector, node1, does not answer"):
         give(member, "mood", "calm")
+
+
+def test_a_withdrawal_ends_a_consent_that_was_not_yet_used(crowd):
+    vault = crowd.participant()
+    token = vault.consent_to_contribute("mood")
+    with pytest.raises(Invalid, match="contributed nothing"):
+        vault.withdraw_contribution("mood")
+    with pytest.raises(Refused, match="no fresh consent"):
+        vault.contribute("mood", "calm", consent=token)
+
+
+def test_a_withdrawal_beats_a_contribution_that_is_under_way(crowd, monkeypatch):
+    vault, real = crowd.participant(), contributing._anchor
+    give(vault, "mood", "calm")
+
+    def overtaken(*arguments):
+        vault.withdraw_contribution("mood")
+        return real(*arguments)
+
+    monkeypatch.setattr(contributing, "_anchor", overtaken)
+    with pytest.raises(Refused, match="no fresh consent"):
+        give(vault, "mood", "glad")
+    assert crowd.kept() == []
+
+
+def test_a_withdrawal_that_changes_nothing_is_not_reported_as_done(crowd):
+    vault = crowd.participant()
+    give(vault, "mood", "calm")
+    give(vault, "mood", "glad")
+    with vault._host.catalogue.transaction() as db:  # as a home from a backup would have it
+        db.execute("UPDATE anchors SET sequence = 1")
+    with pytest.raises(Refused, match="withdraw again"):
+        vault.withdraw_contribution("mood")
+    vault.withdraw_contribution("mood")
+    assert crowd.kept() == []
+
+
+def test_a_new_collectors_first_epoch_takes_a_new_anchor(crowd):
+    vault, world = crowd.participant(), crowd.world
+    give(vault, "mood", "calm")
+    world.motions.amend(programme=altered(world.network.charter.body.programme, collector="node2"))
+    world.nodes["node2"].collector.step()
+    assert give(vault, "mood", "glad").epoch == 1
+    ledger = world.nodes["node2"].collector.ledger
+    assert len(list(ledger.trails(ledger.unclosed(), "mood"))) == 1
+
+
+def test_a_topic_that_starts_next_epoch_does_not_stop_the_others_anchors(crowd):
+    vault, world = crowd.participant(), crowd.world
+    longer = altered(world.network.charter.body.programme, topics=[REST, MOOD])
+    world.advance("12h")
+    world.motions.propose(programme=longer)
+    world.advance("12h")
+    crowd.collector.step()
+    world.advance("12h")
+    world.settle()
+    assert len(world.network.charter.body.programme.topics) == 2
+    assert vault.fetch_anchors() == 2

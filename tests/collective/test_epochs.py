@@ -238,3 +238,15 @@ def test_a_failed_self_test_withholds_everything_and_triggers_aegis(crowd):
     finding = crowd.close()["mood"]
     assert (finding.withheld, list(finding.figures), finding.epsilon) == ("self_test", [], 0)
     assert Trigger.RECONSTRUCTION_RISK in crowd.world.nodes[COLLECTOR].core.council.triggers()
+
+
+def test_a_full_disk_refuses_trails_and_stops_neither_a_withdrawal_nor_the_close(crowd):
+    anchor, other, disk = crowd.anchor(), crowd.anchor(), crowd.world.disks[COLLECTOR]
+    crowd.send(anchor, category=1)
+    disk.capacity -= disk.free()
+    with pytest.raises(Unavailable, match="full"):
+        crowd.send(other, category=1)
+    crowd.send(anchor, withdrawn=True, sequence=2)
+    assert crowd.kept() == []
+    crowd.world.advance("24h")
+    assert crowd.close()["mood"].withheld == "legibility"

@@ -78,7 +78,35 @@ def test_plurality_of_equal_voices():
 
 
 def test_noise_in_empty_cells_does_not_pass_for_plurality():
-    assert residue.plurality(MOOD, [30, 5, 5, 5, 5, -3], error=6) == 0
+    assert residue.plurality(MOOD, 30, [30, 5, 5, 5, 5, -3], error=6) == 0
+
+
+def test_a_capped_cohort_does_not_pass_for_plurality():
+    assert residue.plurality(MOOD, 400, [100, 0, 0, 0, 0, 0], error=6) == 0
+
+
+@pytest.mark.parametrize(("size", "topics"), [(24, 1), (60, 1), (60, 3), (200, 3), (200, 16)])
+def test_noise_seldom_puts_a_varied_crowd_under_the_floor(size, topics):
+    assert share_under_the_floor([size / 6] * 6, topics) < 0.02
+
+
+@pytest.mark.parametrize(("size", "topics"), [(50, 1), (200, 3), (800, 16)])
+def test_noise_seldom_lifts_a_crowd_of_two_voices_over_the_floor(size, topics):
+    assert share_under_the_floor([size * 0.8, size * 0.2, 0, 0, 0, 0], topics) > 0.95
+
+
+def share_under_the_floor(cells, topics):
+    chance, scale = random.Random(5), 2 * topics
+
+    def is_under():
+        count, *noisy = (
+            each + scale * (chance.expovariate(1) - chance.expovariate(1))
+            for each in (sum(cells), *cells)
+        )
+        index = residue.plurality(MOOD, count, noisy, 3 * scale)
+        return index is not None and index < PRAGMATIC.plurality_floor
+
+    return sum(is_under() for _ in range(2000)) / 2000
 
 
 def shown(topic, count, cells):
