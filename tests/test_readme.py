@@ -41,7 +41,7 @@ def test_python_examples(page, tmp_path):
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("guide", ["participants", "operators", "council", "audit"])
+@pytest.mark.parametrize("guide", ["participants", "operators", "council", "governance", "audit"])
 def test_shell_examples(guide, tmp_path):
     try:
         script = examples(f"docs/{guide}.md", "sh")
