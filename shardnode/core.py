@@ -183,6 +183,8 @@ class Core:
 
     def allows(self, act: Act) -> bool:
         """By the mode table, and by every pause and freeze."""
+        if act in (Act.RELEASE, Act.AMEND, Act.MEND) and self.council.register.is_blind:
+            return False
         return sentinel.allows(self.council.triggers(), act)
 
     def case(self, holding: Holding, wake: Wake | None = None) -> Case:

@@ -38,6 +38,9 @@ class Reserve:
             with suppress(OSError):
                 self._disk.resize(_FILE, self._size)
 
+    def is_half_spent(self) -> bool:
+        return self._disk.free() + self._disk.size(_FILE) < self._size // 2
+
     def allows(self, size: int) -> bool:
         """Whether `size` bytes of new seeds fit with the reserve whole."""
         missing = max(self._size - self._disk.size(_FILE), 0)

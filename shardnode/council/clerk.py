@@ -1,11 +1,14 @@
 """What members ask of a node about motions: to take theirs, and to show the agenda."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from governance.rules import amendments, break_glass, effects, motions
 from governance.rules.effects import State
 from governance.rules.motions import Item, Stamp
 from seedwire import signing
-from seedwire.durations import DAY
-from seedwire.errors import Invalid, Refused, Unavailable
+from seedwire.durations import DAY, MINUTE
+from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable
 from seedwire.limits import MAX_MEMBERS, MAX_MOTIONS_A_DAY, MIB
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.signed_pb2 import Signed
@@ -17,17 +20,23 @@ _MAX_PAPERS = 2 * MAX_MEMBERS
 _APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
 
 
+def _signers(paper: pb.Paper) -> set[bytes]:
+    return {each.key for each in (*paper.motion.signatures, *paper.assent.signatures)}
+
+
 class Clerk:
     """It refuses, with a reason, what would have no effect. From a peer, that is filed as void."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
+        self._spoiled_at: dict[bytes, int] = {}
+        """By member. Undoing half a tabling reloads the docket, under the node's one lock."""
 
     def table(self, request: pb.TableRequest) -> pb.TableResponse:
         core = self._core
         if not 0 < len(request.papers) <= _MAX_PAPERS:
             raise Invalid(f"table 1 to {_MAX_PAPERS} papers at once")
-        with core.council.register.filing():
+        with core.council.register.filing(), self._rationing_failures(request) as filed:
             for paper in request.papers:
                 if paper.HasField("motion"):
                     self._admit_motion(paper.motion)
@@ -35,9 +44,23 @@ class Clerk:
                     self._admit_assent(paper.assent)
                 else:
                     raise Invalid("only motions and assents can be tabled")
-                core.council.register.file(paper)
+                if core.council.register.file(paper):
+                    filed |= _signers(paper)
         core.council.follow_strict_step()
         return pb.TableResponse(edition=core.network.edition)
+
+    @contextmanager
+    def _rationing_failures(self, request: pb.TableRequest) -> Iterator[set[bytes]]:
+        """A paper that comes alone, as a pause does, leaves nothing to undo."""
+        now, filed = self._core.now().odometer, set[bytes]()
+        lately = {key for key, at in self._spoiled_at.items() if now - at < MINUTE}
+        if any(_signers(paper) & lately for paper in request.papers[:-1]):
+            raise Refused("a tabling of this member failed a moment ago: wait a minute", ["rate"])
+        try:
+            yield filed
+        except DeepSeedError:
+            self._spoiled_at.update(dict.fromkeys(filed, now))
+            raise
 
     def _check_date(self, issued_ms: int, life: int) -> None:
         if not -motions.PROMPT <= self._core.now().wall - issued_ms < max(life, motions.PROMPT):

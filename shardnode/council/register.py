@@ -12,9 +12,10 @@ from google.protobuf.message import DecodeError
 
 from governance.rules.docket import Docket, Filing
 from governance.rules.timekeeping import Moment
+from seedwire import signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
-from seedwire.limits import KIB
-from seedwire.v1.council_pb2 import FiledPaper, Paper
+from seedwire.limits import KIB, MIB
+from seedwire.v1.council_pb2 import FiledPaper, Motion, Paper
 from seedwire.v1.signed_pb2 import KIND_UNSPECIFIED
 from shardnode.audit import Event
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 NO_SEED = b""
 _SMALL = 10 * KIB  # any paper but an amendment
+_SKIPPED = "council:skipped"
+_BLIND = "council:blind"
 
 _MOVED = {"amendment": Event.AMENDMENT_PROPOSED, "pause": Event.PAUSE}
 _CARRIED = {"pause_renewal": Event.PAUSE_RENEWED, "review": Event.REVIEW}
@@ -76,7 +79,8 @@ class Register:
     def file(self, paper: Paper) -> Filing | None:
         """Call it inside `filing`."""
         core, now = self._core, self._core.now()
-        if paper.ByteSize() > _SMALL and not core.reserve.allows(paper.ByteSize()):
+        if not self._has_room(paper):
+            core.db.set(_SKIPPED, 1)
             raise Invalid("the node's disk is full, and what is left is kept for statements")
         filing = self.docket.file(paper, core.network, now)
         if filing:
@@ -94,6 +98,38 @@ class Register:
                 core.audit.record(event, filing.place)
             core.db.after_commit(core.hurry)
         return filing
+
+    def _has_room(self, paper: Paper) -> bool:
+        """Half of the reserve is for statements and pauses alone, whatever members sign."""
+        core, size = self._core, paper.ByteSize()
+        if size > _SMALL and not core.reserve.allows(size):
+            return False
+        if not core.reserve.is_half_spent():
+            return True
+        if paper.HasField("motion"):
+            if signing.digest(Motion, core.network.id, paper.motion.body) in self.docket.items:
+                return True
+            item = self.docket.examine(paper.motion, core.network, core.now())
+            if item.kind == "pause" and not item.void:
+                return True
+        if paper.HasField("motion") or paper.HasField("assent"):
+            core.db.set(_BLIND, 1)
+        return False
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it has skipped what could be a freeze."""
+        return bool(self._core.db.setting(_BLIND))
+
+    def ask_for_skipped(self) -> None:
+        """Once there is room. The node is then not current until it has read its peers again."""
+        core = self._core
+        if core.db.setting(_SKIPPED) and core.reserve.allows(MIB):
+            with core.db.writing():
+                for name in (_SKIPPED, _BLIND, *(f"cursor:{peer}" for peer in core.peers)):
+                    core.db.set(name, None)
+                for peer in core.peers:
+                    core.contacts[peer].caught_up_at = None
 
     def merge(self, papers: Iterable[Paper]) -> list[Filing]:
         """File what verifies. A peer may lie, and may know less than this node does."""

@@ -39,6 +39,7 @@ def step(core: Core) -> None:
             _time_collapse(core)
             _tell(core, council.triggers())
         council.follow_strict_step()
+        council.register.ask_for_skipped()
         council.note_presence()
 
 

@@ -192,9 +192,8 @@ def test_spoiled_tablings_cannot_keep_a_node_reloading_its_docket(world):
     assert "protection_pause" in acts.alerts(world)
 
 
-def fill(world, *names):
-    for name in names:
-        world.disks[name].capacity -= world.disks[name].free()
+def fill(world, name):
+    world.disks[name].capacity -= world.disks[name].free()
 
 
 def test_a_node_whose_disk_was_full_gets_the_amendment_that_it_missed(world):
@@ -211,14 +210,18 @@ def test_a_node_whose_disk_was_full_gets_the_amendment_that_it_missed(world):
 
 def test_a_members_papers_cannot_use_up_the_room_that_is_kept_for_an_erasure(world, sleeper):
     other = Sleeper(world, beside=sleeper).open_gates()
-    room = world.disks["node1"].capacity
+    core, room = world.nodes["node1"].core, world.disks["node1"].capacity
+    world.disks["node1"].resize("reserve", world.quota.reserve_bytes // 4)  # earlier papers took it
     fill(world, "node1")
-    for _ in range(30):
-        concerns = [acts.motion(world, "co", concern=CONCERN) for _ in range(40)]
-        acts.slip_in(world, "node5", *(pb.Paper(motion=each) for each in concerns))
+    report = acts.motion(world, "co", concern=CONCERN)
+    acts.slip_in(world, "node5", pb.Paper(motion=report))
+    assert not core.council.docket.items
     assert sleeper.vault.erase(sleeper.id, sleeper.phrase).complete
     assert other.press("node1") == ["pause"]  # what it has skipped could be a freeze
+    pause = world.motions.pause()
+    assert "protection_pause" in acts.alerts(world)
+    world.motions.withdraw(pause, "co")
     world.disks["node1"].capacity = room
     world.run(4)
-    assert world.nodes["node1"].core.allows(Act.RELEASE)
-    assert len(world.nodes["node1"].core.council.docket.items) == 1200
+    assert core.allows(Act.RELEASE)
+    assert acts.digest(world, report) in core.council.docket.items
