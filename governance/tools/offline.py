@@ -14,6 +14,7 @@ from seedwire.rpc import Method, Q, R
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import CastRequest, DescribeResponse, PendingRequest
+from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Inquiry
 
 _MAX_PAGES = 20
@@ -110,7 +111,7 @@ def submit(nodes: Nodes, signatures: pb.SignaturesFile) -> int:
     if signatures.network != nodes.network.id:
         raise Invalid("the signatures are for another network: check --network")
     failures: list[DeepSeedError] = []
-    papers = [*signatures.tablings, *signatures.votes]
+    papers: list[pb.TableRequest | Signed] = [*signatures.tablings, *signatures.votes]
     for each in papers:
         try:
             if isinstance(each, pb.TableRequest):
