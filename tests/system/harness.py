@@ -42,6 +42,8 @@ def text(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         status = main.run([str(each) for each in arguments])
+    if status == 128 + signal.SIGINT:  # the command caught a Ctrl-C that was meant for pytest
+        raise KeyboardInterrupt
     return Result(status, out.getvalue(), err.getvalue())
 
 
