@@ -1,7 +1,7 @@
 """The one mechanism through which what trails say can leave: OpenDP's discrete Laplace."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from governance.rules.legibility import FULL_WEIGHT
 from governance.rules.trails import STEPS
@@ -33,7 +33,7 @@ class Mechanism:
         scale = dp.binary_search_param(
             lambda scale: dp.m.make_laplace(*space, scale=scale), _SENSITIVITY, budget, T=float
         )
-        self._measurement: Any = dp.m.make_laplace(*space, scale=scale)
+        self._measurement = cast(Any, dp.m.make_laplace(*space, scale=scale))  # its map is untyped
         self.epsilon: float = self._measurement.map(_SENSITIVITY)
         """From OpenDP's own privacy map. It is at most the budget."""
         self.error: float = dp.discrete_laplacian_scale_to_accuracy(scale, 0.05) / UNIT

@@ -38,6 +38,11 @@ def test_a_population_fails_on_one_factor_alone(factor, arrivals, cohorts):
     assert failing(arrivals, cohorts) == [factor]
 
 
+def test_two_cohorts_pass_only_in_a_tie():
+    assert failing(even(200, "ab"), FIVE[:2]) == []
+    assert failing(even(201, "ab"), FIVE[:2]) == ["influence"]
+
+
 def test_one_anchor_may_not_outweigh_its_cap():
     arrivals = even(19, "bcde") + even(1, "a")
     assert failing(arrivals) == []
