@@ -10,6 +10,7 @@ import typer
 
 from seed.commands import shared
 from seedwire.cli.output import Report, progress, say
+from seedwire.errors import Invalid
 
 _WATCH_SECONDS = (0.5, 1, 2, 5, 10)
 
@@ -28,6 +29,8 @@ def seal(
     time_lock: Annotated[str | None, typer.Option(help="Longer than the charter's.")] = None,
 ) -> Report:
     """Encrypt something, and split its key over the nodes."""
+    if path == "-" and sys.stdin is None:
+        raise Invalid("standard input is closed: pipe something in, or name a file")
     vault = shared.open_vault(ctx)
     with progress() as bar:
         sealed = vault.seal(
