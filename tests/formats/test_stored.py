@@ -1,0 +1,130 @@
+"""What an earlier release stored must open whole. Each folder of `fixtures` is one format version."""
+
+import functools
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from conformance.simulation.world import Wire, World, WorldClock
+from governance.tools.keys import MemberKey
+from seed import Vault, card
+from seed.inheriting import Heir
+from seedwire import documents
+from seedwire.cli.main import run
+from seedwire.v1.files_pb2 import MemberKeyFile, NetworkFile
+from seedwire.v1.heirs_pb2 import HeirCardFile
+from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST
+from shardnode.disk import FolderDisk
+from tests.circles import people
+from tests.formats.record import PASSPHRASE
+
+FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("custody-*"))
+
+
+@functools.cache
+def keys_in(fixture):
+    return {
+        path.stem: MemberKey.unlock(documents.read(path, MemberKeyFile), lambda: PASSPHRASE)
+        for path in (fixture / "keys").iterdir()
+    }
+
+
+class Stored(World):
+    """The fixture's nodes, on real folders, from the moment at which they were stopped."""
+
+    def __init__(self, fixture, folder):
+        self.files, self.keys = shutil.copytree(fixture, folder / "stored"), keys_in(fixture)
+        super().__init__(folder)
+        self.vault = self.open(self.files / "home")
+        self.phrase = card.words((self.files / "card.txt").read_text())
+        self.ids = {each.label: each.id for each in self.vault.list(self.phrase)}
+
+    def _found(self, *_):
+        self.time = int((self.files / "time").read_text())
+        for folder in sorted(self.files.glob("node*")):
+            self.disks[folder.name], self.clocks[folder.name] = FolderDisk(folder), WorldClock(self)
+        return self.keys, documents.read(self.files / "network.json", NetworkFile)
+
+    def let_wake(self, seed_id):
+        request = self.vault.request_wake(seed_id, self.phrase)
+        self.advance("96h")
+        self.approve(request.id)
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return Stored(request.param, tmp_path)
+
+
+def test_there_is_a_fixture():
+    assert FIXTURES
+
+
+def test_a_seed_that_moved_wakes_on_its_stored_request_and_charter(stored):
+    assert stored.vault.status(stored.ids["waking"]).generation == 1
+    assert stored.nodes["node1"].core.network.charter.body.version == 2
+    assert (
+        stored.vault.wake(stored.ids["waking"], stored.phrase) == b"moved, held, renewed and waking"
+    )
+
+
+def test_the_outbox_is_delivered(stored, tmp_path):
+    assert stored.vault.sync() == 0
+    stored.let_wake(stored.ids["dark"])
+    stored.vault.wake(stored.ids["dark"], stored.phrase, into=tmp_path / "out")
+    assert (tmp_path / "out/日記.txt").read_text() == "in the outbox"
+    assert (tmp_path / "out/empty").is_dir()
+
+
+def test_dormant_memory_wakes(stored):
+    [seed] = [each for each in stored.vault.list(stored.phrase) if each.content == "memory"]
+    stored.let_wake(seed.id)
+    stored.vault.memory.wake(seed.id, stored.phrase)
+    assert [hit.text for hit in stored.vault.memory.recall("mornings")] == ["Prefers mornings"]
+
+
+def test_the_exported_keyring_finds_and_holds(stored, tmp_path):
+    Vault.attach(tmp_path / "host", stored.files / "keyring.json")
+    host = stored.open(tmp_path / "host")
+    assert sorted(each.state for each in host.list()) == ["erased", "placed", "placed", "placed"]
+    assert host.hold(stored.ids["waking"]).complete
+
+
+def test_kin_wake_a_seed(stored):
+    seed_id, kin = stored.ids["bequest"], (stored.keys["near"], stored.keys["far"])
+    request = stored.vault.request_wake(seed_id, stored.phrase, kin=True)
+    stored.advance("96h")
+    people.vote(stored, request.id, VERDICT_APPROVE, *kin)
+    people.vote(stored, request.id, VERDICT_ATTEST, kin[0])
+    assert stored.vault.wake(seed_id, stored.phrase) == b"for kin and heirs"
+
+
+def test_heirs_open_a_seed(stored, tmp_path):
+    seed_id, heirs = (
+        stored.ids["bequest"],
+        documents.read(stored.files / "heirs.json", HeirCardFile),
+    )
+    with (
+        Heir.at_work(heirs, stored.keys["near"], stored.clock, Wire(stored)) as near,
+        Heir.at_work(heirs, stored.keys["far"], stored.clock, Wire(stored)) as far,
+    ):
+        stored.advance("30d")
+        for heir in near, far:
+            request = heir.request(heir.find(seed_id))
+        stored.advance("96h")
+        stored.approve(request.id)
+        ticket = far.consent(far.find(seed_id), near.invite(near.find(seed_id)))
+        near.open(near.find(seed_id), [ticket], tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == b"for kin and heirs"
+
+
+@pytest.mark.parametrize("kind", ["erasure", "hold", "dormancy"])
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_evidence_verifies(fixture, kind, capsys):
+    assert (
+        run(["verify", f"{fixture}/{kind}.json", "--network", f"{fixture}/network.json", "--json"])
+        == 0
+    )
+    assert json.loads(capsys.readouterr().out)["kind"] == kind
