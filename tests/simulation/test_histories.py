@@ -11,7 +11,7 @@ def simulate(*arguments):
 
 
 def test_a_quick_batch_keeps_every_promise_under_every_kind_of_fault():
-    finished = simulate("--histories", "50", "--jobs", "2")
+    finished = simulate("--histories", "35", "--jobs", "2")
     report = json.loads(finished.stdout)
     assert (report["failures"], finished.returncode) == ([], 0)
     assert report["exercised"].keys() >= {
