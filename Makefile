@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 # The extras to install, separated by commas.
-EXTRAS ?= collective,dev,embeddings,langgraph,mcp,names,openai-agents
+EXTRAS ?= collective,dev,embeddings,langgraph,mcp,names,openai-agents,scale
 
 BIN := $(VENV)/bin
 STAMP := $(VENV)/.installed-$(EXTRAS)

@@ -12,9 +12,11 @@ from seedwire.channels import Channels
 from seedwire.clock import Clock, SystemClock
 from seedwire.errors import DeepSeedError
 from seedwire.v1.node_pb2 import Alert
+from shardnode.admission import Limits
 from shardnode.disk import FolderDisk
 from shardnode.identity import FILE, Identity
 from shardnode.node import Node
+from shardnode.scale.settings import Shared
 from shardnode.server import Servers, log_defect
 from shardnode.space import Quota
 
@@ -34,6 +36,8 @@ class Runtime:
         peer_listen: str | None = None,
         analyst_listen: str | None = None,
         quota: Quota | None = None,
+        limits: Limits | None = None,
+        shared: Shared | None = None,
         clock: Clock | None = None,
         on_alert: Callable[[Alert], None] | None = None,
     ) -> None:
@@ -53,7 +57,11 @@ class Runtime:
         self._ready = False
         card = self.node.core.identity.card
         self._servers = Servers(
-            self.node, listen or card.address, peer_listen or card.peer_address, analyst_listen
+            self.node,
+            listen or card.address,
+            peer_listen or card.peer_address,
+            analyst_listen,
+            limits or Limits(),
         )
         _log.info("%s listens on %s", card.node, listen or card.address)
         self._start("moves", self._move)

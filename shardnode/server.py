@@ -15,12 +15,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from seedwire import channels
 from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from seedwire.rpc import Method
+from shardnode.admission import Limits
 from shardnode.node import Node
 
 _log = logging.getLogger("shardnode")
 
 _WORKERS = 16
-_MAX_CALLS = 256  # waiting and running; past this a call is turned away at once
 _OPTIONS = [
     *channels.SIZE_OPTIONS,
     ("grpc.so_reuseport", 0),  # so that a port in use is an error, and is not shared
@@ -38,9 +38,9 @@ def log_defect(where: str, error: BaseException) -> None:
 
 class Servers:
     def __init__(
-        self, node: Node, listen: str, peer_listen: str, analyst_listen: str | None = None
+        self, node: Node, listen: str, peer_listen: str, analyst_listen: str | None, limits: Limits
     ) -> None:
-        self._node = node
+        self._node, self._limits = node, limits
         self._health = health.HealthServicer()
         self._health.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
         # Peers have threads of their own, so busy clients cannot hold up a statement's spread.
@@ -74,7 +74,7 @@ class Servers:
             ThreadPoolExecutor(_WORKERS),
             handlers=[grpc.method_handlers_generic_handler(*each) for each in services.items()],
             options=_OPTIONS,
-            maximum_concurrent_rpcs=_MAX_CALLS,
+            maximum_concurrent_rpcs=self._limits.calls,
         )
         try:
             server.add_secure_port(address, self._credentials(mutual=mutual))

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from governance.console import commands as console_commands
 from governance.tools import (
     amendment_commands,
     audit_commands,
     desk_commands,
     founding_commands,
+    matrix_commands,
     motion_commands,
     options,
     wake_commands,
@@ -50,6 +52,8 @@ council.add_typer(amendment_commands.commands)
 council.add_typer(motion_commands.commands)
 council.add_typer(desk_commands.commands)
 council.add_typer(audit_commands.commands)
+council.add_typer(matrix_commands.commands)
+council.add_typer(console_commands.commands)
 
 
 @council.callback()

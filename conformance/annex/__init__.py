@@ -1,0 +1,1 @@
+"""The Annex C suite."""

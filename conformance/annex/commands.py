@@ -1,0 +1,5 @@
+"""`deepseed conformance`."""
+
+import typer
+
+conformance = typer.Typer()

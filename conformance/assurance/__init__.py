@@ -1,0 +1,1 @@
+"""The threat matrix, the failure modes and the release check."""

@@ -1,0 +1,5 @@
+"""`deepseed release-check`."""
+
+import typer
+
+release_check = typer.Typer()

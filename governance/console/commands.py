@@ -1,0 +1,5 @@
+"""`deepseed council console`."""
+
+import typer
+
+commands = typer.Typer()

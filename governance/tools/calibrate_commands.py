@@ -1,0 +1,5 @@
+"""`deepseed calibrate`."""
+
+import typer
+
+calibrate = typer.Typer()

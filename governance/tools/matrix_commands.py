@@ -1,0 +1,5 @@
+"""The council's sign-off of a threat matrix."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`deepseed triage`."""
+
+import typer
+
+triage = typer.Typer()

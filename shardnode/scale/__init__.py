@@ -1,0 +1,1 @@
+"""A node as several replicas over PostgreSQL and S3."""

@@ -1,0 +1,5 @@
+"""The operator's commands for shared storage."""
+
+import typer
+
+commands = typer.Typer()
