@@ -80,19 +80,24 @@ COMMIT;
 class Database:
     """One lock covers all of a node's state. No one holds it while calling a peer."""
 
-    def __init__(self, disk: Disk, reserve: Reserve) -> None:
-        reserve.make_room()
+    def __init__(self, disk: Disk, reserve: Reserve | None) -> None:
+        """With no `reserve` it is read-only, and safe to open beside a running node."""
+        if reserve:
+            reserve.make_room()
         self._reserve = reserve
         self._lock = threading.RLock()
         self._db = disk.database()
         self._after_commit: list[Callable[[], None]] = []
         self.on_every_commit: list[Callable[[], None]] = []
+        self._db.execute(f"PRAGMA query_only = {reserve is None}")
         version = self.value("PRAGMA user_version")
         if version == 0:
             self._db.executescript(_SCHEMA)
         elif version != FORMAT:
             raise Invalid(f"the node's data has format {version}: upgrade deepseed")
         self.slots = Slots(disk, self._db)
+        if reserve:
+            self.slots.recover()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -107,12 +112,12 @@ class Database:
             if self._db.in_transaction:
                 yield
                 return
-            if essential:
+            if essential and self._reserve:
                 self._reserve.make_room()
             try:
                 yield from self._transaction()
             except (OSError, sqlite3.OperationalError):
-                if essential:
+                if essential and self._reserve:
                     self._reserve.give_way()  # a quota can bite while the disk shows free space
                 raise Unavailable("the node's disk is full or failing: try again") from None
 

@@ -27,6 +27,8 @@ _MOST_GAP = 0.4  # it doubles up to this while the news keeps coming, as in a ma
 
 
 class Runtime:
+    """With `shared` it is one replica, and `node` raises Unavailable while another one leads."""
+
     def __init__(
         self,
         folder: Path,

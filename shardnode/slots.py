@@ -21,13 +21,15 @@ class Slots:
         self._filled = False
         self._freed: list[int] = []
         self._unwiped: list[int] = []
-        if disk.size(FILE) < self._count() * SIZE:
+
+    def recover(self) -> None:
+        if self._disk.size(FILE) < self._count() * SIZE:
             raise Corrupt(
                 "the file of key slots is missing or cut short. Restore it, or move state.db "
                 "away to start empty and be repaired by the other nodes"
             )
         self._wipe_unused()
-        disk.sync(FILE, created=True)
+        self._disk.sync(FILE, created=True)
 
     def _count(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(slot) + 1, 0) FROM slots").fetchone()[0])
