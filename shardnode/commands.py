@@ -1,11 +1,11 @@
 """The operator's commands."""
 
 import ctypes
-import logging
 import platform
 import signal
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -18,19 +18,20 @@ from seedwire.channels import Channels, Unreachable
 from seedwire.cli.output import Report, say
 from seedwire.clock import SystemClock
 from seedwire.errors import Invalid, Unavailable
-from seedwire.limits import GIB, MIB
 from seedwire.v1.charter_pb2 import Card, Node
 from seedwire.v1.node_pb2 import DescribeRequest, ReportRequest, ReportResponse
 from seedwire.v1.wake_pb2 import Inquiry
+from shardnode import config, logs
+from shardnode.config import ConfigFile, Folder
 from shardnode.disk import FolderDisk
 from shardnode.identity import FILE, Identity
-from shardnode.space import Quota
+from shardnode.scale.commands import commands as scale_commands
 
 node = typer.Typer(help="Set up and run a shard node.")
+node.add_typer(scale_commands)
 
 PUBLIC_FILE = "public.json"
 _M_ARENA_MAX = -8  # of glibc's mallopt
-Folder = Annotated[Path, typer.Argument(help="The node's data folder.", metavar="DIR")]
 Reach = Annotated[
     str | None, typer.Option(help="HOST:PORT, if this machine cannot reach the card's address.")
 ]
@@ -94,25 +95,36 @@ def run(
         str | None,
         typer.Option(help="As the collector: also serve residue, and nothing else, here."),
     ] = None,
-    max_seeds: Annotated[int, typer.Option(min=0, help="Tombstones count.")] = Quota.seeds,
-    max_gib: Annotated[float, typer.Option(min=0, max=2**30, help="Of fragments.")] = (
-        Quota.fragment_bytes / GIB
-    ),
+    max_seeds: Annotated[int | None, typer.Option(help="Tombstones count.")] = None,
+    max_gib: Annotated[float | None, typer.Option(help="Of fragments.")] = None,
     reserve_mib: Annotated[
-        int,
-        typer.Option(min=1, max=256, help="Disk kept back for holds, revocations and erasures."),
-    ] = Quota.reserve_bytes // MIB,
+        int | None, typer.Option(help="Disk kept back for holds, revocations and erasures.")
+    ] = None,
     webhook: Annotated[
         str | None,
         typer.Option(metavar="URL", envvar="DEEPSEED_WEBHOOK", help="POST each alert's kind here."),
     ] = None,
+    config_file: ConfigFile = None,
 ) -> Report:
     """Serve until stopped by SIGTERM or Ctrl-C."""
     from shardnode.runtime import Runtime
     from shardnode.webhook import Webhook
 
-    name, hook = _identity(folder).name, None if webhook is None else Webhook(webhook)
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    name = _identity(folder).name
+    settings = config.load(
+        folder,
+        config_file,
+        network=network,
+        listen=listen,
+        peer_listen=peer_listen,
+        analyst_listen=analyst_listen,
+        max_seeds=max_seeds,
+        max_gib=max_gib,
+        reserve_mib=reserve_mib,
+        webhook=webhook,
+    )
+    hook = None if settings.webhook is None else Webhook(settings.webhook)
+    logs.start(name, settings.log_format, settings.log_level)
     if platform.libc_ver()[0] == "glibc":
         # Or each thread keeps a heap of its own with a few batches in it: 20 MiB in all.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
@@ -124,16 +136,19 @@ def run(
             raise Invalid(f"a node is already running from {folder}: stop it first")
         runtime = Runtime(
             folder,
-            network_file.read(network) if network else None,
-            listen=listen,
-            peer_listen=peer_listen,
-            analyst_listen=analyst_listen,
-            quota=Quota(max_seeds, int(max_gib * GIB), reserve_mib * MIB),
+            network_file.read(settings.network) if settings.network else None,
+            listen=settings.listen,
+            peer_listen=settings.peer_listen,
+            analyst_listen=settings.analyst_listen,
+            quota=settings.quota,
+            limits=settings.limits,
+            shared=settings.shared,
             on_alert=hook.notify if hook else None,
         )
-        network_file.announce(runtime.node.core.network)
+        with suppress(Unavailable):  # a replica that stands by
+            network_file.announce(runtime.node.core.network)
         stop.wait()
-        runtime.stop()
+        runtime.stop(settings.shutdown_grace_ms / 1000)
         if hook:
             hook.close()
     return Report({"name": name, "stopped": True}, f"{name} stopped")
@@ -159,10 +174,10 @@ def _ask(identity: Identity, reach: str | None) -> tuple[Network, ReportResponse
 
 
 @node.command()
-def status(folder: Folder, reach: Reach = None) -> Report:
+def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) -> Report:
     """Ask the running node how it is."""
     identity = _identity(folder)
-    network, report = _ask(identity, reach)
+    network, report = _ask(identity, config.load(folder, config_file, reach=reach).reach)
     network_file.announce(network)
     silent = [n for n in network.cards if n != identity.name and n not in report.live_peers]
     return Report(
@@ -215,9 +230,10 @@ def leave(
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait with no seed moving.")] = 60,
     cancel: Annotated[bool, typer.Option("--cancel", help="Stay after all.")] = False,
     reach: Reach = None,
+    config_file: ConfigFile = None,
 ) -> Report:
     """Move every seed to other nodes, so that this one can be shut down. Keep it running meanwhile."""
-    identity = _identity(folder)
+    identity, reach = _identity(folder), config.load(folder, config_file, reach=reach).reach
     if identity.card.leaving == cancel:
         identity = identity.reissued(leaving=not cancel)
         _publish(folder, identity)
