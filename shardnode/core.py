@@ -1,6 +1,7 @@
 """What every part of a node shares: its identity, network, storage, time and view of its peers."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from google.protobuf.message import Message
@@ -34,14 +35,20 @@ from shardnode.timekeeper import Timekeeper
 
 class Core:
     def __init__(
-        self, disk: Disk, clock: Clock, transport: Transport, network: Network | None, quota: Quota
+        self,
+        disk: Disk,
+        clock: Clock,
+        transport: Transport,
+        network: Network | None,
+        quota: Quota,
+        database: Callable[[Disk, Reserve], Database],
     ) -> None:
         """`network` is needed on the first start only."""
         self.disk, self.transport, self.quota = disk, transport, quota
         self.identity = Identity.load(disk)
         self.name = self.identity.name
         self.reserve = Reserve(disk, quota.reserve_bytes)
-        self.db = Database(disk, self.reserve)
+        self.db = database(disk, self.reserve)
         self.store = Store(self.db, disk)
         self.fragments = Fragments(disk)
         self.time = Timekeeper(clock, self.db)

@@ -2,17 +2,18 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from seedwire.errors import Invalid, Unavailable
 from shardnode.disk import Disk
-from shardnode.slots import Slots
+from shardnode.slots import KeySlots, Slots
 from shardnode.space import Reserve
 
 FORMAT = 1
 
+# scale/schema.sql has the same tables, so that the same queries run on PostgreSQL.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -77,6 +78,22 @@ COMMIT;
 """  # noqa: S608
 
 
+class Connection(Protocol):
+    """What a node needs of sqlite3's."""
+
+    @property
+    def in_transaction(self) -> bool: ...
+
+    @property
+    def total_changes(self) -> int: ...
+
+    def execute(self, query: str, values: Sequence[Any] = ..., /) -> Any: ...
+
+    def rollback(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Database:
     """One lock covers all of a node's state. No one holds it while calling a peer."""
 
@@ -86,18 +103,22 @@ class Database:
             reserve.make_room()
         self._reserve = reserve
         self._lock = threading.RLock()
-        self._db = disk.database()
         self._after_commit: list[Callable[[], None]] = []
         self.on_every_commit: list[Callable[[], None]] = []
-        self._db.execute(f"PRAGMA query_only = {reserve is None}")
-        version = self.value("PRAGMA user_version")
+        self._db, self.slots = self._open(disk)
+
+    def _open(self, disk: Disk) -> tuple[Connection, KeySlots]:
+        connection = disk.database()
+        connection.execute(f"PRAGMA query_only = {self._reserve is None}")
+        [(version,)] = connection.execute("PRAGMA user_version")
         if version == 0:
-            self._db.executescript(_SCHEMA)
+            connection.executescript(_SCHEMA)
         elif version != FORMAT:
             raise Invalid(f"the node's data has format {version}: upgrade deepseed")
-        self.slots = Slots(disk, self._db)
-        if reserve:
-            self.slots.recover()
+        slots = Slots(disk, connection)
+        if self._reserve:
+            slots.recover()
+        return connection, slots
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -12,7 +12,10 @@ FRAGMENTS = "fragments/"
 
 
 class Disk(Protocol):
-    """Files by name. A write may be lost in a crash until its file is synced."""
+    """Files by name. A write may be lost in a crash until its file is synced.
+
+    A fragment is read in the very pieces in which it was written: in a bucket each is an object.
+    """
 
     def database(self) -> sqlite3.Connection:
         """A connection in autocommit mode whose commits are durable."""

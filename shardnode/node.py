@@ -23,6 +23,7 @@ from shardnode.collector.role import Collector
 from shardnode.core import Core
 from shardnode.council import duties, ratifier, sentinel
 from shardnode.council.clerk import Clerk
+from shardnode.database import Database
 from shardnode.dealer import Dealer
 from shardnode.desk import Desk
 from shardnode.disk import Disk
@@ -32,7 +33,7 @@ from shardnode.mover import Mover
 from shardnode.reasons import Reasons
 from shardnode.release import Release
 from shardnode.scrub import Scrub
-from shardnode.space import Quota
+from shardnode.space import Quota, Reserve
 from shardnode.watch import Watch
 
 
@@ -44,8 +45,11 @@ class Node:
         transport: Transport,
         network: Network | None = None,
         quota: Quota | None = None,
+        database: Callable[[Disk, Reserve], Database] = Database,
     ) -> None:
-        self.core = core = Core(disk, clock, _ShortCut(self, transport), network, quota or Quota())
+        self.core = core = Core(
+            disk, clock, _ShortCut(self, transport), network, quota or Quota(), database
+        )
         reasons = Reasons(core)
         desk, chamber, clerk = Desk(core), Chamber(core), Clerk(core)
         self.gossip, self.mover, self.scrub = Gossip(core), Mover(core, reasons), Scrub(core)

@@ -5,6 +5,7 @@ its own, where it can be overwritten. The database says which places are in use.
 """
 
 import sqlite3
+from typing import Protocol
 
 from seedwire.errors import Corrupt
 from shardnode.disk import Disk
@@ -13,6 +14,27 @@ FILE = "slots"
 SIZE = 128  # divides every sector size, so writing one slot cannot tear another
 
 _EMPTY = bytes(SIZE)
+
+
+class KeySlots(Protocol):
+    def read(self, slot: int) -> bytes: ...
+
+    def fill(self, seed_id: bytes, data: bytes) -> int: ...
+
+    def free(self, slot: int) -> None: ...
+
+    def free_all(self, seed_id: bytes) -> None: ...
+
+    def final_ms(self, seed_id: bytes) -> int:
+        """When the seed's freed slots are due to be beyond recovery, or 0 if a commit does that."""
+
+    def before_commit(self) -> None: ...
+
+    def after_commit(self) -> None: ...
+
+    def after_rollback(self) -> None: ...
+
+    def finish_wiping(self) -> None: ...
 
 
 class Slots:
@@ -58,6 +80,9 @@ class Slots:
     def free_all(self, seed_id: bytes) -> None:
         rows = self._db.execute("SELECT slot FROM slots WHERE seed = ?", (seed_id,))
         self._freed += [slot for (slot,) in rows]
+
+    def final_ms(self, seed_id: bytes) -> int:
+        return 0
 
     def before_commit(self) -> None:
         # Marked free only now, or this transaction could reuse a slot that a rollback still needs.
