@@ -9,7 +9,7 @@ from typing import TypeVar
 from governance.rules import statements
 from governance.rules.receipts import Tally
 from seed.host import Host
-from seed.results import Outcome, Receipt
+from seed.results import Certificate, Outcome, Receipt
 from seedwire import documents, durations, rpc, signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.fanout import Answers
@@ -133,6 +133,8 @@ class Dispatch:
         )
         bodies = [receipt.body for _, receipt in sorted(tally.receipts.items())]
         spread = tally.spread_ms()
+        due = durations.instant(count.final_ms) if count.final_ms else None
+        finality = {"final": count.final, "final_due": due} if issubclass(kind, Certificate) else {}
         return kind(
             id=self._seed_id.hex(),
             document=documents.dumps(evidence),
@@ -145,4 +147,5 @@ class Dispatch:
             ],
             pending=count.pending,
             seconds=None if spread is None else spread / durations.SECOND,
+            **finality,
         )

@@ -124,9 +124,10 @@ class Outcome(Evidence):
 class Certificate(Outcome):
     """Of an erasure."""
 
-    @property
-    def final(self) -> bool:
-        return self.effective
+    final: bool
+    """Too few shares are left to open the seed, even in the nodes' database logs."""
+    final_due: str | None
+    """If it is effective and not yet final: when the nodes expect it to be."""
 
 
 @dataclass(frozen=True)

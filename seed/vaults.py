@@ -114,8 +114,8 @@ class Vaults:
         with suppress(Corrupt):  # a damaged store must not stand in the way of its own erasure
             vault.memory.go_dark()
         certificates = vault.erase_all(phrase)
-        if not all(certificate.final for certificate in certificates):
-            raise Unavailable("too few nodes answered for the erasure to be final. Try again")
+        if not all(certificate.effective for certificate in certificates):
+            raise Unavailable("too few nodes answered for the erasure to take effect. Try again")
         home = self.home(participant)
         self._evict(home)
         for key in home.glob("memory/*.key"):

@@ -206,7 +206,9 @@ class Dossier:
         for fragment in list(holding.fragments):
             if fragment.slot not in needed:
                 self._remove_fragment(fragment)
-        self.issue(Drop(seed_id=self.seed_id, node=name, successor=roster), drop_place(name))
+        final_ms = self.core.db.slots.final_ms(self.seed_id)
+        notice = Drop(seed_id=self.seed_id, node=name, successor=roster, final_ms=final_ms)
+        self.issue(notice, drop_place(name))
 
     def bury(self, standing: Standing, tag: bytes) -> None:
         """Destroy everything but what a receipt must say, and the drop notices."""

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 
 from governance.rules import deed, generations, receipts, retention, statements, wake
-from governance.rules.generations import rank
 from governance.rules.sentinel import Trigger
 from seedwire import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
@@ -73,6 +72,7 @@ def _receipt(dossier: Dossier, statement: bytes, via: str) -> Fact | None:
         wall_ms=now.wall,
         released=record.holding.released,
         rosters=record.holding.rosters,
+        final_ms=0 if record.is_kept else core.db.slots.final_ms(record.seed_id),
     )
     if core.store.kind_of(record.seed_id, statement) is None:
         # In force without being stored: a second erasure, or the word of a spent guard.
@@ -197,7 +197,9 @@ def _peer_receipt(dossier: Dossier, signed: Signed) -> None:
     if store.kind_of(dossier.seed_id, receipt.body.statement) not in statements.STATEMENTS:
         raise Invalid("the receipt answers a statement that this node does not have")
     place = receipt_place(receipt.body.statement, receipt.body.node)
-    if dossier.found and not store.facts_at(dossier.found, place):
+    kept = store.facts_at(dossier.found, place) if dossier.found else []
+    earlier = [Receipt.FromString(each.signed.body) for each in kept]
+    if dossier.found and all(receipts.confirms(receipt.body, each) for each in earlier):
         dossier.keep(receipt, place)
 
 
@@ -216,7 +218,7 @@ def _drop(dossier: Dossier, signed: Signed) -> None:
     drop = receipts.verify_drop(signed, dossier.seed_id, dossier.core.network)
     place = drop_place(drop.body.node)
     earlier = [Drop.FromString(f.signed.body) for f in dossier.core.store.facts_at(record, place)]
-    if all(rank(each.successor) < rank(drop.body.successor) for each in earlier):
+    if all(receipts.weight(each) < receipts.weight(drop.body) for each in earlier):
         dossier.keep(drop, place)
 
 

@@ -30,6 +30,16 @@ def verify_drop(signed: Signed, seed_id: bytes, network: Network) -> Verified[Dr
     return drop
 
 
+def confirms(receipt: Receipt, earlier: Receipt) -> bool:
+    """Whether it says that the wrapping key is gone, which the earlier one only promised."""
+    return bool(earlier.final_ms) and not receipt.final_ms
+
+
+def weight(drop: Drop) -> tuple[tuple[int, bytes], bool]:
+    """Of one node's notices, the heaviest holds."""
+    return generations.rank(drop.successor), not drop.final_ms
+
+
 @dataclass(frozen=True)
 class Count:
     tolerates: int
@@ -38,6 +48,13 @@ class Count:
     """Nodes that may hold a share, of any generation, and have given no receipt."""
     complete: bool
     """It is effective, and every present holder has given a receipt."""
+    final_ms: int | None
+    """When an erasure is due to be final: 0 if it is, and None while it is not effective."""
+
+    @property
+    def final(self) -> bool:
+        """By what the nodes say they have done. That a promised time has passed proves nothing."""
+        return self.final_ms == 0
 
     @property
     def effective(self) -> bool:
@@ -63,16 +80,17 @@ class Tally:
         if fact.kind == KIND_DROP:
             drop = verify_drop(fact.signed, self._seed_id, self._network)
             held = self._drops.get(drop.body.node, drop)
-            self._drops[drop.body.node] = max(
-                held, drop, key=lambda each: generations.rank(each.body.successor)
-            )
+            self._drops[drop.body.node] = max(held, drop, key=lambda each: weight(each.body))
             # A notice ends one generation by vouching for the next, which must then be ended too.
             named: Iterable[Roster] = [drop.body.successor]
         elif fact.kind == KIND_RECEIPT:
             receipt = verify_receipt(fact.signed, self._seed_id, self._network)
             if receipt.body.statement != self._statement:
                 raise Corrupt("the receipt answers another statement")
-            named = self.receipts.setdefault(receipt.body.node, receipt).body.rosters
+            earlier = self.receipts.get(receipt.body.node)
+            if earlier is None or confirms(receipt.body, earlier.body):
+                self.receipts[receipt.body.node] = receipt
+            named = self.receipts[receipt.body.node].body.rosters
         else:
             raise Corrupt("only receipts and drop notices count towards a statement")
         for roster in named:
@@ -98,19 +116,25 @@ class Tally:
 
         A move needs t dealers, so one of any n-t+1 holders knows of it or will refuse it.
         """
-        margins, pending = [], set()
+        margins, finals = [], []
+        pending: set[str] = set()
         for roster in self._rosters:
-            silent = {name for name in roster.holders if not self._is_out(name, roster)}
-            margins.append(len(roster.holders) - len(silent) - generations.to_destroy(roster))
-            pending |= silent
+            out = {name: min(at) for name in roster.holders if (at := self._out_at(name, roster))}
+            needed = generations.to_destroy(roster)
+            margins.append(len(out) - needed)
+            finals += sorted(out.values())[:needed]
+            pending.update(name for name in roster.holders if name not in out)
         margin = min(margins, default=-1)
-        return Count(margin, sorted(pending), margin >= 0 and pending.isdisjoint(self.holders))
+        complete = margin >= 0 and pending.isdisjoint(self.holders)
+        return Count(margin, sorted(pending), complete, max(finals) if margin >= 0 else None)
 
-    def _is_out(self, name: str, roster: Roster) -> bool:
-        drop = self._drops.get(name)
-        return name in self.receipts or (
-            drop is not None and generations.rank(drop.body.successor) > generations.rank(roster)
-        )
+    def _out_at(self, name: str, roster: Roster) -> list[int]:
+        """The `final_ms` of each message by which a holder is out of a roster."""
+        receipt, drop = self.receipts.get(name), self._drops.get(name)
+        found = [receipt.body.final_ms] if receipt else []
+        if drop and generations.rank(drop.body.successor) > generations.rank(roster):
+            found.append(drop.body.final_ms)
+        return found
 
     @property
     def holders(self) -> list[str]:

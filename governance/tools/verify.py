@@ -89,6 +89,12 @@ def _statement(document: EvidenceFile, tally: Tally) -> Report:
             f"the {len(tally.receipts)} receipts are genuine, but too few for the {kind} to be "
             f"in force. Pending: {pending}. Get a newer file once those nodes are up"
         )
+    is_erasure = document.subject.kind == KIND_ERASURE
+    due = durations.instant(count.final_ms) if count.final_ms else None
+    not_final = (
+        f"not final: database logs may hold enough shares until {due}. A certificate from "
+        "after that shows whether they are gone"
+    )
     released = sorted(name for name, each in tally.receipts.items() if each.body.released)
     return Report(
         {
@@ -96,7 +102,7 @@ def _statement(document: EvidenceFile, tally: Tally) -> Report:
             "kind": kind,
             "id": seed,
             "effective": count.effective,
-            **({"final": count.effective} if document.subject.kind == KIND_ERASURE else {}),
+            **({"final": count.final, "final_due": due} if is_erasure else {}),
             "complete": count.complete,
             "tolerates": count.tolerates,
             "receipts": sorted(tally.receipts),
@@ -105,6 +111,7 @@ def _statement(document: EvidenceFile, tally: Tally) -> Report:
         },
         [
             f"valid: the {kind} of seed {seed[:12]} is in force",
+            *([not_final] if is_erasure and due else []),
             f"receipts: {', '.join(sorted(tally.receipts))}; pending: {pending}",
             f"it holds even if {count.tolerates} of these nodes lied",
             f"released a share before: {', '.join(released) or 'none'}",

@@ -63,12 +63,22 @@ def erase(
     )
     if certificate:
         _save(erased, certificate, as_folder=every)
-    fields = [{"final": each.final, **shared.outcome_fields(each)} for each in erased]
+    fields = [
+        {"final": each.final, "final_due": each.final_due, **shared.outcome_fields(each)}
+        for each in erased
+    ]
     final = all(each.final for each in erased)
+    hint = "" if final else "it is not final until more holders have it: run `deepseed sync`"
+    if not final and all(each.effective for each in erased):
+        due = max(each.final_due or "" for each in erased)
+        hint = (
+            f"it is not final until {due}, when the nodes' database logs lose their key: "
+            "erase it again after that for a final certificate"
+        )
     return Report(
         {"final": final, "seeds": fields} if every else fields[0],
         [shared.outcome_line("erased", each) for each in erased],
-        "" if final else "it is not final until more holders have it: run `deepseed sync`",
+        hint,
     )
 
 

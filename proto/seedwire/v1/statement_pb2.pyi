@@ -56,7 +56,7 @@ class Retirement(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ...) -> None: ...
 
 class Receipt(_message.Message):
-    __slots__ = ("seed_id", "statement", "node", "via", "wall_ms", "released", "rosters")
+    __slots__ = ("seed_id", "statement", "node", "via", "wall_ms", "released", "rosters", "final_ms")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     STATEMENT_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,7 @@ class Receipt(_message.Message):
     WALL_MS_FIELD_NUMBER: _ClassVar[int]
     RELEASED_FIELD_NUMBER: _ClassVar[int]
     ROSTERS_FIELD_NUMBER: _ClassVar[int]
+    FINAL_MS_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     statement: bytes
     node: str
@@ -71,4 +72,5 @@ class Receipt(_message.Message):
     wall_ms: int
     released: bool
     rosters: _containers.RepeatedCompositeFieldContainer[_seed_pb2.Roster]
-    def __init__(self, seed_id: _Optional[bytes] = ..., statement: _Optional[bytes] = ..., node: _Optional[str] = ..., via: _Optional[str] = ..., wall_ms: _Optional[int] = ..., released: _Optional[bool] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ...) -> None: ...
+    final_ms: int
+    def __init__(self, seed_id: _Optional[bytes] = ..., statement: _Optional[bytes] = ..., node: _Optional[str] = ..., via: _Optional[str] = ..., wall_ms: _Optional[int] = ..., released: _Optional[bool] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., final_ms: _Optional[int] = ...) -> None: ...
