@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from shardnode.disk import Disk
 from shardnode.slots import KeySlots, Slots
 from shardnode.space import Reserve
@@ -105,7 +105,15 @@ class Database:
         self._lock = threading.RLock()
         self._after_commit: list[Callable[[], None]] = []
         self.on_every_commit: list[Callable[[], None]] = []
-        self._db, self.slots = self._open(disk)
+        try:
+            self._db, self.slots = self._open(disk)
+        except sqlite3.OperationalError:
+            raise  # a full or locked disk, and no damage
+        except sqlite3.DatabaseError:
+            raise Corrupt(
+                "state.db is damaged. Restore it, or move it away to start empty "
+                "and be repaired by the other nodes"
+            ) from None
 
     def _open(self, disk: Disk) -> tuple[Connection, KeySlots]:
         connection = disk.database()

@@ -20,7 +20,10 @@ class Identity:
     def __init__(self, document: IdentityFile) -> None:
         self.document = document
         self.name = document.node.name
-        self.key = SigningKey(Secret(document.signing_seed))
+        seed = document.signing_seed
+        if len(seed) != 32 or SigningKey(Secret(seed)).public != document.node.signing_key:
+            raise Corrupt(f"the signing key in {FILE} is damaged: restore the file from its backup")
+        self.key = SigningKey(Secret(seed))
         self.card = signing.parse(Card, document.card.body)
 
     @classmethod

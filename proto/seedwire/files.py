@@ -86,6 +86,8 @@ def read(path: Path, limit: int, what: str) -> bytes:
             data = file.read(limit + 1)
     except OSError as error:
         raise Invalid(f"cannot read the {what} {path}: {error.strerror}. Check the path") from None
+    except ValueError:
+        raise Invalid(f"the path of the {what} has a character that no path can have") from None
     if len(data) > limit:
         raise Invalid(f"{path} is too large to be a {what}. Check the path")
     return data

@@ -1,6 +1,7 @@
 """The one file that says whether memory is live. It holds no memory and no key."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from seedwire.secret import Secret
 FORMAT = 1
 _KEY_HEADER = b"deepseed store key 1\n"
 _KEY_SIZE = 32
+_NAME = re.compile("[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,31 @@ class State:
         return [copy.seed for copy in self.copies if copy.dormant]
 
 
+def _is_sound(state: State) -> bool:
+    """The names become paths, and the files of `discard` are shredded."""
+    names = [name for name in (state.store, state.discard) if name is not None]
+    typed: list[tuple[object, type]] = [(state.dark, bool), (state.idle, int)]
+    typed += [(state.embedding_model, str), (state.names_model, str)]
+    for copy in state.copies:
+        typed += [(copy.seed, str), (copy.taken, int), (copy.expires, int), (copy.dormant, bool)]
+    return all(isinstance(*each) for each in typed) and all(map(_NAME.fullmatch, names))
+
+
 def read(folder: Path) -> State:
     path = folder / "state.json"
     try:
         fields = json.loads(path.read_bytes())
         if fields.pop("format") > FORMAT:
             raise Invalid(f"{path} was written by a newer Deep Seed: upgrade to read it")
-        return State(**{**fields, "copies": tuple(Copy(**copy) for copy in fields["copies"])})
+        found = State(**{**fields, "copies": tuple(Copy(**copy) for copy in fields["copies"])})
+        if _is_sound(found):
+            return found
     except FileNotFoundError:
         if not any(folder.glob("*.key")):
             return State()
         if path.exists():  # another process has just made the first store
             return read(folder)
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         pass
     raise Corrupt(
         f"{path} is missing or damaged. Restore it, or move its folder away and wake a checkpoint"
