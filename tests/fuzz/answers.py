@@ -1,0 +1,78 @@
+"""Work in which a client, a member, an auditor or a peer reads what nodes answer.
+
+Each entry takes the Scene and a folder for a copy of the vault, and gives the work as a function.
+"""
+
+from governance.tools import analyst, auditing, moving
+from shardnode.coordinator import Coordinator
+from shardnode.reasons import Reasons
+
+READER = "node5"  # the last to be made a liar
+
+
+def _vault(act):
+    def prepare(scene, home):
+        vault = scene.copy_of(scene.vault, home)
+        return lambda: act(vault, scene)
+
+    return prepare
+
+
+def _seat(member, act):
+    return lambda scene, _: lambda: act(scene.world.seat(member))
+
+
+def _contribute(scene, home):
+    vault = scene.copy_of(scene.member, home)
+    return lambda: vault.contribute("mood", "calm", consent=vault.consent_to_contribute("mood"))
+
+
+def _wake(vault, scene):
+    assert vault.wake(scene.ready.id, scene.phrase) == scene.ready.data
+
+
+def _gossip(scene, _):
+    def beat():
+        node = scene.world.nodes[READER]
+        node.core.db.set("cursor:node1", None)  # so that the answer is full of news
+        node.gossip.beat("node1")
+
+    return beat
+
+
+def _move(scene, _):
+    def move():
+        core = scene.world.nodes[READER].core
+        Coordinator(core, Reasons(core)).move(scene.stale.record(READER), scene.stale.holders)
+
+    return move
+
+
+def _publish(scene, _):
+    def publish():
+        scene.world.time += scene.world.network.parameters.checkpoint_every_ms
+        scene.world.nodes[READER].publisher.step()
+
+    return publish
+
+
+WORK = {
+    "list": _vault(lambda vault, scene: vault.list(scene.phrase)),
+    "status": _vault(lambda vault, scene: vault.status(scene.ready.id)),
+    "seal": _vault(lambda vault, _: vault.seal(b"more")),
+    "hold": _vault(lambda vault, scene: vault.hold(scene.moved.id)),
+    "erase": _vault(lambda vault, scene: vault.erase(scene.stale.id, scene.phrase)),
+    "wake": _vault(_wake),
+    "prove": _vault(lambda vault, scene: vault.prove(scene.moved.id)),
+    "prove-event": _vault(lambda vault, scene: vault.prove_event(scene.ready.id, "seal")),
+    "contribute": _contribute,
+    "describe": _seat("cc", lambda seat: seat.nodes.refresh()),
+    "pending": _seat("co", lambda seat: seat.pending()),
+    "agenda": _seat("cc", moving.read),
+    "confidences": _seat("pc", auditing.confidences),
+    "audit": _seat("cc", lambda seat: auditing.audit(seat.nodes, seat.clock)),
+    "residue": _seat("cc", lambda seat: analyst.fetch(seat.nodes)),
+    "gossip": _gossip,
+    "move": _move,
+    "publish": _publish,
+}
