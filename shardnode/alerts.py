@@ -20,7 +20,7 @@ class Alerts:
         if message:
             self._raise(kind, message, None)
         elif self._active.pop(kind, None):
-            _log.info("alert over: %s", kind)
+            _log.info("alert over: %s", kind, extra={"event": "alert_over", "alert": kind})
 
     def incident(self, kind: str, message: str) -> None:
         """An alert about one event. It shows for a day."""
@@ -31,7 +31,7 @@ class Alerts:
         is_news = alert not in self.active()
         self._active[kind] = message, until
         if is_news:
-            _log.warning("alert: %s: %s", kind, message)
+            _log.warning("alert: %s: %s", kind, message, extra={"event": "alert", "alert": kind})
             for listener in self.listeners:
                 listener(alert)
 

@@ -1,11 +1,10 @@
 """The operator's commands."""
 
-import ctypes
-import platform
-import signal
-import threading
+import os
+import re
 import time
-from contextlib import suppress
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +12,15 @@ import typer
 
 from governance import network_file
 from governance.rules.network import Network
-from seedwire import documents, files, rpc
+from seedwire import documents, rpc
 from seedwire.channels import Channels, Unreachable
-from seedwire.cli.output import Report, say
+from seedwire.cli.output import Report, say, table
 from seedwire.clock import SystemClock
 from seedwire.errors import Invalid, Unavailable
 from seedwire.v1.charter_pb2 import Card, Node
 from seedwire.v1.node_pb2 import DescribeRequest, ReportRequest, ReportResponse
 from seedwire.v1.wake_pb2 import Inquiry
-from shardnode import config, logs
+from shardnode import config
 from shardnode.config import ConfigFile, Folder
 from shardnode.disk import FolderDisk
 from shardnode.identity import FILE, Identity
@@ -31,7 +30,6 @@ node = typer.Typer(help="Set up and run a shard node.")
 node.add_typer(scale_commands)
 
 PUBLIC_FILE = "public.json"
-_M_ARENA_MAX = -8  # of glibc's mallopt
 Reach = Annotated[
     str | None, typer.Option(help="HOST:PORT, if this machine cannot reach the card's address.")
 ]
@@ -40,6 +38,11 @@ Reach = Annotated[
 def _identity(folder: Path) -> Identity:
     if not (folder / FILE).is_file():
         raise Invalid(f"{folder} holds no node: check the path, or run `deepseed node init`")
+    if os.geteuid() == 0 and (owner := (folder / FILE).stat().st_uid):
+        raise Invalid(
+            f"root would leave files in {folder} that the node cannot read: "
+            f"run this as its owner, with `sudo -u '#{owner}'`"
+        )
     return Identity.load(FolderDisk(folder))
 
 
@@ -107,8 +110,7 @@ def run(
     config_file: ConfigFile = None,
 ) -> Report:
     """Serve until stopped by SIGTERM or Ctrl-C."""
-    from shardnode.runtime import Runtime
-    from shardnode.webhook import Webhook
+    from shardnode import service
 
     name = _identity(folder).name
     settings = config.load(
@@ -123,34 +125,7 @@ def run(
         reserve_mib=reserve_mib,
         webhook=webhook,
     )
-    hook = None if settings.webhook is None else Webhook(settings.webhook)
-    logs.start(name, settings.log_format, settings.log_level)
-    if platform.libc_ver()[0] == "glibc":
-        # Or each thread keeps a heap of its own with a few batches in it: 20 MiB in all.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    with files.locked(folder, wait=False) as alone:
-        if not alone:
-            raise Invalid(f"a node is already running from {folder}: stop it first")
-        runtime = Runtime(
-            folder,
-            network_file.read(settings.network) if settings.network else None,
-            listen=settings.listen,
-            peer_listen=settings.peer_listen,
-            analyst_listen=settings.analyst_listen,
-            quota=settings.quota,
-            limits=settings.limits,
-            shared=settings.shared,
-            on_alert=hook.notify if hook else None,
-        )
-        with suppress(Unavailable):  # a replica that stands by
-            network_file.announce(runtime.node.core.network)
-        stop.wait()
-        runtime.stop(settings.shutdown_grace_ms / 1000)
-        if hook:
-            hook.close()
+    service.serve(folder, name, settings)
     return Report({"name": name, "stopped": True}, f"{name} stopped")
 
 
@@ -203,6 +178,55 @@ def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) 
             *(f"alert: {each.kind}: {each.message}" for each in report.alerts),
         ],
     )
+
+
+@node.command()
+def check(
+    folder: Folder,
+    network: Annotated[
+        Path | None, typer.Option(help="The network file, before the first start.")
+    ] = None,
+    reach: Reach = None,
+    config_file: ConfigFile = None,
+) -> Report:
+    """Test the settings, disk, charter, peers and clock. The node need not be running."""
+    from shardnode.checkup import Checkup
+
+    identity = _identity(folder)
+    settings = config.load(folder, config_file, network=network, reach=reach)
+    with closing(Channels(lambda: identity.tls)) as channels:
+        found = Checkup(folder, identity, settings, channels, SystemClock()).run()
+    passed = all(each.status != "failed" for each in found)
+    return Report(
+        {"name": identity.name, "passed": passed, "findings": [asdict(each) for each in found]},
+        table([(each.status, each.check, each.message) for each in found]),
+        exit_status=0 if passed else Unavailable.exit_status,
+    )
+
+
+@node.command()
+def disclose(
+    folder: Folder,
+    seed: Annotated[
+        str | None, typer.Option(metavar="ID", help="Also say what is held of this seed.")
+    ] = None,
+    config_file: ConfigFile = None,
+) -> Report:
+    """Say what this node holds and can hand over, for a legal demand. It prints no secret."""
+    from shardnode import disclosure, state
+
+    identity, shared = _identity(folder), config.load(folder, config_file).shared
+    if seed is not None and not re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", seed):
+        raise Invalid("--seed takes a seed's whole id, which is 64 hex digits")
+    with state.inspected(folder, shared) as stored:
+        found = disclosure.statement(
+            stored,
+            identity,
+            SystemClock().wall(),
+            is_shared=shared is not None,
+            seed_id=bytes.fromhex(seed) if seed else None,
+        )
+    return Report(found, disclosure.in_words(found))
 
 
 @node.command()

@@ -2,29 +2,40 @@
 
 import logging
 import ssl
+import threading
+import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 from seedwire import channels
+from seedwire.durations import MINUTE, SECOND
 from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from seedwire.rpc import Method
-from shardnode.admission import Limits
+from shardnode.admission import Admission, Busy, Limits
 from shardnode.node import Node
 
 _log = logging.getLogger("shardnode")
 
-_WORKERS = 16
+observers: list[Callable[[str, str, float], None]] = []
+"""Told of each call that this process serves: its method, its outcome and its seconds."""
+
+_PEER_WORKERS = 16
+_PEER_CALLS = 256
 _OPTIONS = [
     *channels.SIZE_OPTIONS,
     ("grpc.so_reuseport", 0),  # so that a port in use is an error, and is not shared
+    ("grpc.server_handshake_timeout_ms", 20 * SECOND),
+    ("grpc.max_connection_idle_ms", 5 * MINUTE),
+    ("grpc.keepalive_time_ms", 5 * MINUTE),  # finds connections whose other end has vanished
 ]
+_HEALTH = Method("grpc.health.v1.Health", HealthCheckRequest, HealthCheckResponse)
 _der = lru_cache(maxsize=256)(ssl.PEM_cert_to_DER_cert)
 
 
@@ -33,7 +44,9 @@ def log_defect(where: str, error: BaseException) -> None:
     frames = " < ".join(
         f"{f.name}:{f.lineno}" for f in traceback.extract_tb(error.__traceback__)[::-1]
     )
-    _log.error("%s failed with %s at %s", where, type(error).__name__, frames)
+    kind = type(error).__name__
+    fields = {"event": "defect", "where": where, "error": kind}
+    _log.error("%s failed with %s at %s", where, kind, frames, extra=fields)
 
 
 class Servers:
@@ -41,40 +54,57 @@ class Servers:
         self, node: Node, listen: str, peer_listen: str, analyst_listen: str | None, limits: Limits
     ) -> None:
         self._node, self._limits = node, limits
-        self._health = health.HealthServicer()
-        self._health.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
+        self._health = HealthCheckResponse.NOT_SERVING
+        self._admission, self._stopped = Admission(limits), threading.Event()
         # Peers have threads of their own, so busy clients cannot hold up a statement's spread.
-        public = self._server(node.public, listen, mutual=False)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, public)
-        peers = self._server(node.for_peers, peer_listen, mutual=True)
-        self._servers = [public, peers]
-        if analyst_listen:
-            self._servers.append(
-                self._server(node.collector.for_analysts, analyst_listen, mutual=False)
-            )
+        ports: list[tuple[Iterable[Method[Any, Any]], str | None, bool]] = [
+            ([*node.public, _HEALTH], listen, False),
+            (node.for_peers, peer_listen, True),
+            (node.collector.for_analysts, analyst_listen, False),
+        ]
+        self._servers = [
+            self._server(methods, address, mutual=mutual)
+            for methods, address, mutual in ports
+            if address
+        ]
         for server in self._servers:
             server.start()
+        threading.Thread(target=self._drop_late, name="slow clients", daemon=True).start()
 
     def report_ready(self) -> None:
-        self._health.set("", health_pb2.HealthCheckResponse.SERVING)
+        self._health = HealthCheckResponse.SERVING
+        _log.info("ready", extra={"event": "ready"})
 
     def stop(self, grace: float) -> None:
-        self._health.enter_graceful_shutdown()
+        """Take no new call, and give those under way `grace` seconds."""
+        self._health = HealthCheckResponse.NOT_SERVING
         for stopped in [server.stop(grace) for server in self._servers]:
             stopped.wait()
+        self._stopped.set()
+
+    def _drop_late(self) -> None:
+        while not self._stopped.wait(1):
+            self._admission.drop_late()
 
     def _server(
         self, methods: Iterable[Method[Any, Any]], address: str, *, mutual: bool
     ) -> grpc.Server:
         services: dict[str, dict[str, Any]] = {}
         for method in methods:
-            handler: Any = grpc.unary_unary_rpc_method_handler(partial(self._serve, method))
-            services.setdefault(method.service, {})[method.name] = handler
+            # As a stream, because only then does the handler run before the request has arrived.
+            # Otherwise a client that sends nothing would keep a thread, unseen, for ever.
+            handler: Any = grpc.stream_unary_rpc_method_handler(partial(self._serve, method))
+            name = "Check" if method is _HEALTH else method.name
+            services.setdefault(method.service, {})[name] = handler
         server = grpc.server(
-            ThreadPoolExecutor(_WORKERS),
+            ThreadPoolExecutor(_PEER_WORKERS if mutual else self._limits.threads),
             handlers=[grpc.method_handlers_generic_handler(*each) for each in services.items()],
-            options=_OPTIONS,
-            maximum_concurrent_rpcs=self._limits.calls,
+            options=[
+                *_OPTIONS,
+                ("grpc.max_allowed_incoming_connections", self._limits.connections),
+                ("grpc.max_concurrent_streams", _PEER_CALLS if mutual else self._limits.streams),
+            ],
+            maximum_concurrent_rpcs=_PEER_CALLS if mutual else None,
         )
         try:
             server.add_secure_port(address, self._credentials(mutual=mutual))
@@ -111,17 +141,44 @@ class Servers:
         names = [name for name, card in cards.items() if [_der(card.certificate)] == shown]
         return names[0] if len(names) == 1 else None
 
-    def _serve(self, method: Method[Any, Any], data: bytes, context: grpc.ServicerContext) -> bytes:
-        failure: DeepSeedError
+    def _serve(
+        self, method: Method[Any, Any], requests: Iterator[bytes], context: grpc.ServicerContext
+    ) -> bytes:
+        def receive() -> bytes:
+            try:
+                return next(requests)
+            except (StopIteration, grpc.RpcError):
+                raise Invalid("the call ended without a request") from None
+
+        started, outcome = time.monotonic(), "ok"
+        work = partial(self._answer, method, context)
+        try:
+            if method.between_peers:
+                return work(receive())
+            return self._admission.serve(method, context, receive, work)
+        except DeepSeedError as error:
+            outcome = "busy" if isinstance(error, Busy) else error.code
+            # gRPC's own exception lives on in a cycle, and must not keep the request with it.
+            failure = error.with_traceback(None)
+            failure.__context__ = None
+        finally:
+            for observer in observers:
+                observer(method.name, outcome, time.monotonic() - started)
+        return channels.abort(context, failure)
+
+    def _answer(
+        self, method: Method[Any, Any], context: grpc.ServicerContext, data: bytes
+    ) -> bytes:
+        if method is _HEALTH:
+            return bytes(HealthCheckResponse(status=self._health).SerializeToString())
         try:
             request = method.request.FromString(data)
             peer = self._peer(context) if method.between_peers else None
             return bytes(self._node.handle(method, request, peer).SerializeToString())
         except DecodeError:
-            failure = Invalid("the request is malformed")
-        except DeepSeedError as error:
-            failure = error
+            raise Invalid("the request is malformed") from None
+        except DeepSeedError:
+            raise
         except Exception as error:
             log_defect(method.name, error)
-            failure = Unavailable("the node met an internal error, which it has logged")
-        return channels.abort(context, failure)
+            raise Unavailable("the node met an internal error, which it has logged") from None
