@@ -21,12 +21,12 @@ def read(member: Seat) -> Agenda:
     return agenda.read(member.nodes, member.inquiry)
 
 
-def match(typed: str, known: Iterable[bytes]) -> bytes | None:
+def match(typed: str, known: Iterable[bytes], what: str = "request") -> bytes | None:
     """By an id, the start of an id, or its words."""
     words = " ".join(typed.lower().replace(",", " ").replace("-", " ").split())
     if " " in words:
         return next((each for each in known if as_words(each) == words), None)
-    return ids.match(ids.clean(typed, "request"), known, "request")
+    return ids.match(ids.clean(typed, what), known, what)
 
 
 def find(member: Seat, typed: str) -> Tabled:

@@ -24,12 +24,13 @@ from governance.rules import (
     merkle,
     motions,
     receipts,
+    sign_off,
     statements,
     trails,
     wake,
 )
 from governance.rules.programme import topic_named
-from governance.tools import programme_file
+from governance.tools import observing, programme_file
 from governance.tools.keys import MemberKey
 from seed import card, enrolment, folder, payload, phrase
 from seed.catalogue import Catalogue
@@ -48,6 +49,7 @@ from seedwire.sharing import Share
 from seedwire.signing import SigningKey, sha256
 from seedwire.stripe import Stripe
 from seedwire.v1 import (
+    assurance_pb2,
     audit_pb2,
     charter_pb2,
     circle_pb2,
@@ -176,6 +178,7 @@ _VERIFIERS = {
     council_pb2.Assent: lambda s, g: amendments.verify_assent(s, g.network.charter, g.network.id),
     council_pb2.NodeVote: _by_listed_node(council_pb2.NodeVote),
     council_pb2.Alarm: _by_listed_node(council_pb2.Alarm),
+    assurance_pb2.MatrixApproval: lambda s, g: sign_off.verify(s, g.network),
     peer_pb2.Time: _by_key(peer_pb2.Time),
     collective_pb2.Call: _by_node(collective_pb2.Call),
     collective_pb2.Pass: lambda s, g: trails.verify_pass(s, _programme(g), g.network),
@@ -249,6 +252,9 @@ _DEEPER = {
     files_pb2.MemberKeyFile: _member_key,
     files_pb2.IdentityFile: _identity,
     audit_pb2.EventProofFile: _event,
+    assurance_pb2.SignOffFile: lambda document, given: {
+        "matrix": sign_off.verify(document.approval, given.network).body.matrix
+    },
     heirs_pb2.HeirCardFile: lambda document, given: _network(document.network, given),
     collective_pb2.PassFile: lambda document, given: {
         "cohort": trails.verify_pass(document.sponsorship, _programme(given), given.network).cohort
@@ -422,6 +428,7 @@ def _(data, _):
 @reads("conformance-report", "json")
 def _(data, _):
     with as_file(data) as path:
+        observing.Verdicts.read(path)
         found = report.read(path)
     return {"passed": found.passed, "complete": found.complete}
 

@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[2]
 # Formats that are not protobuf messages, by the module that declares their version.
 VERSIONED = {
     "conformance/annex/report.py": ["conformance-report"],
+    "governance/tools/observing.py": ["conformance-report"],
     "shardnode/config.py": ["node-config"],
     "governance/rules/leaves.py": ["leaf"],
     "seed/catalogue.py": ["catalogue"],

@@ -1,0 +1,58 @@
+"""The matrix, the failure modes and the table of requirements name only what exists."""
+
+import ast
+import functools
+from dataclasses import astuple
+from pathlib import Path
+
+import pytest
+
+from conformance.assurance import pages
+from governance import threats
+from governance.rules import triage
+
+ROOT = Path(__file__).parents[2]
+ENTRIES = [*threats.matrix(), *threats.failure_modes()]
+
+
+@functools.cache
+def defined_in(path):
+    functions = ast.parse((ROOT / path).read_text()).body
+    return {each.name for each in functions if isinstance(each, ast.FunctionDef)}
+
+
+def exists(path, name):
+    return (
+        Path(path).match("test_*.py")
+        and (ROOT / path).is_file()
+        and name.startswith("test_")
+        and name in defined_in(path)
+    )
+
+
+def test_no_class_mode_or_column_is_missing():
+    assert (len(threats.matrix()), len(threats.failure_modes())) == (8, 9)
+    assert [each.name for each in ENTRIES if not all(astuple(each))] == []
+
+
+def test_every_control_names_a_test_that_exists():
+    named = [
+        control.test
+        for entry in ENTRIES
+        for column in vars(entry).values()
+        for control in column
+        if isinstance(control, threats.Control)
+    ]
+    assert len(named) > len(ENTRIES)
+    assert [test for test in named if not exists(*test.split("::"))] == []
+
+
+def test_a_failure_modes_alerts_are_known_to_triage():
+    named = {kind for mode in threats.failure_modes() for kind in mode.alerts}
+    assert named <= triage.FINDINGS.keys() | triage.MEASURES
+
+
+@pytest.mark.parametrize("name", pages.render())
+def test_a_page_is_not_stale(name):
+    again = "run: python -m conformance.assurance docs"
+    assert (ROOT / "docs" / name).read_text() == pages.render()[name], again
