@@ -1,33 +1,15 @@
-"""The matrix, the failure modes and the table of requirements name only what exists."""
+"""The matrix and the failure modes name only what exists, and their pages are current."""
 
-import ast
-import functools
 from dataclasses import astuple
-from pathlib import Path
 
 import pytest
 
 from conformance.assurance import pages
 from governance import threats
 from governance.rules import triage
+from tests.assurance.naming import ROOT, exists
 
-ROOT = Path(__file__).parents[2]
 ENTRIES = [*threats.matrix(), *threats.failure_modes()]
-
-
-@functools.cache
-def defined_in(path):
-    functions = ast.parse((ROOT / path).read_text()).body
-    return {each.name for each in functions if isinstance(each, ast.FunctionDef)}
-
-
-def exists(path, name):
-    return (
-        Path(path).match("test_*.py")
-        and (ROOT / path).is_file()
-        and name.startswith("test_")
-        and name in defined_in(path)
-    )
 
 
 def test_no_class_mode_or_column_is_missing():
