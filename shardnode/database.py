@@ -176,7 +176,8 @@ class Database:
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:
-            return self._db.execute(query, values).fetchall()
+            found: list[Any] = self._db.execute(query, values).fetchall()
+            return found
 
     def column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.rows(query, *values)]

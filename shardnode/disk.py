@@ -8,6 +8,7 @@ from typing import Protocol
 
 from seedwire import files
 
+DATABASE = "state.db"
 FRAGMENTS = "fragments/"
 
 
@@ -51,9 +52,9 @@ class FolderDisk:
         return os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o600)
 
     def database(self) -> sqlite3.Connection:
-        os.close(self._open("state.db"))  # SQLite would create it readable by all
+        os.close(self._open(DATABASE))  # SQLite would create it readable by all
         connection = sqlite3.connect(
-            self._folder / "state.db", isolation_level=None, check_same_thread=False
+            self._folder / DATABASE, isolation_level=None, check_same_thread=False
         )
         connection.executescript(
             """

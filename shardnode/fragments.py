@@ -10,8 +10,13 @@ from seedwire.v1.holding_pb2 import HeldFragment
 from shardnode.disk import FRAGMENTS, Disk
 
 
+def stride(threshold: int) -> int:
+    """From one stored piece to the next."""
+    return full_piece_size(threshold) + boxes.WRAP_OVERHEAD
+
+
 def _offset(chunk: int, threshold: int) -> int:
-    return chunk * (full_piece_size(threshold) + boxes.WRAP_OVERHEAD)
+    return chunk * stride(threshold)
 
 
 def _context(chunk: int) -> bytes:

@@ -6,19 +6,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from governance.rules.network import Network
 from seedwire.channels import Channels
 from seedwire.clock import Clock, SystemClock
 from seedwire.errors import DeepSeedError
+from seedwire.rpc import Transport
 from seedwire.v1.node_pb2 import Alert
 from shardnode.admission import Limits
-from shardnode.disk import FolderDisk
+from shardnode.database import Database
+from shardnode.disk import Disk, FolderDisk
 from shardnode.identity import FILE, Identity
 from shardnode.node import Node
-from shardnode.scale.settings import Shared
+from shardnode.scale import marker
+from shardnode.scale.settings import Shared, require_extra
 from shardnode.server import Servers, log_defect
-from shardnode.space import Quota
+from shardnode.space import Quota, Reserve
+
+if TYPE_CHECKING:
+    from shardnode.scale.replica import Replica
 
 _log = logging.getLogger("shardnode")
 
@@ -43,47 +50,79 @@ class Runtime:
         clock: Clock | None = None,
         on_alert: Callable[[Alert], None] | None = None,
     ) -> None:
+        local, ticking = FolderDisk(folder), clock or SystemClock()
+        card = Identity.load(local).card
+        ports = listen or card.address, peer_listen or card.peer_address, analyst_listen
+
+        def serve(disk: Disk, database: Callable[[Disk, Reserve], Database]) -> _Service:
+            return _Service(
+                lambda transport: Node(disk, ticking, transport, network, quota, database),
+                lambda node: Servers(node, *ports, limits or Limits()),
+                folder / FILE,
+                on_alert,
+            )
+
+        self._running: _Service | Replica
+        if shared is None:
+            marker.refuse_local(folder)
+            self._running = serve(local, Database)
+        else:
+            require_extra()
+            from shardnode.scale import replica
+
+            addresses = [each for each in ports if each]
+            self._running = replica.Replica(folder, shared, ticking, addresses, serve)
+        _log.info("%s listens on %s", card.node, ports[0])
+
+    @property
+    def node(self) -> Node:
+        return self._running.node
+
+    def stop(self, grace: float = 2.0) -> None:
+        """Finish the calls under way, and save the odometer."""
+        self._running.stop(grace)
+
+
+class _Service:
+    def __init__(
+        self,
+        make_node: Callable[[Transport], Node],
+        listen: Callable[[Node], Servers],
+        identity_file: Path,
+        on_alert: Callable[[Alert], None] | None,
+    ) -> None:
         self._channels = Channels(lambda: self.node.core.identity.tls)
-        self.node: Node = Node(
-            FolderDisk(folder), clock or SystemClock(), self._channels, network, quota
-        )
+        self.node: Node = make_node(self._channels)
         if on_alert:
             self.node.core.alerts.listeners.append(on_alert)
             for alert in self.node.core.alerts.active():
                 on_alert(alert)
-        self._identity_file = folder / FILE
-        self._identity_seen = self._identity_file.stat().st_mtime_ns
+        self._identity_file = identity_file
+        self._identity_seen = 0
         self._stopping = threading.Event()
         self._threads: dict[str, threading.Thread] = {}
         self._gaps: dict[str, float] = {}
         self._ready = False
-        card = self.node.core.identity.card
-        self._servers = Servers(
-            self.node,
-            listen or card.address,
-            peer_listen or card.peer_address,
-            analyst_listen,
-            limits or Limits(),
-        )
-        _log.info("%s listens on %s", card.node, listen or card.address)
-        self._start("moves", self._move)
-        self._start("scrub", self._scrub)
-        self._start("checkpoints", self._publish)
-        self._start("collector", self._collect)
-        self._start("upkeep", self._keep_up)
+        self._servers = listen(self.node)
+        self.repeat("moves", self._move)
+        self.repeat("scrub", self._scrub)
+        self.repeat("checkpoints", self._publish)
+        self.repeat("collector", self._collect)
+        self.repeat("upkeep", self._keep_up)
 
     @property
     def _heartbeat(self) -> float:
         return self.node.core.parameters.heartbeat_ms / 1000
 
-    def _start(self, name: str, step: Callable[[], float]) -> None:
+    def repeat(self, name: str, step: Callable[[], float]) -> None:
         """Run `step` again and again. It returns how many seconds to wait."""
 
         def loop() -> None:
             while not self._stopping.is_set():
                 pause = self._heartbeat
                 try:
-                    with suppress(DeepSeedError):  # a full disk, which has its own alert
+                    # A full disk has its own alert, and a replica reports its lost database.
+                    with suppress(DeepSeedError, ConnectionError):
                         pause = step()
                 except Exception as error:
                     if not self._stopping.is_set():
@@ -97,7 +136,7 @@ class Runtime:
         core = self.node.core
         for peer in core.peers:
             if f"heartbeat to {peer}" not in self._threads:
-                self._start(f"heartbeat to {peer}", partial(self._call, peer))
+                self.repeat(f"heartbeat to {peer}", partial(self._call, peer))
         self._follow_identity_file()
         if not self._ready:
             if not core.is_ready():
@@ -147,8 +186,7 @@ class Runtime:
         self.node.scrub.step()
         return self._heartbeat
 
-    def stop(self, grace: float = 2.0) -> None:
-        """Finish the calls under way, and save the odometer."""
+    def stop(self, grace: float) -> None:
         core = self.node.core
         self._stopping.set()
         core.hurry()
@@ -156,6 +194,6 @@ class Runtime:
         self._channels.close()
         for thread in list(self._threads.values()):
             thread.join(grace / 4)
-        with suppress(DeepSeedError), core.db.writing(essential=True):
+        with suppress(DeepSeedError, OSError), core.db.writing(essential=True):
             core.time.save()
         self.node.close()

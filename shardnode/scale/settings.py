@@ -1,10 +1,24 @@
 """Where a node's replicas keep what they share. This imports without the `scale` extra."""
 
+import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from seedwire.durations import DAY, HOUR, SECOND
 from seedwire.errors import Invalid
+
+_HOST = r"(\w[\w.-]*|\[[\da-fA-F:.]+\])"
+_KEY = "[!-~]+", "copy it again, with no space or line break"
+# The S3 client panics on what cannot go into a URL or a header.
+_SHAPES = {
+    "s3_endpoint": (rf"https?://{_HOST}(:\d+)?(/[\w./-]*)?", "write it as https://HOST[:PORT]"),
+    "s3_bucket": (r"\w[\w.-]*", "give the bucket's name alone"),
+    "s3_access_key": _KEY,
+    "s3_secret_key": _KEY,
+    "s3_region": (r"[\w-]+", "write it like eu-central-1"),
+    "advertise": (_HOST, "give a host with no port, and an IPv6 address in brackets"),
+}
 
 
 @dataclass(frozen=True, repr=False)  # it holds passwords
@@ -19,18 +33,34 @@ class Shared:
     advertise: str | None = None
     """The host at which other replicas reach this one. Default: the host that it listens on."""
     rotate_every_ms: int = 6 * HOUR
-    """The longest that a wrapping key lives, and so the longest wait for a final erasure."""
+    """The least time between two rotations, and so the longest wait for a final erasure."""
+    takeover_ms: int = 15 * SECOND
+    """For how long the leader may be silent before another replica takes over."""
 
     def __post_init__(self) -> None:
         # Left empty, these would be looked for in the environment or at a metadata address.
         for name in "postgres", "s3_endpoint", "s3_bucket", "s3_access_key", "s3_secret_key":
             if not getattr(self, name).strip():
-                raise Invalid(f"shared storage needs {name}: set it")
-        try:
-            endpoint = urlsplit(self.s3_endpoint)
-        except ValueError:
-            endpoint = urlsplit("")
-        if endpoint.scheme not in ("http", "https") or not endpoint.hostname:
-            raise Invalid("s3_endpoint is not a URL: write it as https://HOST[:PORT]")
+                raise Invalid(f"shared storage needs shared.{name}: set it")
+        for name, (pattern, advice) in _SHAPES.items():
+            value = getattr(self, name)
+            if value is not None and not re.fullmatch(pattern, value, re.ASCII):
+                raise Invalid(f"shared.{name} is not valid: {advice}")
+        if not _has_host(self.s3_endpoint):
+            raise Invalid(f"shared.s3_endpoint is not valid: {_SHAPES['s3_endpoint'][1]}")
         if not SECOND <= self.rotate_every_ms <= 7 * DAY:
             raise Invalid("the wrapping key rotates every 1s at least and 7d at most")
+        if not 2 * SECOND <= self.takeover_ms <= HOUR:
+            raise Invalid("a takeover comes after 2s at least and 1h at most")
+
+
+def require_extra() -> None:
+    if not (find_spec("psycopg") and find_spec("obstore")):
+        raise Invalid("shared storage needs more packages: pip install 'deepseed[scale]'")
+
+
+def _has_host(url: str) -> bool:
+    try:
+        return bool(urlsplit(url).hostname) and urlsplit(url).port != 0
+    except ValueError:
+        return False

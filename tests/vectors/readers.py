@@ -68,6 +68,8 @@ from shardnode.database import Database
 from shardnode.disk import FolderDisk
 from shardnode.fragments import Fragments
 from shardnode.identity import Identity
+from shardnode.scale.keyring import open_key
+from shardnode.scale.slots import open_slot
 from shardnode.space import Reserve
 from shardnode.store import Store
 from tests.vectors.schema import DOCUMENTS, SIGNED, name_of
@@ -477,3 +479,13 @@ def _(data, given):
             share = store.read_share(record, held.key_slot, fragment.slot)
             [piece] = Fragments(disk).read(fragment, held.generation.roster.threshold, 0)
         return {"share": share.to_bytes(), "piece_sha256": sha256(piece)}
+
+
+@reads("wrapping-key", "opaque")
+def _(data, given):
+    return {"key": open_key(Secret(given.signing_seed), given.object.decode(), data).reveal()}
+
+
+@reads("wrapped-slot", "opaque")
+def _(data, given):
+    return {"content": open_slot(Secret(given.key), given.slot, given.seed_id, data)}

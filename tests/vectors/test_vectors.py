@@ -22,6 +22,7 @@ VERSIONED = {
     "seed/memory/database.py": ["memory-store"],
     "seed/memory/state.py": ["memory-state", "memory-key"],
     "shardnode/database.py": ["node-data"],
+    "shardnode/scale/storage.py": ["wrapping-key", "wrapped-slot"],
 }
 
 

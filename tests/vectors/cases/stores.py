@@ -2,10 +2,13 @@
 
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 from conformance.simulation.world import World
 from seed.catalogue import Catalogue
 from seed.memory import Memory, state
+from shardnode.scale.keyring import Keyring
+from shardnode.scale.slots import WrappedSlots
 from tests.memory.keeper import Keeper
 from tests.protocol.kit import Seed, flipped
 from tests.vectors.cases.binary import archive
@@ -20,6 +23,7 @@ def _newer(database):
 
 def sheets(scene):
     yield from _node(scene.world.folder / "small")
+    yield from _shared(scene)
     yield from _host(scene)
 
 
@@ -44,6 +48,24 @@ def _node(folder):
     ]:
         sheet.add(name, outcome, archive(*(files | changed).items()))
     yield sheet.add("an unknown seed", INVALID, seed_id=OTHER)
+
+
+def _shared(scene):
+    objects, identity = {}, scene.world.nodes["node1"].core.identity
+    name, key = Keyring(SimpleNamespace(put=objects.__setitem__, get=objects.get), identity).make()
+    given = {"signing_seed": identity.document.signing_seed, "object": name.encode()}
+    sheet = Sheet("wrapping-key", "An object under keys/ in a bucket.", objects[name], **given)
+    sheet.replacing("a newer version", INVALID, b"key 1", b"key 2")
+    sheet.add("another node", CORRUPT, signing_seed=OTHER).add("moved", CORRUPT, object=b"keys/0")
+    yield sheet.add("last bit flipped", CORRUPT, flipped(sheet.sound)).add("empty", INVALID, b"")
+
+    slots = WrappedSlots(SimpleNamespace(execute=lambda query: []), None, None, 0)
+    slots.keys[1] = key
+    given = {"key": key.reveal(), "slot": 7, "seed_id": scene.moved.raw}
+    data = slots.wrap(7, scene.moved.raw, 1, OTHER)
+    sheet = Sheet("wrapped-slot", "The column slots.wrapped in PostgreSQL.", data, **given)
+    sheet.add("another key", CORRUPT, key=OTHER).add("another slot", CORRUPT, slot=8)
+    yield sheet.add("another seed", CORRUPT, seed_id=OTHER).damaged()
 
 
 def _host(scene):

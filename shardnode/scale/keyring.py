@@ -1,0 +1,62 @@
+"""The wrapping keys. They lie in the bucket, so that no log or backup of the database has them."""
+
+import secrets
+
+from seedwire import boxes
+from seedwire.errors import Corrupt, Invalid
+from seedwire.secret import Secret
+from shardnode.identity import Identity
+from shardnode.scale.bucket import Bucket
+
+_FOLDER = "keys/"
+_FORMAT = b"deepseed wrapping key 1\n"
+
+
+class Keyring:
+    """A name is random and is written once, so a deposed leader cannot overwrite a key in use."""
+
+    def __init__(self, bucket: Bucket, identity: Identity) -> None:
+        self._bucket = bucket
+        self._signing_seed = Secret(identity.document.signing_seed)
+
+    def names(self) -> list[str]:
+        return self._bucket.names(_FOLDER)
+
+    def make(self) -> tuple[str, Secret]:
+        name, key = _FOLDER + secrets.token_hex(16), Secret.random()
+        # Asked with an empty object: a key that went into such a bucket could not be taken back.
+        if self._bucket.put("versioning-test", b""):
+            raise Invalid(
+                "the bucket keeps old versions, so no key in it can be destroyed: use one "
+                "without versioning"
+            )
+        wrapped = boxes.wrap(_cover(self._signing_seed), key.reveal(), _context(name))
+        self._bucket.put(name, _FORMAT + wrapped)
+        return name, self.fetch(name)  # read back, since every share will rest on it
+
+    def fetch(self, name: str) -> Secret:
+        stored = self._bucket.get(name)
+        if not stored:
+            raise Corrupt(
+                "the bucket lacks the key that this database's shares are wrapped under. Check "
+                "s3_bucket. A backup from before the last rotation cannot be restored: start "
+                "empty, and be repaired by the other nodes"
+            )
+        return open_key(self._signing_seed, name, stored)
+
+    def destroy(self, names: list[str]) -> None:
+        self._bucket.delete(names)
+
+
+def open_key(signing_seed: Secret, name: str, stored: bytes) -> Secret:
+    if not stored.startswith(_FORMAT):
+        raise Invalid("the bucket's wrapping key has an unknown format: upgrade deepseed")
+    return Secret(boxes.unwrap(_cover(signing_seed), stored.removeprefix(_FORMAT), _context(name)))
+
+
+def _cover(signing_seed: Secret) -> Secret:
+    return boxes.derive(signing_seed, "wrapping-keys")
+
+
+def _context(name: str) -> bytes:
+    return boxes.context("wrapping-key", name.encode())

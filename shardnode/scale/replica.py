@@ -1,0 +1,177 @@
+"""One of a node's replicas. It leads while it holds PostgreSQL's lock, and otherwise stands by.
+
+Only the leader has a Node, which it builds from the database as after a restart, and throws away when
+it loses the lock. So nothing that a node keeps in memory, the odometer above all, exists twice.
+"""
+
+import ipaddress
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from seedwire.clock import Clock
+from seedwire.durations import SECOND
+from seedwire.errors import DeepSeedError, Invalid, Unavailable
+from shardnode.database import Database
+from shardnode.disk import DATABASE, Disk, FolderDisk
+from shardnode.node import Node
+from shardnode.scale import marker
+from shardnode.scale.relay import Relay, split
+from shardnode.scale.rotation import Rotation
+from shardnode.scale.session import DatabaseFailure
+from shardnode.scale.settings import Shared
+from shardnode.scale.storage import Heading, Storage
+from shardnode.server import log_defect
+from shardnode.space import Reserve
+
+_log = logging.getLogger("shardnode")
+
+_POLL = 0.5  # seconds
+
+
+class Service(Protocol):
+    node: Node
+
+    def repeat(self, name: str, step: Callable[[], float]) -> None: ...
+
+    def stop(self, grace: float) -> None: ...
+
+
+class Replica:
+    def __init__(
+        self,
+        folder: Path,
+        shared: Shared,
+        clock: Clock,
+        addresses: Sequence[str],
+        serve: Callable[[Disk, Callable[[Disk, Reserve], Database]], Service],
+    ) -> None:
+        """`addresses` are those that `serve` binds. It raises if it can neither lead nor stand by."""
+        if (folder / DATABASE).exists():
+            raise Invalid(f"{folder} still holds the node's data: run `deepseed node migrate`")
+        self._folder, self._shared, self._clock, self._serve = folder, shared, clock, serve
+        self._addresses = addresses
+        self._advertised = [_advertised(each, shared.advertise) for each in addresses]
+        self._storage: Storage | None = None
+        self._relay: Relay | None = None
+        self._service: Service | None = None
+        self._trouble = ""
+        self._stopping = threading.Event()
+        try:
+            self._step()
+        except BaseException as error:
+            self._let_go(0)
+            if isinstance(error, DatabaseFailure):
+                raise Unavailable(f"{error}: check the server, and the user's rights") from None
+            raise
+        self._thread = threading.Thread(target=self._supervise, name="replica", daemon=True)
+        self._thread.start()
+
+    @property
+    def node(self) -> Node:
+        if service := self._service:
+            return service.node
+        raise Unavailable("this replica does not lead")
+
+    def _supervise(self) -> None:
+        pause = _POLL
+        while not self._stopping.wait(pause):
+            try:
+                self._step()
+                pause, self._trouble = _POLL, ""
+            except Exception as error:
+                self._report(error)
+                if not (self._service and self._storage and not self._storage.session.is_lost):
+                    self._let_go(0)
+                    pause = min(2 * pause, 8 * _POLL)  # a replica that can lead gets its turn
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, DeepSeedError | DatabaseFailure):
+            log_defect("replica", error)
+        elif str(error) != self._trouble:
+            self._trouble = str(error)
+            _log.warning("this replica will try again: %s", error, extra={"event": "storage"})
+
+    def _step(self) -> None:
+        storage = self._storage or Storage(self._shared, FolderDisk(self._folder), self._clock)
+        self._storage = storage
+        if self._service:
+            with self._service.node.core.db.reading():
+                storage.share_identity()  # which also keeps the session, and so the lock
+        else:
+            _refuse_half_migrated(storage.heading())
+            if storage.session.take_lock():
+                self._lead(storage)
+            else:
+                self._stand_by(storage)
+
+    def _lead(self, storage: Storage) -> None:
+        def confirm_lead() -> None:
+            with service.node.core.db.writing(essential=True):
+                pass
+
+        def sweep() -> float:
+            storage.disk.sweep(confirm_lead)
+            return 1
+
+        heading = storage.prepare()
+        _refuse_half_migrated(heading)
+        marker.write(self._folder, heading.id)
+        self._close_relay()
+        storage.session.execute("UPDATE node SET addresses = ?::text[]", [self._advertised])
+        self._service = service = self._serve(storage.disk, storage.database)
+        rotation = Rotation(service.node.core, storage.slots, storage.keyring)
+        idle = min(self._shared.rotate_every_ms / SECOND / 4, 5)
+        service.repeat("rotation", lambda: 0.01 if rotation.step() else idle)
+        service.repeat("sweep", sweep)
+        _log.info("this replica leads", extra={"event": "leading"})
+
+    def _stand_by(self, storage: Storage) -> None:
+        if self._relay is None:
+            self._relay = Relay(self._addresses)
+            _log.info("this replica stands by", extra={"event": "standing_by"})
+        if heading := storage.heading():
+            marker.write(self._folder, heading.id)
+            storage.share_identity()
+            # They are its own if the server has not yet ended the session of its last life.
+            is_own = heading.addresses[:1] == self._advertised[:1]
+            self._relay.point_at([] if is_own else heading.addresses)
+
+    def _close_relay(self) -> None:
+        if relay := self._relay:
+            self._relay = None
+            relay.close()
+
+    def _let_go(self, grace: float) -> None:
+        service, storage = self._service, self._storage
+        self._service = self._storage = None
+        self._close_relay()
+        try:
+            if service:
+                service.stop(grace)
+        finally:
+            if storage:
+                storage.close()
+
+    def stop(self, grace: float) -> None:
+        self._stopping.set()
+        self._thread.join()
+        self._let_go(grace)
+
+
+def _refuse_half_migrated(heading: Heading | None) -> None:
+    if heading and heading.migrating:
+        raise Invalid("the node's migration has not finished: run `deepseed node migrate` again")
+
+
+def _advertised(address: str, host: str | None) -> str:
+    bound, port = split(address)
+    with suppress(ValueError):
+        if host is None and ipaddress.ip_address(bound).is_unspecified:
+            raise Invalid(
+                f"other replicas cannot reach {address}: set shared.advertise to this one's host"
+            )
+    return f"{host or bound}:{port}"
