@@ -41,7 +41,9 @@ def test_python_examples(page, tmp_path):
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("guide", ["participants", "operators", "council", "governance", "audit"])
+@pytest.mark.parametrize(
+    "guide", ["participants", "operators", "council", "governance", "audit", "assurance"]
+)
 def test_shell_examples(guide, tmp_path):
     try:
         script = examples(f"docs/{guide}.md", "sh")

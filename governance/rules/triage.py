@@ -55,6 +55,7 @@ _UNKNOWN = Finding(Risk.SAFETY, _ALL_TESTS)
 FINDINGS = {
     **_each(Risk.SAFETY, "dormancy_trigger", Trigger.HARM_RISING, Trigger.COERCION),
     **_each(Risk.SAFETY, "revocation_sla erasure_finality", Trigger.SLA_MISSES),
+    **_each(Risk.SAFETY, "erasure_finality", "key_rotation"),
     **_each(Risk.SAFETY, "break_glass_scope", Trigger.REVIEW_OVERDUE),
     **_each(
         Risk.SAFETY, "cross_jurisdiction_conflict", Trigger.ENTROPY_FLOOR, Trigger.ENTROPY_COLLAPSE

@@ -1,5 +1,6 @@
 """Annex E, from the command line."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from seedwire import rpc
 from seedwire.v1 import charter_pb2
 from seedwire.v1.node_pb2 import Alert, ReportResponse
 from tests.assurance.desk import miss_the_sla
+from tests.assurance.naming import ROOT
 from tests.system.harness import text
 
 TRIAGE = "triage", "--state", "incident.json"
@@ -41,6 +43,13 @@ def test_every_trigger_is_classed_and_names_real_tests():
     assert set(Trigger) <= triage.FINDINGS.keys() ^ triage.MEASURES
     assert triage.affected(["unheard_of"]) == list(TESTS)
     assert all(each.tests and set(each.tests) <= set(TESTS) for each in triage.FINDINGS.values())
+
+
+def test_every_alert_that_a_node_raises_is_classed():
+    source = "".join(path.read_text() for path in (ROOT / "shardnode").rglob("*.py"))
+    raised = set(re.findall(r'alerts\.(?:condition|incident)\(\s*f?"(\w+)', source))
+    assert {"disk_full", "audit_conflict"} <= raised
+    assert raised - triage.FINDINGS.keys() - triage.MEASURES == set(), "add it to triage.FINDINGS"
 
 
 def test_a_sound_network_opens_no_incident(desk, world):
