@@ -11,6 +11,8 @@ from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
 
 FORMAT = 1
 
+_MOST_UNLISTED = 64  # seals under way or failed; well under the gap at which a search ends
+
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS seeds (id BLOB NOT NULL UNIQUE, tag_index INTEGER, deed BLOB, gone TEXT);
@@ -76,10 +78,19 @@ class Catalogue:
 
     def take_index(self) -> int:
         with self.transaction() as db:
-            db.execute("INSERT OR IGNORE INTO settings VALUES ('next_index', 0)")
-            [(taken,)] = db.execute("SELECT value FROM settings WHERE name = 'next_index'")
-            _skip_to(db, taken + 1)
+            known = dict(db.execute("SELECT name, value FROM settings WHERE name LIKE '%_index'"))
+            taken = known.get("next_index", 0)
+            listed = known.get("listed_index", taken)
+            _raise(db, "listed_index", listed)
+            # A seal that fails leaves its tag unused, and a search ends at a long run of those.
+            taken = min(taken, listed + _MOST_UNLISTED)
+            _raise(db, "next_index", taken + 1)
             return int(taken)
+
+    def skip_to(self, index: int) -> None:
+        """Another host has used the tags before this one."""
+        with self.transaction() as db:
+            _skip_to(db, index)
 
     def add(self, seed_id: bytes, index: int | None, deed: Signed | None) -> None:
         with self.transaction() as db:
@@ -135,8 +146,12 @@ class Catalogue:
 
 
 def _skip_to(db: sqlite3.Connection, index: int) -> None:
+    _raise(db, "next_index", index)
+    _raise(db, "listed_index", index)
+
+
+def _raise(db: sqlite3.Connection, name: str, index: int) -> None:
     db.execute(
-        """INSERT INTO settings VALUES ('next_index', ?1)
-        ON CONFLICT (name) DO UPDATE SET value = max(value, ?1)""",
-        (index,),
+        "INSERT INTO settings VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = max(value, ?2)",
+        (name, index),
     )

@@ -88,4 +88,4 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
     if present.guard_epoch > document.guard_epoch:
         raise Invalid("this keyring has been retired, and the home already has a newer one")
     attached.replace_keyring(Keyring(document))
-    attached.catalogue.set("next_index", max(next_index, attached.catalogue.next_index))
+    attached.catalogue.skip_to(next_index)

@@ -3,10 +3,13 @@
 It holds ciphertext, and shares that only the nodes can open. A seed is in it once its parcel is.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from seedwire import documents, files
 from seedwire.v1.files_pb2 import ParcelFile
@@ -30,6 +33,9 @@ class Entry:
 
     def write(self, parcel: ParcelFile) -> None:
         documents.write(self._parcel, parcel, replace=True)
+
+    def new_payload(self) -> BinaryIO:
+        return open(self.payload, "wb", opener=partial(os.open, mode=0o600))
 
     def remove(self) -> None:
         """The parcel goes first, so a crash leaves litter and never half a seed."""

@@ -1,7 +1,7 @@
 """A payload as a stream: padded, and encrypted in chunks that cannot be reordered or cut off."""
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from dataclasses import dataclass, replace
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -52,7 +52,7 @@ class _Padded:
         for missing in range(padded_size(self.size) - self.size, 0, -CHUNK):
             yield bytes(min(missing, CHUNK))
 
-    def __iter__(self) -> Iterator[tuple[bytes, bool]]:
+    def __iter__(self) -> Iterator[tuple[bytes | memoryview, bool]]:
         """Each chunk, and whether it is the last."""
         parts: list[memoryview] = []
         room = CHUNK
@@ -60,29 +60,43 @@ class _Padded:
             rest = memoryview(block)
             while rest:
                 if room == 0:
-                    yield b"".join(parts), False
+                    yield parts[0] if len(parts) == 1 else b"".join(parts), False
                     parts, room = [], CHUNK
                 parts.append(rest[:room])
                 rest, room = rest[room:], room - len(parts[-1])
         yield b"".join(parts), True
 
 
+@dataclass(frozen=True, repr=False)
+class Batch:
+    """Chunks that travel together: their ciphertext, and each one's pieces in the order of slots."""
+
+    first: int
+    chunks: list[bytes]
+    pieces: list[list[bytes]]
+    descriptor: Descriptor | None = None
+    """The last batch has it."""
+
+
 def encrypt(
-    blocks: Iterable[bytes], key: Secret, seed_id: bytes, stripe: Stripe, out: BinaryIO
-) -> Descriptor:
-    """Write the ciphertext to `out`, and describe the pieces that it codes to."""
+    blocks: Iterable[bytes], key: Secret, seed_id: bytes, stripe: Stripe
+) -> Iterator[Batch]:
     cipher, padded, hashes = AESGCM(key.reveal()), _Padded(blocks), bytearray()
+    batch = Batch(0, [], [])
     for index, (chunk, last) in enumerate(padded):
-        sealed = cipher.encrypt(_nonce(index, last=last), chunk, seed_id)
-        out.write(sealed)
-        for piece in stripe.encode(sealed):
-            hashes += piece_hash(piece)
-    return Descriptor(
+        batch.chunks.append(cipher.encrypt(_nonce(index, last=last), chunk, seed_id))
+        batch.pieces.append(stripe.encode(batch.chunks[-1]))
+        hashes += b"".join(map(piece_hash, batch.pieces[-1]))
+        if len(batch.chunks) == stripe.threshold and not last:
+            yield batch
+            batch = Batch(index + 1, [], [])
+    descriptor = Descriptor(
         seed_id=seed_id,
         padded_size=padded_size(padded.size),
         piece_hashes=bytes(hashes),
         size_box=cipher.encrypt(_SIZE_NONCE, padded.size.to_bytes(8, "big"), seed_id),
     )
+    yield replace(batch, descriptor=descriptor)
 
 
 class Decryption:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from governance.rules import deed, placement
 from governance.rules.circles import longest_inactivity
@@ -40,7 +41,7 @@ class Terms:
     store_key: Secret = _NO_STORE_KEY
 
 
-class _Draft:
+class Draft:
     """A seed's fresh keys. Nothing keeps them once its parcel is made."""
 
     def __init__(self, host: Host, terms: Terms) -> None:
@@ -72,6 +73,11 @@ class _Draft:
         return [
             node.name for node in placement.choose(staying, *shape) or charter.placement() or ()
         ]
+
+    def batches(self, blocks: Iterable[bytes]) -> Iterator[payload.Batch]:
+        charter = self._network.charter.body
+        stripe = Stripe(charter.threshold, charter.holders)
+        return payload.encrypt(blocks, Secret(self.keys.payload_key), self.seed_id, stripe)
 
     def parcel(self, index: int) -> ParcelFile:
         network, keyring, terms = self._network, self._host.keyring, self._terms
@@ -142,33 +148,32 @@ def check_retention(retention: int, network: Network) -> None:
 
 def seal(host: Host, blocks: Iterable[bytes], terms: Terms) -> bytes:
     """Returns the seed's id, once all of the seed is synced in the outbox."""
-    draft, charter = _Draft(host, terms), host.network.charter.body
+    draft = Draft(host, terms)
     with host.outbox.adding(draft.seed_id) as entry:
-        stripe = Stripe(charter.threshold, charter.holders)
-        descriptor = _spool(entry, blocks, draft.keys, stripe, host.network)
+        descriptor = _spool(entry, draft.batches(blocks), draft.keys, host.network)
         # Only now, so that a failed seal leaves no gap in the tags.
         index = host.catalogue.take_index()
         parcel = draft.parcel(index)
         parcel.descriptor.CopyFrom(descriptor)
         entry.write(parcel)
-    _catalogue(host, draft.seed_id, index, parcel)
+    catalogue(host, draft.seed_id, index, parcel)
     return draft.seed_id
 
 
 def darken(host: Host, frozen: Path, terms: Terms) -> bytes:
     """Put a memory store, which is ciphertext already, in the outbox without reading it."""
     host.make_room()
-    draft, index = _Draft(host, terms), host.catalogue.take_index()
+    draft, index = Draft(host, terms), host.catalogue.take_index()
     parcel = draft.parcel(index)
     with host.outbox.adding(draft.seed_id) as entry:
         os.link(frozen, entry.frozen)
         documents.write(entry.frozen_keys, draft.keys)
         entry.write(parcel)
-    _catalogue(host, draft.seed_id, index, parcel)
+    catalogue(host, draft.seed_id, index, parcel)
     return draft.seed_id
 
 
-def _catalogue(host: Host, seed_id: bytes, index: int, parcel: ParcelFile) -> None:
+def catalogue(host: Host, seed_id: bytes, index: int, parcel: ParcelFile) -> None:
     with suppress(Unavailable):  # the seed is safe, and its delivery lists it if this could not
         host.catalogue.add(seed_id, index, parcel.deed)
 
@@ -180,7 +185,9 @@ def finish(entry: Entry, network: Network) -> ParcelFile:
         terms = deed.authenticate(parcel.deed, network).body
         stripe = Stripe(terms.threshold, len(terms.holders))
         keys = documents.read(entry.frozen_keys, FrozenKeysFile)
-        parcel.descriptor.CopyFrom(_spool(entry, file_blocks(entry.frozen), keys, stripe, network))
+        blocks = file_blocks(entry.frozen)
+        batches = payload.encrypt(blocks, Secret(keys.payload_key), entry.seed_id, stripe)
+        parcel.descriptor.CopyFrom(_spool(entry, batches, keys, network))
         entry.write(parcel)
     files.shred(entry.frozen_keys)
     entry.frozen.unlink(missing_ok=True)
@@ -193,11 +200,16 @@ def file_blocks(path: Path) -> Iterator[bytes]:
 
 
 def _spool(
-    entry: Entry, blocks: Iterable[bytes], keys: FrozenKeysFile, stripe: Stripe, network: Network
+    entry: Entry, batches: Iterable[payload.Batch], keys: FrozenKeysFile, network: Network
 ) -> Signed:
     """Write the payload, and return its descriptor. The parcel's write syncs the file's name."""
-    with open(entry.payload, "wb", opener=partial(os.open, mode=0o600)) as out:
-        descriptor = payload.encrypt(blocks, Secret(keys.payload_key), entry.seed_id, stripe, out)
-        out.flush()
-        os.fsync(out.fileno())
+    with entry.new_payload() as out:
+        for batch in batches:
+            out.writelines(batch.chunks)
+        files.sync(out)
+    return signed_descriptor(batch, keys, network)
+
+
+def signed_descriptor(last: payload.Batch, keys: FrozenKeysFile, network: Network) -> Signed:
+    descriptor = cast("pb.Descriptor", last.descriptor)
     return SigningKey(Secret(keys.descriptor_seed)).sign(descriptor, network.id)

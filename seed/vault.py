@@ -12,6 +12,7 @@ from seed import (
     contributing,
     courier,
     custody,
+    direct,
     enrolment,
     events,
     finding,
@@ -195,8 +196,8 @@ class Vault:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
         before = source.snapshot(given.path) if remove and given.path else None
         terms = sealing.Terms(given.content, label, _millis(retention), _millis(time_lock))
-        seed_id = sealing.seal(self._host, given.read(progress), terms)
-        state = syncing.deliver_new(self._host, seed_id, progress)
+        seed_id, placed = direct.seal(self._host, given.read(progress), terms)
+        state = "placed" if placed else syncing.deliver_new(self._host, seed_id, progress)
         if before is None:
             return Sealed(seed_id.hex(), state)
         if state == "dark" and not force:

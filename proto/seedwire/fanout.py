@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Generic, TypeVar
 
 from seedwire.channels import Unreachable
@@ -51,7 +52,7 @@ class Gatherer:
         """Wait until all have answered, or until there are `enough` and the rest have had `grace`."""
         answers: Answers[T] = Answers()
         waiting = dict(calls)
-        started, deadline = time.monotonic(), None
+        started, enough_at = time.monotonic(), None
         while True:
             for name in [name for name, call in waiting.items() if call.done()]:
                 self._late.discard(name)
@@ -62,12 +63,25 @@ class Gatherer:
             if not waiting:
                 return answers
             now = time.monotonic()
-            if deadline is None and enough(answers):
+            if enough_at is None and enough(answers):
+                enough_at = now
+            left = None
+            if enough_at is not None:
                 # On a slow link or a busy machine everything is slow, so the grace grows too.
-                known_late = self._late.issuperset(waiting)
-                deadline = now + max(grace / 10 if known_late else grace, now - started)
-            if deadline is not None and now >= deadline:
-                self._late.update(waiting)
+                full = max(grace, enough_at - started)
+                left = enough_at + (full / 10 if self._late.issuperset(waiting) else full) - now
+            if left is not None and left <= 0:
+                self._leave_behind(waiting)
                 answers.failed.update(dict.fromkeys(waiting, Unreachable("no answer in time")))
                 return answers
-            wait(waiting.values(), deadline and deadline - now, FIRST_COMPLETED)
+            wait(waiting.values(), left, FIRST_COMPLETED)
+
+    def _leave_behind(self, calls: Mapping[str, Future[T]]) -> None:
+        self._late.update(calls)
+        for name, call in calls.items():
+            call.add_done_callback(partial(self._forgive, name))
+
+    def _forgive(self, name: str, call: Future[T]) -> None:
+        """A node that answers after all is slow and not hung, so it gets the full grace again."""
+        if not isinstance(call.exception(), Unreachable):
+            self._late.discard(name)

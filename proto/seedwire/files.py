@@ -11,6 +11,11 @@ from typing import BinaryIO
 from seedwire.errors import Invalid
 
 
+def sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
 def sync_folder(folder: Path) -> None:
     """Make the folder's list of names durable."""
     descriptor = os.open(folder, os.O_RDONLY)
@@ -52,8 +57,7 @@ def creating(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
-            file.flush()
-            os.fsync(descriptor)
+            sync(file)
         if replace:
             partial.replace(path)
         else:
