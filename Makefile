@@ -4,6 +4,9 @@ VENV ?= .venv
 # The extras to install, separated by commas.
 EXTRAS ?= collective,dev,embeddings,langgraph,mcp,names,openai-agents,scale
 
+# Without cached bytecode every node and command starts three times as slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 STAMP := $(VENV)/.installed-$(EXTRAS)
 protoc = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) \
@@ -32,8 +35,13 @@ proto: setup
 	@for file in proto/seedwire/v1/*_pb2.py; do \
 		test -e "$${file%_pb2.py}.proto" || rm -f "$$file" "$${file}i"; done
 
-bench: setup
-	$(BIN)/python -m conformance.bench $(ARGS)
+bench: setup $(VENV)/tahoe/bin/tahoe
+	TAHOE=$(abspath $(VENV))/tahoe/bin/tahoe $(BIN)/python -m conformance.bench $(ARGS)
+
+# Apart, because its pins are not ours.
+$(VENV)/tahoe/bin/tahoe: | $(BIN)/pip
+	$(PYTHON) -m venv $(VENV)/tahoe
+	$(VENV)/tahoe/bin/pip install --quiet --disable-pip-version-check tahoe-lafs==1.20.0
 
 # Keeps the pins that still fit; ARGS=--upgrade takes the newest. Unlike pip, uv resolves for every
 # platform and Python at once. This skips setup, which the old pins may be what breaks.

@@ -6,12 +6,14 @@ import platform
 import tempfile
 from pathlib import Path
 
-from conformance.bench import meter, spreading, transfer
+from conformance.bench import growth, meter, spreading, throughput, transfer, versus
 
 BENCHMARKS = {
-    "speed": transfer.speed,
+    "speed": versus.speed,
     "outage": transfer.outage,
-    "rss": transfer.memory,
+    "large": transfer.large,
+    "flat": growth.flat,
+    "clients": throughput.clients,
     "revocation": spreading.revocation,
     "moves": spreading.moves,
 }

@@ -12,14 +12,18 @@ from pathlib import Path
 
 from conformance.sandbox import Sandbox
 from seedwire.errors import Unavailable
-from seedwire.limits import KIB
+from seedwire.limits import KIB, MIB
 
 COMMAND = (sys.executable, "-P", "-m", "seedwire.cli")
 
 
 def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """Of all its threads, by the clock that `clock_getcpuclockid` would name."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def pids_of(net: Sandbox) -> list[int]:
+    return [node.pid for node in net.nodes if node.pid]
 
 
 def peak_rss(pid: int) -> int:
@@ -55,14 +59,14 @@ def until(done: Callable[[], object], what: str, every: float = 0.01) -> None:
 class Meter:
     """Repeated runs of one operation."""
 
-    def __init__(self, net: Sandbox | None = None) -> None:
-        self._net = net
+    def __init__(self, servers: Sandbox | Sequence[int] = ()) -> None:
+        self._servers = servers
         self.seconds: list[float] = []
         self._cpu = 0.0
 
     @contextmanager
     def run(self) -> Iterator[None]:
-        pids = [node.pid for node in self._net.nodes if node.pid] if self._net else []
+        pids = pids_of(self._servers) if isinstance(self._servers, Sandbox) else self._servers
 
         def cpu() -> float:
             children = os.times()
@@ -84,6 +88,14 @@ class Meter:
         return self._cpu / len(self.seconds)
 
 
+def in_mib(size: int) -> str:
+    return f"{size / MIB:.0f} MiB"
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
+
+
 def shown(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
 
@@ -96,3 +108,8 @@ def load() -> str:
 def markdown(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def is_isolated() -> bool:
+    """Whether this network namespace has no route that leads off the machine."""
+    return len(Path("/proc/net/route").read_text().splitlines()) <= 1

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from conformance.bench.meter import COMMAND, peak_rss, peak_rss_of_command
-from conformance.bench.transfer import random_file
+from conformance.bench.work import random_file
 from seedwire.limits import MIB
 from tests.system.harness import PATIENCE
 

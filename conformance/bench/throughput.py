@@ -1,0 +1,66 @@
+"""Many participants sealing at once, on each kind of storage."""
+
+import os
+import statistics
+import time
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from conformance.bench import work
+from conformance.bench.meter import Meter, markdown, shown
+from conformance.cluster import NODE_COMMAND
+from seed import Vault
+from seedwire.errors import DeepSeedError
+from seedwire.limits import KIB
+
+_CLIENTS, _SECONDS = 32, 30
+
+
+def _seal_until(deadline: float, vault: Vault) -> list[float | None]:
+    """The time of each seal, or None for one that did not end `placed`."""
+    times: list[float | None] = []
+    while (started := time.perf_counter()) < deadline:
+        try:
+            work.placed(vault.seal(os.urandom(4 * KIB)))
+            times.append(time.perf_counter() - started)
+        except DeepSeedError:
+            times.append(None)
+    return times
+
+
+def _row(folder: Path, command: Sequence[str]) -> list[object]:
+    with work.cluster(folder / "net", command) as cluster, ExitStack() as stack:
+        vaults = [
+            stack.enter_context(Vault.create(folder / str(n), network=cluster.network_file)[0])
+            for n in range(_CLIENTS)
+        ]
+        for vault in vaults:
+            vault.seal(b"opens the connections")
+        work.rest()
+        whole = Meter([pid for name in cluster.names if (pid := cluster.pid(name))])
+        with whole.run(), ThreadPoolExecutor(_CLIENTS) as pool:
+            seal = partial(_seal_until, time.perf_counter() + _SECONDS)
+            outcomes = [each for times in pool.map(seal, vaults) for each in times]
+    times = [each for each in outcomes if each is not None]
+    percentiles = statistics.quantiles(times, n=100, method="inclusive")
+    return [
+        f"{len(times) / whole.median:.1f}",
+        *map(shown, (percentiles[49], percentiles[98], whole.cpu / len(times))),
+        f"{len(outcomes) - len(times)} of {len(outcomes):,}",
+    ]
+
+
+def clients(folder: Path) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        rows = [["SQLite and files", *_row(folder / "local", NODE_COMMAND)]]
+        if "SCALE_POSTGRES" in os.environ:
+            from conformance import scaled
+
+            rows.append(["PostgreSQL and S3", *_row(folder / "shared", scaled.COMMAND)])
+    head = ["Storage", "Seals a second", "Median", "99th percentile", "CPU a seal", "Not placed"]
+    missing = "" if len(rows) > 1 else "\n\nFor PostgreSQL, run `.ci/services make bench`."
+    return markdown(head, rows) + missing
