@@ -9,7 +9,7 @@ from governance.rules.network import Network
 from seedwire import rpc
 from seedwire.channels import Unreachable
 from seedwire.errors import DeepSeedError
-from seedwire.fanout import Answers, Gatherer
+from seedwire.fanout import GRACE, Answers, Gatherer
 from seedwire.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.node_pb2 import DescribeRequest
@@ -51,13 +51,17 @@ class Nodes:
         request: Q,
         enough: Callable[[Answers[R]], bool] | None = None,
         names: Iterable[str] | None = None,
+        *,
+        grace: float = GRACE,
+        skip_late: bool = False,
     ) -> Answers[R]:
         """Ask all nodes, or the named ones. The call must be safe to repeat."""
         chosen = None if names is None else list(names)
 
         def once() -> Answers[R]:
             calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
-            return self.gatherer.gather(calls, enough or (lambda a: len(a.good) >= self.most))
+            is_enough = enough or (lambda so_far: len(so_far.good) >= self.most)
+            return self.gatherer.gather(calls, is_enough, grace=grace, skip_late=skip_late)
 
         started = time.monotonic()
         answers = once()

@@ -38,19 +38,27 @@ def queue(host: Host, waiting: Iterable[tuple[bytes, Fact]]) -> bool:
 
 def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
     queued = queue(host, [(seed_id, fact)])
+    dispatch = _in_order(host, seed_id, fact)
+    dispatch.raise_if_pointless()
+    dispatch.warn_if_ineffective(queued=queued)
+    return dispatch.outcome(kind)
+
+
+def close_request(host: Host, seed_id: bytes) -> None:
+    """The revocation that ends a wake. Only if a holder lacks it does it go to the outbox."""
+    fact = from_guard(host, Revocation, seed_id)
+    dispatch = _in_order(host, seed_id, fact, skip_late=True)
+    dispatch.raise_if_pointless()
+    if not dispatch.is_settled:
+        dispatch.warn_if_ineffective(queued=queue(host, [(seed_id, fact)]))
+
+
+def _in_order(host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> "Dispatch":
     for _, waiting in host.catalogue.queued(seed_id):
         # Nodes reject a new guard's word, and we would then drop it, until they know that guard.
         if waiting.kind == KIND_RETIREMENT and fact.kind not in (KIND_RETIREMENT, KIND_ERASURE):
             Dispatch(host, seed_id, waiting)
-    dispatch = Dispatch(host, seed_id, fact)
-    dispatch.raise_if_pointless()
-    outcome = dispatch.outcome(kind)
-    if not outcome.effective:
-        why = dispatch.answers.why() or "the holders do not have the seed yet"
-        if not queued:
-            raise Unavailable(f"it is not effective ({why}), and the disk is too full to queue it")
-        warnings.warn(f"not yet effective ({why}): `deepseed sync` delivers it", stacklevel=2)
-    return outcome
+    return Dispatch(host, seed_id, fact, skip_late=skip_late)
 
 
 def flush(host: Host, seed_id: bytes | None = None) -> None:
@@ -65,7 +73,7 @@ def flush(host: Host, seed_id: bytes | None = None) -> None:
 class Dispatch:
     """One statement, offered to every node: this host may not know where the seed has moved."""
 
-    def __init__(self, host: Host, seed_id: bytes, fact: Fact) -> None:
+    def __init__(self, host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> None:
         self._host, self._seed_id, self._fact = host, seed_id, fact
         is_erasure = fact.kind == KIND_ERASURE
         if is_erasure:
@@ -78,9 +86,10 @@ class Dispatch:
         request = pb.SubmitRequest(
             seed_id=seed_id, fact=fact, admission=host.admission if is_erasure else b""
         )
-        self.answers = host.nodes.ask(rpc.SUBMIT, request, self._absorb)
+        self.answers = host.nodes.ask(rpc.SUBMIT, request, self._absorb, skip_late=skip_late)
         self._absorb(self.answers)
-        if self._tally.count().complete or self._is_gone or self._is_rejected:
+        self.is_settled = self._tally.count().complete or self._is_gone or self._is_rejected
+        if self.is_settled:
             with suppress(Unavailable):
                 host.catalogue.dequeue(fact)
 
@@ -122,6 +131,14 @@ class Dispatch:
         if not (self._rosters or self.answers.failed or any(each.standing for each in answered)):
             self._host.catalogue.dequeue(self._fact)
             raise Invalid("no node knows this seed: check the id with `deepseed list`")
+
+    def warn_if_ineffective(self, *, queued: bool) -> None:
+        if self._tally.count().effective:
+            return
+        why = self.answers.why() or "the holders do not have the seed yet"
+        if not queued:
+            raise Unavailable(f"it is not effective ({why}), and the disk is too full to queue it")
+        warnings.warn(f"not yet effective ({why}): `deepseed sync` delivers it", stacklevel=3)
 
     def outcome(self, kind: type[T]) -> T:
         tally, count = self._tally, self._tally.count()

@@ -9,7 +9,7 @@ from governance.rules.network import Network
 from seed.host import Host
 from seedwire import rpc
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
-from seedwire.fanout import Answers
+from seedwire.fanout import GRACE, SHORT_GRACE, Answers
 from seedwire.limits import MAX_SUPERSEDED
 from seedwire.signing import Verified
 from seedwire.v1 import node_pb2 as pb
@@ -28,7 +28,10 @@ from seedwire.v1.statement_pb2 import Erasure, Retirement, Revocation
 
 
 class Survey:
-    def __init__(self, host: Host, seed_id: bytes, *, with_revocations: bool = False) -> None:
+    def __init__(
+        self, host: Host, seed_id: bytes, *, with_revocations: bool = False, hasty: bool = False
+    ) -> None:
+        """A `hasty` one leaves slow nodes behind sooner, so a refusal must not rest on it."""
         self._host, self.seed_id = host, seed_id
         self.deed = host.known_deed(seed_id)
         self.certificate: Verified[Generation] | None = None
@@ -46,7 +49,10 @@ class Survey:
         self._read: dict[str, pb.StatusResponse] = {}
         request = pb.StatusRequest(seed_id=seed_id, with_revocations=with_revocations)
         self.answers: Answers[pb.StatusResponse] = Answers()
-        self._absorb(host.nodes.ask(rpc.STATUS, request, self._absorb))
+        grace = SHORT_GRACE if hasty else GRACE
+        self._absorb(
+            host.nodes.ask(rpc.STATUS, request, self._absorb, grace=grace, skip_late=hasty)
+        )
         # A holder that says its own copy is damaged is as faulty as one caught serving it.
         self.faulty = {n for n, error in self.answers.failed.items() if isinstance(error, Corrupt)}
         host.hear_modes(view.mode for view in self.answers.good.values())

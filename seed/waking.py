@@ -11,7 +11,7 @@ from seed.download import Download, Source, shortfall
 from seed.host import Host
 from seed.keyring import Root
 from seed.requesting import Permit
-from seed.results import Outcome, Progress
+from seed.results import Progress
 from seed.survey import Survey
 from seedwire import boxes, files, rpc, sharing, signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
@@ -22,7 +22,6 @@ from seedwire.sharing import Share
 from seedwire.v1.files_pb2 import TicketFile
 from seedwire.v1.node_pb2 import ReleaseRequest, ReleaseResponse
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, CONTENT_MEMORY, Content
-from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Consent
 
 Authority = Root | TicketFile
@@ -68,8 +67,11 @@ class Opened:
             co_consents=self._permit.co_consents,
             generation=survey.certificate.signed if survey.certificate else None,
         )
-        calls = {name: nodes.call(name, rpc.RELEASE, request) for name in survey.views}
-        answers = nodes.gatherer.gather(calls, self._absorb)
+        slow = [name for name in survey.answers.left_behind if name in survey.roster.holders]
+        calls = {name: nodes.call(name, rpc.RELEASE, request) for name in [*survey.views, *slow]}
+        answers = nodes.gatherer.gather(
+            calls, lambda so_far: self._absorb(so_far) or self._is_over(so_far), skip_late=True
+        )
         if self._absorb(answers) and self._manifest:
             return self._manifest
         errors = self._failures.failed = answers.failed | self._failures.failed
@@ -95,8 +97,11 @@ class Opened:
                 if not isinstance(error, _Moved):
                     self.faulty.add(name)
         sound = [name for name in self._shares if name not in self.faulty]
-        is_over = len(answers.good) + len(answers.failed) == len(self._survey.views)
-        return len(self._shares if is_over else sound) >= self._survey.roster.threshold
+        usable = self._shares if self._is_over(answers) else sound
+        return len(usable) >= self._survey.roster.threshold
+
+    def _is_over(self, answers: Answers[ReleaseResponse]) -> bool:
+        return self._survey.views.keys() <= answers.good.keys() | answers.failed.keys()
 
     def _check(self, name: str, response: ReleaseResponse) -> None:
         survey, network = self._survey, self._host.network
@@ -145,7 +150,7 @@ def opening(
     with suppress(OSError):
         files.shred(host.recipients / seed_id.hex())
     try:
-        courier.send(host, seed_id, courier.from_guard(host, Revocation, seed_id), Outcome)
+        courier.close_request(host, seed_id)
     except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
         warnings.warn(f"the wake request could not be closed: {error}", stacklevel=3)
 
@@ -157,16 +162,24 @@ def _open(
     accepts: tuple[Content, ...],
     tries: int = _TRIES,
 ) -> Opened:
-    survey = Survey(host, seed_id)
+    hasty = tries == _TRIES
+    survey = Survey(host, seed_id, hasty=hasty)
+    try:
+        return Opened(host, survey, _permit(host, survey, authority, accepts))
+    except DeepSeedError as error:
+        missed_some = hasty and survey.answers.left_behind
+        if tries == 1 or not (missed_some or isinstance(error, _Moved)):
+            raise
+    return _open(host, seed_id, authority, accepts, tries - 1)
+
+
+def _permit(
+    host: Host, survey: Survey, authority: Authority, accepts: tuple[Content, ...]
+) -> Permit:
     if isinstance(authority, Root):
         permit = requesting.permit_from_phrase(host, survey, authority)
     else:
         permit = requesting.permit_from_ticket(host, survey, authority)
     if permit.content not in accepts:
         raise Invalid(_ADVICE.get(permit.content, "this seed's content is unknown: upgrade"))
-    try:
-        return Opened(host, survey, permit)
-    except _Moved:
-        if tries == 1:
-            raise
-        return _open(host, seed_id, authority, accepts, tries - 1)
+    return permit

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 from google.protobuf.message import Message
 
-from governance.rules import placement, sentinel
+from governance.rules import sentinel
 from governance.rules.gates import Case, Conditions
 from governance.rules.modes import Act, Mode
 from governance.rules.network import Network
@@ -182,8 +182,7 @@ class Core:
         return 0 if listed_at is None else self.now().odometer - listed_at
 
     def live_entropy(self) -> float:
-        charter = self.network.charter
-        return placement.best_entropy(charter.listed(self.live()), charter.body.holders)
+        return self.network.charter.best_entropy(frozenset(self.live()))
 
     def mode(self) -> Mode:
         return sentinel.mode(self.council.triggers())

@@ -31,6 +31,7 @@ _log = logging.getLogger("shardnode")
 
 _LEAST_GAP = 0.05  # seconds between calls to one peer: a burst of news then travels together
 _MOST_GAP = 0.4  # it doubles up to this while the news keeps coming, as in a mass repair
+_LINGER = 0.03  # the client that brought the news is still telling the peers itself
 
 
 class Runtime:
@@ -169,7 +170,7 @@ class _Service:
             core.stirring.wait_for(
                 lambda: core.contacts[peer].call_now or self._stopping.is_set(), self._heartbeat
             )
-        return 0
+        return _LINGER if core.contacts[peer].call_now else 0
 
     def _move(self) -> float:
         return 0 if self.node.mover.step() else self._heartbeat

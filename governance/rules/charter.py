@@ -3,9 +3,9 @@
 import re
 import secrets
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from governance.rules import approvals, parameters, placement
 from governance.rules import programme as programmes
@@ -45,6 +45,13 @@ class Charter:
     def listed(self, names: Iterable[str]) -> list[pb.Node]:
         """Those of the named nodes that this charter lists."""
         return [self.nodes[name] for name in names if name in self.nodes]
+
+    @cached_property
+    def best_entropy(self) -> Callable[[frozenset[str]], float]:
+        """Of the best placement on the named nodes. Every gate asks, so it keeps its last answer."""
+        return lru_cache(maxsize=1)(
+            lambda names: placement.best_entropy(self.listed(names), self.body.holders)
+        )
 
     def placement(self, without: Container[str] = ()) -> list[pb.Node] | None:
         body = self.body

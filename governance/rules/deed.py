@@ -1,6 +1,7 @@
 """The deed and the descriptor: the terms of a seed, and the hashes that fix its bytes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from governance.rules import placement
 from governance.rules.network import Network
@@ -36,7 +37,7 @@ class Deed(Verified[pb.Deed]):
     def seed_id(self) -> bytes:
         return seed_id(self.body.owner_key)
 
-    @property
+    @cached_property
     def generation(self) -> pb.Generation:
         """Generation 0, which the deed itself certifies."""
         body = self.body

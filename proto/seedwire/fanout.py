@@ -13,6 +13,11 @@ from seedwire.errors import DeepSeedError
 T = TypeVar("T")
 
 GRACE = 0.75  # seconds; longer than a round trip to the far side of the world, with its handshake
+SHORT_GRACE = 0.15  # where a far node's answer would change nothing
+
+
+class _Late(Unreachable):
+    pass
 
 
 @dataclass
@@ -24,6 +29,11 @@ class Answers(Generic[T]):
     def refusals(self) -> dict[str, DeepSeedError]:
         """The failures that a node itself reported."""
         return {n: error for n, error in self.failed.items() if not isinstance(error, Unreachable)}
+
+    @property
+    def left_behind(self) -> list[str]:
+        """The nodes that might still have answered."""
+        return [name for name, error in self.failed.items() if isinstance(error, _Late)]
 
     def why(self) -> str:
         """The failures in one line, nodes with the same cause together."""
@@ -39,17 +49,18 @@ class Gatherer:
     def __init__(self) -> None:
         self._late: set[str] = set()
 
-    def is_late(self, name: str) -> bool:
-        return name in self._late
-
     def gather(
         self,
         calls: Mapping[str, Future[T]],
         enough: Callable[[Answers[T]], bool],
         *,
         grace: float = GRACE,
+        skip_late: bool = False,
     ) -> Answers[T]:
-        """Wait until all have answered, or until there are `enough` and the rest have had `grace`."""
+        """Wait until all have answered, or until there are `enough` and the rest have had `grace`.
+
+        Nodes that still owe an earlier answer get a tenth of that, or with `skip_late` none.
+        """
         answers: Answers[T] = Answers()
         waiting = dict(calls)
         started, enough_at = time.monotonic(), None
@@ -69,10 +80,12 @@ class Gatherer:
             if enough_at is not None:
                 # On a slow link or a busy machine everything is slow, so the grace grows too.
                 full = max(grace, enough_at - started)
-                left = enough_at + (full / 10 if self._late.issuperset(waiting) else full) - now
+                if self._late.issuperset(waiting):
+                    full = 0 if skip_late else full / 10
+                left = enough_at + full - now
             if left is not None and left <= 0:
                 self._leave_behind(waiting)
-                answers.failed.update(dict.fromkeys(waiting, Unreachable("no answer in time")))
+                answers.failed.update(dict.fromkeys(waiting, _Late("no answer in time")))
                 return answers
             wait(waiting.values(), left, FIRST_COMPLETED)
 

@@ -23,7 +23,7 @@ NO_NETWORK = b""
 
 def frame(*parts: bytes) -> bytes:
     """Join parts so that no other list of parts gives the same bytes."""
-    return b"".join(len(part).to_bytes(4, "big") + part for part in parts)
+    return b"".join([len(part).to_bytes(4, "big") + part for part in parts])
 
 
 def sha256(data: bytes) -> bytes:

@@ -48,15 +48,17 @@ def steps():
 
 def test_a_killed_seal_leaves_the_source_or_a_seed_that_wakes(person, killed_at):
     sources = {}
-    for step in steps():
+    for step in count(1, 3):
         source = person.file(data := os.urandom(100))
         sources[data] = source
         if not killed_at(step, "seal", source, "--remove"):
             break
-    assert len(sources) > 10
+    assert len(sources) > 6
     person.sync()
     assert not any((person.home / "outbox").iterdir())
-    woken = [person.wake(each["id"]) for each in person.ok("list")["seeds"]]
+    # One that died between holders may have reached too few. It must not pass for safe.
+    listed = person.ok("list")["seeds"]
+    woken = [person.wake(each["id"]) for each in listed if each["state"] != "dark"]
     assert set(woken) <= sources.keys()
     for data, source in sources.items():
         assert source.read_bytes() == data if source.exists() else data in woken

@@ -1,4 +1,5 @@
 from concurrent.futures import Future
+from threading import Timer
 
 from seedwire.errors import Refused
 from seedwire.fanout import Gatherer
@@ -16,9 +17,16 @@ def test_a_hung_node_is_left_behind_and_forgiven_when_it_answers():
     answers = gatherer.gather(calls, lambda so_far: bool(so_far.good), grace=0)
     assert (answers.good, list(answers.refusals)) == ({"a": 1}, ["b"])
     assert answers.why() == "b: no; c: no answer in time"
-    assert gatherer.is_late("c")
+    assert answers.left_behind == ["c"]
+
+    def is_awaited():
+        slow = Future()
+        Timer(0.2, slow.set_result, [3]).start()
+        return bool(gatherer.gather({"c": slow}, lambda _: True, grace=600, skip_late=True).good)
+
+    assert not is_awaited()
     gatherer.gather({"c": finished(2)}, lambda _: True)
-    assert not gatherer.is_late("c")
+    assert is_awaited()
 
 
 def test_it_waits_while_the_answers_are_not_enough():
