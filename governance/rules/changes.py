@@ -61,7 +61,12 @@ _MEANINGS = _EITHER_WAY | _RETENTION_AND_ACCESS | _LOCKS
 
 @dataclass(frozen=True)
 class Change:
+    """As one sentence, and as a row of a table. An empty side is something that is absent."""
+
     text: str
+    subject: str
+    before: str
+    after: str
     needs: Class = Class.H
 
 
@@ -86,19 +91,21 @@ def touches_only_nodes(old: Charter, new: Charter) -> bool:
 def _shape(old: Charter, new: Charter) -> Iterator[Change]:
     before, after = old.body, new.body
     if before.name != after.name:
-        yield Change(f"The network is renamed from {before.name} to {after.name}.", Class.M)
+        text = f"The network is renamed from {before.name} to {after.name}."
+        yield Change(text, "The network's name", before.name, after.name, Class.M)
     if before.profile != after.profile:
-        yield Change(f"The mode becomes {Profile.Name(after.profile).split('_')[1].title()}.")
+        was, now = (Profile.Name(each.profile).split("_")[1].title() for each in (before, after))
+        yield Change(f"The mode becomes {now}.", "The mode", was, now)
     if (before.threshold, before.holders) != (after.threshold, after.holders):
-        yield Change(
-            f"New seeds are split {after.threshold}-of-{after.holders}, "
-            f"and no longer {before.threshold}-of-{before.holders}."
-        )
+        was, now = (f"{each.threshold}-of-{each.holders}" for each in (before, after))
+        text = f"New seeds are split {now}, and no longer {was}."
+        yield Change(text, "How new seeds are split", was, now)
     for field in before.DESCRIPTOR.fields:
         if field.name not in _DESCRIBED and getattr(before, field.name) != getattr(
             after, field.name
         ):
-            yield Change(f"The charter's {field.name} changes.")
+            subject = f"The charter's {field.name}"
+            yield Change(f"{subject} changes.", subject, "as it is", "changed")
 
 
 def _roles(member: Member) -> str:
@@ -108,43 +115,48 @@ def _roles(member: Member) -> str:
 def _council(old: Charter, new: Charter) -> Iterator[Change]:
     for key, member in old.members.items():
         now = new.members.get(key)
+        subject, was = f"Council member {member.name}", _roles(member)
         if now is None:
-            yield Change(f"{member.name} ({_roles(member)}) leaves the council.")
+            yield Change(f"{member.name} ({was}) leaves the council.", subject, was, "")
         elif now != member:
             renamed = f", under the name {now.name}" * (now.name != member.name)
             rekeyed = ", with a new key for reading notes" * (now.box_key != member.box_key)
-            yield Change(
-                f"{member.name} ({_roles(member)}) becomes {_roles(now)}{renamed}{rekeyed}."
-            )
+            becomes = f"{_roles(now)}{renamed}{rekeyed}"
+            yield Change(f"{member.name} ({was}) becomes {becomes}.", subject, was, becomes)
     for key, member in new.members.items():
         if key not in old.members:
-            yield Change(f"{member.name} joins the council as {_roles(member)}.")
+            text = f"{member.name} joins the council as {_roles(member)}."
+            yield Change(text, f"Council member {member.name}", "", _roles(member))
 
 
 def _place(node: Node) -> str:
-    return f"{node.name}, run by {node.operator} in {node.jurisdiction} ({node.regime}),"
+    return f"run by {node.operator} in {node.jurisdiction} ({node.regime})"
 
 
 def _nodes(old: Charter, new: Charter) -> Iterator[Change]:
     for name, node in old.nodes.items():
         if name not in new.nodes:
-            yield Change(f"The node {_place(node)} is removed.")
+            text = f"The node {name}, {_place(node)}, is removed."
+            yield Change(text, f"Node {name}", _place(node), "")
     for name, node in new.nodes.items():
         if name not in old.nodes:
-            yield Change(f"The node {_place(node)} is added, and may come to hold shards.")
+            text = f"The node {name}, {_place(node)}, is added, and may come to hold shards."
+            yield Change(text, f"Node {name}", "", _place(node))
 
 
 def _programme(old: Charter, new: Charter) -> Iterator[Change]:
     before, after = old.body.programme, new.body.programme
     was, now = programme.describe(before), programme.describe(after)
-    lines = [f"no longer: {line}" for line in was if line not in now]
-    lines += [line for line in now if line not in was]
+    rows = [(line, "") for line in was if line not in now]
+    rows += [("", line) for line in now if line not in was]
     sponsors = {cohort.name: cohort.sponsor_key for cohort in before.cohorts}
     for cohort in after.cohorts:
         if sponsors.get(cohort.name, cohort.sponsor_key) != cohort.sponsor_key:
-            lines.append(f"the cohort {cohort.name} has a new sponsor")
+            rows.append(("", f"the cohort {cohort.name} has a new sponsor"))
     if before != after:
-        yield from (Change(f"Collective signals: {line}.") for line in lines or ["details change"])
+        for gone, come in rows or [("", "details change")]:
+            line = come or f"no longer: {gone}"
+            yield Change(f"Collective signals: {line}.", "Collective signals", gone, come)
 
 
 def _parameters(old: Charter, new: Charter) -> Iterator[Change]:
@@ -160,5 +172,8 @@ def _parameters(old: Charter, new: Charter) -> Iterator[Change]:
         yield Change(
             f"{each.name}{meaning} {'rises' if after > before else 'falls'} "
             f"from {each.show(before)} to {each.show(after)}.",
+            f"{_MEANINGS[each.name]} ({each.name})" if meaning else each.name,
+            each.show(before),
+            each.show(after),
             Class.M if in_bounds and tunable else Class.H,
         )

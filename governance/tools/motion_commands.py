@@ -49,7 +49,7 @@ def pause(
     ctx: typer.Context,
     network: NetworkOption,
     key: KeyOption,
-    reason: Reason = "No reason was given.",
+    reason: Reason = moving.NO_REASON,
     role: Annotated[str | None, typer.Option(help="co or sc, if you hold both.")] = None,
     passphrase_file: PassphraseFile = None,
 ) -> Report:
@@ -199,7 +199,7 @@ def withdraw(
     motion: Motion,
     network: NetworkOption,
     key: KeyOption,
-    reason: Reason = "No reason was given.",
+    reason: Reason = moving.NO_REASON,
     passphrase_file: PassphraseFile = None,
 ) -> Report:
     """Withdraw your own motion, or lift your pause. Another member's motion takes Class H."""

@@ -16,6 +16,8 @@ from seedwire.limits import MAX_NODES
 from seedwire.v1 import council_pb2 as pb
 from seedwire.words import as_words
 
+NO_REASON = "No reason was given."
+
 
 def read(member: Seat) -> Agenda:
     return agenda.read(member.nodes, member.inquiry)
@@ -85,7 +87,11 @@ def review_of(member: Seat, typed: str) -> pb.Review:
     alarms = next((each for t, each in read(member).alarms.items() if t == name), None)
     if not alarms:
         raise Invalid(f"no {name} alarm waits for a review: see `deepseed council pending`")
-    return pb.Review(trigger=name, subjects=sorted(alarms)[:MAX_NODES])
+    return review_of_alarms(name, alarms)
+
+
+def review_of_alarms(trigger: str, alarms: Iterable[bytes]) -> pb.Review:
+    return pb.Review(trigger=trigger, subjects=sorted(alarms)[:MAX_NODES])
 
 
 def table(nodes: Nodes, request: pb.TableRequest) -> list[str]:

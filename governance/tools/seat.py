@@ -11,7 +11,7 @@ from seedwire.clock import Clock
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
-from seedwire.v1.charter_pb2 import ROLE_CO
+from seedwire.v1.charter_pb2 import ROLE_CO, Member, Role
 from seedwire.v1.seed_pb2 import Opening
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict
@@ -55,9 +55,21 @@ class Seat:
         return min(each.body.threshold for each in self.nodes.network.charters)
 
     @property
+    def _entry(self) -> Member:
+        """In the active charter, which may differ from the key file. Blank once they have left."""
+        return self.nodes.network.charter.members.get(self.key.signing.public, Member())
+
+    @property
+    def name(self) -> str:
+        return self._entry.name
+
+    @property
+    def roles(self) -> list[Role]:
+        return list(self._entry.roles)
+
+    @property
     def is_ombud(self) -> bool:
-        member = self.nodes.network.charter.members.get(self.key.signing.public)
-        return member is not None and ROLE_CO in member.roles
+        return ROLE_CO in self.roles
 
     def require_membership(self) -> None:
         if self.key.signing.public not in self.nodes.network.charter.members:
