@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from seed.memory import Memory
+from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
+from seed.memory.knowtext.api import Knowtext
 from seed.vault import Place, Vault
 
 P = ParamSpec("P")
@@ -55,12 +57,41 @@ class AsyncConsolidations:
     export = _threaded(Consolidations.export)
 
 
+class AsyncCM2:
+    def __init__(self, blocking: CM2) -> None:
+        self.blocking = blocking
+
+    create = _threaded(CM2.create)
+    create_bubble = _threaded(CM2.create_bubble)
+    mark = _threaded(CM2.mark)
+    rehydrate = _threaded(CM2.rehydrate)
+    artefacts = _threaded(CM2.artefacts)
+    history = _threaded(CM2.history)
+    revise = _threaded(CM2.revise)
+    place = _threaded(CM2.place)
+    govern = _threaded(CM2.govern)
+    save_as = _threaded(CM2.save_as)
+    quarantined = _threaded(CM2.quarantined)
+    tear_down = _threaded(CM2.tear_down)
+
+
+class AsyncKnowtext:
+    def __init__(self, blocking: Knowtext) -> None:
+        self.blocking = blocking
+
+    document = _threaded(Knowtext.document)
+    prompt = _threaded(Knowtext.prompt)
+    update = _threaded(Knowtext.update)
+
+
 class AsyncMemory:
     """`batch` and `records` belong to one thread, so they are only on `blocking`."""
 
     def __init__(self, blocking: Memory) -> None:
         self.blocking = blocking
         self.consolidations = AsyncConsolidations(blocking.consolidations)
+        self.cm2 = AsyncCM2(blocking.cm2)
+        self.knowtext = AsyncKnowtext(blocking.knowtext)
 
     remember = _threaded(Memory.remember)
     recall = _threaded(Memory.recall)
@@ -69,6 +100,9 @@ class AsyncMemory:
     link = _threaded(Memory.link)
     inspect = _threaded(Memory.inspect)
     items = _threaded(Memory.items)
+    sources = _threaded(Memory.sources)
+    import_from = _threaded(Memory.import_from)
+    export = _threaded(Memory.export)
     topology = _threaded(Memory.topology)
     correct = _threaded(Memory.correct)
     confirm = _threaded(Memory.confirm)

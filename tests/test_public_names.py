@@ -19,9 +19,9 @@ VAULT = """
     sync update_network wake withdraw_contribution
 """
 MEMORY = """
-    batch checkpoint close configure confirm consent consents correct evaluate finish forget
-    go_dark inspect items link maintain recall records remember renew resolve rest resume scope
-    scrub seal start status topology wake what_changed withdraw_consent
+    batch checkpoint close configure confirm consent consents correct evaluate export finish forget
+    go_dark import_from inspect items link maintain recall records remember renew resolve rest
+    resume scope scrub seal sources start status topology wake what_changed withdraw_consent
 """
 
 

@@ -35,14 +35,15 @@ def run(command, folder):
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/sdk.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/sdk.md", "docs/cm2.md"])
 def test_python_examples(page, tmp_path):
     result = run([sys.executable, "-c", examples(page, "python")], tmp_path)
     assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize(
-    "guide", ["participants", "operators", "council", "governance", "audit", "assurance"]
+    "guide",
+    ["participants", "interchange", "operators", "council", "governance", "audit", "assurance"],
 )
 def test_shell_examples(guide, tmp_path):
     try:

@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from conformance.bench import growth, meter, spreading, throughput, transfer, versus
+from conformance.bench import growth, importing, meter, spreading, throughput, transfer, versus
 
 BENCHMARKS = {
     "speed": versus.speed,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "clients": throughput.clients,
     "revocation": spreading.revocation,
     "moves": spreading.moves,
+    "import": importing.chatgpt,
 }
 
 

@@ -1,15 +1,15 @@
 """`deepseed memory`: remember, recall, look, correct and forget."""
 
-import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from seed.commands import memory_life, memory_review
-from seed.commands.memory_options import Agent, ItemId, describe, item_report, opened
-from seed.memory import limits
-from seed.memory.model import Intent, Kind, Link
+from seed.commands import memory_cm2, memory_interchange, memory_life, memory_review
+from seed.commands.memory_options import Agent, ItemId, describe, given, item_report, opened
+from seed.memory.interchange.intake import source_of
+from seed.memory.model import AnyKind, Intent, Kind, Link
 from seedwire import durations
 from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
@@ -20,15 +20,6 @@ Audience = Annotated[
     list[str] | None, typer.Option(help="An agent that may recall it. Repeatable.")
 ]
 Share = Annotated[float | None, typer.Option(help="From 0 to 1.")]
-
-
-def _given(text: str) -> str:
-    if text != "-":
-        return text
-    try:
-        return sys.stdin.buffer.read(4 * limits.TEXT + 4).decode("utf-8-sig").rstrip("\r\n")
-    except UnicodeDecodeError:
-        raise Invalid("standard input is not UTF-8 text, or is too long: fix it") from None
 
 
 @memory.command()
@@ -48,7 +39,7 @@ def remember(
 ) -> Report:
     """Store a text."""
     item = opened(ctx).remember(
-        _given(text),
+        given(text),
         kind=kind,
         source=source,
         audience=audience or (),
@@ -75,6 +66,7 @@ def recall(
     intent: Intent | None = None,
     context: Annotated[str, typer.Option(help="What is going on, for the drift alarm.")] = "",
     expand: Annotated[bool, typer.Option("--expand", help="Give cold items in full.")] = False,
+    bubble: Annotated[str | None, typer.Option(help="Search this Thought Bubble too.")] = None,
 ) -> Report:
     """Find what bears on a query, best first."""
     hits = opened(ctx).recall(
@@ -86,6 +78,7 @@ def recall(
         intent=intent,
         context=context,
         expand=expand,
+        bubble=bubble,
     )
     hint = "" if hits else "nothing matched: `deepseed memory list` shows what there is"
     if hits.withheld:
@@ -108,7 +101,7 @@ def what_changed(ctx: typer.Context, agent: Agent = "") -> Report:
 @memory.command("list")
 def list_items(
     ctx: typer.Context,
-    kind: Kind | None = None,
+    kind: AnyKind | None = None,
     disputed: Annotated[bool, typer.Option("--disputed", help="Only those in dispute.")] = False,
     limit: int = 100,
     offset: int = 0,
@@ -147,7 +140,7 @@ def inspect(ctx: typer.Context, id: ItemId) -> Report:
 @memory.command()
 def correct(ctx: typer.Context, id: ItemId, text: str) -> Report:
     """Supersede an item with a new text, or - for standard input. The old one stays as history."""
-    return item_report(opened(ctx).correct(id, _given(text)))
+    return item_report(opened(ctx).correct(id, given(text)))
 
 
 @memory.command()
@@ -200,7 +193,12 @@ def forget(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
 ) -> Report:
     """Erase items, with their history and whatever came from them."""
-    gone = opened(ctx).forget(*ids or (), source=source, dry_run=dry_run)
+    memory = opened(ctx)
+    if source and source not in (known := memory.sources()):
+        # An import is named by its whole path, and people type the path as they typed it then.
+        whole = source_of(Path(source))
+        source = whole if whole in known else source
+    gone = memory.forget(*ids or (), source=source, dry_run=dry_run)
     # Once it is forgotten, the text is not printed: a terminal or a log would keep it.
     items = [{"id": item.id} | ({"text": item.text} if dry_run else {}) for item in gone.items]
     lines = [f"would forget {describe(i)}" if dry_run else f"forgot {i.id}" for i in gone.items]
@@ -218,3 +216,5 @@ def forget(
 
 memory.add_typer(memory_life.commands)
 memory.add_typer(memory_review.commands)
+memory.add_typer(memory_interchange.commands)
+memory.add_typer(memory_cm2.commands, name="cm2")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from seed.memory import (
     consent,
@@ -20,20 +20,29 @@ from seed.memory import (
     standing,
     state,
 )
+from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
 from seed.memory.database import NEVER, Transaction
+from seed.memory.interchange import exporting
 from seed.memory.items import Content, Origin, Scope
+from seed.memory.knowtext.api import Knowtext
 from seed.memory.model import (
+    AnyKind,
     Changes,
     Consent,
     Evaluation,
+    Exported,
+    ExportFormat,
     Forgotten,
+    Imported,
+    ImportFormat,
     Inspection,
     Intent,
     Item,
     Kind,
     Link,
     Overview,
+    Progress,
     Recall,
 )
 from seed.memory.records import Records
@@ -55,6 +64,8 @@ class Memory:
     def __init__(self, folder: Path, custody: Custody) -> None:
         self._store = Store(folder, custody)
         self.consolidations = Consolidations(self._store)
+        self.cm2 = CM2(self._store)
+        self.knowtext = Knowtext(self._store)
 
     # What an agent does.
 
@@ -84,6 +95,7 @@ class Memory:
         `ref` names an entry within its `source`: giving it again changes nothing, and raises
         `Erased` if it has been forgotten.
         """
+        limits.choice(kind, "kind", Kind)
         content = Content(text, kind, spine, why, trigger)
         origin = Origin(source, ref, agent or "", evidence, at)
         if at is not None:
@@ -115,14 +127,16 @@ class Memory:
         expand: bool = False,
         abstract: bool = False,
         context: str = "",
+        bubble: str | None = None,
     ) -> Recall:
         """The items that bear on a query, best first.
 
         `limit`, `max_chars` and `depth` are the budget. `expand` gives cold items in full,
-        `abstract` gives only promoted ones, and `context` feeds the drift alarm.
+        `abstract` gives only promoted ones, and `context` feeds the drift alarm. What is in a
+        CM-2 Thought Bubble is found only if that `bubble` is named.
         """
         request = recall.Request(
-            query, limit, max_chars, depth, agent, intent, context, expand, abstract
+            query, limit, max_chars, depth, agent, intent, context, expand, abstract, bubble
         )
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         while True:
@@ -182,15 +196,56 @@ class Memory:
             return items.inspect(tx, items.find(tx, id)["n"])
 
     def items(
-        self, *, kind: Kind | None = None, disputed: bool = False, limit: int = 100, offset: int = 0
+        self,
+        *,
+        kind: AnyKind | None = None,
+        disputed: bool = False,
+        limit: int = 100,
+        offset: int = 0,
     ) -> list[Item]:
         """Active items of every audience, newest first."""
         limits.whole(limit, "the limit", 1, NEVER)
         limits.whole(offset, "the offset", 0, NEVER)
         if kind is not None:
-            limits.choice(kind, "kind", Kind)
+            limits.choice(kind, "kind", AnyKind)
         with self._store.transaction(durable=False) as tx:
             return [items.load(tx, n) for n in items.listing(tx, kind, disputed, limit, offset)]
+
+    def sources(self) -> dict[str, int]:
+        """How many items came from each source, by the name that `forget` takes."""
+        with self._store.transaction(durable=False) as tx:
+            return items.sources(tx)
+
+    def import_from(
+        self,
+        path: Path | str,
+        *,
+        format: ImportFormat | None = None,
+        source: str | None = None,
+        user: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Take in a file, a folder or a ChatGPT archive: all of it or, on an error, none.
+
+        `source` is the whole path unless given. `user` picks one person from a mem0 export.
+        """
+        from seed.memory.interchange import importing  # its parsers are slow to load
+
+        return importing.run(
+            self._store,
+            Path(path).expanduser(),
+            format=format,
+            source=source,
+            user=user,
+            dry_run=dry_run,
+            progress=progress,
+        )
+
+    def export(self, into: Path | str | BinaryIO, *, format: ExportFormat = "jsonl") -> Exported:
+        """Write everything, unencrypted, to a new file or a stream."""
+        target = Path(into).expanduser() if isinstance(into, Path | str) else into
+        return exporting.run(self._store, target, format)
 
     def topology(self) -> dict[str, int]:
         """How many edges of each kind join items that have not expired. No kind is left out."""
@@ -353,7 +408,7 @@ class Memory:
 
 
 def _imported(tx: Transaction, episode: str) -> int | None:
-    if tx.row("SELECT 1 FROM tombstones WHERE id = ?", episode):
+    if forgetting.buried(tx, episode):
         raise Erased("that entry of the source was forgotten, and is not taken in again")
     known = tx.row("SELECT n FROM episodes JOIN living ON n = item WHERE episodes.id = ?", episode)
     return known and int(known["n"])

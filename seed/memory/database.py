@@ -17,6 +17,9 @@ from seedwire.secret import Secret
 
 FORMAT = 1
 NEVER = 2**62  # the deadline of what was given none
+# A restored item keeps its own source. This space of `records` says which file brought it too: the
+# scope is the item's id and the key is that source. Such a record lasts as long as its item.
+RESTORED = "deepseed:restored"
 
 _REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
 # sqlcipher3 gives these one class, and no error code.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from seed.memory import items, limits, words
-from seed.memory.database import Transaction, many
+from seed.memory.database import NEVER, RESTORED, Transaction, many
 from seed.memory.model import Forgotten
 from seedwire.errors import Erased, Invalid
 
@@ -60,6 +60,7 @@ def forget(tx: Transaction, ids: Sequence[str], source: str | None, *, dry_run: 
     if source is not None:
         limits.text(source, "source", limits.LINE, required=True)
         numbers += tx.column("SELECT item FROM episodes WHERE source = ?", source)
+        numbers += [n for n, file in restored(tx) if file == source]
         if tx.state.dormant:
             graves.append(waiting(words.fingerprint("source", source)))
 
@@ -104,6 +105,24 @@ def _quotes(tx: Transaction, texts: set[str]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(found))
 
 
+def note_restored(tx: Transaction, source: str, id: str) -> None:
+    tx.run(
+        "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?4, ?4, ?5, ?5, x'')",
+        *(RESTORED, id, source, tx.now, NEVER),
+    )
+
+
+def restored(tx: Transaction) -> list[tuple[int, str]]:
+    """Each item that came in an export, with the source that names that export."""
+    return tx.rows(
+        "SELECT n, key FROM main.records JOIN main.items ON id = scope WHERE space = ?", RESTORED
+    )
+
+
+def buried(tx: Transaction, id: str) -> bool:
+    return bool(tx.row("SELECT 1 FROM tombstones WHERE id = ?", id))
+
+
 def bury(tx: Transaction, ids: Iterable[str]) -> None:
     tx.run("INSERT OR REPLACE INTO tombstones SELECT value, ? FROM json_each(?)", tx.now, many(ids))
 
@@ -116,16 +135,22 @@ def erase(tx: Transaction, numbers: list[int]) -> None:
         many(numbers),
     )
     bury(tx, (id for row in rows for id in row if id))
-    _delete(tx, numbers)
+    delete(tx, numbers)
 
 
-def _delete(tx: Transaction, numbers: list[int]) -> None:
+def delete(tx: Transaction, numbers: list[int]) -> None:
+    """Delete items with no tombstone, so that they can be taken in again."""
     if not numbers:
         return
     listed = many(numbers)
     tx.run(
         "DELETE FROM consolidations WHERE id IN (SELECT value FROM json_each(?))",
         many(_consolidations(tx, listed)),
+    )
+    tx.run(
+        "DELETE FROM records WHERE space = ? AND scope IN "
+        "(SELECT id FROM items WHERE n IN (SELECT value FROM json_each(?)))",
+        *(RESTORED, listed),
     )
     tx.run("DELETE FROM search WHERE rowid IN (SELECT value FROM json_each(?))", listed)
     tx.run("DELETE FROM items WHERE n IN (SELECT value FROM json_each(?))", listed)
@@ -147,8 +172,11 @@ def sweep(tx: Transaction) -> int:
     expired = tx.column(
         "SELECT n FROM items WHERE expires <= ? OR deadline <= ?", tx.horizon, tx.now
     )
-    _delete(tx, expired)
-    records = tx.run("DELETE FROM records WHERE expires <= ? OR deadline <= ?", tx.horizon, tx.now)
+    delete(tx, expired)
+    records = tx.run(
+        "DELETE FROM records WHERE (expires <= ? OR deadline <= ?) AND space != ?",
+        *(tx.horizon, tx.now, RESTORED),
+    )
     count: int = len(expired) + records.rowcount
     if count:
         note_traces(tx)

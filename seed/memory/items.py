@@ -8,12 +8,23 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from seed.memory import consent, evaluations, limits, words
-from seed.memory.database import NEVER, Row, Transaction, many
-from seed.memory.model import Edge, EdgeKind, Episode, Inspection, Item, Kind, Primitive, Status
+from seed.memory.database import NEVER, RESTORED, Row, Transaction, many
+from seed.memory.model import (
+    AnyKind,
+    Edge,
+    EdgeKind,
+    Enveloped,
+    Episode,
+    Inspection,
+    Item,
+    Primitive,
+    Status,
+)
 from seedwire.durations import HOUR
 from seedwire.errors import Erased, Invalid, Refused
 
 EVERYONE = "[]"
+ENVELOPED = get_args(Enveloped)
 ID = re.compile("[0-9a-f]{24}")
 _LONGEST_PAUSE = HOUR  # a turn that comes later than this starts a new conversation
 
@@ -21,14 +32,14 @@ _LONGEST_PAUSE = HOUR  # a turn that comes later than this starts a new conversa
 @dataclass(frozen=True)
 class Content:
     text: str
-    kind: Kind = "claim"
+    kind: AnyKind = "claim"
     spine: str = ""
     why: str = ""
     trigger: str = ""
 
     def __post_init__(self) -> None:
         limits.text(self.text, "text", limits.TEXT, required=True)
-        limits.choice(self.kind, "kind", Kind)
+        limits.choice(self.kind, "kind", AnyKind)
         primitive = self.kind in get_args(Primitive)
         for what in ("spine", "why", "trigger"):
             limits.text(getattr(self, what), what, limits.LINE, required=primitive)
@@ -49,6 +60,7 @@ class Origin:
     agent: str = ""
     evidence: str | None = None
     at: int | None = None
+    entry: str = ""  # an import's own id for the entry, which is the same in any source
 
     def __post_init__(self) -> None:
         limits.text(self.source, "source", limits.LINE, required=bool(self.ref))
@@ -59,7 +71,7 @@ class Origin:
     @property
     def id(self) -> str:
         """The same for the same entry of the same source, so that its tombstone outlasts it."""
-        return words.fingerprint(self.source, self.ref).hex() if self.ref else ""
+        return words.fingerprint(self.source, self.ref).hex() if self.ref else self.entry
 
 
 @dataclass(frozen=True)
@@ -70,6 +82,13 @@ class Scope:
     sensitive: bool = False
     expires: int = NEVER
     deadline: int = NEVER
+
+    @classmethod
+    def after(cls, revisions: Sequence[Row]) -> "Scope":
+        """A new revision is no more open than the last, and has a retention of its own."""
+        return (
+            cls(revisions[-1]["audience"], bool(revisions[-1]["sensitive"])) if revisions else cls()
+        )
 
     def narrowed(self, inputs: Iterable[Row]) -> "Scope":
         """What is derived from other items may be no more open, and last no longer, than they."""
@@ -190,6 +209,14 @@ def link(tx: Transaction, tail: int, kind: EdgeKind, head: int) -> None:
     tx.run("INSERT OR IGNORE INTO edges VALUES (?, ?, ?)", tail, kind, head)
 
 
+def supersede(tx: Transaction, n: int, earlier: Iterable[Row]) -> None:
+    """Make history of those that are still active."""
+    for row in earlier:
+        if row["status"] == "active":
+            link(tx, n, "supersedes", row["n"])
+            set_status(tx, row["n"], "superseded")
+
+
 def prefix(id: str, what: str) -> tuple[str, str]:
     """The range of ids that begin with `id`."""
     start = limits.text(id, f"{what} id", limits.NAME, required=True).strip().lower()
@@ -250,12 +277,25 @@ def load(tx: Transaction, n: int) -> Item:
     )
 
 
-def listing(tx: Transaction, kind: Kind | None, disputed: bool, limit: int, skip: int) -> list[int]:
+def listing(
+    tx: Transaction, kind: AnyKind | None, disputed: bool, limit: int, skip: int
+) -> list[int]:
     return tx.column(
         "SELECT n FROM living a WHERE status = 'active' AND kind = coalesce(?, kind) AND (NOT ? OR "
         "EXISTS (SELECT 1 FROM edges JOIN living b ON b.n = head WHERE tail = a.n "
         "AND edges.kind = 'contradicts' AND b.status = 'active')) ORDER BY n DESC LIMIT ? OFFSET ?",
         *(kind, disputed, limit, skip),
+    )
+
+
+def sources(tx: Transaction) -> dict[str, int]:
+    return dict(
+        tx.rows(
+            "SELECT source, count(*) FROM (SELECT source, n FROM episodes JOIN living ON n = item "
+            "UNION SELECT key, n FROM records JOIN living ON id = scope WHERE space = ?) "
+            "WHERE source != '' GROUP BY source",
+            RESTORED,
+        )
     )
 
 

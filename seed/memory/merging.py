@@ -17,6 +17,8 @@ _ALIKE = 0.9  # cosine
 
 def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
     """What forbids two items to merge, whoever approves."""
+    if one["kind"] in items.ENVELOPED:
+        return "identity"
     if not _same_scope(one, other):
         return "scope"
     if other["n"] in items.rivals(tx, one["n"]):
@@ -66,6 +68,8 @@ def absorb(tx: Transaction, n: int, agent: str = "", embedder: "Embedder | None"
     if not alike and not embedder:
         return n
     (new,) = tx.rows("SELECT * FROM items WHERE n = ?", n)
+    if new["kind"] in items.ENVELOPED:  # two CM-2 objects are two, whatever they say
+        return n
     for row in alike:
         if row["equal"] and _same_scope(row, new):
             merge(tx, row, [new])

@@ -1,5 +1,6 @@
 """What the memory returns. Times are milliseconds since 1970. Users' text stays out of reprs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,11 +8,16 @@ from seed.memory.state import Copy
 
 Primitive = Literal["invariant", "pattern", "exception", "move"]
 Kind = Literal["claim", "goal", "summary", Primitive]
+Enveloped = Literal["object", "attribute", "quarantined"]  # CM-2: only its own calls change these
+AnyKind = Literal[Kind, "field", Enveloped]
 Status = Literal["active", "merged", "superseded", "retired"]
 Link = Literal["supports", "rhymes_with", "changes", "contradicts"]
 EdgeKind = Literal["came_from", "supersedes", Link]
 Intent = Literal["planning", "risk", "repair", "execution", "synthesis"]
 Tier = Literal["hot", "warm", "cold"]
+ExportFormat = Literal["jsonl", "markdown"]
+ImportFormat = Literal[ExportFormat, "chatgpt", "claude-code", "cm2", "knowtext", "mcp", "mem0"]
+Progress = Callable[[str, int, int | None], None]
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Item:
     """Content that never changes, and the standing that the participant gives it."""
 
     id: str
-    kind: Kind
+    kind: AnyKind
     text: str = field(repr=False)
     spine: str = field(repr=False)
     why: str = field(repr=False)
@@ -77,7 +83,7 @@ class Inspection:
 class Hit:
     id: str
     text: str = field(repr=False)
-    kind: Kind
+    kind: AnyKind
     score: float
     reasons: tuple[str, ...]
     tier: Tier
@@ -129,3 +135,27 @@ class Overview:
     idle: int
     embedding_model: str
     names_model: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    where: str = field(repr=False)
+    reason: str
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Imported:
+    format: str
+    source: str = field(repr=False)
+    """What to give `forget` in order to take the import back."""
+    imported: int
+    unchanged: int
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True)
+class Exported:
+    items: int
+    unsaved: int
+    """CM-2 objects and attributes that were left out, since no Save As has released them."""

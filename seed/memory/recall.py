@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from seed.memory import drift, evaluations, intents, items, limits, relevance
+from seed.memory.cm2.api import find_bubble
 from seed.memory.database import Transaction, many
 from seed.memory.model import Changes, Hit, Intent, Recall
 from seed.memory.relevance import Candidate, View
@@ -32,6 +33,7 @@ class Request:
     context: str
     expand: bool
     abstract: bool
+    bubble: str | None = None
 
     def __post_init__(self) -> None:
         limits.text(self.query, "query", limits.QUERY, required=True)
@@ -48,12 +50,21 @@ class Request:
 def recall(tx: Transaction, request: Request, embedder: "Embedder | None") -> Recall:
     intent = request.intent or intents.classify(request.query)
     outside = intents.outside(intent)
-    view = View(tx, request.agent, outside if request.intent else (), abstract=request.abstract)
+    bubble = None if request.bubble is None else find_bubble(tx, request.bubble, request.agent)
+    view = View(
+        tx,
+        request.agent,
+        outside if request.intent else (),
+        abstract=request.abstract,
+        bubble=bubble,
+    )
     found = relevance.candidates(view, request.query, request.limit, embedder)
     _associate(found, view, request.depth)
 
     for_goals = _serving_goals(view)
     for n, candidate in found.items():
+        if candidate.row["kind"] == "object":  # CM-2 lets neither age nor use lift an object
+            continue
         candidate.score *= evaluations.weight(candidate.row, tx.now)
         if candidate.row["kind"] in outside:
             candidate.score *= _OTHER_INTENT
@@ -127,7 +138,8 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
             n,
         )
         text = whole
-        if (tier == "cold" and not request.expand) or len(whole) > room:
+        shorten = (tier == "cold" and not request.expand) or len(whole) > room
+        if shorten and candidate.row["kind"] != "object":  # CM-2: whole or not at all
             text = spine or (whole if len(whole) <= _SHORT else whole[: _SHORT - 1] + "…")
         if len(text) <= room:
             room -= len(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from seed.memory import forgetting, limits, words
-from seed.memory.database import NEVER, Row, Transaction
+from seed.memory.database import NEVER, RESTORED, Row, Transaction
 from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Invalid
@@ -42,6 +42,8 @@ class Records:
     def __init__(self, tx: Transaction, space: str) -> None:
         self._open: Transaction | None = tx
         self._space = limits.text(space, "space", limits.NAME, required=True)
+        if space == RESTORED:
+            raise Invalid("that space is reserved: choose another name")
 
     def close(self) -> None:
         self._open = None

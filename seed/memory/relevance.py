@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from seed.memory import consent, database, items, words
+from seed.memory.cm2.session import Session
 from seed.memory.database import Row, Transaction, many
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ _POOL = 4  # candidates a hit: room for weights and context to change the order
 # An answer often shares no word with the question that its neighbour asked. A turn lends this much
 # of its score to the turns one and two steps away.
 _CONTEXT = (0.5, 0.25)
+_TIME = 0.25  # of the weakest match: the right kind of answer only fills a spare place
 _SPEAKER = 1.5  # BM25 gives no weight to a name that starts half the turns
 
 
@@ -29,11 +32,22 @@ class View:
     """The active items that one agent may see now. No other item may move a score."""
 
     def __init__(
-        self, tx: Transaction, agent: str, without: Iterable[str] = (), *, abstract: bool = False
+        self,
+        tx: Transaction,
+        agent: str,
+        without: Iterable[str] = (),
+        *,
+        abstract: bool = False,
+        bubble: str | None = None,
     ) -> None:
         self.tx, self.agent = tx, agent
         self.consented = consent.fresh(tx, "sensitive", agent)
-        self._without, self._abstract = set(without), abstract
+        self._without, self._abstract = {*without, "attribute"}, abstract
+        self._bubble = bubble
+
+    @cached_property
+    def _out_of_sight(self) -> set[int]:
+        return Session(self.tx).out_of_sight(self._bubble)
 
     def load(self, numbers: Iterable[int]) -> dict[int, Row]:
         """Each item's standing, with this agent's evaluation of it."""
@@ -51,7 +65,9 @@ class View:
         return {
             row["n"]: row
             for row in rows
-            if row["kind"] not in self._without and items.admits(row, self.agent)
+            if row["kind"] not in self._without
+            and items.admits(row, self.agent)
+            and not (row["kind"] == "object" and row["n"] in self._out_of_sight)
         }
 
     def withheld(self) -> bool:
@@ -68,7 +84,7 @@ def candidates(
 ) -> dict[int, Candidate]:
     size = _POOL * max(limit, 10)
     found: dict[int, Candidate] = {}
-    _add(found, _visible(view, _by_words(view.tx, query, size), size), "words")
+    _add(found, _visible(view, _by_words(view.tx, words.phrases(query), size), size), "words")
     if embedder:
         near = _visible(view, embedder.nearest(view.tx, query, size), size)
         # Cosines bunch together, so only the lead over the last of a full pool tells anything.
@@ -83,7 +99,18 @@ def candidates(
         if candidate.row["speaker"] in named:
             candidate.score *= _SPEAKER
             candidate.reasons.append("speaker")
+    if len(found) < limit and words.asks_when(query):
+        _add_times(found, view, size)
     return found
+
+
+def _add_times(found: dict[int, Candidate], view: View, size: int) -> None:
+    """The answer to "when?" names a time, and need share no word with the question."""
+    score = _TIME * min((candidate.score for candidate in found.values()), default=1)
+    for row, _ in _visible(view, _by_words(view.tx, sorted(words.TIMES), size), size):
+        # The index's stems make "even" of "evening", so the words themselves are checked.
+        if words.names_a_time(items.content_of(view.tx, row["n"]).searchable):
+            found.setdefault(row["n"], Candidate(row, score, ["time"]))
 
 
 def score_texts(query: str, texts: Iterable[str]) -> dict[int, float]:
@@ -100,9 +127,9 @@ def score_texts(query: str, texts: Iterable[str]) -> dict[int, float]:
         )
 
 
-def _by_words(tx: Transaction, query: str, size: int) -> Iterable[list[tuple[int, float]]]:
+def _by_words(tx: Transaction, wanted: list[str], size: int) -> Iterable[list[tuple[int, float]]]:
     """Pages of matches, best first. Later pages are needed only if the first was filtered away."""
-    expression, offset = words.expression(words.phrases(query)), 0
+    expression, offset = words.expression(wanted), 0
     while expression:
         page = tx.rows(
             "SELECT rowid, -bm25(search) AS score FROM search WHERE search MATCH ? "

@@ -1,7 +1,9 @@
 """Merge a woken store, attached as `other`, into the live one. Doing it twice changes nothing."""
 
 from seed.memory import forgetting, items, merging, records, words
+from seed.memory.cm2 import session
 from seed.memory.database import Transaction
+from seed.memory.knowtext import revisions
 
 _CARRY_OVER = [
     "INSERT INTO contents SELECT new, digest, gist, spine, why, cue, text "
@@ -51,6 +53,8 @@ def merge(tx: Transaction) -> None:
         tx.run(statement)
     tx.run("DROP TABLE renumbered")
     forgetting.erase(tx, forgetting.cascade(tx, _forgotten_meanwhile(tx, newest)))
+    session.reconcile(tx)
+    revisions.reconcile(tx)
 
     # What the fresh store was told again joins the woken item.
     for n in tx.column(
@@ -80,12 +84,16 @@ def _take_later_standing(tx: Transaction) -> None:
 
 def _forgotten_meanwhile(tx: Transaction, newest: int) -> list[int]:
     buried = dict(tx.rows("SELECT id, at FROM main.tombstones"))
+    files = dict(forgetting.restored(tx))
     doomed = []
     for n, id, created, episode, source, digest in tx.run(
         "SELECT n, items.id, created, episodes.id, source, digest FROM main.items "
         "JOIN main.episodes ON episodes.item = n JOIN main.contents ON contents.item = n"
     ):
-        by_content = (digest, words.fingerprint("source", source))
+        by_content = (
+            digest,
+            *(words.fingerprint("source", s) for s in {source, files.get(n, source)}),
+        )
         # What was said again after it had been forgotten is new, and stays.
         when = max(buried.get(forgetting.waiting(mark), -1) for mark in by_content)
         if id in buried or episode in buried or created < when or (created == when and n > newest):

@@ -12,6 +12,10 @@ def correct(tx: Transaction, old: Row, text: str) -> int:
     """The new revision keeps the old one's scope, expiry, evaluations and links."""
     if old["abstract"]:
         raise Invalid("a promoted item cannot be edited: retire it, and promote the new wording")
+    if old["kind"] in items.ENVELOPED:
+        raise Invalid(
+            "a CM-2 object changes only by a new version: use `deepseed memory cm2 revise`"
+        )
     content = items.content_of(tx, old["n"])
     # The old spine would still be served once the item is cold, so it cannot be kept.
     lines = text.strip().splitlines() if isinstance(text, str) else []

@@ -10,7 +10,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -132,6 +132,23 @@ class Store:
                 for statement in undo:
                     db.execute(statement)
             raise
+
+    def give_way(self) -> None:
+        """For long work inside a transaction, which must not keep a Harm Spike waiting."""
+        if self._closing.exists():
+            raise _dormant(state.read(self.folder))
+
+    @contextmanager
+    def leaving_no_trace(self) -> Iterator[None]:
+        """Around a large transaction: the log would keep the pages of one that is rolled back."""
+        with self.exclusive():
+            try:
+                yield
+            except BaseException:
+                if self._db is not None and self._current is None:
+                    with suppress(DeepSeedError), database.checked():
+                        database.flush(self._db)
+                raise
 
     def refuse_in_batch(self) -> None:
         with self._threads:

@@ -40,6 +40,13 @@ _NUMBERS = _set("""
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion half once twice first second third
 """)
+TIMES = _set("""
+    morning afternoon evening night noon midday midnight dawn dusk today tonight tomorrow yesterday
+    daily weekly monthly weekday weekend summer autumn winter
+    monday tuesday wednesday thursday friday saturday sunday
+    january february april june july august september october november december
+""")
+_WHEN = re.compile(r"^\W*when\b|\b(?:what|which|good|best) (?:time|day)\b", re.I)
 _IGNORED = _NEGATION | _set("a an the am is are be do does did m s re really very just also")
 
 
@@ -67,6 +74,14 @@ def phrases(query: str) -> list[str]:
 def expression(wanted: list[str]) -> str:
     """An FTS5 query. Phrases hold only letters, digits and marks, so none can act as syntax."""
     return " OR ".join(f'"{phrase}"' for phrase in wanted)
+
+
+def asks_when(query: str) -> bool:
+    return bool(_WHEN.search(query))
+
+
+def names_a_time(text: str) -> bool:
+    return any(word.removesuffix("s") in TIMES for word in split(text))
 
 
 def speaker(text: str) -> str | None:

@@ -13,8 +13,10 @@ from pathlib import Path
 from seedwire import signing
 from seedwire.errors import DeepSeedError
 from seedwire.v1.node_pb2 import STANDING_ERASED
-from tests.fuzz import answers, parsers, requests
+from tests.fuzz import answers, imports, parsers, requests
 from tests.fuzz.mangling import Choices, Mangler, spliced
+
+_ATTEMPTS = parsers.ATTEMPTS | imports.ATTEMPTS
 
 
 def _running(attempt):
@@ -36,7 +38,7 @@ def _changed(mangler, message, chance):
 
 @contextmanager
 def parser(name, _scene=None):
-    yield _running(parsers.ATTEMPTS[name])
+    yield _running(_ATTEMPTS[name])
 
 
 @contextmanager
@@ -93,7 +95,7 @@ def _check_alive(scene):
     assert scene.erased.standings() == {STANDING_ERASED}
 
 
-PARSERS = {f"parser:{name}": partial(parser, name) for name in parsers.ATTEMPTS}
+PARSERS = {f"parser:{name}": partial(parser, name) for name in _ATTEMPTS}
 REQUESTS = {f"request:{method.name}": partial(request, method) for method in requests.VALID}
 ANSWERS = {f"answer:{name}": partial(answer, name) for name in answers.WORK}
 TARGETS = PARSERS | REQUESTS | ANSWERS

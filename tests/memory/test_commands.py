@@ -133,6 +133,14 @@ def test_posture_and_observe_only_mode(cli):
 AGENT_TOOLS = {
     *("remember", "recall", "what_changed", "link", "posture"),
     *("propose_merge", "propose_summary", "propose_retirement", "propose_promotion"),
+    *(
+        "knowtext",
+        "knowtext_prompt",
+        "knowtext_update",
+        "cm2_create",
+        "cm2_bubble",
+        "cm2_rehydrate",
+    ),
 }
 
 

@@ -39,6 +39,7 @@ from seed.combine import combine
 from seed.keyring import Keyring, Root
 from seed.memory import database as memory_database
 from seed.memory import state
+from seed.memory.cm2 import envelope
 from seedwire import boxes, documents, sharing, signing
 from seedwire.boxes import BoxKey
 from seedwire.errors import Corrupt, DeepSeedError
@@ -72,6 +73,8 @@ from shardnode.scale.keyring import open_key
 from shardnode.scale.slots import open_slot
 from shardnode.space import Reserve
 from shardnode.store import Store
+from tests.interchange.kit import exported
+from tests.memory.keeper import open_memory
 from tests.vectors.schema import DOCUMENTS, SIGNED, name_of
 from tests.vectors.suite import as_json
 
@@ -457,6 +460,20 @@ def _(data, given):
         closing(memory_database.connect(path, key, owner)) as db,
     ):
         return {"texts": sorted(text for (text,) in db.execute("SELECT text FROM main.contents"))}
+
+
+@reads("memory-export", "opaque")  # tests/fuzz/imports.py fuzzes it, a line at a time
+def _(data, given):
+    with as_file(data) as path, closing(open_memory(path.parent)) as memory:
+        memory._store.custody.clock.now = given.now
+        count = memory.import_from(path, format="jsonl").imported
+        return {"items": count, "sha256": sha256(exported(memory))}
+
+
+@reads("cm2-envelope")
+def _(data, given):
+    found = envelope.parse(data.decode(errors="replace"))
+    return {"uuid": found.uuid, "updated_at": found.version, "sha256": found.digest}
 
 
 @reads("catalogue", "opaque")

@@ -14,7 +14,16 @@ from governance import network_file
 from seedwire import documents
 from tests.fuzz.scene import staged
 from tests.vectors import suite
-from tests.vectors.cases import assurance, binary, files, reports, signed, stores, typed
+from tests.vectors.cases import (
+    assurance,
+    binary,
+    files,
+    interchange,
+    reports,
+    signed,
+    stores,
+    typed,
+)
 from tests.vectors.readers import outcome_of
 
 
@@ -25,7 +34,7 @@ def record(scene, wanted):
         document = network_file.pack(world.network, world.admission)
         documents.write(common / "network.json", document, replace=True)
     assert suite.network().head == world.network.head, "record `network`, and then every format"
-    for module in (signed, binary, files, typed, stores, reports, assurance):
+    for module in (signed, binary, files, typed, stores, reports, interchange, assurance):
         for sheet in module.sheets(scene):
             if sheet.name in wanted or sheet.name not in suite.names():
                 _write(sheet)

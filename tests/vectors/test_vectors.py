@@ -20,6 +20,7 @@ VERSIONED = {
     "governance/rules/leaves.py": ["leaf"],
     "seed/catalogue.py": ["catalogue"],
     "seed/memory/database.py": ["memory-store"],
+    "seed/memory/interchange/exporting.py": ["memory-export"],
     "seed/memory/state.py": ["memory-state", "memory-key"],
     "shardnode/database.py": ["node-data"],
     "shardnode/scale/storage.py": ["wrapping-key", "wrapped-slot"],

@@ -1,0 +1,1 @@
+"""Bringing memory in from other programs' files, and taking it out again."""

@@ -1,0 +1,1 @@
+"""Knowtext: a working relationship as a few named fields of plain text."""
