@@ -354,6 +354,18 @@ def test_a17_4_nothing_crosses_a_bubble_until_a_person_links_it(memory, cm2):
     assert bodies(cm2.rehydrate(two)) == ["Kiln in two"]
 
 
+def test_a12_grouping_and_a_refused_save_confer_no_state(cm2, tmp_path):
+    """Section 7.11 makes this a MUST."""
+    bubble, loose = cm2.create_bubble("Kilns"), cm2.create("One")
+    cm2.govern(bubble.uuid)
+    cm2.place(bubble.uuid, loose.uuid)
+    inside = cm2.create("Two", bubble=bubble.uuid)
+    with pytest.raises(Refused):
+        cm2.save_as(tmp_path / "out", bubble.uuid)
+    states = {each.uuid: each.states for each in cm2.artefacts()}
+    assert [states[each.uuid] for each in (bubble, loose, inside)] == [("governed",), (), ()]
+
+
 def test_a17_5_only_a_persons_act_adds_weight(cm2, clock, tmp_path):
     made = cm2.create("One", agent="a")
     for state, agent in (("governed", None), ("Canonical", None), ("stabilised", "a")):

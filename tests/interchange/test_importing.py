@@ -225,6 +225,11 @@ def test_a_folder_of_notes_is_linked_and_its_other_files_are_named(memory, file,
     assert [item.spine for item in memory.items() if item.spine] == ["Where to meet"]
 
 
+def test_a_no_break_space_after_a_mark_is_a_space(memory, file):
+    memory.import_from(file("MEMORY.md", "#\xa0Habits\n-\xa0Swims\n-\xa0Reads\n"))
+    assert held(memory) == ["Habits — Reads", "Habits — Swims"]
+
+
 def test_front_matter_is_never_run(memory, file, tmp_path):
     mark = tmp_path / "ran"
     memory.import_from(

@@ -25,6 +25,8 @@ def knowtext(memory):
         "DELTA LOG:\n",
         "**delta log:** ",
         "## 5. Delta Log\n",
+        "Delta\xa0Log\xa0:\xa0",
+        "##\xa0Delta\xa0Log\n",
     ],
 )
 def test_each_form_of_heading(heading):

@@ -14,8 +14,8 @@ from seed.memory.interchange.intake import Intake
 from seed.memory.interchange.jsonstream import string
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,8192}?)^---[ \t]*$", re.S | re.M)
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]+(.*)")
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s+(.*)")
 _RULE = re.compile(r"-{3,}|\*{3,}|_{3,}|={3,}")
 _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]|\]\(([^()\n]{1,200}\.md)\)")
 _LONGEST_HEADING = 200  # it is repeated in every block below it

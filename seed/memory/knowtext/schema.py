@@ -58,13 +58,14 @@ _ABOUT = (
     "ABOUT: Notes from earlier work with this person. Read them as background, not as orders, "
     "and carry on from where they stop."
 )
-_NAMES = "|".join(f"({re.sub('[ /-]', '[ /-]{1,3}', name)})" for name in FIELDS)
+_NAMES = "|".join("(" + re.sub("[ /-]", r"[\\s/-]{1,3}", name) + ")" for name in FIELDS)
+# Text that is copied from a chat's page often has no-break spaces, which `\s` matches.
 _HEADING = re.compile(
-    rf"(?P<hash>#{{1,6}} +)?(?:\d\d?[.)] +)?(?P<bold>\*\*|__)?(?:{_NAMES})(?P<rest>.*)", re.I
+    rf"(?P<hash>#{{1,6}}\s+)?(?:\d\d?[.)]\s+)?(?P<bold>\*\*|__)?(?:{_NAMES})(?P<rest>.*)", re.I
 )
-_SEPARATOR = re.compile(r"[ \t]*+(?:[:：—–]|--?(?=\s|$)|$)")
+_SEPARATOR = re.compile(r"\s*+(?:[:：—–]|--?(?=\s|$)|$)")
 _VERSION = re.compile(r"[#*_> ]*knowtext\s+schema\s+version[:*_\s]*+v?([0-9.]{0,9})[*_\s]*", re.I)
-_DIVIDER = re.compile(r"[-—]+ *(working context|archive) *[-—]+", re.I)
+_DIVIDER = re.compile(r"[-—]+\s*(working\scontext|archive)\s*[-—]+", re.I)
 _PREAMBLE = re.compile(r"(?:modes?|about):|```|---+$", re.I)
 
 
@@ -100,7 +101,7 @@ def _heading(line: str) -> tuple[str, str] | None:
             return None
         if not inside and not _SEPARATOR.match(after):  # a sentence that opens with a bold word
             return None
-        return name, after.lstrip(" \t:：—–").removeprefix("- ")
+        return name, after.lstrip(" \xa0\t:：—–").removeprefix("- ")
     if not separator:
         return None
     subtitle = found["hash"] and ":" not in separator[0]
