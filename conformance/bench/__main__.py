@@ -6,7 +6,16 @@ import platform
 import tempfile
 from pathlib import Path
 
-from conformance.bench import growth, importing, meter, spreading, throughput, transfer, versus
+from conformance.bench import (
+    crowding,
+    growth,
+    importing,
+    meter,
+    spreading,
+    throughput,
+    transfer,
+    versus,
+)
 
 BENCHMARKS = {
     "speed": versus.speed,
@@ -16,6 +25,7 @@ BENCHMARKS = {
     "clients": throughput.clients,
     "revocation": spreading.revocation,
     "moves": spreading.moves,
+    "crowd": crowding.crowd,
     "import": importing.chatgpt,
 }
 
