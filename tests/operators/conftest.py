@@ -18,7 +18,7 @@ calls = 16
 def net(tmp_path_factory):
     """Five nodes that are set up by their config files. A test that disturbs them heals them."""
     folder = tmp_path_factory.mktemp("net")
-    Cluster.create(folder, 5, "pragmatic", ["time_lock=0s", "heartbeat=2s"])
+    Cluster.create(folder, 5, "pragmatic", ["time_lock=0s", "heartbeat=2s", "repair_after=10s"])
     net = Net(folder)
     net.metrics = dict(zip(net.names, _free_addresses(5), strict=True))
     for name, address in net.metrics.items():
