@@ -119,6 +119,8 @@ class Checkup:
                 self._trusted_time = stored.db.setting("trusted_time") or 0
                 if directory := stored.db.setting("directory"):
                     self._stored = Network.verify(Directory.FromString(directory))
+        except state.NeverRan:
+            return
         except (DeepSeedError, sqlite3.Error) as error:
             yield Finding("disk", "failed", f"the node's state does not open: {error}")
             return

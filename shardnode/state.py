@@ -14,6 +14,10 @@ from shardnode.scale.settings import Shared, require_extra
 from shardnode.store import Store
 
 
+class NeverRan(Invalid):
+    """The storage can be reached, and is empty."""
+
+
 @dataclass(frozen=True)
 class State:
     db: Database
@@ -29,7 +33,7 @@ def inspected(folder: Path, shared: Shared | None) -> Iterator[State]:
         return
     marker.refuse_local(folder)
     if not (folder / DATABASE).is_file():
-        raise Invalid(f"the node in {folder} has never run, so it holds nothing but its keys")
+        raise NeverRan(f"the node in {folder} has never run, so it holds nothing but its keys")
     disk = FolderDisk(folder)
     with closing(Database(disk, None)) as db:
         yield State(db, Store(db, disk), disk)
@@ -46,8 +50,10 @@ def _shared(folder: Path, shared: Shared) -> Iterator[State]:
         with closing(Storage(shared, FolderDisk(folder), SystemClock(), expires=False)) as storage:
             storage.session.execute("SET default_transaction_read_only = on")
             heading = storage.heading()
-            if heading is None or heading.migrating:
-                raise Invalid("the node has never run on this database, which holds nothing yet")
+            if heading is None:
+                storage.require_empty_bucket()
+                raise NeverRan("the node has never run on this database, which holds nothing yet")
+            heading.require_migrated()
             db = storage.database(storage.disk, None)
             yield State(db, Store(db, storage.disk), storage.disk)
     except DatabaseFailure as error:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -12,6 +12,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from seedwire.errors import Unavailable
+from shardnode.database import Database
 from shardnode.disk import FRAGMENTS, Disk
 from shardnode.identity import FILE, Identity
 from shardnode.scale.settings import Shared
@@ -124,10 +125,11 @@ class BucketDisk:
         self._written.pop(name, None)
         self._removed.append(name)
 
-    def sweep(self, confirm_lead: Callable[[], None]) -> None:
+    def sweep(self, db: Database) -> None:
         """What a crash leaves undone here, the scrub finds."""
         if count := len(self._removed):
-            confirm_lead()  # or what it took for orphans may be a later leader's deliveries
+            with db.writing(essential=True):
+                pass  # this replica still leads, so none of these is a later leader's delivery
         for _ in range(count):
             self._bucket.delete(self._bucket.names(self._removed[0]))
             self._removed.popleft()

@@ -23,7 +23,7 @@ from shardnode.scale.relay import Relay, split
 from shardnode.scale.rotation import Rotation
 from shardnode.scale.session import DatabaseFailure
 from shardnode.scale.settings import Shared
-from shardnode.scale.storage import Heading, Storage
+from shardnode.scale.storage import Storage
 from shardnode.server import log_defect
 from shardnode.space import Reserve
 
@@ -102,23 +102,20 @@ class Replica:
             with self._service.node.core.db.reading():
                 storage.share_identity()  # which also keeps the session, and so the lock
         else:
-            _refuse_half_migrated(storage.heading())
+            if heading := storage.heading():
+                heading.require_migrated()
             if storage.session.take_lock():
                 self._lead(storage)
             else:
                 self._stand_by(storage)
 
     def _lead(self, storage: Storage) -> None:
-        def confirm_lead() -> None:
-            with service.node.core.db.writing(essential=True):
-                pass
-
         def sweep() -> float:
-            storage.disk.sweep(confirm_lead)
+            storage.disk.sweep(service.node.core.db)
             return 1
 
         heading = storage.prepare()
-        _refuse_half_migrated(heading)
+        heading.require_migrated()
         marker.write(self._folder, heading.id)
         self._close_relay()
         storage.session.execute("UPDATE node SET addresses = ?::text[]", [self._advertised])
@@ -160,11 +157,6 @@ class Replica:
         self._stopping.set()
         self._thread.join()
         self._let_go(grace)
-
-
-def _refuse_half_migrated(heading: Heading | None) -> None:
-    if heading and heading.migrating:
-        raise Invalid("the node's migration has not finished: run `deepseed node migrate` again")
 
 
 def _advertised(address: str, host: str | None) -> str:

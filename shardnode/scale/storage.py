@@ -29,6 +29,10 @@ class Heading:
     addresses: list[str]
     """The leader's: for clients, for peers, and perhaps for analysts."""
 
+    def require_migrated(self) -> None:
+        if self.migrating:
+            raise Invalid("the migration has not finished: run `deepseed node migrate` again")
+
 
 class Storage:
     def __init__(self, shared: Shared, local: Disk, clock: Clock, *, expires: bool = True) -> None:
@@ -64,13 +68,16 @@ class Storage:
         self.share_identity()
         return heading
 
-    def _create(self, migrating: bool) -> Heading:
-        # Or the scrub and the rotation would delete what another database needs.
+    def require_empty_bucket(self) -> None:
+        """Or an empty database's scrub and rotation would delete what another one needs."""
         if self.keyring.names():
             raise Invalid(
                 f"the database is empty, but the bucket has this node's data: check `postgres`. "
                 f"To start empty and be repaired, delete {self.bucket.prefix}/ from the bucket"
             )
+
+    def _create(self, migrating: bool) -> Heading:
+        self.require_empty_bucket()
         heading = Heading(secrets.token_hex(16), migrating, [])
         with self.session.transaction():
             self.session.execute((resources.files(__package__) / "schema.sql").read_text())
