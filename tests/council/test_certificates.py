@@ -1,5 +1,6 @@
 """An amendment's class and certificate, as any client or node judges them."""
 
+from contextlib import nullcontext
 from itertools import combinations
 
 import pytest
@@ -9,9 +10,11 @@ from conformance.simulation.world import World
 from governance.rules import amendments, changes, charter, parameters
 from governance.rules.network import Network
 from seed import Corrupt, Invalid
+from seedwire.limits import MAX_MEMBERS, MAX_NODES, MAX_REASON
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import Charter, Directory
 from tests.council.acts import assent, certify, digest, draft, node_vote, offered
+from tests.protocol.kit import stranger
 
 MEMBERS = ("cc", "sc", "pc", "co")
 
@@ -216,3 +219,86 @@ def test_the_changelog_cannot_be_altered(still):
     )
     with pytest.raises(Corrupt, match="version 2"):
         Network.verify(forged)
+
+
+def newcomers(count):
+    return [
+        founding.new_node(n, f"node{n}.invalid:1", f"node{n}.invalid:2").public
+        for n in range(10, 10 + count)
+    ]
+
+
+def test_an_amendment_adds_at_most_seven_nodes(still):
+    nodes = newcomers(8)
+    assert verify(still, sound(still, draft(still.network, add_nodes=nodes[:7])))
+    with pytest.raises(Invalid, match="at most 7 nodes"):
+        verify(still, sound(still, draft(still.network, add_nodes=nodes)))
+
+
+def test_each_new_node_has_exactly_one_card(still):
+    amendment = draft(still.network, add_nodes=newcomers(2))
+    amendment.cards.append(amendment.cards[0])
+    for _ in range(2):
+        with pytest.raises(Invalid, match="card of each"):
+            verify(still, sound(still, amendment))
+        del amendment.cards[1]
+
+
+def test_a_nodes_key_is_never_bound_to_a_new_name(still):
+    amendment = draft(still.network)
+    body = Charter.FromString(amendment.charter)
+    body.nodes[-1].name = "renamed"
+    amendment.charter = body.SerializeToString()
+    with pytest.raises(Invalid, match="never bound again"):
+        verify(still, sound(still, amendment))
+
+
+def test_seeds_split_under_an_earlier_charter_still_limit_removals(still):
+    view = still.network
+    assert verify(still, sound(still, draft(view, remove_nodes=["node6", "node7"])))
+    view = view.updated(offered(view, sound(still, draft(view, threshold=4))))
+    with pytest.raises(Invalid, match="at most 1 nodes"):
+        verify(still, sound(still, draft(view, remove_nodes=["node6", "node7"])), view)
+
+
+def test_an_amendment_changes_something_and_hides_nothing(still):
+    with pytest.raises(Invalid, match="changes nothing"):
+        verify(still, sound(still, draft(still.network)))
+    amendment = draft(still.network, "time_lock=100h")
+    amendment.charter = Charter(name="overridden").SerializeToString() + amendment.charter
+    with pytest.raises(Invalid, match="repeats no field"):
+        verify(still, sound(still, amendment))
+
+
+@pytest.mark.parametrize(
+    ("setting", "notice", "is_taken"),
+    [
+        ("repair_after=12h", "", True),
+        ("repair_after=12h", "x" * (MAX_REASON + 1), False),
+        ("time_lock=100h", "", False),
+    ],
+    ids=["none for M", "too long", "none for H"],
+)
+def test_only_class_h_needs_a_notice_and_any_notice_is_bounded(still, setting, notice, is_taken):
+    amendment = draft(still.network, setting)
+    amendment.notice = notice
+    with nullcontext() if is_taken else pytest.raises(Invalid, match="notice"):
+        assert verify(still, sound(still, amendment))
+
+
+@pytest.mark.parametrize(("field", "most"), [("assents", MAX_MEMBERS), ("node_votes", MAX_NODES)])
+def test_a_certificate_is_no_larger_than_the_largest_rosters(still, field, most):
+    certified = sound(still, draft(still.network, "time_lock=100h"))
+    signatures = getattr(certified, field)
+    signatures.extend([signatures[0]] * (most - len(signatures)))
+    assert verify(still, certified)
+    signatures.append(signatures[0])
+    with pytest.raises(Corrupt, match="too large"):
+        verify(still, certified)
+
+
+def test_a_strangers_assent_is_refused(still):
+    key, network = stranger(), still.network
+    signed = key.sign(pb.Assent(member_key=key.public, stance=pb.STANCE_APPROVE), network.id)
+    with pytest.raises(Corrupt):
+        amendments.verify_assent(signed, network.charter, network.id)

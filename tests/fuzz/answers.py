@@ -3,7 +3,12 @@
 Each entry takes the Scene and a folder for a copy of the vault, and gives the work as a function.
 """
 
+from governance.rules import calibration, triage
+from governance.rules.health import Health
 from governance.tools import analyst, auditing, moving
+from seedwire import rpc
+from seedwire.v1.assurance_pb2 import CalibrationFile
+from seedwire.v1.node_pb2 import ReportRequest
 from shardnode.coordinator import Coordinator
 from shardnode.reasons import Reasons
 
@@ -29,6 +34,18 @@ def _contribute(scene, home):
 
 def _wake(vault, scene):
     assert vault.wake(scene.ready.id, scene.phrase) == scene.ready.data
+
+
+def _health(seat):
+    """What `calibrate` and `triage` make of the nodes' reports."""
+    reports = seat.nodes.ask(rpc.REPORT, ReportRequest(), lambda _: False).good
+    health = Health.of(seat.nodes.network, reports)
+    calibration.read(health, CalibrationFile(), seat.clock.wall(), None, None)
+    found = triage.standing(health)
+    triage.recovery(health, found, found, (), 1)
+    for risk in triage.risks(found):
+        for act in triage.STOPS[risk]:
+            health.allowing(act)
 
 
 def _gossip(scene, _):
@@ -72,6 +89,7 @@ WORK = {
     "confidences": _seat("pc", auditing.confidences),
     "audit": _seat("cc", lambda seat: auditing.audit(seat.nodes, seat.clock)),
     "residue": _seat("cc", lambda seat: analyst.fetch(seat.nodes)),
+    "health": _seat("cc", _health),
     "gossip": _gossip,
     "move": _move,
     "publish": _publish,

@@ -1,7 +1,7 @@
-"""Fuzz with atheris, guided by coverage: `python -m tests.fuzz.at_length RUNS [PATTERN]`.
+"""Fuzz with atheris, guided by coverage: `python -m tests.fuzz.at_length SECONDS [PATTERN]`.
 
-Each target whose name matches gets RUNS inputs, in a process of its own. A finding is printed once,
-with its input, and the run goes on. The exit status is 1 if there was any.
+Each target whose name matches gets that much CPU time, in a process of its own. A finding is printed
+once, with its input, and the run goes on. The exit status is 1 if there was any.
 """
 
 import itertools
@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import tempfile
+import time
 import traceback
 import warnings
 from contextlib import ExitStack
@@ -25,7 +26,7 @@ with atheris.instrument_imports(include=OURS, exclude=["seedwire.v1"]):
     from tests.fuzz.targets import TARGETS
 
 
-def fuzz(name, scene, runs, folder):
+def fuzz(name, scene, seconds, folder):
     """It ends the process, as libFuzzer never returns."""
     session, counter, places, accepted, run = ExitStack(), itertools.count(1), set(), 0, None
 
@@ -38,17 +39,17 @@ def fuzz(name, scene, runs, folder):
 
     def one(data):
         nonlocal accepted, run
-        count = next(counter)
+        count, is_last = next(counter), time.process_time() >= seconds
         try:
             if run is None:
                 run = session.enter_context(TARGETS[name](scene))
             accepted += run(data)
-            if count % SESSION == 0 or count >= runs:
+            if count % SESSION == 0 or is_last:
                 run = None
                 session.close()
         except Exception as error:
             finding(error, data)
-        if count >= runs:
+        if is_last:
             print(
                 f"{name}: {count} inputs, {accepted} accepted, {len(places)} findings", flush=True
             )
@@ -59,7 +60,7 @@ def fuzz(name, scene, runs, folder):
     atheris.Fuzz()
 
 
-def main(runs, pattern=""):
+def main(seconds, pattern=""):
     warnings.simplefilter("ignore")
     logging.disable()
     failed = []
@@ -68,7 +69,7 @@ def main(runs, pattern=""):
         for name in filter(re.compile(pattern).search, TARGETS):
             if (child := os.fork()) == 0:
                 try:
-                    fuzz(name, scene, int(runs), folder)
+                    fuzz(name, scene, float(seconds), folder)
                 finally:
                     os._exit(1)
             if os.waitpid(child, 0)[1]:

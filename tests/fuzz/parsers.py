@@ -11,9 +11,10 @@ from seedwire.secret import Secret
 from seedwire.signing import SigningKey
 from seedwire.v1.charter_pb2 import PROFILE_STRICT
 from seedwire.v1.signed_pb2 import Signed
+from shardnode import config
 from tests.fuzz.mangling import Mangler, reshaped_json, spliced
 from tests.vectors import suite
-from tests.vectors.readers import READERS
+from tests.vectors.readers import READERS, as_file
 
 
 @functools.cache
@@ -85,7 +86,36 @@ def _query(text):
             index.execute("SELECT 1 FROM search WHERE search MATCH ?", [words.expression(wanted)])
 
 
+_SHARED = {
+    "postgres": "host=db.invalid dbname=node",
+    "s3_endpoint": "https://[2001:db8::1]:9000/s3",
+    "s3_bucket": "seeds",
+    "s3_access_key": "access",
+    "s3_secret_key": "secret",
+    "s3_region": "eu-central-1",
+    "advertise": "replica1.invalid",
+    "rotate_every": "6h",
+    "takeover": "15s",
+}
+_SHARED_FILE = "[shared]\n" + "".join(f'{key} = "{value}"\n' for key, value in _SHARED.items())
+_VARIABLES = [
+    "".join(f"SHARED_{key.upper()}={value}\n" for key, value in _SHARED.items()),
+    "LISTEN=127.0.0.1:7000\nMAX_GIB=0.5\nLIMITS_CALLS=64\nSHUTDOWN_GRACE=5s\nNETWORK=network.json",
+]
+
+
+def _config(text, environment=None):
+    with as_file(text.encode()) as path:
+        assert config.load(path.parent, path, environment or {}).quota.reserve_bytes > 0
+
+
+def _environment(text):
+    _config("", dict((config.PREFIX + line).partition("=")[::2] for line in text.splitlines()))
+
+
 _TYPED = {
+    "shared-settings": (_config, [_SHARED_FILE]),
+    "node-environment": (_environment, _VARIABLES),
     "duration": (durations.parse, ["72h", "1d 2.5h", "0", "90S"]),
     "id": (lambda text: ids.match(ids.clean(text, "seed"), [b"ab", b"ac"], "seed"), ["6162"]),
     "address": (cards.check_address, ["node1.invalid:443", "[::1]:7000"]),

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from conformance import founding
@@ -7,6 +9,7 @@ from governance.rules.network import Network
 from governance.tools.keys import MemberKey
 from seedwire.durations import DAY, HOUR
 from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_HOLDERS, MAX_MEMBERS, MAX_NODES
 from seedwire.v1.charter_pb2 import PROFILE_PRAGMATIC, PROFILE_STRICT, Charter, Directory
 
 NAMES = ["cc", "sc1", "sc2", "pc1", "pc2", "co1", "co2"]
@@ -97,3 +100,67 @@ def test_the_nodes_must_allow_a_placement():
 def test_a_directory_must_match_the_network_id():
     with pytest.raises(Corrupt):
         Network.verify(Directory(founding=first()), charter.check(first()).digest)
+
+
+def people(*seats):
+    return [
+        MemberKey.generate(f"person{n}", [ROLES[role] for role in roles.split()]).member
+        for n, roles in enumerate(seats)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seats", "in_a_sandbox"),
+    [(["cc co", "co", "sc pc", "sc pc"], True), (["cc sc pc co", "cc sc pc co"], False)],
+)
+def test_class_h_must_survive_the_loss_of_any_one_person(seats, in_a_sandbox):
+    with pytest.raises(Invalid, match="Class H"):
+        charter.check(first(members=people(*seats)))
+    with nullcontext() if in_a_sandbox else pytest.raises(Invalid, match="Class H"):
+        charter.check(first(members=people(*seats), sandbox=True))
+
+
+def test_every_member_has_a_role():
+    with pytest.raises(Invalid, match="no role"):
+        charter.check(first(members=MEMBERS + people("")))
+
+
+def test_the_largest_council():
+    members = MEMBERS + people(*["cc"] * (MAX_MEMBERS + 1 - len(MEMBERS)))
+    assert len(charter.check(first(members=members[:-1])).members) == MAX_MEMBERS
+    with pytest.raises(Invalid, match="at most 32 members"):
+        charter.check(first(members=members))
+
+
+@pytest.mark.parametrize(
+    ("threshold", "holders", "nodes", "cause"),
+    [
+        (8, MAX_HOLDERS, MAX_NODES, None),
+        (9, MAX_HOLDERS + 1, MAX_NODES, "not allowed"),
+        (5, 5, 5, "not allowed"),
+        (-1, 5, 5, "not allowed"),
+        (3, 5, 4, "has 4"),
+        (3, 5, MAX_NODES + 1, "has 65"),
+    ],
+)
+def test_the_bounds_on_holders_and_nodes(threshold, holders, nodes, cause):
+    with pytest.raises(Invalid, match=cause) if cause else nullcontext():
+        assert first(threshold=threshold, holders=holders, nodes=NODES[:1] * nodes)
+
+
+def test_what_a_first_charter_says():
+    found = charter.check(first())
+    assert (found.body.version, len(found.body.nonce)) == (1, 16)
+    assert [member.name for member in found.ombuds] == ["co1", "co2"]
+    assert found.listed(["stranger", NODES[1].name]) == [NODES[1]]
+    assert charter.check(first(name="n")).body.name == "n"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("Node", "a node's name"), (NODES[1].name, "one name")]
+)
+def test_a_nodes_name_is_plain_and_its_own(name, cause):
+    body = Charter.FromString(first())
+    body.nodes[0].name = name
+    with pytest.raises(Invalid, match=cause):
+        charter.check(body.SerializeToString())
