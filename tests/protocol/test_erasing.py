@@ -2,10 +2,11 @@
 
 import pytest
 
+from governance.rules import deed
 from seedwire import rpc
-from seedwire.errors import Corrupt, Erased
+from seedwire.errors import Corrupt, Erased, Invalid, Refused, Unavailable
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, ReleaseRequest
-from seedwire.v1.signed_pb2 import KIND_DROP, KIND_ERASURE
+from seedwire.v1.signed_pb2 import KIND_DEED, KIND_DROP, KIND_ERASURE
 from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt
 from shardnode import dossier, space
 from shardnode.audit import Event, stubs
@@ -99,3 +100,38 @@ def test_a_release_may_draw_on_the_reserve(ready):
     disk.capacity, before = sum(map(len, disk.files.values())), disk.size("reserve")
     assert ready.release().envelope
     assert disk.size("reserve") < before
+
+
+def test_the_tombstone_of_an_unknown_seed_takes_one_place_and_keeps_its_roster(seed):
+    key, name = stranger(), seed.holders[0]
+    fact = erasure(seed, key, owner_key=key.public)
+    seed.raw = deed.seed_id(key.public)
+    with pytest.raises(Refused):
+        seed.submit(fact, name)
+    core(seed).quota = space.Quota(seeds=1)
+    with pytest.raises(Unavailable, match="quota"):
+        seed.submit(fact, name, admission=seed.world.admission)
+    core(seed).quota = space.Quota(seeds=2)
+    seed.submit(fact, name, admission=seed.world.admission)
+    assert list(seed.record(name).holding.rosters) == [seed.deed.generation.roster]
+    assert seed.record(name).tag == seed.deed.body.tag
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_an_erasure_leaves_no_key_or_deed_and_releases_nothing(seed, is_damaged):
+    name = seed.holders[0]
+    if is_damaged:
+        seed.rot(name, "record")
+    seed.submit(seed.erasure(), name)
+    assert not any(seed.world.disks[name].image().files["slots"])
+    assert core(seed).store.kind_of(seed.raw, seed.deed.digest) != KIND_DEED
+    with pytest.raises(Erased, match="erased"):
+        ask(seed.world, name, rpc.RELEASE, ReleaseRequest(seed_id=seed.raw))
+    with pytest.raises(Invalid, match="does not know"):
+        ask(seed.world, name, rpc.RELEASE, ReleaseRequest(seed_id=bytes(32)))
+
+
+def test_a_forgotten_record_leaves_no_open_request(ready):
+    with core(ready).db.writing():
+        core(ready).store.forget(ready.raw)
+    assert not any(core(ready).store.counts().values())

@@ -50,6 +50,7 @@ def test_a_rollback_wipes_what_it_filled_and_keeps_what_it_freed(disk, db):
         db.slots.fill(b"three", b"third")
         db.slots.fill(b"four", b"fourth")
         raise Invalid("stop")
+    disk.sync(FILE)  # as the system may at any time
     assert durable(disk) == [b"", b"second"]
 
 
@@ -65,3 +66,28 @@ def test_a_node_does_not_start_on_a_file_that_is_cut_short(disk, db):
     disk.replace(FILE, disk.files[FILE][:-1])
     with pytest.raises(Corrupt, match="cut short"):
         start(disk)
+
+
+def test_all_of_one_seeds_slots_are_gone_with_the_commit(disk, db):
+    with db.writing():
+        db.slots.fill(b"one", b"third")
+    with db.writing():
+        db.slots.free_all(b"one")
+    assert durable(disk) == [b"", b"second", b""]
+    assert db.slots.read(1).rstrip(b"\0") == b"second"
+    assert db.slots.final_ms(b"one") == 0
+
+
+def test_a_transaction_that_touches_no_key_does_not_sync_the_file(disk, db, monkeypatch):
+    def idle(db):
+        with monkeypatch.context() as patch:
+            patch.setattr(disk, "sync", lambda name: pytest.fail(f"{name} was synced"))
+            with db.writing():
+                pass
+            with pytest.raises(Invalid), db.writing():
+                raise Invalid("stop")
+            with db.writing():
+                pass
+
+    idle(db)
+    idle(start(disk))

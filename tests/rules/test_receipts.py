@@ -5,7 +5,9 @@ import pytest
 from conformance.simulation.world import World
 from governance.rules import statements
 from governance.rules.receipts import Count, Tally, confirms
+from seedwire.errors import Corrupt
 from seedwire.v1.seed_pb2 import Drop, Roster
+from seedwire.v1.signed_pb2 import KIND_HOLD
 from seedwire.v1.statement_pb2 import Receipt
 
 SEED, STATEMENT = b"s" * 32, b"t" * 32
@@ -36,12 +38,9 @@ def tally(network):
     return add_up
 
 
-def receipts(numbers, *rosters, final_ms=0):
-    rosters = rosters or [FIRST]
-    return [
-        Receipt(seed_id=SEED, statement=STATEMENT, node=name, rosters=rosters, final_ms=final_ms)
-        for name in names(numbers)
-    ]
+def receipts(numbers, *rosters, **fields):
+    fields = {"statement": STATEMENT, "rosters": rosters or [FIRST]} | fields
+    return [Receipt(seed_id=SEED, node=name, **fields) for name in names(numbers)]
 
 
 def drops(numbers, successor=SECOND, final_ms=0):
@@ -59,7 +58,7 @@ def test_three_receipts_of_five_are_just_enough(tally):
 
 def test_with_no_receipt_the_certified_holders_are_pending(tally):
     assert tally(certified=[FIRST]).count() == Count(-3, names("12345"), False, None)
-    assert not tally().count().complete
+    assert tally().count() == Count(-1, [], False, None)
 
 
 def test_an_erasure_is_final_when_the_third_node_is_done(tally):
@@ -96,3 +95,21 @@ def test_of_a_nodes_notices_and_receipts_the_strongest_counts(tally, order):
 def test_fewer_than_t_nodes_cannot_say_who_holds_the_seed(tally):
     assert tally(receipts("1"), drops("12")).holders == FIRST.holders
     assert tally(receipts("1"), drops("123")).holders == SECOND.holders
+
+
+def test_only_receipts_for_this_statement_count(tally):
+    with pytest.raises(Corrupt, match="another statement"):
+        tally(receipts("1", statement=bytes(32)))
+    mislabelled, sound = tally(receipts("12")).facts
+    mislabelled.kind = KIND_HOLD
+    made = tally()
+    made.offer([mislabelled, sound, sound])
+    assert made.facts == [sound]
+
+
+def test_delays_count_from_the_first_receipt(tally):
+    early = receipts("12", wall_ms=100), receipts("3", wall_ms=110), receipts("4", wall_ms=111)
+    assert (tally(*early).spread_ms(), tally(*early).late(10)) == (None, names("45"))
+    assert tally(*early, receipts("5", wall_ms=100)).spread_ms() == 11
+    assert tally(receipts("12345", wall_ms=100)).spread_ms() == 0
+    assert (tally().spread_ms(), tally().late(10)) == (None, [])
