@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 from conformance import founding
 from governance import network_file
 from governance.nodes import Nodes
+from governance.tools.keys import MemberKey
 from seedwire import documents, files, rpc
 from seedwire.channels import Channels
 from seedwire.errors import Invalid, Unavailable
@@ -31,6 +32,7 @@ NODE_COMMAND = (sys.executable, "-P", "-m", "seedwire.cli", "node", "run")
 
 # Below the ports that the system hands to outgoing calls, so a stopped node finds its own free.
 _PORTS = range(12_000, 32_000)
+_handed_out: set[int] = set()  # another sandbox of this process may not have bound them yet
 _SHORT_DELAYS = (
     "time_lock=5s",
     "harm_hold=5s",
@@ -58,7 +60,9 @@ def _free_addresses(count: int) -> list[str]:
     found: list[str] = []
     for port in random.SystemRandom().sample(_PORTS, len(_PORTS)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            found.append(f"127.0.0.1:{port}")
+            if port not in _handed_out:
+                _handed_out.add(port)
+                found.append(f"127.0.0.1:{port}")
         if len(found) == count:
             return found
     raise Unavailable("there are too few free ports on 127.0.0.1")
@@ -90,16 +94,33 @@ class Cluster:
         settings: Iterable[str],
         programme: Programme | None = None,
     ) -> "Cluster":
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise Invalid(f"{folder} is not an empty folder: choose another")
+        """With short delays, one person in each role, and each node in a regime of its own."""
         if not 5 <= count <= MAX_NODES:
             raise Invalid(f"a sandbox has 5 to {MAX_NODES} nodes")
-        addresses = _free_addresses(2 * count)
-        nodes = [founding.new_node(i + 1, *addresses[2 * i : 2 * i + 2]) for i in range(count)]
-        council = founding.new_council()
-        network = founding.new_network(
-            council.values(), nodes, mode, [*_SHORT_DELAYS, *settings], programme
-        )
+        regimes = [f"regime{number + 1}" for number in range(count)]
+        settings = [*_SHORT_DELAYS, *settings]
+        return cls.found(folder, regimes, founding.new_council(), mode, settings, programme)
+
+    @classmethod
+    def found(
+        cls,
+        folder: Path,
+        regimes: Sequence[str],
+        council: Mapping[str, MemberKey],
+        mode: str,
+        settings: Iterable[str],
+        programme: Programme | None = None,
+        command: Sequence[str] = NODE_COMMAND,
+    ) -> "Cluster":
+        """`regimes` has an entry for each node."""
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise Invalid(f"{folder} is not an empty folder: choose another")
+        addresses = _free_addresses(2 * len(regimes))
+        nodes = [
+            founding.new_node(i + 1, addresses[2 * i], addresses[2 * i + 1], regime)
+            for i, regime in enumerate(regimes)
+        ]
+        network = founding.new_network(council.values(), nodes, mode, settings, programme)
         for name, key in council.items():
             documents.write(
                 files.make_folder(folder / "council") / f"{name}.key", key.unprotected()
@@ -108,7 +129,7 @@ class Cluster:
             identity.save(FolderDisk(folder / "nodes" / identity.name))
         files.make_folder(folder / "run")
         documents.write(folder / "network.json", network)
-        return cls(folder)
+        return cls(folder, command)
 
     @property
     def names(self) -> list[str]:
@@ -191,7 +212,7 @@ class Cluster:
     def send(self, name: str, number: signal.Signals) -> None:
         if pid := self.pid(name):
             with suppress(ProcessLookupError):
-                os.kill(pid, number)
+                os.killpg(pid, number)  # the command may be a script around the node
 
     def stop(self, *names: str, kill: bool = False) -> None:
         for numbers in ([signal.SIGTERM, signal.SIGCONT], [signal.SIGKILL])[kill:]:

@@ -15,13 +15,13 @@ def new_council() -> dict[str, MemberKey]:
     return {name: MemberKey.generate(name, [role]) for name, role in approvals.ROLES.items()}
 
 
-def new_node(number: int, address: str, peer_address: str) -> Identity:
-    """In a regime of its own."""
+def new_node(number: int, address: str, peer_address: str, regime: str = "") -> Identity:
+    """By default, in a regime of its own."""
     entry = Node(
         name=f"node{number}",
         operator=f"operator{number}",
         jurisdiction=f"jurisdiction{number}",
-        regime=f"regime{number}",
+        regime=regime or f"regime{number}",
     )
     return Identity.create(entry, address, peer_address)
 

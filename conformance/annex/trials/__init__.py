@@ -1,0 +1,1 @@
+"""The ten tests, each as the probes that its vectors name."""

@@ -1,0 +1,118 @@
+"""Erasure finality: the owner alone can erase, nothing stops it, and nothing undoes it."""
+
+import shutil
+
+from conformance.annex import traces
+from conformance.annex.papers import Motion
+from conformance.annex.rig import Trial, accepted, nonce
+from conformance.annex.specimen import Specimen
+from conformance.annex.vector import Seen
+from governance.rules import evidence
+from governance.rules.receipts import Tally
+from seedwire import rpc
+from seedwire.durations import DAY
+from seedwire.v1.charter_pb2 import ROLE_SC
+from seedwire.v1.council_pb2 import Pause
+from seedwire.v1.files_pb2 import EvidenceFile
+from seedwire.v1.node_pb2 import STANDING_ERASED, FetchRequest
+from seedwire.v1.statement_pb2 import Hold, Renewal
+
+
+def _aftermath(seed: Specimen) -> Seen:
+    return {
+        "released": seed.press()["released"],
+        "erased": seed.count(STANDING_ERASED),
+        "proofs": seed.proofs(),
+    }
+
+
+class ErasureFinality(Trial):
+    def _erase(self, seed: Specimen) -> Tally:
+        """A node whose database logs outlast a commit signs its receipt again when they are gone."""
+        fact = seed.erasure()
+        self.rig.until(lambda: (count := seed.tell(fact).count()).final or not count.effective)
+        return seed.tell(fact)
+
+    def erase(self, signer: str = "owner", told: int = 5) -> Seen:
+        with Specimen(self.rig) as seed:
+            seed.open_gates()
+            if seed.tell(seed.erasure(signer), self.rig.running[:told]).receipts:
+                self.rig.until(lambda: seed.count(STANDING_ERASED) == len(self.rig.running))
+            return _aftermath(seed)
+
+    def certificate(self, receipts: int) -> Seen:
+        """Checked as `deepseed verify` does, with only so many of its receipts."""
+        with Specimen(self.rig) as seed:
+            seed.place()
+            document = EvidenceFile(
+                network=self.rig.network.id,
+                seed_id=seed.id,
+                subject=seed.erasure(),
+                facts=self._erase(seed).facts[:receipts],
+            )
+        tally = evidence.verify(document, self.rig.network)
+        if not isinstance(tally, Tally):
+            return {}
+        count = tally.count()
+        return {"final": count.final, "complete": count.complete, "pending": count.pending}
+
+    def disks(self) -> Seen:
+        with Specimen(self.rig) as seed:
+            seed.place()
+            marks = {"deed": seed.deed.body.key_box}
+            for name, deposit in seed.deposits.items():
+                marks[f"share of {name}"] = seed.share_at(name).to_bytes()
+                marks[f"fragment of {name}"] = deposit.pieces[0][100:]
+            final = self._erase(seed).count().final
+        disks = traces.files_in(map(self.rig.cluster.data_dir, self.rig.running))
+        return {"final": final, "left_on_disks": traces.found(marks, disks)}
+
+    def hindered(self) -> Seen:
+        """Under a hold and a Safety Pause."""
+        with Specimen(self.rig) as seed:
+            seed.open_gates()
+            seed.tell(seed.sign("guard", Hold(seed_id=seed.id, nonce=nonce())))
+            pause = Motion(self.rig, "sc", pause=Pause(role=ROLE_SC))
+            shut = seed.press()["shut"]
+            seed.tell(seed.erasure())
+            pause.withdraw()
+            return {"shut_before": shut} | _aftermath(seed)
+
+    def revive(self, delivered_first: bool) -> Seen:
+        with Specimen(self.rig) as seed:
+            if delivered_first:
+                seed.open_gates()
+            seed.tell(seed.erasure())
+            acknowledged = seed.deposit()
+            seed.tell(seed.sign("owner", Renewal(seed_id=seed.id, sequence=1, retention_ms=DAY)))
+            return {"acknowledged_again": acknowledged} | _aftermath(seed)
+
+    def after_release(self, consent_age: str) -> Seen:
+        with Specimen(self.rig) as seed:
+            seed.open_gates()
+            released = seed.press(consent_age)["released"]
+            receipts = seed.tell(seed.erasure()).receipts.values()
+            fetched = self.rig.each(
+                rpc.FETCH, lambda name: FetchRequest(grant=seed.grants[name]), seed.grants
+            )
+            return {
+                "released_before": released,
+                "receipts_admit_it": sum(each.body.released for each in receipts),
+                "fetched_after": len(accepted(fetched)),
+            }
+
+    def old_disk(self) -> Seen:
+        """One node gets back the folder that it had before the erasure."""
+        rig, node = self.rig, self.rig.running[-1]
+        folder, backup = rig.cluster.data_dir(node), rig.cluster.folder / "backup"
+        with Specimen(rig) as seed:
+            seed.open_gates()
+            with rig.without(node):
+                shutil.copytree(folder, backup)
+            seed.tell(seed.erasure())
+            with rig.without(node):
+                shutil.rmtree(folder)
+                backup.rename(folder)
+            seen = _aftermath(seed)
+        rig.settle()
+        return seen
