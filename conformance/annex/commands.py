@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from conformance.annex.report import MODES, TESTS
+from conformance.annex.report import MODES, TESTS, TestResult
 from seedwire import files
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid
@@ -47,13 +47,15 @@ def conformance(
             raise Invalid(f"the name of {path} must end in .json, .xml or .html")
         files.check_free(path)
 
+    def progress(finished: TestResult) -> None:
+        for line in render.summary(finished):
+            say(line)
+
     # Nodes run in sessions of their own, so they end only if the suite gets to stop them.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     say("starting sandbox networks; some tests wait for an SLA or an epoch in real time")
     try:
-        result = suite.run(
-            command, modes, tests, lambda t: say(f"{t.name} ({t.mode}): {render.outcome(t)}")
-        )
+        result = suite.run(command, modes, tests, progress)
     finally:
         signal.signal(signal.SIGTERM, earlier)
     for path in paths:

@@ -34,6 +34,11 @@ def outcome(test: TestResult | None) -> str:
     return f"{'pass' if test.passed else 'FAIL'} {good}/{len(test.vectors)}"
 
 
+def summary(test: TestResult) -> list[str]:
+    head = f"{test.name} ({test.mode}): {outcome(test)} {test.error}".strip()
+    return [head, *(f"  {v.name}: {complaint(v)}" for v in test.vectors if not v.passed)]
+
+
 def verdict(report: SuiteReport) -> str:
     vectors = sum(len(test.vectors) for test in report.tests)
     if not report.passed:
@@ -53,8 +58,7 @@ def as_lines(report: SuiteReport) -> list[str]:
     rows = [[name, *map(outcome, tests)] for name, tests in _grid(report).items() if any(tests)]
     lines = table([["TEST", *map(str.upper, MODES)], *rows])
     for test in (test for test in report.tests if not test.passed):
-        lines += ["", f"{test.name} ({test.mode}): {test.error}".strip()]
-        lines += [f"  {each.name}: {complaint(each)}" for each in test.vectors if not each.passed]
+        lines += ["", *summary(test)]
     return [*lines, "", f"{verdict(report)} ({report.seconds:.0f} s)"]
 
 
