@@ -23,7 +23,7 @@ _PLACES = 5  # named for one reason. --json has more
 def _imported(result: Imported, hint: str = "", *, dry_run: bool = False) -> Report:
     lines = [
         f"{'would import' if dry_run else 'imported'} {result.imported:,} ({result.format}); "
-        f"{result.unchanged:,} already here"
+        f"{result.unchanged:,} unchanged"
     ]
     for reason in dict.fromkeys(each.reason for each in result.skipped):
         skipped = [each for each in result.skipped if each.reason == reason]
