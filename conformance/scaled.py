@@ -14,7 +14,7 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
 from seedwire.cli import main
-from seedwire.durations import SECOND
+from seedwire.durations import MINUTE, SECOND
 from shardnode import config
 from shardnode.disk import FolderDisk
 from shardnode.identity import Identity
@@ -35,6 +35,7 @@ def provide(identity: Identity, postgres: str | None = None) -> Shared:
         s3_access_key=os.environ["SCALE_S3_ACCESS_KEY"],
         s3_secret_key=os.environ["SCALE_S3_SECRET_KEY"],
         rotate_every_ms=SECOND,
+        takeover_ms=10 * MINUTE,  # it has no standby, and a busy machine must not cost it the lock
     )
 
 

@@ -5,10 +5,7 @@ from tests.audit.test_log import (
     test_an_event_that_is_rolled_back_leaves_no_leaf,
     test_each_event_is_logged_once_by_each_holder,
 )
-from tests.collective.test_epochs import (
-    test_a_crash_while_closing_shows_nothing_and_spends_once,
-    test_asking_again_gives_the_same_release_across_a_restart,
-)
+from tests.collective.test_epochs import test_a_crash_while_closing_shows_nothing_and_spends_once
 from tests.council.test_papers import test_a_tabling_is_all_or_nothing
 from tests.protocol.test_finding import (
     test_filling_a_future_tag_does_not_hide_the_seed_that_uses_it,
