@@ -7,6 +7,7 @@ from governance.rules import cards, charter
 from seedwire import documents, signing, tls
 from seedwire.boxes import BoxKey
 from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_SERIAL
 from seedwire.secret import Secret
 from seedwire.signing import SigningKey
 from seedwire.v1.charter_pb2 import Card, Node
@@ -64,7 +65,12 @@ class Identity:
         """With a newer card, which revokes this one."""
         document = IdentityFile.FromString(self.document.SerializeToString())
         card = Card.FromString(document.card.body)
-        card.node, card.serial = self.name, max(card.serial, after_serial) + 1
+        if (serial := max(card.serial, after_serial) + 1) > MAX_SERIAL:
+            raise Invalid(
+                f"a card of {self.name} has the last serial, so its signing key may be stolen: "
+                "ask the council to replace the node"
+            )
+        card.node, card.serial = self.name, serial
         card.address = address or card.address
         card.peer_address = peer_address or card.peer_address
         card.leaving = card.leaving if leaving is None else leaving

@@ -36,3 +36,4 @@ MAX_PASS_DAYS = 30  # a reading pass cannot be revoked, short of removing its me
 
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once
+MAX_SERIAL = 2**32 - 1  # of a card or an alarm

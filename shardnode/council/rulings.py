@@ -8,6 +8,7 @@ from governance.rules import effects, motions, placement, sentinel
 from governance.rules.charter import Charter
 from governance.rules.docket import Docket, Raised
 from governance.rules.sentinel import Trigger
+from seedwire.limits import MAX_SERIAL
 from seedwire.v1.council_pb2 import MEASURE_ROTATE, Alarm, Paper
 from shardnode.council import variance
 from shardnode.council.register import Register
@@ -165,6 +166,6 @@ class Rulings:
                 else (trigger, last.alarm.digest) not in self.docket.reviewed
             ):
                 return
-            serial = last.alarm.body.serial + 1 if last else 1
+            serial = min(last.alarm.body.serial + 1, MAX_SERIAL) if last else 1
             body = Alarm(node=core.name, trigger=trigger, serial=serial, issued_ms=core.now().wall)
             self.register.merge([Paper(alarm=core.sign(body))])

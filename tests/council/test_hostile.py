@@ -6,21 +6,23 @@ import pytest
 
 from conformance.simulation.world import World
 from governance.rules.modes import Act
+from governance.rules.sentinel import Trigger
 from governance.tools import moving
 from seed import Invalid, Refused
-from seedwire import rpc
+from seedwire import rpc, signing
 from seedwire.durations import DAY
-from seedwire.limits import MAX_MOTIONS_A_DAY
+from seedwire.limits import MAX_MOTIONS_A_DAY, MAX_SERIAL
 from seedwire.secret import Secret
 from seedwire.signing import SigningKey
 from seedwire.v1 import council_pb2 as pb
-from seedwire.v1.charter_pb2 import CertifiedAmendment, Charter
+from seedwire.v1.charter_pb2 import CertifiedAmendment, Charter, Directory
 from seedwire.v1.node_pb2 import Alert
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.webhook import Webhook
 from tests.council import acts
 from tests.council.acts import Sleeper, modes, versions
 from tests.council.receiver import receiver
+from tests.protocol.kit import altered
 
 CONCERN = pb.Concern(trigger="clustering")
 
@@ -118,6 +120,27 @@ def test_a_lying_node_cannot_crowd_real_alarms_out_of_a_review(world):
     assert len(review.subjects) == 2
     world.motions.carry(review=review)
     assert modes(world) == {"normal"}
+
+
+def test_an_alarm_with_the_last_serial_does_not_trip_its_node(world):
+    acts.slip_in(world, "node2", collapse_alarm(world, "node2", MAX_SERIAL))
+    world.motions.carry(review=moving.review_of(world.seat("cc"), "entropy_collapse"))
+    council = world.nodes["node2"].core.council
+    council.raise_alarm(Trigger.ENTROPY_COLLAPSE)
+    assert council.docket.alarms["node2", Trigger.ENTROPY_COLLAPSE].alarm.body.serial == MAX_SERIAL
+
+
+def test_a_card_with_the_last_serial_does_not_trip_its_node(world):
+    core = world.nodes["node2"].core
+    card = core.identity.key.sign(
+        altered(core.identity.card, serial=MAX_SERIAL), signing.NO_NETWORK
+    )
+    directory = Directory(founding=world.network.founding, cards=[card])
+    with pytest.raises(Invalid, match="replace the node"):
+        core.learn(directory)
+    world.nodes["node1"].core.learn(directory)
+    world.run(2)
+    assert core.identity.card.serial == 1
 
 
 def fork(world, parent, hours, nodes=("node1", "node2", "node3")):
