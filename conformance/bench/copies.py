@@ -13,7 +13,6 @@ from pathlib import Path
 from conformance.cluster import Cluster
 from governance.rules import generations
 from seedwire.v1.peer_pb2 import Cursor
-from seedwire.v1.signed_pb2 import Kind
 from shardnode.database import Database
 from shardnode.disk import FRAGMENTS, FolderDisk
 from shardnode.space import Reserve
@@ -34,8 +33,9 @@ def _copy(name: str, folder: Path, db: Database, seed_id: bytes, count: int) -> 
     share = store.read_share(
         original, held.key_slot, generations.slot_of(held.generation.roster, name)
     )
-    query = "SELECT place, digest FROM facts WHERE seed = ? AND body IS NOT NULL ORDER BY position"
-    facts = list(zip(db.rows(query, seed_id), store.facts(original, Kind.values()), strict=True))
+    query = "SELECT place, digest, kind FROM facts WHERE seed = ? AND body IS NOT NULL ORDER BY position"
+    rows = db.rows(query, seed_id)
+    facts = list(zip(rows, store.facts(original, {row[2] for row in rows}), strict=True))
     with db.writing():
         for _ in range(count):
             holding, file = deepcopy(original.holding), FRAGMENTS + secrets.token_hex(16)
@@ -45,7 +45,7 @@ def _copy(name: str, folder: Path, db: Database, seed_id: bytes, count: int) -> 
             holding.fragments[0].file = file
             shutil.copyfile(folder / fragment.file, folder / file)
             store.add_fragment(record.seed_id, file)
-            for (place, digest), fact in facts:
+            for (place, digest, _), fact in facts:
                 store.put_fact(record, place, digest, fact)
             store.save(record, schedule)
 
