@@ -98,6 +98,7 @@ def test_only_an_owners_try_without_a_quorum_counts_as_pressure(seed, monkeypatc
     seed.shut(token=seed.token(stranger()))
     assert not seen
     seed.shut()
+    assert seen == [Trigger.EXTRACTION_PRESSURE]
     seed.world.approve(seed.request.hex())
     seed.shut()
     assert seen == [Trigger.EXTRACTION_PRESSURE]
@@ -160,3 +161,9 @@ def test_a_request_has_no_more_notes_than_a_council_has_members(seed):
     seed.submit(seed.wake_request(contact_notes=[note] * MAX_MEMBERS))
     with pytest.raises(Invalid, match="notes"):
         seed.submit(seed.wake_request(contact_notes=[note] * (MAX_MEMBERS + 1)))
+
+
+def test_of_two_requests_a_token_is_judged_by_the_one_it_names(ready):
+    ready.submit(ready.wake_request())
+    second = ready.record(ready.holders[0]).holding.wakes[1].digest
+    assert ready.shut(token=ready.token(request=second)) == ["quorum", "time_lock", "attestation"]
