@@ -47,8 +47,8 @@ class Session:
             raise Invalid("the schema on PostgreSQL's search_path does not exist: create it")
         if self.value("SHOW fsync") != "on":
             raise Invalid("PostgreSQL has fsync off, so it could lose a seed: turn it on")
-        if self.value("SHOW synchronous_commit") == "off":
-            self.execute("SET synchronous_commit = on")
+        # Always, so that no reload turns it off later. `local` would not wait for a standby.
+        self.execute("SET synchronous_commit = on")
         self.execute(
             f"SET idle_session_timeout = {idle_ms:d};"
             f"SET idle_in_transaction_session_timeout = {idle_ms:d}"
@@ -154,6 +154,13 @@ def _connect(shared: Shared) -> psycopg.Connection[tuple[Any, ...]]:
     if not (given.get("host") or given.get("hostaddr")):  # libpq would pick one
         raise Invalid(
             "postgres names no host: write it as postgresql://USER:PASSWORD@HOST/DATABASE"
+        )
+    # libpq takes part of such a password for a host or a port, looks it up, and quotes it.
+    is_misread = "@" in given.get("host", "") + given.get("dbname", "")
+    if is_misread or given.get("port", "").strip("0123456789,"):
+        raise Invalid(
+            "postgres does not read as postgresql://USER:PASSWORD@HOST/DATABASE: "
+            "in the password, write @ as %40 and / as %2F"
         )
     # Without these, a server that vanished would be waited for as long as TCP likes.
     patience: dict[str, Any] = {

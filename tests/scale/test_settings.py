@@ -100,9 +100,18 @@ def test_a_database_with_no_host_is_refused_before_any_connection(url, monkeypat
     assert "hunter2" not in str(refusal.value)
 
 
-def test_commits_are_durable_even_if_the_default_is_not(services, tmp_path):
+@pytest.mark.parametrize("password", ["a@hunter2", "hunter2/a", "1/hunter2"])
+def test_a_password_that_breaks_the_url_is_neither_looked_up_nor_quoted(password, monkeypatch):
+    monkeypatch.delattr("psycopg.connect")
+    with pytest.raises(Invalid, match="%40") as refusal:
+        Session(replace(SOUND, postgres=f"postgresql://node:{password}@127.0.0.1/node"))
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("default", ["off", "local"])
+def test_commits_are_durable_even_if_the_default_is_not(services, tmp_path, default):
     shared = Replicas(tmp_path).shared
-    hasty = make_conninfo(shared.postgres, options="-csynchronous_commit=off")
+    hasty = make_conninfo(shared.postgres, options=f"-csynchronous_commit={default}")
     session = Session(replace(shared, postgres=hasty))
     assert session.value("SHOW synchronous_commit") == "on"
     session.close()
