@@ -11,7 +11,7 @@ from seed.host import Host
 from seedwire import rpc, signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.fanout import GRACE, Answers
-from seedwire.limits import KIB
+from seedwire.limits import KIB, MAX_DEPOSIT_STATEMENTS
 from seedwire.v1.files_pb2 import ParcelFile
 from seedwire.v1.node_pb2 import DepositRequest, DepositResponse
 from seedwire.v1.seed_pb2 import Acknowledgement, Descriptor
@@ -58,7 +58,8 @@ class Upload:
         self._drain(0)
         if self._working and self._wait is Wait.FOR_NONE:
             self._wait = Wait.FOR_ENOUGH  # they now sync a large fragment, which takes time
-        closing = DepositRequest(descriptor=self._parcel.descriptor, statements=statements)
+        carried = statements[:MAX_DEPOSIT_STATEMENTS]  # all stay queued until they have receipts
+        closing = DepositRequest(descriptor=self._parcel.descriptor, statements=carried)
         self._start(first, pieces, closing)
         self._drain(0)
 

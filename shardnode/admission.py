@@ -31,6 +31,9 @@ _LANES: dict[Method[Any, Any], str] = {
     **dict.fromkeys([rpc.DEPOSIT, rpc.RELEASE, rpc.FETCH], "transfers"),
 }
 _SPARE_THREADS = 32  # for calls that are on their way in, or have just been dropped
+_PEER_WORKERS = 16
+PEER_CALLS = 256
+PEER_THREADS = PEER_CALLS + _PEER_WORKERS + _SPARE_THREADS
 
 
 @dataclass(frozen=True)
@@ -216,6 +219,7 @@ class Admission:
     def __init__(self, limits: Limits, now: Callable[[], float] = time.monotonic) -> None:
         self._limits, self._now = limits, now
         self._lanes = {name: _Lane(workers, limits, now) for name, workers in _WORKERS.items()}
+        self._lanes["peers"] = _Lane(_PEER_WORKERS, Limits(calls=PEER_CALLS), now)
         self._lock = threading.Lock()
         self._paid_until: OrderedDict[str, float] = OrderedDict()
 
@@ -234,6 +238,18 @@ class Admission:
         if lane != "statements":
             self._ration(call.address)
         return self._lanes[lane].serve(call, receive, work)
+
+    def serve_peer(
+        self,
+        method: Method[Any, Any],
+        peer: str,
+        line: Line,
+        receive: Callable[[], bytes],
+        work: Callable[[bytes], bytes],
+    ) -> bytes:
+        """The same, with turns by name, so that one node that stalls cannot cut off the others."""
+        call = _Call(line, line.peer(), peer, min(method.timeout, rpc.DEPOSIT.timeout))
+        return self._lanes["peers"].serve(call, receive, work)
 
     def _ration(self, address: str) -> None:
         with self._lock:

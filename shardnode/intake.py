@@ -9,7 +9,7 @@ from seedwire import sharing, signing
 from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.layout import CHUNK, Manifest, full_piece_size, piece_hash
-from seedwire.limits import MAX_PAYLOAD
+from seedwire.limits import MAX_DEPOSIT_STATEMENTS, MAX_PAYLOAD
 from seedwire.sharing import Share
 from seedwire.v1.holding_pb2 import HeldFragment
 from seedwire.v1.node_pb2 import DepositRequest, DepositResponse
@@ -48,6 +48,10 @@ class Intake:
             raise Refused("storing needs the network's admission token", ["admission"])
         if len(request.upload) != 16:
             raise Invalid("an upload id has 16 bytes")
+        if len(request.statements) > MAX_DEPOSIT_STATEMENTS:
+            raise Invalid(
+                f"a delivery carries at most {MAX_DEPOSIT_STATEMENTS} statements: submit the rest"
+            )
         upload = self._uploads.get(request.upload)
         terms = upload.deed if upload else deed.verify(request.deed, core.network)
         descriptor = self._held_already(terms, core.store.load(terms.seed_id))

@@ -18,7 +18,7 @@ from seedwire import channels
 from seedwire.durations import MINUTE, SECOND
 from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from seedwire.rpc import Method
-from shardnode.admission import Admission, Busy, Limits
+from shardnode.admission import PEER_CALLS, PEER_THREADS, Admission, Busy, Limits
 from shardnode.node import Node
 
 _log = logging.getLogger("shardnode")
@@ -26,8 +26,6 @@ _log = logging.getLogger("shardnode")
 observers: list[Callable[[str, str, float], None]] = []
 """Told of each call that this process serves: its method, its outcome and its seconds."""
 
-_PEER_WORKERS = 16
-_PEER_CALLS = 256
 _OPTIONS = [
     *channels.SIZE_OPTIONS,
     ("grpc.so_reuseport", 0),  # so that a port in use is an error, and is not shared
@@ -97,14 +95,13 @@ class Servers:
             name = "Check" if method is _HEALTH else method.name
             services.setdefault(method.service, {})[name] = handler
         server = grpc.server(
-            ThreadPoolExecutor(_PEER_WORKERS if mutual else self._limits.threads),
+            ThreadPoolExecutor(PEER_THREADS if mutual else self._limits.threads),
             handlers=[grpc.method_handlers_generic_handler(*each) for each in services.items()],
             options=[
                 *_OPTIONS,
                 ("grpc.max_allowed_incoming_connections", self._limits.connections),
-                ("grpc.max_concurrent_streams", _PEER_CALLS if mutual else self._limits.streams),
+                ("grpc.max_concurrent_streams", PEER_CALLS if mutual else self._limits.streams),
             ],
-            maximum_concurrent_rpcs=_PEER_CALLS if mutual else None,
         )
         try:
             server.add_secure_port(address, self._credentials(mutual=mutual))
@@ -154,7 +151,8 @@ class Servers:
         work = partial(self._answer, method, context)
         try:
             if method.between_peers:
-                return work(receive())
+                peer = self._peer(context) or ""
+                return self._admission.serve_peer(method, peer, context, receive, work)
             return self._admission.serve(method, context, receive, work)
         except DeepSeedError as error:
             outcome = "busy" if isinstance(error, Busy) else error.code

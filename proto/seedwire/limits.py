@@ -22,6 +22,7 @@ MAX_CONTACT_NOTE = 400  # bytes; likewise
 # Past this a guard counts as stolen: the seed stays held until the owner retires that guard.
 MAX_GUARD_STATEMENTS = 1000
 MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
+MAX_DEPOSIT_STATEMENTS = 64  # taken with a share, under the node's one lock; the rest follow
 MAX_OPEN_REQUESTS = 8  # one revocation clears them all
 MAX_OWNER_FACTS = 4096  # renewals, and likewise requests: one a day for eleven years
 MAX_APPOINTMENTS = 256  # of kin and heirs, for one seed: each leaves receipts for good

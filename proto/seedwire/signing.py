@@ -148,10 +148,16 @@ def _enums_known(message: Message) -> bool:
 
 @functools.cache
 def _nested_and_enum_fields(descriptor: Any) -> list[Any]:
+    """Only those that lead to an enum: a stranger can send millions of empty parts."""
     return [
         field
         for field in descriptor.fields
-        if field.enum_type or (field.message_type and not field.message_type.GetOptions().map_entry)
+        if field.enum_type
+        or (
+            field.message_type
+            and not field.message_type.GetOptions().map_entry
+            and _nested_and_enum_fields(field.message_type)
+        )
     ]
 
 

@@ -21,7 +21,8 @@ _APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
 
 
 def _signers(paper: pb.Paper) -> set[bytes]:
-    return {each.key for each in (*paper.motion.signatures, *paper.assent.signatures)}
+    """A paper with a second signature is refused, so the rest are not worth the lock's time."""
+    return {each.key for each in (*paper.motion.signatures[:1], *paper.assent.signatures[:1])}
 
 
 class Clerk:
