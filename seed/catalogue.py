@@ -67,6 +67,10 @@ class Catalogue:
             rows = db.execute("SELECT value FROM settings WHERE name = ?", (name,))
             return next((value for (value,) in rows), None)
 
+    def settings(self) -> dict[str, int | str | None]:
+        with self._connect() as db:
+            return dict(db.execute("SELECT name, value FROM settings"))
+
     def set(self, name: str, value: int | str | None) -> None:
         if self.setting(name) != value:
             with self.transaction() as db:

@@ -47,7 +47,11 @@ def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
 def close_request(host: Host, seed_id: bytes) -> None:
     """The revocation that ends a wake. Only if a holder lacks it does it go to the outbox."""
     fact = from_guard(host, Revocation, seed_id)
-    dispatch = _in_order(host, seed_id, fact, skip_late=True)
+    try:
+        dispatch = _in_order(host, seed_id, fact, skip_late=True)
+    except BaseException:  # such as Ctrl-C, while the nodes are slow to answer
+        queue(host, [(seed_id, fact)])
+        raise
     dispatch.raise_if_pointless()
     if not dispatch.is_settled:
         dispatch.warn_if_ineffective(queued=queue(host, [(seed_id, fact)]))

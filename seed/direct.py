@@ -1,14 +1,16 @@
 """Sealing straight to the holders. The outbox gets the seed only if one of them falls behind."""
 
+import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import BinaryIO
 
-from seed import sealing
+from seed import owning, sealing, spike
 from seed.host import Host
 from seed.outbox import Entry
 from seed.upload import Upload, Wait
 from seedwire import files
+from seedwire.errors import Erased
 
 
 class _Spool:
@@ -28,7 +30,9 @@ class _Spool:
 
 def seal(host: Host, blocks: Iterable[bytes], terms: sealing.Terms) -> tuple[bytes, bool]:
     """The seed's id, and whether every holder has acknowledged. If not, it is synced in the outbox."""
-    draft, keyring = sealing.Draft(host, terms), host.keyring
+    draft, keyring = sealing.Draft(host, terms), host.keyring.document
+    # Until the seed is listed, nothing that is done to every seed can find it.
+    before = host.catalogue.settings()
     batches = draft.batches(blocks)
     batch = next(batches)
     index = host.catalogue.take_index()
@@ -40,8 +44,11 @@ def seal(host: Host, blocks: Iterable[bytes], terms: sealing.Terms) -> tuple[byt
             upload.send(batch.first, batch.pieces)
             spool.write(batch.chunks)
             batch = next(batches)
-        if host.keyring is not keyring:
+        if host.catalogue.setting(owning.ERASE_ALL) != before.get(owning.ERASE_ALL):
+            raise Erased("every seed was erased meanwhile, so nothing was sealed: seal it again")
+        if host.keyring.document != keyring:
             # Its guard was retired, or its kin dismissed, while we read. No node has kept that deed.
+            keyring = host.keyring.document
             parcel = draft.parcel(index)
             upload.active.clear()
         parcel.descriptor.CopyFrom(sealing.signed_descriptor(batch, draft.keys, host.network))
@@ -51,5 +58,12 @@ def seal(host: Host, blocks: Iterable[bytes], terms: sealing.Terms) -> tuple[byt
             files.sync(payload)
             entry.write(parcel)
     sealing.catalogue(host, draft.seed_id, index, parcel)
+    spike.cover(host, draft.seed_id, before.get(spike.LATEST))
+    if host.keyring.document != keyring:
+        warnings.warn(
+            "the keyring changed as this seal ended, and the seed may have the old guard, kin or "
+            "heirs: repeat the command that changed it",
+            stacklevel=4,
+        )
     host.nodes.catch_up(upload.editions)
     return draft.seed_id, not parcel.envelopes

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
@@ -31,8 +31,15 @@ class Download:
     """t holders send each batch. The others check theirs, so that any damaged fragment is named."""
 
     def __init__(
-        self, nodes: Nodes, manifest: Manifest, sources: Mapping[str, Source], faulty: set[str]
+        self,
+        nodes: Nodes,
+        manifest: Manifest,
+        sources: Mapping[str, Source],
+        faulty: set[str],
+        hear_more: Callable[[], bool],
     ) -> None:
+        """`hear_more` waits for slow holders to join `sources`. It is False once none is left."""
+        self._hear_more = hear_more
         self._nodes, self._manifest, self._sources, self._faulty = nodes, manifest, sources, faulty
         self._threshold = manifest.layout.threshold
         # The first t slots hold the data itself, and need no decoding.
@@ -112,7 +119,10 @@ class Download:
                 asked.add(name)
                 calls[name] = self._fetch(name, batch)
             if len(found) + len(calls) < self._threshold:
-                raise shortfall(failures, self._threshold, len(self._sources), "pieces")
+                if not self._hear_more():
+                    raise shortfall(failures, self._threshold, len(self._sources), "pieces")
+                self._order[:0] = [name for name in self._sources if name not in self._order]
+                continue
             timeout = self._patience if asked != set(self._order) else None
             if not wait(calls.values(), timeout, FIRST_COMPLETED).done:
                 for name in calls:

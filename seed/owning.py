@@ -1,5 +1,6 @@
 """What only the phrase can do, short of waking: erase, renew, rest, and retire a keyring."""
 
+import secrets
 import warnings
 from contextlib import suppress
 
@@ -14,6 +15,8 @@ from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RENEWAL, Fact
 from seedwire.v1.statement_pb2 import Erasure, Renewal, Retirement
+
+ERASE_ALL = "erase_all"  # a setting that changes with each, which stops the seals under way
 
 
 def owner_of(survey: Survey, root: Root) -> Owner:
@@ -67,6 +70,7 @@ def all_seeds(host: Host, root: Root, gap: int) -> list[bytes]:
 
 
 def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
+    host.note(ERASE_ALL, secrets.token_hex(8))
     certificates = []
     for seed_id in all_seeds(host, root, gap):
         try:

@@ -11,6 +11,7 @@ from seedwire.errors import DeepSeedError, Unavailable
 from seedwire.v1.signed_pb2 import Fact, Kind
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
+LATEST = "spike_at"
 _UNFINISHED = "spike_unfinished"  # the first row of the catalogue that the spike has not covered
 _OWED = "spike"  # an empty file, which a full disk still takes: the seeds are yet to be held
 
@@ -28,7 +29,7 @@ def resume(host: Host) -> None:
 
 def protect(host: Host) -> None:
     """What no node can be told now waits in the outbox."""
-    now, last = host.clock.wall(), host.catalogue.setting("spike_at")
+    now, last = host.clock.wall(), host.catalogue.setting(LATEST)
     _, uncovered = host.catalogue.learned_since(1)
     seeds = [seed_id for seed_id, gone in finding.local_seeds(host).items() if not gone]
     if last is not None and abs(now - int(last)) < host.network.parameters.harm_hold_ms:
@@ -39,7 +40,7 @@ def protect(host: Host) -> None:
         with suppress(OSError):  # the revocation makes it useless anyway
             files.shred(path)
     is_done = _hold_and_revoke(host, seeds)
-    host.note("spike_at", now)
+    host.note(LATEST, now)
     for entry in host.outbox.entries():
         with suppress(DeepSeedError, OSError):
             delivery.deliver(host, entry.seed_id)
@@ -49,6 +50,16 @@ def protect(host: Host) -> None:
         _settled(host)
     if _reach_the_rest(host, uncovered) and is_done:
         _settled(host)
+
+
+def cover(host: Host, seed_id: bytes, latest: int | str | None) -> None:
+    """Hold a seed that has just been listed, if a spike came after `latest`, while it was sealed.
+
+    A spike that is not yet noted has still to read the catalogue, and finds the seed there.
+    """
+    with suppress(Unavailable):  # the seed is sealed, and the caller must not be told otherwise
+        if host.catalogue.setting(LATEST) != latest and not _hold_and_revoke(host, [seed_id]):
+            begin(host)
 
 
 def _settled(host: Host) -> None:

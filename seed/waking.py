@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -50,13 +51,14 @@ class Opened:
         self._manifest: Manifest | None = None
         self._failures: Answers[None] = Answers()
         self._seen: set[str] = set()
+        self._owing: dict[str, Future[ReleaseResponse]] = {}
         manifest = self._collect()
         seed_id, secret = survey.seed_id, combine.combine(list(self._shares.values()))
         key = payload.seed_key(secret, permit.owner_secret, seed_id)
         keys = boxes.unwrap(key, survey.terms.body.key_box, payload.key_box_context(seed_id))
         self.store_key = Secret(keys[32:])
         self._decryption = payload.Decryption(Secret(keys[:32]), seed_id, manifest)
-        self._download = Download(host.nodes, manifest, self._sources, self.faulty)
+        self._download = Download(host.nodes, manifest, self._sources, self.faulty, self._hear_more)
         self.size = self._decryption.size
 
     def _collect(self) -> Manifest:
@@ -72,6 +74,7 @@ class Opened:
         answers = nodes.gatherer.gather(
             calls, lambda so_far: self._absorb(so_far) or self._is_over(so_far), skip_late=True
         )
+        self._owing = {name: calls[name] for name in answers.left_behind}
         if self._absorb(answers) and self._manifest:
             return self._manifest
         errors = self._failures.failed = answers.failed | self._failures.failed
@@ -85,6 +88,15 @@ class Opened:
         ):
             raise requesting.refusal(self._host, survey, shut)
         raise shortfall(self._failures, threshold, len(survey.roster.holders), "shares")
+
+    def _hear_more(self) -> bool:
+        """The holders that answered first may turn out to have too few sound pieces."""
+        if not (calls := self._owing):
+            return False
+        answers = self._host.nodes.gatherer.gather(calls, lambda so_far: bool(so_far.good))
+        self._owing = {name: calls[name] for name in answers.left_behind}
+        self._absorb(answers)
+        return True
 
     def _absorb(self, answers: Answers[ReleaseResponse]) -> bool:
         self.faulty.update(n for n, error in answers.failed.items() if isinstance(error, Corrupt))

@@ -9,6 +9,7 @@ from conformance.simulation.world import Wire
 from seed import Vault, enrolment, finding
 from seed.catalogue import Catalogue
 from seedwire import rpc
+from seedwire.errors import Erased
 from seedwire.limits import MIB
 from tests.protocol.kit import DATA, Seed, cut, heal
 
@@ -106,3 +107,91 @@ def test_the_close_of_a_wake_is_queued_only_for_a_holder_that_missed_it(world):
     cut(world, lambda call: (call.callee, call.method) == (seed.holders[0], rpc.SUBMIT))
     assert seed.vault.wake(seed.id, seed.phrase) == DATA
     assert seed.host.catalogue.queued(seed.raw)
+
+
+class Distant(Stalling):
+    """Those nodes' shares also come only once the others' bytes are being read."""
+
+    def __init__(self, world, names):
+        super().__init__(world, names)
+        self.far, self.owed = set(names), []
+
+    def call(self, card, method, *rest, **options):
+        call = super().call(card, method, *rest, **options)
+        if method == rpc.FETCH:
+            while self.owed:
+                late, answer = self.owed.pop()
+                late.set_result(answer)
+        elif method == rpc.RELEASE and card.node in self.far:
+            self.owed.append((Future(), call.result()))
+            return self.owed[-1][0]
+        return call
+
+
+def test_far_holders_make_up_for_a_near_one_whose_fragment_is_damaged(world):
+    seed = Seed(world, os.urandom(4 * MIB))
+    seed.open_gates()
+    seed.rot(seed.holders[0], "fragment")
+    wire = Distant(world, seed.holders[-2:])
+    with (
+        Vault(seed.host.home, clock=world.clock, transport=wire) as vault,
+        pytest.warns(UserWarning, match=f"wrong data came from {seed.holders[0]}"),
+    ):
+        assert vault.wake(seed.id, seed.phrase) == seed.data
+
+
+def test_a_wake_that_is_interrupted_while_it_closes_is_closed_by_sync(world):
+    seed = Seed(world)
+    seed.open_gates()
+
+    def interrupt(call):
+        if call.method == rpc.SUBMIT:
+            raise KeyboardInterrupt
+
+    cut(world, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        seed.vault.wake(seed.id, seed.phrase)
+    heal(world)
+    assert seed.status().request
+    seed.vault.sync()
+    assert seed.status().request is None
+
+
+def at_first_deposit(world, act, lost=None):
+    """Do something else while a seal's first batch is on its way."""
+    waiting = [act]
+
+    def is_lost(call):
+        if call.method == rpc.DEPOSIT and waiting:
+            waiting.pop()()
+        return (call.callee, call.method) == (lost, rpc.DEPOSIT)
+
+    cut(world, is_lost)
+
+
+@pytest.mark.parametrize("lost", [None, "node1"])
+def test_a_harm_spike_holds_a_seed_that_is_on_its_way(world, lost):
+    vault, _ = world.enrol()
+    at_first_deposit(world, vault._tender.harm_spike, lost)
+    during, after = vault.seal(DATA).id, vault.seal(DATA).id
+    world.settle()
+    assert [vault.status(each).gates["harm"] for each in (during, after)] == [False, True]
+
+
+def test_erasing_everything_stops_a_seal_that_is_on_its_way(world, tmp_path):
+    vault, phrase = world.enrol()
+    (source := tmp_path / "source").write_bytes(os.urandom(4 * MIB))
+    at_first_deposit(world, lambda: vault.erase_all(phrase))
+    with pytest.raises(Erased, match="nothing was sealed"):
+        vault.seal(source, remove=True)
+    assert source.exists()
+    assert not vault.list()
+    assert not outbox(vault)
+    assert vault.seal(source).state == "placed"
+
+
+def test_a_seal_says_so_if_the_keyring_changed_during_its_last_batch(world):
+    vault, phrase = world.enrol()
+    at_first_deposit(world, lambda: vault.retire_keyring(phrase))
+    with pytest.warns(UserWarning, match="the keyring changed"):
+        vault.seal(DATA)
