@@ -1,16 +1,20 @@
 """Sealing straight to the holders. The outbox gets the seed only if one of them falls behind."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import BinaryIO
 
+from governance.rules import deed
 from seed import owning, sealing, spike
 from seed.host import Host
 from seed.outbox import Entry
+from seed.payload import Decryption
 from seed.upload import Upload, Wait
 from seedwire import files
 from seedwire.errors import Erased
+from seedwire.layout import Manifest
+from seedwire.secret import Secret
 
 
 class _Spool:
@@ -46,16 +50,20 @@ def seal(host: Host, blocks: Iterable[bytes], terms: sealing.Terms) -> tuple[byt
             batch = next(batches)
         if host.catalogue.setting(owning.ERASE_ALL) != before.get(owning.ERASE_ALL):
             raise Erased("every seed was erased meanwhile, so nothing was sealed: seal it again")
-        if host.keyring.document != keyring:
-            # Its guard was retired, or its kin dismissed, while we read. No node has kept that deed.
-            keyring = host.keyring.document
-            parcel = draft.parcel(index)
-            upload.active.clear()
         parcel.descriptor.CopyFrom(sealing.signed_descriptor(batch, draft.keys, host.network))
+        if host.keyring.document != keyring:
+            # Its guard was retired, or its kin dismissed, while we read. The holders have seen the
+            # deed, and a liar could show it in place of a second one, so it must be another seed.
+            entry, spooled = spool.write(batch.chunks)
+            spooled.flush()
+            manifest = deed.verify_descriptor(parcel.descriptor, upload.deed.body, host.network)
+            seed_id = sealing.seal(host, _read_back(entry, draft, manifest), terms)
+            spike.cover(host, seed_id, before.get(spike.LATEST))
+            return seed_id, False
         upload.finish(batch.first, batch.pieces)
         if parcel.envelopes:
-            entry, payload = spool.write(batch.chunks)
-            files.sync(payload)
+            entry, spooled = spool.write(batch.chunks)
+            files.sync(spooled)
             entry.write(parcel)
     sealing.catalogue(host, draft.seed_id, index, parcel)
     spike.cover(host, draft.seed_id, before.get(spike.LATEST))
@@ -67,3 +75,10 @@ def seal(host: Host, blocks: Iterable[bytes], terms: sealing.Terms) -> tuple[byt
         )
     host.nodes.catch_up(upload.editions)
     return draft.seed_id, not parcel.envelopes
+
+
+def _read_back(entry: Entry, draft: sealing.Draft, manifest: Manifest) -> Iterator[bytes]:
+    layout, key = manifest.layout, Secret(draft.keys.payload_key)
+    with entry.payload.open("rb") as file:
+        chunks = (file.read(layout.chunk_size(index)) for index in range(layout.chunks))
+        yield from Decryption(key, draft.seed_id, manifest).blocks(chunks)

@@ -174,7 +174,7 @@ def darken(host: Host, frozen: Path, terms: Terms) -> bytes:
 
 
 def catalogue(host: Host, seed_id: bytes, index: int, parcel: ParcelFile) -> None:
-    with suppress(Unavailable):  # the seed is safe, and its delivery lists it if this could not
+    with suppress(Unavailable):  # the seed is safe, and a delivery or a search will list it
         host.catalogue.add(seed_id, index, parcel.deed)
 
 

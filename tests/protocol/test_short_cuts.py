@@ -6,6 +6,7 @@ from concurrent.futures import Future
 import pytest
 
 from conformance.simulation.world import Wire
+from governance.rules import deed
 from seed import Vault, enrolment, finding
 from seed.catalogue import Catalogue
 from seedwire import rpc
@@ -62,7 +63,8 @@ def test_failed_seals_do_not_hide_later_seeds_from_a_search(world, tmp_path):
 def test_a_seed_gets_the_guard_that_is_current_when_its_source_ends(world, tmp_path):
     vault, phrase = world.enrol()
     (source := tmp_path / "source").write_bytes(os.urandom(7 * MIB))
-    retired = []
+    retired, calls = [], []
+    cut(world, calls.append)
 
     def retire_once(stage, done, total):
         if done > 5 * MIB and not retired:
@@ -72,6 +74,11 @@ def test_a_seed_gets_the_guard_that_is_current_when_its_source_ends(world, tmp_p
     assert retired
     host = vault._host
     assert host.known_deed(seed_id).body.guard_key == host.keyring.guard(seed_id).public
+    shown = [deed.verify(c.request.deed, world.network) for c in calls if c.method == rpc.DEPOSIT]
+    assert len({each.digest for each in shown if each.seed_id == seed_id}) == 1
+    assert not outbox(vault)
+    world.open_gates(vault, seed_id.hex(), phrase)
+    assert vault.wake(seed_id.hex(), phrase) == source.read_bytes()
 
 
 class Stalling(Wire):
