@@ -84,12 +84,13 @@ class Epoch:
 
     def _await(self, method: Method[Q, R], request: Q, what: str) -> R:
         answers: dict[str, R] = {}
+        patience = 2 * self._seconds
 
         def has_answered() -> bool:
-            answers.update(accepted(self._rig.each(method, request, [COLLECTOR])))
+            answers.update(accepted(self._rig.each(method, request, [COLLECTOR], patience)))
             return bool(answers)
 
-        self._rig.require(has_answered, what, 2 * self._seconds)
+        self._rig.require(has_answered, what, patience)
         return answers[COLLECTOR]
 
     def _call(self, topic: str) -> pb.Call:

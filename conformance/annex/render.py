@@ -87,6 +87,11 @@ def as_junit(report: SuiteReport) -> str:
                 # XML cannot hold every character that a node may send, even escaped.
                 message = said.encode("unicode_escape").decode()
                 ElementTree.SubElement(case, "error" if error else "failure", message=message)
+    for left_out in report.missing:
+        name = ".".join(left_out)
+        suite = ElementTree.SubElement(root, "testsuite", name=name, tests="1", skipped="1")
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name="every vector")
+        ElementTree.SubElement(case, "skipped", message="not run")
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
 

@@ -99,9 +99,11 @@ class Rig:
         method: Method[Q, R],
         request: Q | Callable[[str], Q],
         names: Iterable[str] | None = None,
+        seconds: float = PATIENCE,
     ) -> dict[str, R | DeepSeedError]:
-        """Every node's answer or refusal. Silence raises: it must never pass for a refusal."""
+        """Every node's answer or refusal. Silence, a defect and "try again" are neither: they raise."""
         answers: dict[str, R | DeepSeedError] = {}
+        excuses: dict[str, Unavailable] = {}
         asked = list(self.running if names is None else names)
 
         def have_answered() -> bool:
@@ -119,14 +121,19 @@ class Rig:
             for name, call in calls.items():
                 try:
                     answers[name] = call.result()
-                except Unreachable:
+                except Unavailable as error:
+                    excuses[name] = error
                     if self.cluster.pid(name) is None:
                         raise Unavailable(f"{name} has died") from None
                 except DeepSeedError as error:
                     answers[name] = error
             return len(answers) == len(asked)
 
-        self.require(have_answered, f"every node to answer {method.name}")
+        if not self.until(have_answered, seconds):
+            late = next(name for name in asked if name not in answers)
+            raise Unavailable(
+                f"waited {seconds:g} s in vain for {late} to answer {method.name}: {excuses[late]}"
+            )
         return {name: answers[name] for name in asked}
 
     def all(

@@ -169,7 +169,8 @@ class _Run:
 
 
 def _why(failure: Exception) -> str:
-    return str(failure) if isinstance(failure, DeepSeedError) else repr(failure)
+    """Never empty, since that would mean that nothing went wrong."""
+    return str(failure) if isinstance(failure, DeepSeedError) and str(failure) else repr(failure)
 
 
 def _since(began: float) -> float:

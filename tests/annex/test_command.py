@@ -12,6 +12,7 @@ import pytest
 from conformance.annex import render, suite, vector
 from conformance.annex import report as reports
 from conformance.annex.report import MODES, TESTS, SuiteReport, VectorResult
+from seedwire.errors import Refused
 from tests.assurance.naming import ROOT
 from tests.system.harness import fails, text
 
@@ -54,6 +55,17 @@ def test_nothing_passes_by_default():
 def test_a_part_of_the_suite_is_not_called_a_pass():
     assert "PASSED IN PART" in render.as_lines(report_of(GOOD))[-1]
     assert "not run" in render.as_html(report_of(GOOD))
+    junit = ElementTree.fromstring(render.as_junit(report_of(GOOD)))
+    assert len(junit.findall("*/testcase/skipped")) == len(TESTS) * len(MODES) - 1
+
+
+def test_an_error_without_words_is_still_shown(monkeypatch):
+    def found(*_):
+        raise Refused("")
+
+    monkeypatch.setattr(suite.Cluster, "found", found)
+    report = suite.run(modes=["strict"], tests=["erasure_finality"])
+    assert ElementTree.fromstring(render.as_junit(report)).find("*/testcase/error") is not None
 
 
 def test_each_report_shows_a_failure_and_keeps_a_nodes_words_as_text():
@@ -62,7 +74,7 @@ def test_each_report_shows_a_failure_and_keeps_a_nodes_words_as_text():
     complaint = "released is 5, and must be 0"
     assert f"  wrong: {complaint}" in render.as_lines(report)
 
-    [junit] = ElementTree.fromstring(render.as_junit(report))
+    junit, *_ = ElementTree.fromstring(render.as_junit(report))
     assert [junit.get(each) for each in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert junit.find("testcase[@name='wrong']/failure").get("message") == complaint
 

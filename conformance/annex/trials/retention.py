@@ -58,6 +58,7 @@ class RetentionBoundary(Trial):
     def rest(self, retention: str, wait: str) -> Seen:
         with Specimen(self.rig) as seed:
             seed.place()
-            _renew(seed, "owner", retention, rest=True)
+            receipts = _renew(seed, "owner", retention, rest=True)
             self.rig.sleep(durations.parse(wait) / SECOND)
-            return {"kept": seed.count(STANDING_KEPT), "proofs": seed.proofs()}
+            kept = seed.count(STANDING_KEPT)
+            return {"receipts": receipts, "kept": kept, "proofs": seed.proofs()}
