@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from conformance.annex import report as reports
+from conformance.annex import vector
 from governance import network_file, threats
 from governance.rules import approvals, sign_off
 from governance.rules.network import Network
@@ -45,6 +46,8 @@ def release_check(
         shut["version"] = f"The report is of version {suite.version[:40]}, and this is {version}."
     if suite.missing:
         shut["complete"] = f"The report lacks {_listed(suite.missing)}."
+    if altered := [(test.name, test.mode) for test in suite.tests if _has_other_vectors(test)]:
+        shut["vectors"] = f"The report's vectors are not this release's in {_listed(altered)}."
     if failed := [(test.name, test.mode) for test in suite.tests if not test.passed]:
         shut["passed"] = f"The report has failures in {_listed(failed)}."
     if shut:
@@ -71,6 +74,14 @@ def release_check(
             f"against `{' '.join(suite.node_command)}`",
         ],
     )
+
+
+def _has_other_vectors(test: reports.TestResult) -> bool:
+    """A report says what it expected, so one that was edited, or is of another build, can pass."""
+    if test.name not in reports.TESTS or test.mode not in reports.MODES:
+        return True
+    ours = [(v.name, v.given, v.expected) for v in vector.load(test.name, test.mode)]
+    return not test.error and [(v.name, v.given, v.expected) for v in test.vectors] != ours
 
 
 def _approval(path: Path, matrix: bytes, network: Network) -> Verified[MatrixApproval]:

@@ -49,7 +49,7 @@ def calibrate(
     """Guide a network through its first week: today's step, and whether to roll back."""
     if not all(each is None or 0 <= each <= 100 for each in (drift, drift_tolerance)):
         raise Invalid("--drift and --drift-tolerance lie between 0 and 100")
-    verdicts = observing.verdicts(report) if report else None
+    verdicts = observing.verdicts(report, SystemClock().wall()) if report else None
     health, now = observing.health(ctx, network), SystemClock().wall()
     journal = _journal(state, health, drift_tolerance)
     if not health.nodes:

@@ -73,8 +73,10 @@ class Verdicts:
         return self.started_ms + SECOND <= at_ms  # a report's time is in whole seconds
 
 
-def verdicts(path: Path) -> Verdicts:
+def verdicts(path: Path, now: int) -> Verdicts:
     found = Verdicts.read(path)
     if found.version != metadata.version("deepseed"):
         raise Invalid(f"{path} is about another version of Deep Seed. Make one: {RUN_SUITE}")
+    if found.started_ms > now:  # it would pass for newer than findings that came after it
+        raise Invalid(f"{path} is dated in the future. Check the clocks, and make one: {RUN_SUITE}")
     return found

@@ -47,7 +47,7 @@ def triage(
     ] = False,
 ) -> Report:
     """Class what is wrong with a network, give the default response, and check for recovery."""
-    verdicts = observing.verdicts(report) if report else None
+    verdicts = observing.verdicts(report, SystemClock().wall()) if report else None
     incident = documents.read(state, IncidentFile) if state and state.exists() else None
     health = observing.health(ctx, network)
     view, now = health.network, SystemClock().wall()

@@ -1,10 +1,12 @@
 """A council member's command line, with a World behind it."""
 
+import functools
 import json
 import shlex
 from dataclasses import replace
 from importlib import metadata
 
+from conformance.annex import vector
 from conformance.annex.report import MODES, TESTS, SuiteReport, VectorResult
 from conformance.annex.report import TestResult as Outcome
 from conformance.simulation.world import Wire
@@ -13,8 +15,14 @@ from governance.tools import calibrate_commands, options, triage_commands
 from seedwire import documents, durations
 from tests.system.harness import fails, text
 
-PASSING = VectorResult("a vector", "node", "", {}, {"released": False}, {"released": False})
-FAILING = replace(PASSING, observed={"released": True})
+
+@functools.cache
+def outcome(name, mode, is_failing):
+    *others, last = (
+        VectorResult(each.name, each.judges, "", each.given, each.expected, each.expected)
+        for each in vector.load(name, mode)
+    )
+    return Outcome(name, mode, (*others, replace(last, observed={}) if is_failing else last), 1.0)
 
 
 class Desk:
@@ -57,7 +65,7 @@ class Desk:
     def report(self, failing=(), without=(), **fields):
         """As `deepseed conformance` would write it now. Tests are named with their mode."""
         tests = tuple(
-            Outcome(name, mode, (PASSING, FAILING if (name, mode) in failing else PASSING), 1.0)
+            outcome(name, mode, (name, mode) in failing)
             for mode in MODES
             for name in TESTS
             if (name, mode) not in without

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from conformance.annex import report as reports
 from conformance.annex.report import MODES, TESTS
 from conformance.simulation.world import World
 from governance import threats
@@ -98,6 +99,30 @@ def test_a_verdict_that_was_edited_is_not_believed(desk):
     report = desk.report(failing=[("erasure_finality", "strict")])
     report.write_text(report.read_text().replace('"passed": false', '"passed": true'))
     assert "do not follow" in desk.invalid(*check(desk, sign(desk, *CLASS_H), report))
+
+
+def test_a_report_must_have_this_releases_vectors(desk):
+    given = sign(desk, *CLASS_H)
+    *others, test = reports.read(desk.report(failing=[("erasure_finality", "strict")])).tests
+    *passed, failed = test.vectors
+    mended = replace(failed, observed=failed.expected)
+
+    def gates(*vectors, **fields):
+        edited = replace(test, vectors=vectors, **fields)
+        return shut(desk, given, desk.report(tests=(*others, edited)))
+
+    assert gates(*passed) == ["vectors"]
+    assert gates(*passed, passed[0]) == ["vectors"]
+    assert gates(*passed, replace(failed, expected={"a": 1}, observed={"a": 1})) == ["vectors"]
+    assert gates(*passed, replace(mended, given={})) == ["vectors"]
+    assert gates(*passed, mended, name="../unknown") == ["complete", "vectors"]
+    assert gates(error="node1 did not start") == ["passed"]
+
+
+def test_a_pragmatic_run_cannot_be_passed_off_as_strict(desk):
+    ran = [test for test in reports.read(desk.report()).tests if test.mode == "pragmatic"]
+    report = desk.report(tests=(*ran, *(replace(test, mode="strict") for test in ran)))
+    assert shut(desk, sign(desk, *CLASS_H), report) == ["vectors"]
 
 
 def test_files_as_an_editor_saves_them(desk):

@@ -131,6 +131,15 @@ def test_a_report_from_before_a_relapse_does_not_count(desk, world):
         world.advance("1s")
 
 
+def test_a_report_from_a_clock_that_runs_ahead_does_not_count(desk, world):
+    report = desk.report(started="2099-01-01T00:00:00Z")
+    world.crash("node5")
+    look(desk)
+    world.start("node5")
+    assert "in the future" in desk.invalid(*TRIAGE, "--report", report)
+    assert "in the future" in desk.invalid("calibrate", "--state", "week.json", "--report", report)
+
+
 def test_no_way_back_when_todays_nodes_cannot_meet_the_earlier_floor(world):
     def obstacle(floor):
         first, second = (charter_pb2.Charter.FromString(world.network.founding) for _ in "ab")
