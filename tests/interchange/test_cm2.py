@@ -398,3 +398,21 @@ def test_a17_7_absence_is_signalled(memory, cm2):
     assert bodies(found) == []
     with pytest.raises(Erased):
         cm2.history(gone.uuid)
+
+
+@pytest.mark.parametrize("state", ["governed", "canonical"])
+def test_a17_5_a_file_cannot_govern_or_release_what_was_made_here(memory, cm2, file, state):
+    made = cm2.create("Unsaved thought", agent="a")
+    claim = EA.replace(UUID_OF_EO, made.uuid).replace('"parked"', f'"{state}"\nversions = [0]')
+    memory.import_from(file("claim.ea", claim))
+    assert cm2.history(made.uuid)[0].states == ()
+    assert [each.reason[:6] for each in cm2.quarantined()] == ["A.17.5"]
+    assert b"Unsaved" not in exported(memory)
+
+
+def test_a_quarantined_copy_is_forgotten_with_its_object(memory, cm2, foreign, file):
+    memory.import_from(file("edited.eo", EO + "More"))
+    memory.forget(foreign.item)
+    assert cm2.quarantined() == []
+    memory.import_from(file("damaged.eo", without(EO, "created_at")))
+    assert b"Kilns" not in exported(memory)

@@ -129,3 +129,63 @@ def test_markdown_shows_every_item(memory, backup):
     page = exported(memory, "markdown").decode()
     assert all(item.id in page for item in memory.items())
     assert "## chat\n" in page and "> Lives in Nîmes" in page and "A secret" not in page
+
+
+def test_a_later_backup_brings_its_corrections(memory, other, file):
+    wrong = memory.remember("Lives in Lyon")
+    other.import_from(file("may.jsonl", exported(memory)))
+    memory.correct(wrong.id, "Lives in Nîmes")
+    other.import_from(file("june.jsonl", exported(memory)))
+    assert held(other) == ["Lives in Nîmes"]
+
+
+def test_a_backup_opens_nothing_that_was_narrowed_here(memory, other, clock, file):
+    pills = memory.remember("Takes pills")
+    memory.knowtext.update("Identity: On pills")
+    other.import_from(file("may.jsonl", exported(memory)))
+    notes = file("MEMORY.md", "Hides the pills")
+    memory.import_from(notes), other.import_from(notes)
+    for item in other.items():
+        other.scope(item.id, audience=["doctor"], sensitive=True)
+    clock.advance(1)
+    dose = memory.remember("Two pills a day", came_from=[pills.id])
+    memory.remember("Pills at noon", came_from=[dose.id])
+    memory.knowtext.update("Identity: On more pills")
+    assert other.import_from(file("june.jsonl", exported(memory))).imported == 4
+    assert {(item.audience, item.sensitive) for item in other.items()} == {(("doctor",), True)}
+
+
+def test_a_backup_brings_no_repeat_or_offspring_of_what_was_forgotten(memory, other, file):
+    memory.remember("Takes pills")
+    other.import_from(file("may.jsonl", exported(memory)))
+    notes = file("MEMORY.md", "Hides the pills")
+    memory.import_from(notes), other.import_from(notes)
+    other.forget(*(item.id for item in other.items()))
+    memory.remember("Ashamed of pills", came_from=[memory.items()[0].id])
+    memory.remember("takes pills.")
+    assert other.import_from(file("june.jsonl", exported(memory))).imported == 0
+    assert b"pills" not in exported(other)
+
+
+def test_a_backup_keeps_the_winner_of_a_dispute_whose_loser_was_forgotten(memory, other, file):
+    loser = memory.remember("Likes tea")
+    other.import_from(file("may.jsonl", exported(memory))), other.forget(loser.id)
+    memory.resolve(memory.remember("Does not like tea").id)
+    other.import_from(file("june.jsonl", exported(memory)))
+    assert held(other) == ["Does not like tea"]
+
+
+def test_a_backup_is_believed_only_when_it_is_named(memory, other, file):
+    memory.confirm(memory.remember("Trusts the agent").id)
+    planted = file("planted.jsonl", exported(memory))
+    file("MEMORY.md", "Swims")
+    assert [where for where, _ in reasons(other.import_from(planted.parent))] == ["planted.jsonl"]
+    assert held(other) == ["Swims"]
+    assert other.import_from(planted).imported == 1
+
+
+def test_a_wrong_field_is_blamed_on_the_file_and_not_the_store(memory, other, file):
+    memory.remember("Likes tea")
+    wrong = exported(memory).replace(b'"follows": null', b'"follows": ""')
+    with pytest.raises(Invalid, match="line 2"):
+        other.import_from(file("a.jsonl", wrong))

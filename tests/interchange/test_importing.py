@@ -330,3 +330,25 @@ def test_input_past_a_limit_is_refused(memory, file, tmp_path, monkeypatch):
     assert held(memory) == []
     memory.import_from(cases["--format"], format="markdown")
     assert held(memory) == ["Dear Ann"]
+
+
+@pytest.mark.parametrize("name", ["memory.jsonl", "transcript.jsonl"])
+def test_a_line_may_end_with_a_carriage_return_alone(memory, other, file, name):
+    result = memory.import_from(file(name, (SAMPLES / name).read_bytes().replace(b"\n", b"\r")))
+    assert held(memory) == EXPECTED[name][1]
+    assert result.skipped == other.import_from(SAMPLES / name).skipped
+
+
+def test_a_mem0_memory_that_changes_back_is_current_again(memory, file):
+    for text, year in (("Rows", 2023), ("Sails", 2024), ("Rows", 2025)):
+        path = file("m.json", mem0(("1", text, "ann", f"{year}-01-01T00:00:00Z")))
+        assert [memory.import_from(path).imported for _ in range(2)] == [1, 0]
+    assert held(memory) == ["Rows"]
+
+
+def test_escapes_in_front_matter_stop_nothing(memory, file):
+    file("a.md", '---\ndescription: "Bees \\ud83d\\udc1d \\ud83d"\n---\n')
+    file("b.md", '---\nname: "\\U00110000"\n---\n')
+    result = memory.import_from(file("c.md", '---\nname: "\\UFFFFFFFF"\n---\n').parent)
+    assert "Bees \U0001f41d \ufffd" in held(memory)
+    assert [where for where, _ in reasons(result)] == ["b.md, line 1", "c.md, line 1"]

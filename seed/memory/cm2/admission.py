@@ -1,6 +1,7 @@
 """What may come in: a file must comply on its own, and agree with the versions already held."""
 
 import hashlib
+import re
 
 from seed.memory import forgetting, items, limits
 from seed.memory.cm2 import envelope, session
@@ -13,6 +14,7 @@ from seedwire.durations import DAY
 from seedwire.errors import Invalid
 
 QUARANTINE = "cm2-quarantine:"
+_OWN_UUID = re.compile(rb"""^[ \t]*uuid[ \t]*=[ \t]*["']([0-9a-f-]{36})["']""", re.I | re.M)
 
 
 def _same_header(one: Envelope, other: Envelope) -> bool:
@@ -55,6 +57,21 @@ def is_new(tx: Transaction, found: Envelope) -> bool:
     raise NonCompliant("A.9.3: the body has changed, but updated_at is missing or has not advanced")
 
 
+def _check_act(tx: Transaction, found: Envelope) -> None:
+    """A version that was made here, and has not been saved, was governed or saved nowhere else."""
+    if found.fields.get("state") not in session.ACTS or found.table != "ea":
+        return
+    pins = zip(found.targets, found.fields.get("versions", ()), strict=False)
+    local = {
+        row["n"]
+        for uuid, pin in pins
+        for row in session.held(tx, uuid)
+        if session.is_local(row) and session.version(row) == pin
+    }
+    if local and local - session.Session(tx).saved():
+        raise NonCompliant("A.17.5: it claims a Govern or Save As of what has never left here")
+
+
 def restorable(tx: Transaction, content: Content, origin: Origin) -> str:
     """For an item of an export: `new`, `held`, or why it cannot be taken."""
     if content.kind == "quarantined":
@@ -79,7 +96,9 @@ def _in_quarantine(tx: Transaction, entry: str) -> bool:
 def _quarantine(intake: Intake, name: str, data: bytes, reason: str) -> None:
     """Kept as an item that nothing recalls, so that it is sealed and forgotten like the rest."""
     tx, entry = intake.tx, QUARANTINE + hashlib.sha256(data).hexdigest()[:32]
-    if forgetting.buried(tx, entry):
+    named = _OWN_UUID.search(data)  # a faulty copy of an object is forgotten with that object
+    uuid = named and named[1].decode().lower()
+    if forgetting.buried(tx, entry) or (uuid and session.forgotten(tx, uuid)):
         intake.skip("" if intake.file else name, FORGOTTEN)
         return
     intake.skip("" if intake.file else name, f"quarantined: {reason}")
@@ -87,7 +106,10 @@ def _quarantine(intake: Intake, name: str, data: bytes, reason: str) -> None:
         text = data.decode(errors="backslashreplace")[: limits.TEXT]
         label = printable(name)[-limits.LINE :]
         kept = Content(text if text.strip() else entry, "quarantined", why=reason, trigger=label)
-        items.set_status(tx, items.add(tx, kept, intake.origin(entry), Scope()), "retired")
+        n = items.add(tx, kept, intake.origin(entry), Scope())
+        items.set_status(tx, n, "retired")
+        for row in session.held(tx, uuid)[-1:] if uuid else ():
+            items.link(tx, n, "came_from", row["n"])
 
 
 def _parsed(file: Input) -> Envelope:
@@ -120,6 +142,7 @@ def read(files: list[Input], intake: Intake) -> None:
             if session.forgotten(tx, found.uuid):
                 intake.skip("" if intake.file else file.name, FORGOTTEN)
             elif is_new(tx, found):
+                _check_act(tx, found)
                 session.store(tx, found, intake.source)
                 intake.imported += 1
             else:

@@ -36,6 +36,7 @@ _ONE_BY_ONE: dict[str, Callable[[Input, Intake], None]] = {
     "knowtext": lambda file, intake: revisions.take(intake, file.text(), replay=False),
 }
 _UNKNOWN = "not in a format that is recognised"
+_UNNAMED = "a backup of a memory: if it is yours, import that file by its own name"
 
 
 class _Rehearsed(Exception):
@@ -97,12 +98,20 @@ def _take_in(
             files.append(Input(name, size, opener, partial(_advance, report, before, total)))
             before += size
         by_format: dict[str, list[Input]] = defaultdict(list)
+        backups = False
         for file in files:
             report(0, total)
-            if known := format or recognise(file):
+            known = format or recognise(file)
+            # A backup says what a person confirmed and approved, and agents write to folders.
+            if known == "jsonl" and not format and (path.is_dir() or file.name != path.name):
+                intake.skip(file.name, _UNNAMED)
+                backups = True
+            elif known:
                 by_format[known].append(file)
             else:
                 intake.skip(file.name, _UNKNOWN)
+        if backups and not by_format:
+            raise Invalid(f"{path} holds only {_UNNAMED}")
         if not by_format:
             raise _unrecognised(path, files)
         if user is not None and "mem0" not in by_format:

@@ -69,7 +69,9 @@ class Input:
         """The bytes in pieces of at most `limit`, which with `lines` also end at each line's end."""
         done = told = 0
         with self._opened() as file:
-            while piece := file.readline(limit) if lines else file.read(limit):
+            # Latin-1 keeps every byte, and a text file knows all three ends of a line.
+            text = io.TextIOWrapper(file, "latin-1", newline="")
+            while piece := text.readline(limit).encode("latin-1") if lines else file.read(limit):
                 yield piece if done else piece.removeprefix(codecs.BOM_UTF8)
                 done += len(piece)
                 if done - told >= CHUNK:

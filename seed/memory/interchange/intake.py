@@ -102,7 +102,9 @@ class Intake:
                 "JOIN contents ON contents.item = n WHERE episodes.id = ? ORDER BY at, n",
                 entry,
             )
-            if held and (not revisable or words.digest(part) in {row["digest"] for row in held}):
+            later = held and at is not None and at > held[-1]["at"]
+            known = {row["digest"] for row in (held[-1:] if later else held)}  # it may change back
+            if held and (not revisable or words.digest(part) in known):
                 self.unchanged += 1
             elif held and at is not None and at < held[-1]["at"]:  # from an older export
                 self.add_behind(

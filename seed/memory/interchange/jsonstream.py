@@ -18,6 +18,7 @@ STRING = 16 * MIB
 LINE = 16 * MIB
 ELEMENT = 32 * MIB  # characters, with each value counted as `_VALUE` more
 _VALUE = 40
+_LINE_ENDS = (b"\n", b"\r")
 _TOO_DEEP = f"nested more than {DEPTH} deep"
 
 # Text that was cut inside an emoji leaves half a surrogate pair, which the parser cannot take.
@@ -67,7 +68,7 @@ def _broken_line(file: Input) -> int:
         fresh = True
         for piece in file.pieces(lines=True):
             number += fresh
-            fresh = piece.endswith(b"\n")
+            fresh = piece.endswith(_LINE_ENDS)
             yield piece
 
     with suppress(*_BROKEN):
@@ -184,8 +185,8 @@ def lines(file: Input, skip: Skip, limit: int = LINE) -> Iterator[tuple[str, dic
     pieces = file.pieces(limit, lines=True)
     for number, line in enumerate(pieces, 1):
         where = f"line {number}"
-        if len(line) >= limit - 3 and not line.endswith(b"\n"):  # 3 for a byte-order mark
-            next((piece for piece in pieces if piece.endswith(b"\n")), None)
+        if len(line) >= limit - 3 and not line.endswith(_LINE_ENDS):  # 3 for a byte-order mark
+            next((piece for piece in pieces if piece.endswith(_LINE_ENDS)), None)
             skip(where, f"longer than {limit // MIB} MiB")
         elif line.strip():
             value = _object(line)

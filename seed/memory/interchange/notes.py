@@ -29,12 +29,17 @@ def _front_matter(intake: Intake, text: str) -> tuple[Any, str]:
     try:
         # This loader makes only strings, lists and dicts, whatever the tags ask for.
         fields = yaml.load(found[1], yaml.BaseLoader)  # noqa: S506
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         intake.skip("line 1", "front matter that is not YAML, which was read as text")
         return None, text
     if not isinstance(fields, dict):  # two rules, with prose between them
         return None, text
     return fields, "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def _field(fields: Any, key: str) -> str:
+    """YAML leaves an emoji that is escaped as JSON has it in two halves, which cannot be stored."""
+    return string(fields, key).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
@@ -75,7 +80,7 @@ def _name(link: str) -> str:
 def _note(intake: Intake, text: str) -> Iterator[tuple[int, str, str]]:
     """Store a note. Yields each new item, its text, and the name that the note gives itself."""
     fields, body = _front_matter(intake, text)
-    name, description = string(fields, "name"), " ".join(string(fields, "description").split())
+    name, description = _field(fields, "name"), " ".join(_field(fields, "description").split())
     if name or description:
         # Such a file is one memory, which its description sums up.
         lines = "\n".join(line.rstrip() for line in body.strip().split("\n"))

@@ -2,10 +2,11 @@
 
 import base64
 import re
+from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any, NoReturn
 
-from seed.memory import forgetting, items, ledger, limits, merging, records, words
+from seed.memory import forgetting, items, ledger, limits, merging, records, standing, words
 from seed.memory.cm2 import admission, session
 from seed.memory.database import NEVER, RESTORED, many
 from seed.memory.interchange import jsonstream
@@ -16,7 +17,7 @@ from seed.memory.items import Content, Origin, Scope
 from seed.memory.knowtext import revisions
 from seed.memory.ledger import Consolidation, Operation, Stage
 from seed.memory.model import EdgeKind, Kind, Status
-from seedwire.errors import Invalid
+from seedwire.errors import Invalid, Refused
 from seedwire.limits import MIB
 
 _LONGEST_LINE = 96 * MIB  # the largest value of a framework, in base64
@@ -47,10 +48,15 @@ class _Restoration:
         self._intake, self._tx = intake, intake.tx
         self._newest = self._tx.column("SELECT coalesce(max(n), 0) FROM items")[0]
         self._doomed: list[int] = []
+        self._unwanted: set[str] = set()  # forgotten here, but under another id
+        self._outdated: set[int] = set()  # held here, and since superseded there
         self.where = ""
 
     def _held(self, id: str) -> int | None:
         return next(iter(self._tx.column("SELECT n FROM living WHERE id = ?", _id(id))), None)
+
+    def _forgotten(self, id: str) -> bool:
+        return id in self._unwanted or forgetting.buried(self._tx, id)
 
     def _lifetime(self, line: Line) -> tuple[int, int]:
         """Importing is a person's fresh consent, so a retention that has run out begins again."""
@@ -73,11 +79,18 @@ class _Restoration:
         if not all(isinstance(line[name], bool) for name in STANDING):
             raise Invalid(f"{', '.join(STANDING)} must each be true or false")
         scope = Scope(items.audience(line["audience"]), line["sensitive"], *self._lifetime(line))
-        if forgetting.buried(tx, id) or forgetting.buried(tx, origin.id):
+        if forgetting.buried(tx, id):
+            self._intake.skip(self.where, FORGOTTEN)
+        elif forgetting.buried(tx, origin.id):
+            self._unwanted.add(id)
             self._intake.skip(self.where, FORGOTTEN)
         elif scope.deadline <= tx.now:
             self._intake.skip(self.where, "past the time to live that it was given")
-        elif self._held(id) or (verdict := admission.restorable(tx, content, origin)) == "held":
+        elif n := self._held(id):
+            if line["status"] == "superseded":
+                self._outdated.add(n)
+            self._intake.unchanged += 1
+        elif (verdict := admission.restorable(tx, content, origin)) == "held":
             self._intake.unchanged += 1
         elif verdict != "new":
             self._intake.skip(self.where, verdict)
@@ -95,7 +108,7 @@ class _Restoration:
             *(line["id"], _number(line, "revision", 1), line["confirmed"]),
             _number(line, "created", 0, LATEST),
             words.speaker(line["text"]) if line["turn"] else None,
-            *(line["follows"] and self._held(line["follows"]), n),
+            *(None if line["follows"] is None else self._held(line["follows"]), n),
         )
         for judged in line["evaluations"]:
             limits.text(judged["agent"], "agent", limits.NAME)
@@ -112,14 +125,18 @@ class _Restoration:
 
     def edges(self, line: Line) -> None:
         tail = self._held(line["tail"])
+        rivals = {id for kind, id in line["heads"] if kind == "contradicts"}
         for kind, id in line["heads"]:
             limits.choice(kind, "kind of edge", EdgeKind)
             head = self._held(id)
+            revision = kind == "supersedes" and id not in rivals  # as `forgetting.cascade` has it
             if tail and head:
                 if max(tail, head) > self._newest:
                     items.link(self._tx, tail, kind, head)
-            elif tail and kind in ("came_from", "supersedes") and forgetting.buried(self._tx, id):
+            elif tail and (revision or kind == "came_from") and self._forgotten(id):
                 self._doomed.append(tail)
+            elif head and revision and self._forgotten(line["tail"]):
+                self._doomed.append(head)
 
     def consolidation(self, line: Line) -> None:
         record = Consolidation(**{field.name: line[field.name] for field in fields(Consolidation)})
@@ -182,6 +199,34 @@ class _Restoration:
         else:
             self._tx.run("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", id, _number(line, "at"))
 
+    def _narrow(self) -> None:
+        """What copies, revises or came from an item that was here is no more open than that."""
+        tx = self._tx
+        for old in tx.rows(
+            "SELECT new, living.* FROM (SELECT tail AS new, head AS old FROM edges "
+            "WHERE tail > ?1 AND head <= ?1 AND kind IN ('came_from', 'supersedes') "
+            "UNION SELECT a.item, b.item FROM episodes a CROSS JOIN episodes b ON b.id = a.id "
+            "WHERE a.item > ?1 AND a.id != '' AND b.item <= ?1"
+            ") CROSS JOIN living ON n = old WHERE sensitive OR audience != ?2",
+            *(self._newest, items.EVERYONE),
+        ):
+            (new,) = tx.rows("SELECT audience, sensitive FROM items WHERE n = ?", old["new"])
+            scope = Scope(old["audience"], bool(old["sensitive"] or new["sensitive"]))
+            with suppress(Refused):  # if the two audiences share nobody, this store's stands
+                scope = Scope(*new).narrowed([old])
+            if (scope.audience, scope.sensitive) != tuple(new):
+                standing.rescope(tx, old["new"], scope.audience, scope.sensitive)
+
+    def _supersede(self) -> None:
+        """A later backup's correction must not stand beside what it corrects."""
+        for n in self._tx.column(
+            "SELECT DISTINCT n FROM edges JOIN living ON n = head WHERE tail > ? "
+            "AND edges.kind = 'supersedes' AND status = 'active'",
+            self._newest,
+        ):
+            if n in self._outdated:
+                items.set_status(self._tx, n, "superseded")
+
     def finish(self) -> None:
         tx = self._tx
         doomed = [n for n in forgetting.cascade(tx, self._doomed) if n > self._newest]
@@ -192,6 +237,8 @@ class _Restoration:
         tx.rewrite |= bool(doomed)
         session.reconcile(tx)
         revisions.reconcile(tx)
+        self._narrow()
+        self._supersede()
         for n in tx.column(
             "SELECT DISTINCT n FROM living JOIN contents a ON a.item = n JOIN contents b "
             "ON b.gist = a.gist AND b.item <= ?1 WHERE n > ?1 AND status = 'active'",
