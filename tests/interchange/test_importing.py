@@ -317,6 +317,7 @@ def test_input_past_a_limit_is_refused(memory, file, tmp_path, monkeypatch):
         "holds no conversations.json": zipped(tmp_path / "other.zip", {"a.txt": "a"}),
         "nested more than 64": file("deep.json", '[{"mapping":' + "[" * 100_000),
         "a value of over 1 MiB": file("long.json", '[{"mapping": "' + "x" * (2 << 20)),
+        "line 2: not JSON": file("digits.json", '[{"mapping":\n' + "9" * 5000 + "}]"),
         "larger than 4 MiB": file("big.md", "x" * (inputs.DOCUMENT + 1)),
         "folders deep": file("a/" * 20 + "n.md", "x").parents[19],
         "not a file or a folder": tmp_path / "absent",

@@ -26,7 +26,8 @@ _ESCAPES = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-_BROKEN = (ijson.JSONError, ValueError, ArithmeticError)
+# ijson turns the refusal of an integer of over 4,300 digits into a SystemError.
+_BROKEN = (ijson.JSONError, ValueError, ArithmeticError, SystemError)
 
 Event = tuple[str, Any]
 Skip = Callable[[str, str], None]
