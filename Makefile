@@ -12,13 +12,19 @@ STAMP := $(VENV)/.installed-$(EXTRAS)
 protoc = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) \
 	proto/seedwire/v1/*.proto
 
-.PHONY: demo test lint proto bench pins setup
+# Each starts dozens of nodes, which would starve any test that ran beside it.
+ANNEX := tests/annex/test_whole_suite.py tests/scale/test_conformance.py
+
+.PHONY: demo test annex lint proto bench pins setup
 
 demo: setup
 	$(BIN)/deepseed demo
 
 test: setup
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 $(ANNEX:%=--ignore %) $(ARGS)
+
+annex: setup
+	$(BIN)/pytest $(ANNEX) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
