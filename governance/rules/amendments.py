@@ -1,6 +1,6 @@
 """Amendments: which may be proposed, and the certificate that makes one active."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from governance.rules import approvals, cards, changes, charter, placement
@@ -46,10 +46,15 @@ def check_text(text: str, what: str) -> None:
         raise Invalid(f"give {what}, in at most {MAX_REASON} characters")
 
 
-def _lean(verified: Verified[M]) -> Verified[M]:
+def _lean(
+    signed: Signed, kind: type[M], network_id: bytes, allowed: Callable[[M], Container[bytes]]
+) -> Verified[M]:
     """A field may be repeated with only its last value counting, and nodes keep these for good."""
-    if not len(verified.signed.body) == verified.body.ByteSize() <= MAX_FACT:
-        raise Invalid("the message is too large, or repeats a field")
+    if len(signed.body) > MAX_FACT:  # first, since anyone can have a node decode this
+        raise Invalid("the message is too large")
+    verified = signing.verify(signed, kind, network_id, allowed)
+    if len(signed.body) != verified.body.ByteSize():
+        raise Invalid("the message repeats a field")
     return verified
 
 
@@ -57,7 +62,7 @@ def verify_motion(signed: Signed, council: Charter, network_id: bytes) -> Verifi
     def mover(body: Motion) -> list[bytes]:
         return [body.mover_key] if body.mover_key in council.members else []
 
-    motion = _lean(signing.verify(signed, Motion, network_id, mover))
+    motion = _lean(signed, Motion, network_id, mover)
     check_text(
         motion.body.reason, "a rationale" if motion.body.HasField("amendment") else "a reason"
     )
@@ -70,7 +75,7 @@ def verify_assent(signed: Signed, council: Charter, network_id: bytes) -> Verifi
     def member(body: Assent) -> list[bytes]:
         return [body.member_key] if body.member_key in council.members else []
 
-    assent = _lean(signing.verify(signed, Assent, network_id, member))
+    assent = _lean(signed, Assent, network_id, member)
     if not assent.body.stance:
         raise Invalid("the assent neither approves, declines nor activates")
     return assent
@@ -82,7 +87,7 @@ def from_node(signed: Signed, kind: type[M], roster: Charter, network_id: bytes)
     def named(body: M) -> list[bytes]:
         return [node.signing_key for node in roster.listed([getattr(body, "node", "")])]
 
-    return _lean(signing.verify(signed, kind, network_id, named))
+    return _lean(signed, kind, network_id, named)
 
 
 def check(motion: Verified[Motion], lineage: Sequence[Charter], head: bytes) -> Proposal:
