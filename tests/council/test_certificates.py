@@ -10,7 +10,8 @@ from conformance.simulation.world import World
 from governance.rules import amendments, changes, charter, parameters
 from governance.rules.network import Network
 from seed import Corrupt, Invalid
-from seedwire.limits import MAX_MEMBERS, MAX_NODES, MAX_REASON
+from seedwire import signing
+from seedwire.limits import MAX_FACT, MAX_MEMBERS, MAX_NODES, MAX_REASON
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import Charter, Directory
 from tests.council.acts import assent, certify, digest, draft, node_vote, offered
@@ -301,4 +302,23 @@ def test_a_strangers_assent_is_refused(still):
     key, network = stranger(), still.network
     signed = key.sign(pb.Assent(member_key=key.public, stance=pb.STANCE_APPROVE), network.id)
     with pytest.raises(Corrupt):
+        amendments.verify_assent(signed, network.charter, network.id)
+
+
+@pytest.mark.parametrize(
+    ("padding", "cause"),
+    [
+        (pb.Assent(issued_ms=1).SerializeToString(), "repeats a field"),
+        (bytes(MAX_FACT), "too large"),
+    ],
+    ids=["repeated", "oversized"],
+)
+def test_a_member_cannot_pad_what_nodes_keep_for_good(still, padding, cause):
+    key, network = still.council["cc"].signing, still.network
+    signed = assent(still, "cc", bytes(32))
+    assert amendments.verify_assent(signed, network.charter, network.id)
+    signed.body = padding + signed.body
+    framed = signing._framed(pb.Assent, network.id, signed.body)
+    signed.signatures[0].value = key.sign_bytes(framed)
+    with pytest.raises(Invalid, match=cause):
         amendments.verify_assent(signed, network.charter, network.id)
