@@ -49,8 +49,8 @@ class Grid:
     def is_connected(self) -> bool:
         with suppress(OSError), closing(self._web):
             self._web.request("GET", "/?t=json")
-            servers = json.load(self._answer())["servers"]
-            return sum(each["connection_status"] == "connected" for each in servers) == _NODES
+            statuses = [each["connection_status"] for each in json.load(self._answer())["servers"]]
+            return sum(status.startswith("Connected") for status in statuses) == _NODES
         return False
 
     def _answer(self) -> http.client.HTTPResponse:
