@@ -67,6 +67,7 @@ class Motions:
     def wait_out_delay(self) -> None:
         world = self._world
         world.advance(world.network.parameters.change_delay_ms / durations.SECOND)
+        world.settle()  # after the leap, nodes object to a removal until they have called round
         world.settle()  # the nodes' votes spread
 
     def amend(self, *settings: str, by: Sequence[str] = CLASS_H, **edits: Any) -> str:

@@ -78,6 +78,7 @@ def _vote_if_due(core: Core, items: list[Item]) -> str | None:
         or item.carried is None
         or item.carried.held_for(now) < network.parameters.change_delay_ms
         or core.name in {*docket.node_votes[digest], *docket.renounced[digest]}
+        or _cannot_judge(core, proposal)
     ):
         return None
     mends = changes.touches_only_nodes(proposal.parent, proposal.charter)
@@ -113,10 +114,16 @@ def objection(core: Core) -> bytes:
         proposal = contenders[0].proposal if len(contenders) == 1 else None
         if proposal is None:
             return b""
-        # Just after a start, it cannot yet tell which holders are silent.
-        removes = proposal.parent.nodes.keys() - proposal.charter.nodes.keys()
-        objects = (removes and not core.is_ready()) or _would_strand_seeds(core, proposal)
+        objects = _cannot_judge(core, proposal) or _would_strand_seeds(core, proposal)
         return proposal.motion.digest if objects else b""
+
+
+def _cannot_judge(core: Core, proposal: Proposal) -> bool:
+    """After a start or a suspension, it must call its peers to learn which holders are silent."""
+    if proposal.parent.nodes.keys() <= proposal.charter.nodes.keys():
+        return False
+    answering = {peer for peer in core.peers if core.contacts[peer].answering}
+    return not (core.is_ready() and answering <= core.live())
 
 
 def _holders_object(core: Core, digest: bytes) -> bool:

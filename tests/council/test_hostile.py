@@ -53,6 +53,23 @@ def test_the_council_cannot_use_an_outage_to_remove_a_seeds_last_holders(tmp_pat
     assert sleeper.wakes()
 
 
+def test_holders_that_were_suspended_through_the_delay_still_object(tmp_path):
+    world = World(tmp_path, nodes=12)
+    sleeper = Sleeper(world)
+    holders = sleeper.status.holders
+    world.crash(*holders[:2])
+    world.motions.propose(remove_nodes=holders[2:4])
+    world.time += world.network.parameters.change_delay_ms
+    others = [node for name, node in world.nodes.items() if name not in holders]
+    for node in others * 2:  # the holders answer, and have yet to make a call of their own
+        for peer in node.core.peers:
+            node.gossip.beat(peer)
+        node.tick()
+    assert versions(world) == {1}
+    world.settle()
+    assert sleeper.wakes()
+
+
 def test_nodes_that_hold_nothing_cannot_outvote_a_seeds_holders(tmp_path):
     world = World(tmp_path, nodes=10)
     sleeper = Sleeper(world)
