@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 import sqlite3
@@ -30,7 +31,8 @@ CALLS = {
     "link": ["a", "supports", "b"], "records": ["x"], "inspect": ["a"], "items": [],
     "correct": ["a", "x"], "confirm": ["a"], "resolve": ["a"], "finish": ["a"], "scope": ["a"],
     "forget": ["a"], "consent": [], "withdraw_consent": [], "consents": [], "renew": [], "rest": [],
-    "resume": [], "checkpoint": [], "topology": [],
+    "resume": [], "checkpoint": [], "topology": [], "sources": [], "import_from": [ROOT / "README.md"],
+    "export": [io.BytesIO()],
 }  # fmt: skip
 
 

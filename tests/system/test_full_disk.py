@@ -37,7 +37,7 @@ def test_a_host_with_a_full_disk(net, tmp_path):
         fill(disk)
 
         error = person.fails("unavailable", "seal", source, "--remove")
-        assert "No space left" in error["message"]
+        assert "disk is full" in error["message"]
         assert (source.exists(), list((person.home / "outbox").iterdir())) == (True, [])
         person.fails("unavailable", "wake", "open", seed, "-o", disk / "out", *person.with_phrase)
         assert {path.name for path in disk.iterdir()} == {"home", "filler"}

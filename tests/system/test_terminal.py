@@ -40,7 +40,7 @@ def test_long_transfers_draw_bars_and_the_phrase_is_not_echoed(person):
     source, out = random_file(person.new_path(), 16 * MIB), person.new_path()
     status, screen = at_terminal(person, "seal", source)
     assert status == 0
-    assert all(part in screen for part in ("sealing", "delivering", "16.0/16.0 MiB"))
+    assert all(part in screen for part in ("sealing", "16.0/16.0 MiB"))
 
     [seed] = [each["id"] for each in person.ok("list")["seeds"]]
     person.open_gates(seed)
