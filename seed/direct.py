@@ -28,7 +28,7 @@ class _Spool:
         if self._open is None:
             entry = self._stack.enter_context(self._host.outbox.adding(self._seed_id))
             self._open = entry, self._stack.enter_context(entry.new_payload())
-        self._open[1].writelines(chunks)
+        files.stream(self._open[1], chunks)
         return self._open
 
 

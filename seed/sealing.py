@@ -205,7 +205,7 @@ def _spool(
     """Write the payload, and return its descriptor. The parcel's write syncs the file's name."""
     with entry.new_payload() as out:
         for batch in batches:
-            out.writelines(batch.chunks)
+            files.stream(out, batch.chunks)
         files.sync(out)
     return signed_descriptor(batch, keys, network)
 

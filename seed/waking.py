@@ -147,7 +147,7 @@ class Opened:
             folder.unpack(self.blocks(progress), path)
             return
         with files.creating(path) as file:
-            file.writelines(self.blocks(progress))
+            files.stream(file, self.blocks(progress))
 
 
 @contextmanager

@@ -79,7 +79,7 @@ class FolderDisk:
     def write(self, name: str, offset: int, data: bytes) -> None:
         with os.fdopen(self._open(name), "r+b") as file:
             file.seek(offset)
-            file.write(data)
+            files.stream(file, [data])
 
     def resize(self, name: str, size: int) -> None:
         present = self.size(name)

@@ -2,18 +2,31 @@
 
 import fcntl
 import os
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from seedwire.errors import Invalid
+from seedwire.limits import MIB
+
+_WRITE_BEHIND = 4 * MIB
 
 
 def sync(file: BinaryIO) -> None:
     file.flush()
     os.fsync(file.fileno())
+
+
+def stream(file: BinaryIO, blocks: Iterable[bytes]) -> None:
+    """Append, while the disk keeps pace: a large file neither fills the cache nor stalls its sync."""
+    for block in blocks:
+        before = file.tell() // _WRITE_BEHIND
+        file.write(block)
+        if sys.platform == "linux" and file.tell() // _WRITE_BEHIND > before:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def sync_folder(folder: Path) -> None:
