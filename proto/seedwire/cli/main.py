@@ -1,5 +1,6 @@
 """The entry point: load the one command that was called, run it, and print its report."""
 
+import gc
 import json
 import os
 import sys
@@ -80,6 +81,9 @@ def _run(common: Common, arguments: list[str]) -> Report | int:
         return Report({"version": version}, version)
     arguments = arguments or ["--help"]
     command = typer.main.get_command(_application(arguments[0]))
+    if not gc.isenabled():  # see main
+        gc.freeze()
+        gc.enable()
     try:
         result: Report | int = command.main(
             arguments, prog_name="deepseed", standalone_mode=False, obj=common
@@ -126,4 +130,6 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines name clients' addresses
+    # A command's modules live as long as it does, so no collection need ever look through them.
+    gc.disable()
     sys.exit(run(sys.argv[1:]))
