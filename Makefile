@@ -21,7 +21,7 @@ demo: setup
 	$(BIN)/deepseed demo
 
 test: setup
-	$(BIN)/pytest -n 2 $(ANNEX:%=--ignore %) $(ARGS)
+	$(BIN)/pytest -n 3 $(ANNEX:%=--ignore %) $(ARGS)
 
 annex: setup
 	$(BIN)/pytest $(ANNEX) $(ARGS)
