@@ -4,6 +4,7 @@ import os
 import statistics
 import time
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,16 +21,16 @@ from seedwire.limits import KIB
 _CLIENTS, _SECONDS = 32, 30
 
 
-def _seal_until(deadline: float, vault: Vault) -> list[float | None]:
-    """The time of each seal, or None for one that did not end `placed`."""
-    times: list[float | None] = []
+def _seal_until(deadline: float, vault: Vault) -> list[tuple[str, float]]:
+    """The state and the time of each seal."""
+    seals = []
     while (started := time.perf_counter()) < deadline:
         try:
-            work.placed(vault.seal(os.urandom(4 * KIB)))
-            times.append(time.perf_counter() - started)
+            state: str = vault.seal(os.urandom(4 * KIB)).state
         except DeepSeedError:
-            times.append(None)
-    return times
+            state = "failed"
+        seals.append((state, time.perf_counter() - started))
+    return seals
 
 
 def _row(folder: Path, command: Sequence[str]) -> list[object]:
@@ -44,13 +45,16 @@ def _row(folder: Path, command: Sequence[str]) -> list[object]:
         whole = Meter([pid for name in cluster.names if (pid := cluster.pid(name))])
         with whole.run(), ThreadPoolExecutor(_CLIENTS) as pool:
             seal = partial(_seal_until, time.perf_counter() + _SECONDS)
-            outcomes = [each for times in pool.map(seal, vaults) for each in times]
-    times = [each for each in outcomes if each is not None]
+            seals = [each for own in pool.map(seal, vaults) for each in own]
+        waiting = sum(vault.sync() for vault in vaults)
+    states = Counter(state for state, _ in seals)
+    times = [seconds for state, seconds in seals if state in ("placed", "degraded")]
     percentiles = statistics.quantiles(times, n=100, method="inclusive")
     return [
         f"{len(times) / whole.median:.1f}",
         *map(shown, (percentiles[49], percentiles[98], whole.cpu / len(times))),
-        f"{len(outcomes) - len(times)} of {len(outcomes):,}",
+        f"{len(seals) - len(times)} of {len(seals):,}",
+        f"{states['degraded']}, then {waiting}",
     ]
 
 
@@ -61,6 +65,6 @@ def clients(folder: Path) -> str:
             from conformance import scaled
 
             rows.append(["PostgreSQL and S3", *_row(folder / "shared", scaled.COMMAND)])
-    head = ["Storage", "Seals a second", "Median", "99th percentile", "CPU a seal", "Not placed"]
+    head = ["Storage", "Seals a second", "Median", "99th percentile", "CPU a seal", "Errors"]
     missing = "" if len(rows) > 1 else "\n\nFor PostgreSQL, run `.ci/services make bench`."
-    return markdown(head, rows) + missing
+    return markdown([*head, "Degraded, then after `sync`"], rows) + missing

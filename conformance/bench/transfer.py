@@ -86,8 +86,9 @@ def large(folder: Path) -> str:
                 peaks.append(max(map(meter.peak_rss, meter.pids_of(net))))
                 work.check_and_remove(source, out)
                 times.append(seal.median)
-                rows.append([name, shown(seal.median), *map(in_mib, peaks)])
-    table = markdown(["Seed", "Seal", "RSS of `seal`", "RSS of `wake open`", "RSS of a node"], rows)
+                rows.append([name, shown(seal.median), shown(seal.cpu), *map(in_mib, peaks)])
+    head = ["Seed", "Seal", "CPU", "RSS of `seal`", "RSS of `wake open`", "RSS of a node"]
+    table = markdown(head, rows)
     ratio = times[1] / times[0]
     aim = f"at most {_LARGE_TARGET}: {verdict(ratio <= _LARGE_TARGET)}"
     return f"{table}\n\nTen times the bytes take {ratio:.1f} times as long ({aim})."
