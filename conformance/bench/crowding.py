@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from conformance.bench.meter import Meter, load, markdown, peak_rss, shown, until
+from conformance.bench.meter import Meter, markdown, peak_rss, shown, until
 from conformance.sandbox import Sandbox
 from seed import Vault
 from seedwire.errors import Unavailable
@@ -76,7 +76,6 @@ def crowd(folder: Path) -> str:
                 f"{meter.median / quiet.median:.1f}×",
                 shown(max(meter.seconds)),
                 f"{max(peak_rss(node.pid or 0) for node in net.nodes) / MIB:.0f} MiB",
-                load(),
             ]
 
         quiet = _revoke(vault, seeds())
@@ -85,4 +84,4 @@ def crowd(folder: Path) -> str:
             result = _revoke_in_a_flood(vault, seeds(), folder / name, net.network, size)
             rows.append(row(f"{_CLIENTS} clients, {name} each", *result))
     head = ["Sealing", "On all five at once", "Revocation", "Against quiet", "Slowest"]
-    return markdown([*head, "Largest node", "Load"], rows)
+    return markdown([*head, "Largest node"], rows)

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from conformance.bench.meter import Meter, load, markdown, shown, until
+from conformance.bench.meter import Meter, markdown, shown, until
 from conformance.cluster import NodeInfo
 from conformance.sandbox import Sandbox
 from governance import network_file
@@ -50,7 +50,7 @@ def revocation(folder: Path) -> str:
                 host.nodes.call(reached, rpc.SUBMIT, SubmitRequest(seed_id=seed_id, fact=fact))
                 until(partial(_everywhere, host.nodes, seed_id, fact), "the revocation")
     times = map(shown, (spread.median, max(spread.seconds), spread.cpu))
-    return markdown(["Runs", "Median", "Slowest", "CPU", "Load"], [[_REVOCATIONS, *times, load()]])
+    return markdown(["Runs", "Median", "Slowest", "CPU"], [[_REVOCATIONS, *times]])
 
 
 def _held(nodes: Nodes, node: NodeInfo) -> int:
@@ -82,6 +82,6 @@ def moves(folder: Path) -> str:
             until(lambda: held() >= 5 * _SEEDS, "the moves", every=0.25)
     rate, cpu = f"{count / moving.median:.1f}", shown(moving.cpu / count)
     return markdown(
-        ["Seeds moved", "Time", "Seeds a second", "CPU a seed", "Load"],
-        [[count, shown(moving.median), rate, cpu, load()]],
+        ["Seeds moved", "Time", "Seeds a second", "CPU a seed"],
+        [[count, shown(moving.median), rate, cpu]],
     )
