@@ -56,8 +56,11 @@ class Gossip:
         try:
             response = core.call(peer, rpc.HEARTBEAT, request).result()
             wall = self._signed_time(peer, request, response)
-        except DeepSeedError:
+        except Exception as error:
+            # After a defect too, or the peer would hold up this node's start and its votes for good.
             contact.answering, contact.tried = False, True
+            if not isinstance(error, DeepSeedError):
+                raise
             self._introduce(peer)
             return False
         now = core.now().odometer

@@ -83,7 +83,8 @@ class Channels:
         result: Future[R] = Future()
 
         def finish(call: Any) -> None:
-            if call.code() == grpc.StatusCode.OK:
+            # A server can report success and send no message.
+            if call.code() == grpc.StatusCode.OK and call.result() is not None:
                 result.set_result(call.result())
                 return
             error = _as_error(call)

@@ -1,6 +1,6 @@
 """What one member, one lying node or the whole council might try against the sleepers."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -11,7 +11,7 @@ from governance.tools import moving
 from seed import Invalid, Refused
 from seedwire import rpc, signing
 from seedwire.durations import DAY
-from seedwire.limits import MAX_MOTIONS_A_DAY, MAX_SERIAL
+from seedwire.limits import MAX_FACT, MAX_MOTIONS_A_DAY, MAX_SERIAL
 from seedwire.secret import Secret
 from seedwire.signing import SigningKey
 from seedwire.v1 import council_pb2 as pb
@@ -93,6 +93,33 @@ def test_two_lying_nodes_cannot_object_to_their_own_removal(wide):
     wide.route = route
     wide.motions.wait_out_delay()
     assert wide.network.charter.body.version == 2
+
+
+def test_a_node_whose_answers_hit_a_defect_cannot_stall_its_own_removal(wide):
+    def route(call):
+        is_odd = (call.method, call.callee) == (rpc.HEARTBEAT, "node1")
+        return None if is_odd else wide.deliver(call)
+
+    def gossip():
+        for node in wide.nodes.values():
+            for peer in node.core.peers:
+                with suppress(AttributeError):  # a running node logs it, and goes on
+                    node.gossip.beat(peer)
+
+    wide.motions.propose(remove_nodes=["node1"])
+    wide.route = route
+    wide.time += wide.network.parameters.change_delay_ms
+    for _ in range(3):
+        gossip()
+        for node in wide.nodes.values():
+            node.tick()
+    assert wide.nodes["node2"].core.network.charter.body.version == 2
+
+
+def test_an_oversized_sibling_is_refused_before_it_is_decoded(world):
+    sibling = CertifiedAmendment(motion=Signed(body=bytes(MAX_FACT + 1)))
+    with pytest.raises(Invalid, match="too large"):
+        world.nodes["node1"].core.council.docket._sibling(sibling, world.network)
 
 
 def test_backdating_does_not_escape_the_daily_ration(world):
