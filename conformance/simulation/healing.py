@@ -79,6 +79,8 @@ def _wake_all(history: History, seeds: list[Seed]) -> None:
     # Longer than any hold, too.
     locks = [history.ledger.longest_lock, *(seed.deed.time_lock_ms for seed in seeds)]
     history.do(history.leap, max(locks) + MINUTE)
+    if not all(node.core.is_ready() for node in storm.nodes.values()):
+        storm.gossip()  # an amendment has just added a peer, which they must call before releasing
     for seed, request in zip(seeds, requests, strict=True):
         if history.random.random() < 0.1:
             storm.approve(request)  # through the members' own tools, which cost more
