@@ -149,6 +149,10 @@ class Cluster:
             raise Invalid(f"the sandbox's nodes are {', '.join(self.names)}")
         return self.folder / "run" / f"{name}.pid"
 
+    def pids(self) -> list[int]:
+        """Of the nodes that run."""
+        return [pid for name in self.names if (pid := self.pid(name))]
+
     def pid(self, name: str) -> int | None:
         """The process holds a lock on its pid file, so a stale number is never signalled."""
         with suppress(FileNotFoundError, ValueError), self._pid_file(name).open() as file:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 
 from conformance.annex.rig import Line, Rig, accepted, nonce, wall
 from conformance.annex.vector import Seen
-from governance.rules import deed, statements, wake
+from governance.rules import deed, generations, statements, wake
 from governance.rules.receipts import Tally
 from seed import Vault
 from seed.keyring import Root
@@ -66,7 +66,7 @@ class Specimen:
         return {"owner": self.owner.key, "guard": self.guard}.get(who) or self.rig.key(who)
 
     def slot(self, node: str) -> int:
-        return list(self.deed.body.holders).index(node) + 1
+        return generations.slot_of(self.deed.generation.roster, node)
 
     def share_at(self, node: str) -> Share:
         """What a node was dealt, opened with the keys on its disk."""

@@ -16,15 +16,11 @@ _COUNTS = 1_000, 100_000
 _RUNS, _STARTS, _IDLE_SECONDS, _TARGET = 21, 5, 40, 1.5
 
 
-def _pids(cluster: Cluster) -> list[int]:
-    return [pid for name in cluster.names if (pid := cluster.pid(name))]
-
-
 def _idle(clusters: list[Cluster]) -> list[float]:
     """The CPU seconds of one node in a minute."""
 
     def used() -> list[float]:
-        return [sum(map(meter.cpu_seconds, _pids(each))) / len(each.names) for each in clusters]
+        return [sum(map(meter.cpu_seconds, each.pids())) / len(each.names) for each in clusters]
 
     before = used()
     time.sleep(_IDLE_SECONDS)
@@ -67,7 +63,7 @@ def flat(folder: Path) -> str:
             copies.make_scrub_due(cluster)
             cluster.start(*cluster.names)
         figures["The same, while scrubbing"] = _idle(clusters)
-        memory = [in_mib(max(map(meter.peak_rss, _pids(each)))) for each in clusters]
+        memory = [in_mib(max(map(meter.peak_rss, each.pids()))) for each in clusters]
         disk = [in_mib(_disk_usage(each.data_dir("node1"))) for each in clusters]
     rows = [
         [name, shown(few), shown(many), f"{many / few:.2f}×", verdict(many / few <= _TARGET)]

@@ -42,7 +42,7 @@ def _row(folder: Path, command: Sequence[str]) -> list[object]:
         for vault in vaults:
             vault.seal(b"opens the connections")
         work.rest()
-        whole = Meter([pid for name in cluster.names if (pid := cluster.pid(name))])
+        whole = Meter(cluster.pids())
         with whole.run(), ThreadPoolExecutor(_CLIENTS) as pool:
             seal = partial(_seal_until, time.perf_counter() + _SECONDS)
             seals = [each for own in pool.map(seal, vaults) for each in own]

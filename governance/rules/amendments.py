@@ -46,12 +46,17 @@ def check_text(text: str, what: str) -> None:
         raise Invalid(f"give {what}, in at most {MAX_REASON} characters")
 
 
+def check_size(signed: Signed) -> None:
+    """Before decoding, since anyone can offer a node such a message."""
+    if len(signed.body) > MAX_FACT:
+        raise Invalid("the message is too large")
+
+
 def _lean(
     signed: Signed, kind: type[M], network_id: bytes, allowed: Callable[[M], Container[bytes]]
 ) -> Verified[M]:
     """A field may be repeated with only its last value counting, and nodes keep these for good."""
-    if len(signed.body) > MAX_FACT:  # first, since anyone can have a node decode this
-        raise Invalid("the message is too large")
+    check_size(signed)
     verified = signing.verify(signed, kind, network_id, allowed)
     if len(signed.body) != verified.body.ByteSize():
         raise Invalid("the message repeats a field")

@@ -11,7 +11,7 @@ from governance.rules.sentinel import Trigger
 from governance.rules.timekeeping import Moment
 from seedwire import signing
 from seedwire.errors import Invalid
-from seedwire.limits import KIB, MAX_FACT, MAX_MOTION_BYTES
+from seedwire.limits import KIB, MAX_MOTION_BYTES
 from seedwire.signing import Verified
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import CertifiedAmendment
@@ -199,8 +199,7 @@ class Docket:
         return Filing("alarm/{}/{}".format(*key).encode(), pb.Paper(alarm=alarm.signed))
 
     def _sibling(self, certified: CertifiedAmendment, network: Network) -> Filing | None:
-        if len(certified.motion.body) > MAX_FACT:  # first, since anyone can offer one
-            raise Invalid("the message is too large")
+        amendments.check_size(certified.motion)
         digest = signing.digest(pb.Motion, network.id, certified.motion.body)
         if digest in self.siblings or len(self.open_siblings()) >= MAX_OPEN_SIBLINGS:
             return None

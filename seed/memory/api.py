@@ -42,12 +42,12 @@ from seed.memory.model import (
     Kind,
     Link,
     Overview,
-    Progress,
     Recall,
 )
 from seed.memory.records import Records
 from seed.memory.seam import Custody, Sealed
 from seed.memory.store import Store
+from seed.results import Progress
 from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Erased, Invalid

@@ -1,6 +1,5 @@
 """What the memory returns. Times are milliseconds since 1970. Users' text stays out of reprs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,7 +16,6 @@ Intent = Literal["planning", "risk", "repair", "execution", "synthesis"]
 Tier = Literal["hot", "warm", "cold"]
 ExportFormat = Literal["jsonl", "markdown"]
 ImportFormat = Literal[ExportFormat, "chatgpt", "claude-code", "cm2", "knowtext", "mcp", "mem0"]
-Progress = Callable[[str, int, int | None], None]
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from seed.memory.interchange import chatgpt, claude_code, inputs, mcp_graph, mem
 from seed.memory.interchange.inputs import Input, Unreadable
 from seed.memory.interchange.intake import Intake, source_of
 from seed.memory.knowtext import revisions
-from seed.memory.model import Imported, ImportFormat, Progress
+from seed.memory.model import Imported, ImportFormat
 from seed.memory.store import Store
+from seed.results import Progress
 from seedwire.errors import Invalid
 
 _KNOWTEXT = re.compile(rb"(?:\s|[#*_>`]|(?<=```)\w+)*+knowtext\s+schema\s+version", re.I)

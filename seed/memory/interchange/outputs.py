@@ -35,8 +35,7 @@ def creating(path: Path) -> Iterator[BinaryIO]:
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
-            file.flush()
-            os.fsync(descriptor)
+            files.sync(file)
             if not in_place:
                 # Naming any descriptor as the folder makes Python call linkat, which follows links.
                 os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
