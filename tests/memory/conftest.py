@@ -24,3 +24,10 @@ def memory(host, keeper):
     opened = Memory(host, keeper)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def enrolled(world):
+    vault, phrase = world.enrol()
+    vault.memory.remember("Met Quoxal")
+    return vault, phrase, world.folder / "home1"

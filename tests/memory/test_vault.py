@@ -1,14 +1,8 @@
 """Live memory over the real protocol, on a simulated network."""
 
-import asyncio
-import inspect
 import itertools
-import json
 import shutil
 import sqlite3
-import statistics
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,40 +10,19 @@ from contextlib import contextmanager
 import pytest
 
 import seed
-from conformance.bench import memory as speed
-from conformance.bench import recall
-from conformance.simulation.world import Wire
-from governance.rules.modes import Mode
 from seed import (
-    AsyncVault,
-    BackgroundSync,
     Corrupt,
     Dormant,
-    Invalid,
     Refused,
     Vault,
-    Vaults,
     tending,
 )
-from seed.async_vault import AsyncConsolidations, AsyncMemory
-from seed.memory import Memory
-from seed.memory.consolidation import Consolidations
 from seedwire import rpc
-from tests.memory.evidence import embedding_model, readable, shared, store_key, texts
+from tests.memory.evidence import readable, store_key, texts
 from tests.memory.killing import crashes, killed_at
+from tests.memory.spiking import spike
 
 pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
-
-
-@pytest.fixture
-def enrolled(world):
-    vault, phrase = world.enrol()
-    vault.memory.remember("Met Quoxal")
-    return vault, phrase, world.folder / "home1"
-
-
-def spike(vault):
-    return [vault.signal("coercion").spike for _ in range(3)]
 
 
 def dormant_seed(vault):
@@ -325,218 +298,3 @@ def test_sync_sweeps_what_expired_and_seals_what_is_idle(world, enrolled):
     world.advance("1h")
     vault.sync()
     assert [status.state for status in vault.list()] == ["placed"]
-
-
-def advice(vault):
-    posture = vault.posture()
-    return posture.slow_down, posture.ask_consent, posture.seal
-
-
-def test_posture_follows_the_signals(world, enrolled):
-    vault, _, _ = enrolled
-    seen = [advice(vault)]
-    for _ in range(3):
-        vault.signal("coercion")
-        seen.append(advice(vault))
-    assert seen == [(False,) * 3, (True, True, False), (True,) * 3, (True, True, False)]
-    world.advance("1h")
-    vault.memory.start()
-    assert vault.posture().reasons == ("a Harm Spike is active",) and vault.posture().seal
-    world.advance("23h")
-    assert advice(vault) == (False,) * 3
-
-
-@pytest.mark.parametrize(("mode", "ask"), [("deceleration", False), ("safe-limited", True)])
-def test_posture_follows_the_mode_that_sync_hears(world, enrolled, monkeypatch, mode, ask):
-    vault, _, _ = enrolled
-    for node in world.nodes.values():
-        monkeypatch.setattr(node.core, "mode", lambda: Mode(mode))
-    vault.sync()
-    assert advice(vault) == (True, ask, True)
-    monkeypatch.undo()
-    vault.sync()
-    assert advice(vault) == (False,) * 3
-
-
-@pytest.mark.parametrize(
-    ("before", "reported", "after"),
-    [
-        ("n", "ssnnn", "n"),
-        ("n", "sssnn", "s"),
-        ("n", "ssdnn", "d"),
-        ("n", "ss", "n"),
-        ("n", "sssnnn", "s"),
-        ("s", "nns", "s"),
-        ("s", "nn?", "s"),
-        ("s", "nndss", "d"),
-        ("s", "nnnss", "n"),
-    ],
-)
-def test_it_takes_t_nodes_to_move_the_mode(world, before, reported, after):
-    host, modes = world.enrol()[0]._host, {mode[0]: mode.value for mode in Mode}
-    host.note("mode", modes[before])
-    host.hear_modes(modes.get(letter, "unknown") for letter in reported)
-    assert host.mode == modes[after]
-
-
-def test_observed_signals_are_counted_and_change_nothing(world, enrolled):
-    vault, _, home = enrolled
-    sealed = vault.seal(b"notes")
-    world.open(home).observe_signals()
-    with pytest.warns(UserWarning, match="only observed"):
-        assert spike(vault) == [False] * 3
-    assert (vault.posture().signals, vault.posture().observed_spikes) == (3, 1)
-    assert advice(vault) == (False,) * 3
-    assert vault.memory.recall("Quoxal") and vault.status(sealed.id).gates["harm"]
-    vault.observe_signals(False)
-    assert spike(vault) == [False, False, True]
-
-
-@pytest.fixture
-def vaults(world):
-    return Vaults(world.folder / "root", keep_open=2, clock=world.clock, transport=Wire(world))
-
-
-def test_five_ids_are_five_people_and_erasing_one_leaves_the_rest(world, vaults):
-    people = ["john_doe", "john-doe", "John_Doe", "%", "../x"]
-    created = {name: vaults.create(name, network=world.network_file) for name in people}
-    for name, (vault, _) in created.items():  # most of which have been evicted by now
-        vault.memory.remember(f"I am {name}")
-        assert vaults.home(name).parent.parent == world.folder / "root"
-    checkpoint = vaults["%"].memory.checkpoint()
-
-    with pytest.raises(Invalid):
-        vaults.erase("%", created["../x"][1])
-    assert vaults["%"].memory.items()
-    certificates = vaults.erase("%", created["%"][1])
-    assert len(certificates) == 2 and checkpoint.id in [each.id for each in certificates]
-    assert "%" not in vaults and not vaults.home("%").exists()
-    with pytest.raises(seed.Erased):
-        created["%"][0].memory.remember("through an old handle")
-    for name in set(people) - {"%"}:
-        assert texts(vaults[name].memory.items()) == [f"I am {name}"]
-
-
-@pytest.mark.filterwarnings("ignore:not yet effective")
-def test_a_home_stays_until_its_erasure_is_final(world, vaults):
-    vault, phrase = vaults.create("ann", network=world.network_file)
-    vault.seal(b"notes")
-    world.crash(*list(world.nodes)[:3])
-    with pytest.raises(seed.Unavailable):
-        vaults.erase("ann", phrase)
-    assert "ann" in vaults
-
-
-@pytest.mark.filterwarnings("ignore:live memory needs attention")
-def test_a_damaged_store_does_not_block_erasure(world, vaults):
-    vault, phrase = vaults.create("ann", network=world.network_file)
-    vault.memory.start()
-    next(vaults.home("ann").glob("memory/*.db")).write_bytes(b"x" * 4096)
-    assert vaults.erase("ann", phrase) == [] and "ann" not in vaults
-
-
-@pytest.mark.parametrize("participant", ["", " ", None, 7, "x" * 2000, "a stranger"])
-def test_a_bad_or_unknown_id_is_refused(vaults, participant):
-    with pytest.raises(Invalid):
-        vaults[participant]
-
-
-def test_few_stores_stay_open_however_many_are_used(world, vaults):
-    for name in "abcde":
-        vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
-    assert len(list((world.folder / "root").rglob("*.db-wal"))) == 2
-
-
-def test_one_participant_never_waits_for_anothers_batch(world, vaults):
-    for name in "bca":
-        vaults.create(name, network=world.network_file)
-    with ThreadPoolExecutor(1) as pool, vaults["a"].memory.batch():
-        evicting = pool.submit(lambda: [vaults[name].memory.items() for name in "bc"])
-        assert evicting.result(60) == [[], []]
-
-
-def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_call_no_node(world, vaults):
-    for name in "abc":
-        vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
-    assert vaults.sync() == 0
-    calls = []
-    world.route = lambda call: calls.append(call) or world.deliver(call)
-    assert vaults.sync() == 0 and calls == []
-    seed_id = vaults["a"].memory.go_dark()
-    (vaults.home("b") / "network.json").write_text("{")
-    with pytest.warns(UserWarning, match="could not be synced"):
-        assert vaults.sync() == 1
-    assert vaults["a"].status(seed_id).state == "placed"
-
-
-def test_background_delivery_goes_on_through_failures(enrolled):
-    vault, _, _ = enrolled
-    seed_id, rounds, delivered = vault.memory.go_dark(), [], threading.Event()
-
-    class Flaky:
-        def sync(self):
-            rounds.append(None)
-            if len(rounds) == 1:
-                raise RuntimeError("unforeseen")
-            delivered.set()
-            return vault.sync()
-
-    with BackgroundSync(Flaky(), every="1ms") as background:
-        assert delivered.wait(60)
-    assert (background.pending, background.error) == (0, None)
-    assert vault.status(seed_id).state == "placed"
-
-
-@pytest.mark.parametrize(
-    ("blocking", "twin", "apart"),
-    [
-        (Vault, AsyncVault, {"memory"}),
-        (Memory, AsyncMemory, {"batch", "records"}),
-        (Consolidations, AsyncConsolidations, set()),
-    ],
-)
-def test_every_method_has_an_async_twin(blocking, twin, apart):
-    for name in {name for name in vars(blocking) if name[0] != "_"} - apart:
-        assert inspect.iscoroutinefunction(getattr(twin, name)), name
-    assert {name for name in vars(twin) if name[0] != "_"} <= vars(blocking).keys()
-
-
-def test_an_async_spike_does_not_queue_behind_other_calls(enrolled):
-    async def run():
-        loop, release = asyncio.get_running_loop(), threading.Event()
-        loop.set_default_executor(ThreadPoolExecutor(1))
-        async with AsyncVault(enrolled[0]) as vault:
-            assert texts(await vault.memory.recall("Quoxal")) == ["Met Quoxal"]
-            busy = loop.run_in_executor(None, release.wait, 60)
-            spikes = [(await vault.signal("coercion")).spike for _ in range(3)]
-            assert spikes[-1] and not busy.done()
-            release.set()
-            with pytest.raises(Dormant):
-                await vault.memory.recall("Quoxal")
-
-    asyncio.run(run())
-
-
-def test_importing_the_sdk_or_the_seal_command_loads_no_store_and_no_extra():
-    code = "import sys, seed, seed.commands.sealing; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    heavy = {"sqlcipher3", "prov", "numpy", "onnxruntime", "mcp", "langgraph", "agents"}
-    assert "seed.vault" in loaded and heavy.isdisjoint(loaded)
-
-
-@pytest.mark.parametrize(("model", "target"), [(str, 0.66), (embedding_model, 0.72)])
-def test_evidence_recall_on_locomo_meets_its_target(world, model, target):
-    shares = []
-    for sample in json.loads(shared("locomo-3.json").read_bytes()):
-        memory = world.enrol()[0].memory
-        memory.configure(embedding_model=model())
-        shares += recall.shares(sample, recall.by_memory(memory, recall.turns_of(sample)))
-    assert statistics.mean(shares) >= target
-
-
-def test_the_benchmark_reports_its_ratios(monkeypatch, capsys):
-    arguments = ["bench", "--items", "50", "--megabytes", "2", "--rounds", "1"]
-    monkeypatch.setattr(sys, "argv", arguments)
-    monkeypatch.setattr(speed, "_QUERIES", 3)
-    speed.main()
-    assert sum(line.endswith("x") for line in capsys.readouterr().out.splitlines()) == 4
