@@ -13,7 +13,7 @@ from typing import cast
 from governance.rules import deed, placement
 from governance.rules.circles import longest_inactivity
 from governance.rules.network import Network
-from seed import circles, payload
+from seed import circles, contact, payload
 from seed.host import Host
 from seed.keyring import checked_text, owner_box_context
 from seed.outbox import Entry
@@ -85,15 +85,14 @@ class Draft:
         scalar, owner_secret = sharing.random_scalar(), Secret.random()
         commitments, shares = sharing.deal(scalar, threshold, len(holders))
         key = payload.seed_key(Secret(scalar.to_bytes(32, "little")), owner_secret, self.seed_id)
-        note = keyring.document.contact_note.encode()
         owner_box = pb.OwnerBox(
             secret=owner_secret.reveal(),
             owner_seed=self._owner_seed.reveal(),
             label=terms.label,
             content=terms.content,
             sealed_ms=max(self._host.clock.wall(), 0),
-            contact=pb.Opening(salt=secrets.token_bytes(32), value=note),
         )
+        contact_commitment = contact.provide(keyring, owner_box)
         longest = longest_inactivity(self._retention, self._time_lock, network.parameters)
         kin, heirs = circles.from_keyring(keyring.document, owner_box, self.seed_id, longest)
         owner_box.kin_box = kin.box
@@ -115,7 +114,7 @@ class Draft:
             retention_ms=self._retention,
             resting=terms.resting,
             descriptor_key=SigningKey(Secret(self.keys.descriptor_seed)).public,
-            contact_commitment=deed.commit("contact", owner_box.contact),
+            contact_commitment=contact_commitment,
             owner_box=boxes.seal(
                 keyring.document.box_key,
                 boxes.pad(owner_box.SerializeToString(), deed.OWNER_BOX_PLAIN),

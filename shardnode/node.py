@@ -123,6 +123,7 @@ class Node:
             edition=core.network.edition,
             ready=core.is_ready(),
             clock_trusted=core.trusts_clock(),
+            wall_ms=core.now().wall,
             live_peers=sorted(core.live() - {core.name}),
             mode=core.mode(),
             live_entropy=core.live_entropy(),

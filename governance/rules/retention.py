@@ -7,6 +7,8 @@ from seedwire.v1.holding_pb2 import Retention
 from seedwire.v1.statement_pb2 import Renewal
 
 WARN_AHEAD = 30 * DAY
+SPIKE_NONCE = b"harm-spike"
+"""How the nonce of a Harm Spike's hold begins. A hold can never gain a field to say so."""
 
 
 def left(retention: Retention, now: Moment) -> int:

@@ -28,7 +28,7 @@ from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seedwire/v1/files.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/circle.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"g\n\x0bNetworkFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12)\n\tdirectory\x18\x03 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x11\n\tadmission\x18\x04 \x01(\x0c\"\xb1\x02\n\x0bKeyringFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07\x62ox_key\x18\x02 \x01(\x0c\x12\x12\n\nfinder_key\x18\x03 \x01(\x0c\x12\x12\n\nguard_root\x18\x04 \x01(\x0c\x12\x13\n\x0bguard_epoch\x18\x05 \x01(\r\x12\x14\n\x0c\x63ontact_note\x18\x06 \x01(\t\x12\x15\n\rrest_on_spike\x18\x07 \x01(\x08\x12)\n\x07network\x18\x08 \x01(\x0b\x32\x18.seedwire.v1.NetworkFile\x12\x12\n\nnext_index\x18\t \x01(\r\x12\x12\n\nkin_digest\x18\n \x01(\x0c\x12\x0f\n\x07kin_box\x18\x0b \x01(\x0c\x12 \n\x05heirs\x18\x0c \x01(\x0b\x32\x11.seedwire.v1.Plan\x12\x11\n\theirs_key\x18\r \x01(\x0c\"\xd5\x01\n\nParcelFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12!\n\x04\x64\x65\x65\x64\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x39\n\tenvelopes\x18\x03 \x03(\x0b\x32&.seedwire.v1.ParcelFile.EnvelopesEntry\x12\'\n\ndescriptor\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Signed\x1a\x30\n\x0e\x45nvelopesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"N\n\x0e\x46rozenKeysFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x13\n\x0bpayload_key\x18\x02 \x01(\x0c\x12\x17\n\x0f\x64\x65scriptor_seed\x18\x03 \x01(\x0c\"H\n\x0eInvitationFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x03 \x01(\x0c\"\x8e\x01\n\nTicketFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12$\n\x07\x63onsent\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x07\x63ontent\x18\x04 \x01(\x0e\x32\x14.seedwire.v1.Content\x12\x12\n\nsecret_box\x18\x05 \x01(\x0c\"\xba\x01\n\x0c\x45videnceFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\x0c\x12\x0f\n\x07seed_id\x18\x03 \x01(\x0c\x12\"\n\x07subject\x18\x04 \x01(\x0b\x32\x11.seedwire.v1.Fact\x12 \n\x05\x66\x61\x63ts\x18\x05 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\r\n\x05nonce\x18\x06 \x01(\x0c\x12#\n\x06proofs\x18\x07 \x03(\x0b\x32\x13.seedwire.v1.Signed\"A\n\nMemberFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06member\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Member\"b\n\rMemberKeyFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06member\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Member\x12\x0e\n\x06secret\x18\x03 \x01(\x0c\x12\x0c\n\x04salt\x18\x04 \x01(\x0c\"^\n\x08NodeFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x1f\n\x04node\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Node\x12!\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x9e\x01\n\x0cIdentityFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x1f\n\x04node\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Node\x12!\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x14\n\x0csigning_seed\x18\x04 \x01(\x0c\x12\x0f\n\x07tls_key\x18\x05 \x01(\t\x12\x13\n\x0binbox_seeds\x18\x06 \x03(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seedwire/v1/files.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/circle.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"g\n\x0bNetworkFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12)\n\tdirectory\x18\x03 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x11\n\tadmission\x18\x04 \x01(\x0c\"\xc7\x02\n\x0bKeyringFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07\x62ox_key\x18\x02 \x01(\x0c\x12\x12\n\nfinder_key\x18\x03 \x01(\x0c\x12\x12\n\nguard_root\x18\x04 \x01(\x0c\x12\x13\n\x0bguard_epoch\x18\x05 \x01(\r\x12\x14\n\x0c\x63ontact_note\x18\x06 \x01(\t\x12\x15\n\rrest_on_spike\x18\x07 \x01(\x08\x12\x14\n\x0crest_refused\x18\x0e \x01(\x08\x12)\n\x07network\x18\x08 \x01(\x0b\x32\x18.seedwire.v1.NetworkFile\x12\x12\n\nnext_index\x18\t \x01(\r\x12\x12\n\nkin_digest\x18\n \x01(\x0c\x12\x0f\n\x07kin_box\x18\x0b \x01(\x0c\x12 \n\x05heirs\x18\x0c \x01(\x0b\x32\x11.seedwire.v1.Plan\x12\x11\n\theirs_key\x18\r \x01(\x0c\"\xfb\x01\n\nParcelFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12!\n\x04\x64\x65\x65\x64\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x39\n\tenvelopes\x18\x03 \x03(\x0b\x32&.seedwire.v1.ParcelFile.EnvelopesEntry\x12\'\n\ndescriptor\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x16\n\ttag_index\x18\x05 \x01(\rH\x00\x88\x01\x01\x1a\x30\n\x0e\x45nvelopesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x42\x0c\n\n_tag_index\"N\n\x0e\x46rozenKeysFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x13\n\x0bpayload_key\x18\x02 \x01(\x0c\x12\x17\n\x0f\x64\x65scriptor_seed\x18\x03 \x01(\x0c\"H\n\x0eInvitationFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x03 \x01(\x0c\"\x8e\x01\n\nTicketFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12$\n\x07\x63onsent\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x07\x63ontent\x18\x04 \x01(\x0e\x32\x14.seedwire.v1.Content\x12\x12\n\nsecret_box\x18\x05 \x01(\x0c\"\xba\x01\n\x0c\x45videnceFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\x0c\x12\x0f\n\x07seed_id\x18\x03 \x01(\x0c\x12\"\n\x07subject\x18\x04 \x01(\x0b\x32\x11.seedwire.v1.Fact\x12 \n\x05\x66\x61\x63ts\x18\x05 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\r\n\x05nonce\x18\x06 \x01(\x0c\x12#\n\x06proofs\x18\x07 \x03(\x0b\x32\x13.seedwire.v1.Signed\"A\n\nMemberFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06member\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Member\"b\n\rMemberKeyFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06member\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Member\x12\x0e\n\x06secret\x18\x03 \x01(\x0c\x12\x0c\n\x04salt\x18\x04 \x01(\x0c\"^\n\x08NodeFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x1f\n\x04node\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Node\x12!\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x9e\x01\n\x0cIdentityFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x1f\n\x04node\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Node\x12!\n\x04\x63\x61rd\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x14\n\x0csigning_seed\x18\x04 \x01(\x0c\x12\x0f\n\x07tls_key\x18\x05 \x01(\t\x12\x13\n\x0binbox_seeds\x18\x06 \x03(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,25 +40,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NETWORKFILE']._serialized_start=143
   _globals['_NETWORKFILE']._serialized_end=246
   _globals['_KEYRINGFILE']._serialized_start=249
-  _globals['_KEYRINGFILE']._serialized_end=554
-  _globals['_PARCELFILE']._serialized_start=557
-  _globals['_PARCELFILE']._serialized_end=770
-  _globals['_PARCELFILE_ENVELOPESENTRY']._serialized_start=722
-  _globals['_PARCELFILE_ENVELOPESENTRY']._serialized_end=770
-  _globals['_FROZENKEYSFILE']._serialized_start=772
-  _globals['_FROZENKEYSFILE']._serialized_end=850
-  _globals['_INVITATIONFILE']._serialized_start=852
-  _globals['_INVITATIONFILE']._serialized_end=924
-  _globals['_TICKETFILE']._serialized_start=927
-  _globals['_TICKETFILE']._serialized_end=1069
-  _globals['_EVIDENCEFILE']._serialized_start=1072
-  _globals['_EVIDENCEFILE']._serialized_end=1258
-  _globals['_MEMBERFILE']._serialized_start=1260
-  _globals['_MEMBERFILE']._serialized_end=1325
-  _globals['_MEMBERKEYFILE']._serialized_start=1327
-  _globals['_MEMBERKEYFILE']._serialized_end=1425
-  _globals['_NODEFILE']._serialized_start=1427
-  _globals['_NODEFILE']._serialized_end=1521
-  _globals['_IDENTITYFILE']._serialized_start=1524
-  _globals['_IDENTITYFILE']._serialized_end=1682
+  _globals['_KEYRINGFILE']._serialized_end=576
+  _globals['_PARCELFILE']._serialized_start=579
+  _globals['_PARCELFILE']._serialized_end=830
+  _globals['_PARCELFILE_ENVELOPESENTRY']._serialized_start=768
+  _globals['_PARCELFILE_ENVELOPESENTRY']._serialized_end=816
+  _globals['_FROZENKEYSFILE']._serialized_start=832
+  _globals['_FROZENKEYSFILE']._serialized_end=910
+  _globals['_INVITATIONFILE']._serialized_start=912
+  _globals['_INVITATIONFILE']._serialized_end=984
+  _globals['_TICKETFILE']._serialized_start=987
+  _globals['_TICKETFILE']._serialized_end=1129
+  _globals['_EVIDENCEFILE']._serialized_start=1132
+  _globals['_EVIDENCEFILE']._serialized_end=1318
+  _globals['_MEMBERFILE']._serialized_start=1320
+  _globals['_MEMBERFILE']._serialized_end=1385
+  _globals['_MEMBERKEYFILE']._serialized_start=1387
+  _globals['_MEMBERKEYFILE']._serialized_end=1485
+  _globals['_NODEFILE']._serialized_start=1487
+  _globals['_NODEFILE']._serialized_end=1581
+  _globals['_IDENTITYFILE']._serialized_start=1584
+  _globals['_IDENTITYFILE']._serialized_end=1742
 # @@protoc_insertion_point(module_scope)

@@ -23,7 +23,7 @@ class NetworkFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., id: _Optional[str] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., admission: _Optional[bytes] = ...) -> None: ...
 
 class KeyringFile(_message.Message):
-    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "rest_on_spike", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key")
+    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "rest_on_spike", "rest_refused", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     BOX_KEY_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,7 @@ class KeyringFile(_message.Message):
     GUARD_EPOCH_FIELD_NUMBER: _ClassVar[int]
     CONTACT_NOTE_FIELD_NUMBER: _ClassVar[int]
     REST_ON_SPIKE_FIELD_NUMBER: _ClassVar[int]
+    REST_REFUSED_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     NEXT_INDEX_FIELD_NUMBER: _ClassVar[int]
     KIN_DIGEST_FIELD_NUMBER: _ClassVar[int]
@@ -44,16 +45,17 @@ class KeyringFile(_message.Message):
     guard_epoch: int
     contact_note: str
     rest_on_spike: bool
+    rest_refused: bool
     network: NetworkFile
     next_index: int
     kin_digest: bytes
     kin_box: bytes
     heirs: _circle_pb2.Plan
     heirs_key: bytes
-    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., rest_on_spike: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., rest_on_spike: _Optional[bool] = ..., rest_refused: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ...) -> None: ...
 
 class ParcelFile(_message.Message):
-    __slots__ = ("format", "deed", "envelopes", "descriptor")
+    __slots__ = ("format", "deed", "envelopes", "descriptor", "tag_index")
     class EnvelopesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -65,11 +67,13 @@ class ParcelFile(_message.Message):
     DEED_FIELD_NUMBER: _ClassVar[int]
     ENVELOPES_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    TAG_INDEX_FIELD_NUMBER: _ClassVar[int]
     format: str
     deed: _signed_pb2.Signed
     envelopes: _containers.ScalarMap[str, bytes]
     descriptor: _signed_pb2.Signed
-    def __init__(self, format: _Optional[str] = ..., deed: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., envelopes: _Optional[_Mapping[str, bytes]] = ..., descriptor: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+    tag_index: int
+    def __init__(self, format: _Optional[str] = ..., deed: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., envelopes: _Optional[_Mapping[str, bytes]] = ..., descriptor: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., tag_index: _Optional[int] = ...) -> None: ...
 
 class FrozenKeysFile(_message.Message):
     __slots__ = ("format", "payload_key", "descriptor_seed")

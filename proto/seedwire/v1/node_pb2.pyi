@@ -50,7 +50,7 @@ class ReportRequest(_message.Message):
     def __init__(self, inquiry: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
-    __slots__ = ("edition", "ready", "clock_trusted", "live_peers", "mode", "live_entropy", "alerts", "counts")
+    __slots__ = ("edition", "ready", "clock_trusted", "live_peers", "mode", "live_entropy", "alerts", "counts", "wall_ms")
     class CountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -66,6 +66,7 @@ class ReportResponse(_message.Message):
     LIVE_ENTROPY_FIELD_NUMBER: _ClassVar[int]
     ALERTS_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
+    WALL_MS_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     ready: bool
     clock_trusted: bool
@@ -74,7 +75,8 @@ class ReportResponse(_message.Message):
     live_entropy: float
     alerts: _containers.RepeatedCompositeFieldContainer[Alert]
     counts: _containers.ScalarMap[str, int]
-    def __init__(self, edition: _Optional[bytes] = ..., ready: _Optional[bool] = ..., clock_trusted: _Optional[bool] = ..., live_peers: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., live_entropy: _Optional[float] = ..., alerts: _Optional[_Iterable[_Union[Alert, _Mapping]]] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    wall_ms: int
+    def __init__(self, edition: _Optional[bytes] = ..., ready: _Optional[bool] = ..., clock_trusted: _Optional[bool] = ..., live_peers: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., live_entropy: _Optional[float] = ..., alerts: _Optional[_Iterable[_Union[Alert, _Mapping]]] = ..., counts: _Optional[_Mapping[str, int]] = ..., wall_ms: _Optional[int] = ...) -> None: ...
 
 class Alert(_message.Message):
     __slots__ = ("kind", "message")
@@ -145,7 +147,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +160,7 @@ class StatusResponse(_message.Message):
     WAKES_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     SILENT_MS_FIELD_NUMBER: _ClassVar[int]
+    SPIKES_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
@@ -170,7 +173,8 @@ class StatusResponse(_message.Message):
     wakes: _containers.RepeatedCompositeFieldContainer[WakeStatus]
     mode: str
     silent_ms: int
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ...) -> None: ...
+    spikes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")

@@ -19,7 +19,7 @@ CONTENT_FOLDER: Content
 CONTENT_MEMORY: Content
 
 class Deed(_message.Message):
-    __slots__ = ("owner_key", "charter_version", "threshold", "holders", "commitments", "guard_key", "guard_epoch", "tag", "time_lock_ms", "retention_ms", "resting", "descriptor_key", "contact_commitment", "owner_box", "key_box", "kin_commitment", "heirs_commitment", "heirs_box")
+    __slots__ = ("owner_key", "charter_version", "threshold", "holders", "commitments", "guard_key", "guard_epoch", "tag", "time_lock_ms", "retention_ms", "resting", "descriptor_key", "contact_commitment", "owner_box", "key_box", "kin_commitment", "heirs_commitment", "heirs_box", "rests_on_spike")
     OWNER_KEY_FIELD_NUMBER: _ClassVar[int]
     CHARTER_VERSION_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +38,7 @@ class Deed(_message.Message):
     KIN_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     HEIRS_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     HEIRS_BOX_FIELD_NUMBER: _ClassVar[int]
+    RESTS_ON_SPIKE_FIELD_NUMBER: _ClassVar[int]
     owner_key: bytes
     charter_version: int
     threshold: int
@@ -56,7 +57,8 @@ class Deed(_message.Message):
     kin_commitment: bytes
     heirs_commitment: bytes
     heirs_box: bytes
-    def __init__(self, owner_key: _Optional[bytes] = ..., charter_version: _Optional[int] = ..., threshold: _Optional[int] = ..., holders: _Optional[_Iterable[str]] = ..., commitments: _Optional[_Iterable[bytes]] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., tag: _Optional[bytes] = ..., time_lock_ms: _Optional[int] = ..., retention_ms: _Optional[int] = ..., resting: _Optional[bool] = ..., descriptor_key: _Optional[bytes] = ..., contact_commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ..., key_box: _Optional[bytes] = ..., kin_commitment: _Optional[bytes] = ..., heirs_commitment: _Optional[bytes] = ..., heirs_box: _Optional[bytes] = ...) -> None: ...
+    rests_on_spike: bool
+    def __init__(self, owner_key: _Optional[bytes] = ..., charter_version: _Optional[int] = ..., threshold: _Optional[int] = ..., holders: _Optional[_Iterable[str]] = ..., commitments: _Optional[_Iterable[bytes]] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., tag: _Optional[bytes] = ..., time_lock_ms: _Optional[int] = ..., retention_ms: _Optional[int] = ..., resting: _Optional[bool] = ..., descriptor_key: _Optional[bytes] = ..., contact_commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ..., key_box: _Optional[bytes] = ..., kin_commitment: _Optional[bytes] = ..., heirs_commitment: _Optional[bytes] = ..., heirs_box: _Optional[bytes] = ..., rests_on_spike: _Optional[bool] = ...) -> None: ...
 
 class OwnerBox(_message.Message):
     __slots__ = ("secret", "owner_seed", "label", "content", "sealed_ms", "contact", "kin_box")

@@ -34,16 +34,20 @@ class Erasure(_message.Message):
     def __init__(self, owner_key: _Optional[bytes] = ..., tag: _Optional[bytes] = ..., roster: _Optional[_Union[_seed_pb2.Roster, _Mapping]] = ...) -> None: ...
 
 class Renewal(_message.Message):
-    __slots__ = ("seed_id", "sequence", "retention_ms", "rest")
+    __slots__ = ("seed_id", "sequence", "retention_ms", "rest", "rests_on_spike", "supersedes")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     RETENTION_MS_FIELD_NUMBER: _ClassVar[int]
     REST_FIELD_NUMBER: _ClassVar[int]
+    RESTS_ON_SPIKE_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     sequence: int
     retention_ms: int
     rest: bool
-    def __init__(self, seed_id: _Optional[bytes] = ..., sequence: _Optional[int] = ..., retention_ms: _Optional[int] = ..., rest: _Optional[bool] = ...) -> None: ...
+    rests_on_spike: bool
+    supersedes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, seed_id: _Optional[bytes] = ..., sequence: _Optional[int] = ..., retention_ms: _Optional[int] = ..., rest: _Optional[bool] = ..., rests_on_spike: _Optional[bool] = ..., supersedes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Retirement(_message.Message):
     __slots__ = ("seed_id", "guard_key", "guard_epoch")
