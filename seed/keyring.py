@@ -44,6 +44,33 @@ class Keyring:
             raise Corrupt("the keyring is damaged: export it again, or restore from the card")
         checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
 
+    @property
+    def rests(self) -> bool:
+        """The standing instruction to Rest holds until the participant refuses it."""
+        return not self.document.rest_refused
+
+    @property
+    def rest_is_answered(self) -> bool:
+        return self.document.rest_on_spike or self.document.rest_refused
+
+    @property
+    def has_note(self) -> bool:
+        return bool(self.document.contact_note)
+
+    def bare(self) -> "Keyring":
+        """The same keys and the same answer about Rest, with no note, kin or heirs."""
+        old = self.document
+        return Keyring(
+            KeyringFile(
+                box_key=old.box_key,
+                finder_key=old.finder_key,
+                guard_root=old.guard_root,
+                guard_epoch=old.guard_epoch,
+                rest_on_spike=old.rest_on_spike,
+                rest_refused=old.rest_refused,
+            )
+        )
+
     def tag(self, index: int) -> bytes:
         return derive(Secret(self.document.finder_key), "tag", index.to_bytes(4, "big")).reveal()
 
@@ -70,8 +97,9 @@ class Root:
         self.box_key = BoxKey(derive(self._secret, "participant-box"))
 
     def keyring(
-        self, epoch: int, *, contact_note: str = "", rest_on_spike: bool = False
+        self, epoch: int, *, contact_note: str = "", rest_on_spike: bool | None = None
     ) -> Keyring:
+        """`rest_on_spike` is the participant's answer about Rest, or None if they gave none."""
         if epoch > MAX_GUARD_EPOCH:
             raise Invalid("this phrase has used all of its keyrings: enrol anew")
         document = KeyringFile(
@@ -80,7 +108,8 @@ class Root:
             guard_root=derive(self._secret, "guard-root", epoch.to_bytes(4, "big")).reveal(),
             guard_epoch=epoch,
             contact_note=checked_text(contact_note, MAX_CONTACT_NOTE, "contact note"),
-            rest_on_spike=rest_on_spike,
+            rest_on_spike=bool(rest_on_spike),
+            rest_refused=rest_on_spike is not None and not rest_on_spike,
         )
         return Keyring(document)
 
