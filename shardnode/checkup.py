@@ -1,6 +1,5 @@
 """What `node check` tests. It changes no state, and needs no running node."""
 
-import os
 import secrets
 import shutil
 import sqlite3
@@ -16,7 +15,7 @@ from typing import Literal
 from governance import network_file
 from governance.rules import timekeeping
 from governance.rules.network import Network
-from seedwire import durations, rpc, signing
+from seedwire import durations, files, rpc, signing
 from seedwire.clock import Clock
 from seedwire.errors import DeepSeedError
 from seedwire.limits import GIB, MIB
@@ -93,7 +92,7 @@ class Checkup:
         try:
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
                 probe.write(bytes(4096))
-                os.fsync(probe.fileno())
+                files.fsync(probe.fileno())
         except OSError as error:
             yield Finding("disk", "failed", f"cannot write in {folder}: {error.strerror}")
         else:

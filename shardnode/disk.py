@@ -60,6 +60,8 @@ class FolderDisk:
             """
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = FULL;
+            PRAGMA fullfsync = ON;  -- on macOS, as files.fsync does
+            PRAGMA checkpoint_fullfsync = ON;
             PRAGMA secure_delete = ON;
             PRAGMA wal_autocheckpoint = 256;  -- 1 MiB, which the reserve can cover
             """
@@ -90,7 +92,7 @@ class FolderDisk:
 
     def sync(self, name: str, *, created: bool = False) -> None:
         with os.fdopen(self._open(name), "rb", buffering=0) as file:
-            os.fsync(file.fileno())
+            files.fsync(file.fileno())
         if created:
             files.sync_folder((self._folder / name).parent)
 

@@ -10,7 +10,6 @@ from seed.memory import consent, forgetting, items, limits
 from seed.memory.cm2 import envelope, session
 from seed.memory.cm2.session import ACTS, LOCAL, Session
 from seed.memory.database import Row, Transaction
-from seed.memory.interchange import outputs
 from seed.memory.interchange.intake import source_of
 from seed.memory.store import Store
 from seedwire import files
@@ -284,7 +283,7 @@ class CM2:
                 self._store.give_way()
                 found = session.opened(tx, row)
                 name = ".".join(map(str, filter(None, (uuid, found.version, found.table))))
-                with outputs.creating(folder / name) as file:
+                with files.creating(folder / name, hide=False) as file:
                     file.write(found.text.encode())
         files.sync_folder(folder.absolute().parent)
 

@@ -13,7 +13,7 @@ from seed.memory.database import NEVER, RESTORED, Row, Transaction
 from seed.memory.interchange import outputs
 from seed.memory.model import Exported, ExportFormat
 from seed.memory.store import Store
-from seedwire import durations
+from seedwire import durations, files
 from seedwire.errors import Unavailable, disk_errors
 from seedwire.limits import MIB
 
@@ -174,5 +174,5 @@ def run(store: Store, into: Path | BinaryIO, format: ExportFormat) -> Exported:
     if not isinstance(into, Path):
         return _write(store, into, format)
     # A file keeps nobody waiting, so it gets one transaction, and with that one moment's state.
-    with outputs.creating(into) as file, store.transaction(durable=False):
+    with files.creating(into, hide=False) as file, store.transaction(durable=False):
         return _write(store, file, format)
