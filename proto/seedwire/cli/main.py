@@ -3,8 +3,11 @@
 import gc
 import json
 import os
+import signal
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -128,8 +131,33 @@ def run(arguments: list[str]) -> int:
     return report.exit_status
 
 
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP clean up as Ctrl-C does. The process then still dies of the signal."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        # A terminal that closes can send SIGHUP twice, and the second must not stop the cleaning.
+        if number != signal.SIGHUP or len(received) == 1:
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # under nohup, SIGHUP stays ignored
+            signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is interrupt:
+                signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines name clients' addresses
     # A command's modules live as long as it does, so no collection need ever look through them.
     gc.disable()
-    sys.exit(run(sys.argv[1:]))
+    with _unwinding_on_signals():
+        sys.exit(run(sys.argv[1:]))
