@@ -70,11 +70,8 @@ def forget(tx: Transaction, ids: Sequence[str], source: str | None, *, dry_run: 
     report = Forgotten(
         tuple(item for item in gone if item.expires > tx.now),
         tuple(_consolidations(tx, many(doomed))),
-        tuple(
-            copy
-            for copy in tx.state.copies
-            if copy.dormant or (copy.taken >= oldest and copy.expires > tx.now)
-        ),
+        # Whatever its expiry: Rest or a renewal may have kept a seed without this host knowing.
+        tuple(copy for copy in tx.state.copies if copy.dormant or copy.taken >= oldest),
         _quotes(tx, {item.text for item in gone}),
     )
     if not dry_run:

@@ -90,11 +90,11 @@ def test_forget_names_the_checkpoints_that_still_hold_the_item(memory, clock):
     memory.checkpoint()
     clock.advance(1)
     item = memory.remember("Likes tea")
-    memory.checkpoint(retention="1d")
+    overdue = memory.checkpoint(retention="1d")  # it may have been put to Rest from elsewhere
     holding = memory.checkpoint(retention="3d")
     clock.advance(DAY)
-    (copy,) = memory.forget(item.id).copies
-    assert (copy.seed, copy.expires) == (holding.id, clock.now + 2 * DAY)
+    named = [(copy.seed, copy.expires) for copy in memory.forget(item.id).copies]
+    assert named == [(overdue.id, clock.now), (holding.id, clock.now + 2 * DAY)]
 
 
 def test_forget_names_the_threads_that_quote_the_item(memory):
