@@ -4,21 +4,19 @@ The root comes first, named `.`, and each folder is followed at once by all that
 directions reach every entry through its open parent, so neither can be led through a symlink.
 """
 
-# Path.iterdir cannot list an open descriptor.
-# ruff: noqa: PTH208
-
 import errno
 import os
 import re
 import stat
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from tarfile import BLOCKSIZE, DIRTYPE, REGTYPE, SYMTYPE, XHDTYPE
+from typing import BinaryIO
 
 from seedwire import files
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
@@ -32,6 +30,9 @@ _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _RECORD = re.compile(rb"(\d{1,6}) ([^=]+)=")
 _SIZE = re.compile(rb"\d{1,18}")
 _TIME = re.compile(rb"-?\d{1,18}(\.\d{1,30})?")
+
+Watch = Callable[[tuple[str, ...], Iterable[bytes]], Iterable[bytes]]
+"""Is given an entry's path within the folder and its content, and passes the content on."""
 
 
 @contextmanager
@@ -66,15 +67,15 @@ def check_depth(path: Path, depth: int) -> None:
         raise Invalid(f"{shown(path)} is over {MAX_DEPTH} levels deep: move it up, or archive it")
 
 
-def pack(root: Path) -> Iterator[bytes]:
+def pack(root: Path, watch: Watch = lambda _, content: content) -> Iterator[bytes]:
     """Everything in a folder, or an error: nothing is skipped."""
     # The root alone may be a symlink, since the caller named it.
     with reading(root), opened(root, None, os.O_RDONLY | os.O_DIRECTORY) as folder:
-        yield from _pack_folder(folder, root, ())
+        yield from _pack_folder(folder, root, (), watch)
     yield bytes(2 * BLOCKSIZE)
 
 
-def _pack_folder(folder: int, root: Path, parts: tuple[str, ...]) -> Iterator[bytes]:
+def _pack_folder(folder: int, root: Path, parts: tuple[str, ...], watch: Watch) -> Iterator[bytes]:
     yield _header(parts, DIRTYPE, os.fstat(folder))
     for name in sorted(os.listdir(folder), key=os.fsencode):
         inner = (*parts, name)
@@ -83,15 +84,18 @@ def _pack_folder(folder: int, root: Path, parts: tuple[str, ...]) -> Iterator[by
         with reading(path):
             status = os.lstat(name, dir_fd=folder)
             if stat.S_ISLNK(status.st_mode):
-                yield _header(inner, SYMTYPE, status, os.readlink(name, dir_fd=folder))
+                link = b"".join(watch(inner, [os.readlink(os.fsencode(name), dir_fd=folder)]))
+                yield _header(inner, SYMTYPE, status, link)
             elif stat.S_ISDIR(status.st_mode):
                 with opened(name, folder) as child:
-                    yield from _pack_folder(child, root, inner)
+                    yield from _pack_folder(child, root, inner, watch)
             elif stat.S_ISREG(status.st_mode):
                 # Without O_NONBLOCK, a pipe that took the file's place would hang this.
                 with opened(name, folder, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK) as file:
                     yield _header(inner, REGTYPE, status)
-                    yield from _pack_file(file, status.st_size, path)
+                    yield from watch(inner, _read_file(file, status.st_size, path))
+                if padding := -status.st_size % BLOCKSIZE:
+                    yield bytes(padding)
             else:
                 raise Invalid(
                     f"{shown(path)} is a socket, pipe or device, which cannot be sealed: "
@@ -99,7 +103,7 @@ def _pack_folder(folder: int, root: Path, parts: tuple[str, ...]) -> Iterator[by
                 )
 
 
-def _pack_file(file: int, size: int, path: Path) -> Iterator[bytes]:
+def _read_file(file: int, size: int, path: Path) -> Iterator[bytes]:
     left = size
     while left and (data := os.read(file, min(left, _READ_SIZE))):
         left -= len(data)
@@ -108,14 +112,14 @@ def _pack_file(file: int, size: int, path: Path) -> Iterator[bytes]:
         raise Invalid(
             f"{shown(path)} changed size while it was read: stop what writes to it, and try again"
         )
-    if padding := -size % BLOCKSIZE:
-        yield bytes(padding)
 
 
-def _header(parts: tuple[str, ...], kind: bytes, status: os.stat_result, link: str = "") -> bytes:
+def _header(
+    parts: tuple[str, ...], kind: bytes, status: os.stat_result, link: bytes = b""
+) -> bytes:
     # Going through bytes keeps a name the same whatever the locale.
     info = tarfile.TarInfo(os.fsencode("/".join(parts) or ".").decode("utf-8", "surrogateescape"))
-    info.linkname = os.fsencode(link).decode("utf-8", "surrogateescape")
+    info.linkname = link.decode("utf-8", "surrogateescape")
     info.type = kind
     info.mode = status.st_mode & _MODE_BITS
     info.size = status.st_size if kind == REGTYPE else 0
@@ -225,19 +229,56 @@ def _check_entry(info: tarfile.TarInfo, records: dict[bytes, bytes]) -> _Entry:
     return _Entry(parts, info.type, info.mode & _MODE_BITS, mtime_ns, int(size), link)
 
 
-def unpack(chunks: Iterable[bytes], target: Path) -> None:
-    """Make `target` appear, whole and synced, once `chunks` has ended without an error."""
+def unpack(
+    chunks: Iterable[bytes],
+    target: Path,
+    *,
+    staging: Callable[[Path], None] | None = None,
+    before_publish: Callable[[], None] | None = None,
+) -> None:
+    """Make `target` appear, whole and synced, once `chunks` has ended without an error.
+
+    A folder cannot be without a name, so it is built under a hidden one, and only when every chunk
+    has arrived. The callbacks are those of `files.creating`.
+    """
     files.check_free(target)
     try:
-        partial = Path(tempfile.mkdtemp(dir=target.parent, prefix=".deepseed-", suffix=".partial"))
-        try:
-            _build(_Archive(chunks), partial, target)
-        finally:
-            if partial.exists():
-                _discard(partial, None)
+        with _spooled(chunks, target.parent) as arrived:
+            partial = files.staging_path(target, staging)
+            try:
+                partial.mkdir(0o700)
+                _build(_Archive(arrived), partial, target, before_publish)
+            finally:
+                files.remove_staging(partial)
         files.sync_folder(target.parent)
     except OSError as error:
         raise _unwritable(target, error) from error
+
+
+@contextmanager
+def _spooled(chunks: Iterable[bytes], folder: Path) -> Iterator[Iterator[bytes]]:
+    """Take in every chunk, in files without names, and then hand them out again.
+
+    Each file is freed once it has been read. It holds about a quarter as much as those before it,
+    which keeps both their number and the extra space small.
+    """
+    parts: list[BinaryIO] = []
+
+    def read_back() -> Iterator[bytes]:
+        for part in parts:
+            with part:
+                part.seek(0)
+                while data := part.read(_READ_SIZE):
+                    yield data
+
+    with ExitStack() as stack:
+        size = full_at = 0
+        for chunk in chunks:
+            if size >= full_at:
+                parts.append(stack.enter_context(tempfile.TemporaryFile(dir=folder)))
+                full_at = size + max(size // 4, _READ_SIZE)
+            size += parts[-1].write(chunk)
+        yield read_back()
 
 
 def _unwritable(target: Path, error: OSError) -> DeepSeedError:
@@ -247,7 +288,9 @@ def _unwritable(target: Path, error: OSError) -> DeepSeedError:
     return Invalid(f"{cause}. Choose another path, and try again")
 
 
-def _build(archive: _Archive, partial: Path, target: Path) -> None:
+def _build(
+    archive: _Archive, partial: Path, target: Path, before_publish: Callable[[], None] | None
+) -> None:
     root = archive.entry()
     if root is None or root.parts or root.kind != DIRTYPE:
         raise _malformed("does not start with its root")
@@ -255,7 +298,9 @@ def _build(archive: _Archive, partial: Path, target: Path) -> None:
         if _unpack_folder(archive, folder, ()) is not None:
             raise _malformed("holds an entry outside the folder that it follows")
         # Some systems cannot rename a read-only folder, so the exact mode comes afterwards.
-        _finish(folder, root.mode | 0o700, root.mtime_ns)
+        _finish(folder, root.mode | 0o700, root.mtime_ns, last=True)
+        if before_publish:
+            before_publish()
         _publish(partial, target)
         if root.mode & 0o700 != 0o700:
             _finish(folder, root.mode, root.mtime_ns)
@@ -296,10 +341,14 @@ def _unpack_entry(archive: _Archive, folder: int, entry: _Entry) -> _Entry | Non
     return archive.entry()
 
 
-def _finish(descriptor: int, mode: int, mtime_ns: int) -> None:
-    os.fchmod(descriptor, mode)
+def _finish(descriptor: int, mode: int, mtime_ns: int, *, last: bool = False) -> None:
+    try:
+        os.fchmod(descriptor, mode)
+    except OSError as error:
+        if error.errno not in files.NOT_ON_THIS_DISK:
+            raise
     os.utime(descriptor, ns=(mtime_ns, mtime_ns))
-    os.fsync(descriptor)
+    files.fsync(descriptor, drive=last)
 
 
 def _publish(partial: Path, target: Path) -> None:
@@ -312,17 +361,6 @@ def _publish(partial: Path, target: Path) -> None:
     try:
         partial.rename(target)
     except BaseException:
-        target.rmdir()
+        with suppress(OSError):  # an interrupt can come just after the rename
+            target.rmdir()
         raise
-
-
-def _discard(name: str | Path, parent: int | None) -> None:
-    """Remove an unfinished folder, which `shutil.rmtree` cannot once part of it is read-only."""
-    os.chmod(name, 0o700, dir_fd=parent)
-    with opened(name, parent) as folder:
-        for child in os.listdir(folder):
-            if stat.S_ISDIR(os.lstat(child, dir_fd=folder).st_mode):
-                _discard(child, folder)
-            else:
-                os.unlink(child, dir_fd=folder)
-    os.rmdir(name, dir_fd=parent)

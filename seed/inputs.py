@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from seed import folder, payload, sealing
 from seed.results import Progress
+from seed.source import Source
 from seedwire.errors import Invalid
 from seedwire.layout import CHUNK
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, Content
@@ -20,7 +21,8 @@ class Input:
     content: Content
     blocks: Iterable[bytes]
     size: int | None = None
-    path: Path | None = None
+    source: Source | None = None
+    """What to remove once this has been read and sealed, if that was asked for."""
 
     def read(self, progress: Progress | None) -> Iterator[bytes]:
         done = 0
@@ -34,28 +36,36 @@ class Input:
             raise Invalid(f"cannot read what is to be sealed: {error.strerror or error}") from None
 
 
-def of(data: Sealable, home: Path) -> Input:
+def of(data: Sealable, home: Path, *, remove: bool = False) -> Input:
+    if isinstance(data, str | os.PathLike):
+        return _of_path(data, home, remove)
+    if remove:
+        raise Invalid("only a file or a folder can be removed")
     if isinstance(data, bytes | bytearray | memoryview):
         return Input(CONTENT_BYTES, [bytes(data)], memoryview(data).nbytes)
-    if isinstance(data, str | os.PathLike):
-        return _of_path(data, home)
     if not hasattr(data, "read"):
         raise Invalid("seal takes bytes, a path, or a file opened in binary mode")
     return Input(CONTENT_BYTES, _stream(data))
 
 
-def _of_path(named: str | os.PathLike[str], home: Path) -> Input:
+def _of_path(named: str | os.PathLike[str], home: Path, remove: bool) -> Input:
     if not os.path.exists(named):  # noqa: PTH110 (Path.exists raises on a long text)
         # Not quoted: a caller may have passed the memory itself as a str.
         raise Invalid("there is no such file or folder. To seal a text, pass it as bytes")
     path = Path(named)
-    if not path.is_dir():
-        size = path.stat().st_size if path.is_file() else None
-        payload.check_size(size or 0)
-        return Input(CONTENT_BYTES, sealing.file_blocks(path), size, path)
-    if home.resolve().is_relative_to(path.resolve()) or path.resolve() == home.resolve() / "outbox":
+    real, home = path.resolve(), home.resolve()
+    if path.is_dir() and (home.is_relative_to(real) or real == home / "outbox"):
         raise Invalid(f"{path} holds the vault's own files: seal what lies beside them")
-    return Input(CONTENT_FOLDER, folder.pack(path), path=path)
+    if remove and real.is_relative_to(home):
+        raise Invalid("the vault's own files cannot be removed: move the source out of the home")
+    source = Source(path) if remove else None
+    if path.is_dir():
+        blocks = folder.pack(path, source.watch) if source else folder.pack(path)
+        return Input(CONTENT_FOLDER, blocks, source=source)
+    size = path.stat().st_size if path.is_file() else None
+    payload.check_size(size or 0)
+    blocks = sealing.file_blocks(path)
+    return Input(CONTENT_BYTES, source.watch((), blocks) if source else blocks, size, source)
 
 
 def _stream(file: BinaryIO) -> Iterator[bytes]:

@@ -1,50 +1,76 @@
-"""Removing what was sealed, and nothing that was written since."""
+"""Removing what was sealed, and nothing that was written since.
+
+A write through a memory map moves no timestamp, so content is compared: each file is hashed as it is
+read for sealing, and again just before it is deleted.
+"""
 
 # Path.iterdir cannot list an open descriptor.
 # ruff: noqa: PTH208
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from blake3 import blake3
+
 from seed.folder import check_depth, opened, reading, shown
+from seedwire import files
 from seedwire.errors import Invalid
+from seedwire.limits import MIB
+
+_MOST_NAMED = 10  # paths in one warning
+
+
+class Why(Enum):
+    CHANGED = "these are new or have changed since they were read, and were kept"
+    UNDELETABLE = "these cannot be deleted, and were kept"
+    OTHER_LINKS = (
+        "these were deleted, but other hard links still hold their content "
+        "(`find FOLDER -inum INODE` shows them)"
+    )
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Content that is still on the disk after a removal."""
+
+    path: Path
+    why: Why
+    inode: int | None = None
+    """With OTHER_LINKS, where `path` itself is gone."""
+
+
+def explain(kept: list[Kept]) -> list[str]:
+    """One warning for each cause."""
+    messages = []
+    for why in Why:
+        names = [
+            shown(each.path) + (f" (inode {each.inode})" if each.inode else "")
+            for each in kept
+            if each.why is why
+        ]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+        if names:
+            messages.append(f"{why.value}: {', '.join(names)}")
+    return messages
 
 
 class _Seen(NamedTuple):
     inode: tuple[int, int]
-    content: tuple[int, int, int]
-    changed: int  # unlike the mtime, no program can set this back
+    status: tuple[int, int, int]
     children: Mapping[str, "_Seen"] | None = None
 
 
-@dataclass(frozen=True, repr=False)
-class Snapshot:
-    path: Path
-    seen: _Seen
-
-
-def snapshot(path: Path) -> Snapshot:
-    """Note the state of a file or folder. Call this before reading it."""
-    with reading(path):
-        mode = path.lstat().st_mode
-        if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
-            # Removing only a link would leave the plaintext behind, and look like success.
-            raise Invalid(
-                f"{shown(path)} is a symlink or special file, so it cannot be removed after "
-                "sealing: name the real file or folder"
-            )
-        path = path.resolve()
-    return Snapshot(path, _survey(str(path), None, path, 0))
-
-
 def _describe(status: os.stat_result) -> _Seen:
-    content = (status.st_mode, status.st_size, status.st_mtime_ns)
-    return _Seen((status.st_dev, status.st_ino), content, status.st_ctime_ns)
+    return _Seen(
+        (status.st_dev, status.st_ino), (status.st_mode, status.st_size, status.st_mtime_ns)
+    )
 
 
 def _survey(name: str, parent: int | None, path: Path, depth: int) -> _Seen:
@@ -61,44 +87,83 @@ def _survey(name: str, parent: int | None, path: Path, depth: int) -> _Seen:
         return _describe(status)._replace(children=children)
 
 
-def remove(snapshot: Snapshot) -> list[Path]:
-    """Delete what has not changed since the snapshot.
+class Source:
+    """A file or folder that is to be removed. Make this first, and read it through `watch`."""
 
-    Returns what is new, has changed or could not be deleted. The folders above those stay too,
-    and are not listed.
-    """
-    return _remove(str(snapshot.path), None, snapshot.path, snapshot.seen, set())
+    def __init__(self, path: Path) -> None:
+        with reading(path):
+            mode = path.lstat().st_mode
+            if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+                # Removing only a link would leave the plaintext behind, and look like success.
+                raise Invalid(
+                    f"{shown(path)} is a symlink or special file, so it cannot be removed after "
+                    "sealing: name the real file or folder"
+                )
+            self._path = path.resolve()
+        self._seen = _survey(str(self._path), None, self._path, 0)
+        self._digests: dict[tuple[str, ...], bytes] = {}
+        self._linked: dict[tuple[int, int], Kept] = {}
+
+    def watch(self, parts: tuple[str, ...], content: Iterable[bytes]) -> Iterator[bytes]:
+        """Pass on the content of the entry at `parts`, and note it once all has been taken."""
+        digest = blake3()
+        for block in content:
+            digest.update(block)
+            yield block
+        self._digests[parts] = digest.digest()
+
+    def remove(self) -> list[Kept]:
+        """Delete what is still as it was read. The folders above what is kept stay, unlisted."""
+        kept = self._remove(str(self._path), None, (), self._seen)
+        with suppress(PermissionError, FileNotFoundError):  # a parent that we may not list
+            files.sync_folder(self._path.parent)
+        return [*kept, *self._linked.values()]
+
+    def _remove(
+        self, name: str, parent: int | None, parts: tuple[str, ...], seen: _Seen | None
+    ) -> list[Kept]:
+        path = self._path.joinpath(*parts)
+        try:
+            status = os.lstat(name, dir_fd=parent)
+            now = _describe(status)
+            if seen is None or now.inode != seen.inode:
+                return [Kept(path, Why.CHANGED)]
+            if seen.children is not None:
+                kept = []
+                with opened(name, parent) as folder, _writable(folder):
+                    for child in sorted(os.listdir(folder)):
+                        inner = (*parts, child)
+                        kept += self._remove(child, folder, inner, seen.children.get(child))
+                if not kept:
+                    os.rmdir(name, dir_fd=parent)
+                return kept
+            if now != seen or _digest(name, parent, status) != self._digests.get(parts):
+                return [Kept(path, Why.CHANGED)]
+            # Hashing takes time, in which the file may have been written to or replaced.
+            after = os.lstat(name, dir_fd=parent)
+            if (_describe(after), after.st_ctime_ns) != (now, status.st_ctime_ns):
+                return [Kept(path, Why.CHANGED)]
+            os.unlink(name, dir_fd=parent)
+        except FileNotFoundError:
+            return []
+        except OSError:
+            return [Kept(path, Why.UNDELETABLE)]
+        if after.st_nlink > 1:
+            self._linked[now.inode] = Kept(path, Why.OTHER_LINKS, after.st_ino)
+        else:  # its other names, if it had any, were in the source too
+            self._linked.pop(now.inode, None)
+        return []
 
 
-def _remove(
-    name: str, parent: int | None, path: Path, seen: _Seen | None, unlinked: set[tuple[int, int]]
-) -> list[Path]:
-    try:
-        status = os.lstat(name, dir_fd=parent)
-        now = _describe(status)
-        if seen is None or now.inode != seen.inode:
-            return [path]
-        if seen.children is not None:
-            left = []
-            with opened(name, parent) as folder, _writable(folder):
-                for child in sorted(os.listdir(folder)):
-                    left += _remove(child, folder, path / child, seen.children.get(child), unlinked)
-            if not left:
-                os.rmdir(name, dir_fd=parent)
-            return left
-        # Removing one name of a hard-linked file moves the change time under its other names.
-        if now.content != seen.content or (
-            now.changed != seen.changed and now.inode not in unlinked
-        ):
-            return [path]
-        os.unlink(name, dir_fd=parent)
-        if status.st_nlink > 1:
-            unlinked.add(now.inode)
-    except FileNotFoundError:
-        pass
-    except OSError:
-        return [path]
-    return []
+def _digest(name: str, parent: int | None, status: os.stat_result) -> bytes:
+    digest = blake3()
+    if stat.S_ISLNK(status.st_mode):
+        digest.update(os.readlink(os.fsencode(name), dir_fd=parent))
+    else:
+        with opened(name, parent, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK) as file:
+            while block := os.read(file, MIB):
+                digest.update(block)
+    return digest.digest()
 
 
 @contextmanager

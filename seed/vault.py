@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
@@ -178,36 +178,32 @@ class Vault:
         remove: bool = False,
         force: bool = False,
         progress: Progress | None = None,
+        on_sealed: Callable[[Sealed], None] | None = None,
     ) -> Sealed:
         """Seal bytes, a file, a folder or a binary stream. It succeeds even if no node is up.
 
         `remove` deletes the file or folder once t nodes hold the seed; with `force`, at once.
+        `on_sealed` gets the seed before any removal starts. If it raises, nothing is removed.
         """
-        given = inputs.of(data, self._host.home)
-        if remove and given.path is None:
-            raise Invalid("only a file or a folder can be removed")
-        if remove and given.path and given.path.resolve().is_relative_to(self._host.home.resolve()):
-            raise Invalid(
-                "the vault's own files cannot be removed: move the source out of the home"
-            )
+        given = inputs.of(data, self._host.home, remove=remove)
         if force and not remove:
             raise Invalid("--force only changes when the source is removed: pass --remove too")
         if not self._host.admission:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
-        before = source.snapshot(given.path) if remove and given.path else None
         terms = sealing.Terms(given.content, label, _millis(retention), _millis(time_lock))
         seed_id, placed = direct.seal(self._host, given.read(progress), terms)
         state = "placed" if placed else syncing.deliver_new(self._host, seed_id, progress)
-        if before is None:
+        if on_sealed:
+            on_sealed(Sealed(seed_id.hex(), state))
+        if given.source is None:
             return Sealed(seed_id.hex(), state)
         if state == "dark" and not force:
             warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
             return Sealed(seed_id.hex(), state)
-        if left := source.remove(before):
-            warnings.warn(
-                f"{len(left)} entries changed or cannot be deleted, and were kept", stacklevel=3
-            )
-        return Sealed(seed_id.hex(), state, removed=not left)
+        kept = given.source.remove()
+        for message in source.explain(kept):
+            warnings.warn(message, stacklevel=3)
+        return Sealed(seed_id.hex(), state, removed=not kept)
 
     @disk_errors()
     def sync(self, *, progress: Progress | None = None) -> int:

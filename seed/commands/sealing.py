@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from seed.commands import shared
+from seed.results import Sealed
 from seedwire.cli.output import Report, progress, say
 from seedwire.errors import Invalid
 
@@ -32,18 +34,34 @@ def seal(
     if path == "-" and sys.stdin is None:
         raise Invalid("standard input is closed: pipe something in, or name a file")
     vault = shared.open_vault(ctx)
-    with progress() as bar:
-        sealed = vault.seal(
-            sys.stdin.buffer if path == "-" else Path(path) if path else path,
-            label=label,
-            retention=retention,
-            time_lock=time_lock,
-            remove=remove,
-            force=force,
-            progress=bar,
-        )
+    told: list[str] = []
+
+    def tell(sealed: Sealed) -> None:
+        bars.close()  # or clearing them would wipe the id off the screen
+        told.append(sealed.id)
+        if ctx.obj.json:  # stdout is for the one object
+            say(f"the seed is {sealed.id}")
+        else:
+            print(sealed.id, flush=True)
+
+    try:
+        with ExitStack() as bars:
+            sealed = vault.seal(
+                sys.stdin.buffer if path == "-" else Path(path) if path else path,
+                label=label,
+                retention=retention,
+                time_lock=time_lock,
+                remove=remove,
+                force=force,
+                progress=bars.enter_context(progress()),
+                on_sealed=tell if remove else None,
+            )
+    except BaseException:
+        if told:
+            say(f"stopped: the seed {told[0]} is whole, but some or all of its source is left")
+        raise
     say(f"the seed is {sealed.state}" + (", and its source is removed" if sealed.removed else ""))
-    return Report(asdict(sealed), sealed.id, f"deepseed status {sealed.id[:12]}")
+    return Report(asdict(sealed), () if told else sealed.id, f"deepseed status {sealed.id[:12]}")
 
 
 def sync(

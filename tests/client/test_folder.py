@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 import tarfile
+import tempfile
 import tracemalloc
 from random import Random
 
@@ -232,9 +233,7 @@ def test_nothing_appears_before_the_last_chunk_is_verified(target, error):
     def chunks():
         yield ROOT + READ_ONLY + END
         yield END
-        [partial] = target.parent.iterdir()
-        assert partial.name.startswith(".")
-        assert stat.S_IMODE(partial.stat().st_mode) == 0o700
+        assert not list(target.parent.iterdir())
         raise error
 
     with pytest.raises(type(error)) as caught:
@@ -271,3 +270,45 @@ def test_everything_is_synced_before_it_appears(target, monkeypatch):
     unpack([ROOT, READ_ONLY, END], target)
     inside = {path.stat().st_ino: False for path in [target, *target.rglob("*")]}
     assert synced == {**inside, target.parent.stat().st_ino: True}
+
+
+def test_the_staging_path_is_told_before_it_exists_and_is_whole_before_it_appears(target):
+    told = []
+
+    def staging(path):
+        assert not list(target.parent.iterdir())
+        told.append(path)
+
+    def before_publish():
+        assert list(target.parent.iterdir()) == told
+        assert sorted(path.name for path in told[0].rglob("*")) == ["file", "locked", "next"]
+        raise Unavailable("not now")
+
+    with pytest.raises(Unavailable, match="not now"):
+        unpack([ROOT, READ_ONLY, END], target, staging=staging, before_publish=before_publish)
+    assert not list(target.parent.iterdir())
+
+
+def test_waiting_chunks_are_freed_as_the_folder_grows(source, target, monkeypatch):
+    for name in range(32):
+        (source / str(name)).write_bytes(bytes(1 << 19))
+    spools, used, temporary = [], [], tempfile.TemporaryFile
+
+    def spool(**options):
+        spools.append(temporary(**options))
+        return spools[-1]
+
+    def measure(_):
+        waiting = sum(os.fstat(each.fileno()).st_size for each in spools if not each.closed)
+        used.append(waiting + sum(path.stat().st_size for path in target.parent.glob("*/*")))
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", spool)
+    monkeypatch.setattr(os, "fsync", measure)
+    unpack(pack(source), target)
+    assert 16 << 20 <= max(used) < 21 << 20
+
+
+def test_a_disk_without_modes_takes_a_folder(target, monkeypatch):
+    monkeypatch.setattr(os, "fchmod", failing(errno.EPERM))
+    unpack([ROOT, entry("a", data=b"data"), END], target)
+    assert (target / "a").read_bytes() == b"data"

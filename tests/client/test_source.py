@@ -1,12 +1,27 @@
+import mmap
 import os
 import stat
 from pathlib import Path
 
 import pytest
 
+from seed import inputs, source
 from seed.folder import MAX_DEPTH
-from seed.source import remove, snapshot
+from seed.source import Kept, Source, Why, explain
 from seedwire.errors import Invalid
+
+
+def snapshot(path):
+    """The source, once it has been read as a seal reads it."""
+    given = inputs.of(path, Path("/no/home"), remove=True)
+    list(given.read(None))
+    return given.source
+
+
+def remove(read, why=Why.CHANGED):
+    kept = read.remove()
+    assert all(each.why is why for each in kept)
+    return [each.path for each in kept]
 
 
 @pytest.fixture
@@ -54,9 +69,8 @@ def test_new_and_changed_entries_stay(root):
 def test_an_edit_that_restores_size_and_mtime_is_noticed(root):
     file = root / "top"
     before, old = snapshot(file), file.stat()
-    while file.stat().st_ctime_ns == old.st_ctime_ns:  # the kernel's clock moves in ticks
-        file.write_text("TOP")
-        os.utime(file, ns=(old.st_atime_ns, old.st_mtime_ns))
+    file.write_text("TOP")
+    os.utime(file, ns=(old.st_atime_ns, old.st_mtime_ns))
     assert remove(before) == [file]
 
 
@@ -86,7 +100,7 @@ def test_what_cannot_be_deleted_is_reported(root, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "unlink", refuse)
-        assert remove(snapshot(root)) == [root / "inner/note", root / "top"]
+        assert remove(snapshot(root), Why.UNDELETABLE) == [root / "inner/note", root / "top"]
 
 
 @pytest.mark.parametrize("name", ["absent", "link", "pipe", "deep"])
@@ -95,4 +109,46 @@ def test_an_unfit_source_is_refused(root, name):
     os.mkfifo(root / "pipe")
     root.joinpath("deep", *"d" * (MAX_DEPTH + 1)).mkdir(parents=True)
     with pytest.raises(Invalid, match=f"root/{name}"):
-        snapshot(root / name)
+        Source(root / name)
+
+
+@pytest.mark.parametrize("named", ["top", "."])
+def test_a_write_through_a_memory_map_is_noticed(root, named):
+    with (root / "top").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped[:] = b"old"  # only a page's first write moves the file's times
+        before = snapshot(root / named)
+        mapped[:] = b"new"
+        assert remove(before) == [root / "top"]
+    assert (root / "top").read_text() == "new"
+
+
+def test_what_was_never_read_stays(root):
+    (root / "link").symlink_to("top")
+    assert remove(Source(root)) == [root / "inner/note", root / "link", root / "top"]
+
+
+def test_a_file_that_is_saved_while_it_is_compared_stays(root, monkeypatch):
+    before, digest = snapshot(root / "top"), source._digest
+
+    def slow(*arguments):
+        found = digest(*arguments)
+        (root / "inner/note").replace(root / "top")
+        return found
+
+    monkeypatch.setattr(source, "_digest", slow)
+    assert remove(before) == [root / "top"]
+
+
+def test_a_hard_link_outside_is_reported(root, tmp_path):
+    (root / "twin").hardlink_to(root / "top")
+    (tmp_path / "outside").hardlink_to(root / "top")
+    inode = (root / "top").stat().st_ino
+    kept = snapshot(root).remove()
+    assert kept == [Kept(root / "twin", Why.OTHER_LINKS, inode)]
+    assert not root.exists()
+    assert f"twin (inode {inode})" in explain(kept)[0]
+
+
+def test_a_warning_names_only_the_first_few():
+    (message,) = explain([Kept(Path(f"file{n}"), Why.CHANGED) for n in range(25)])
+    assert message.endswith("file8, file9, and 15 more")
