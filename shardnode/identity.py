@@ -85,9 +85,9 @@ class Identity:
         document.card.CopyFrom(self.key.sign(card, signing.NO_NETWORK))
         return Identity(document)
 
-    def without_oldest_inbox_key(self) -> "Identity":
+    def without_inbox_key(self, seed: bytes) -> "Identity":
         document = IdentityFile.FromString(self.document.SerializeToString())
-        del document.inbox_seeds[-1]
+        document.inbox_seeds.remove(seed)
         return Identity(document)
 
     @cached_property

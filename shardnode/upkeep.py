@@ -1,8 +1,9 @@
 """What a node does by itself as time passes: timers, compost and housekeeping."""
 
 from contextlib import suppress
+from itertools import pairwise
 
-from governance.rules import retention
+from governance.rules import parameters, retention
 from seedwire import signing
 from seedwire.errors import Corrupt
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED
@@ -21,7 +22,7 @@ def step(core: Core) -> None:
     for seed_id in core.store.to_compost(core.now().odometer, _COMPOSTS_A_STEP):
         with suppress(Corrupt):
             _compost(core, seed_id)
-    _retire_inbox_key(core)
+    _retire_inbox_keys(core)
     if core.now().odometer - core.time.saved_at >= core.parameters.heartbeat_ms:
         with core.db.writing():
             core.time.save()
@@ -39,15 +40,23 @@ def _compost(core: Core, seed_id: bytes) -> None:
             file.bury(STANDING_COMPOSTED, file.record.tag)
 
 
-def _retire_inbox_key(core: Core) -> None:
-    """Forget a replaced inbox key once no seed that was sealed to it could still be wanted."""
-    seeds = core.identity.document.inbox_seeds
-    if len(seeds) < 2:
-        return
-    name, now = f"inbox:{signing.sha256(seeds[-1])[:8].hex()}", core.now().odometer
-    retired_at = core.db.setting(name)
-    if retired_at is None:
-        with core.db.writing():
-            core.db.set(name, now)
-    elif now - retired_at > max(each.parameters.retention_ms for each in core.network.charters):
-        core.become(core.identity.without_oldest_inbox_key())
+def _retire_inbox_keys(core: Core) -> None:
+    """Forget each replaced inbox key once `inbox_retention` has passed since it was replaced."""
+    now, charters = core.now().odometer, core.network.charters
+    for successor, seed in pairwise(core.identity.document.inbox_seeds):
+        retired_at = core.db.setting(_setting("inbox", seed))
+        if retired_at is None:
+            with core.db.writing():
+                core.db.set(_setting("inbox", seed), now)
+                core.db.set(_setting("inbox-charter", successor), len(charters))
+            continue
+        # A host that is offline counts on the period that it last read. So an amendment shortens
+        # it only for keys that are issued afterwards.
+        issued_under = core.db.setting(_setting("inbox-charter", seed)) or 1
+        periods = (parameters.inbox_retention(c.parameters) for c in charters[issued_under - 1 :])
+        if now - retired_at > max(periods):
+            core.become(core.identity.without_inbox_key(seed))
+
+
+def _setting(kind: str, inbox_seed: bytes) -> str:
+    return f"{kind}:{signing.sha256(inbox_seed)[:8].hex()}"

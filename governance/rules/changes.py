@@ -41,6 +41,7 @@ _LOCKS = {
     "harm_hold": "how long a Harm Spike keeps seeds shut",
     "change_delay": "the wait before an amendment takes effect",
     "delegation_cooldown": "the wait before kin can act",
+    "inbox_retention": "how long nodes can still take a seed that was sealed to their older keys",
     "pause_ttl": "the length of a pause",
     "deadlock_review": "the time to settle a deadlock of the council",
     "strict_step": "whether nodes may step to Strict values by themselves",

@@ -24,6 +24,8 @@ class Parameter:
     annex_name: str = ""
     """Its name in Annex A, where that fixes a unit: a bare number counts `annex_unit`s."""
     annex_unit: int = 0
+    unstated: float | None = None
+    """What a charter means if it is older than the parameter."""
 
     @property
     def name(self) -> str:
@@ -34,6 +36,10 @@ class Parameter:
         return self.field.endswith("_ms")
 
     def of(self, parameters: Parameters) -> float:
+        if self.unstated is not None and all(
+            field.name != self.field for field, _ in parameters.ListFields()
+        ):
+            return self.unstated
         value: float = getattr(parameters, self.field)
         return value
 
@@ -44,6 +50,11 @@ class Parameter:
 def _delay(field: str, pragmatic: int, strict: int, sandbox_least: int = 0) -> Parameter:
     return Parameter(field, pragmatic, strict, min(pragmatic, strict), LONGEST, sandbox_least)
 
+
+# A parcel must be deliverable for at least as long as a seed may be kept without a renewal.
+_INBOX_RETENTION = Parameter(
+    "inbox_retention_ms", 730 * DAY, 730 * DAY, 180 * DAY, LONGEST, SECOND, unstated=730 * DAY
+)
 
 REGISTRY = (
     Parameter(
@@ -65,6 +76,7 @@ REGISTRY = (
     Parameter(
         "retention_ms", 180 * DAY, 90 * DAY, DAY, 180 * DAY, SECOND, "retention_days_default", DAY
     ),
+    _INBOX_RETENTION,
     Parameter("k_anonymity_min", 20, 40, 2, 1_000_000),
     Parameter("divergence_floor", 0.80, 0.85, 0, 1),
     Parameter("dispersion_floor", 0.60, 0.70, 0, 1),
@@ -88,6 +100,11 @@ REGISTRY = (
     Parameter("deadlock_review_ms", 6 * HOUR, 6 * HOUR, HOUR, 6 * HOUR, SECOND),
     Parameter("strict_step", 0, 0, 0, 1),
 )  # fmt: skip
+
+
+def inbox_retention(parameters: Parameters) -> int:
+    """How long nodes keep an inbox key after replacing it, in milliseconds."""
+    return int(_INBOX_RETENTION.of(parameters))
 
 
 def defaults(profile: Profile) -> Parameters:

@@ -113,10 +113,10 @@ def test_after_rotation_a_seed_sealed_to_the_old_card_is_still_delivered(world):
     core.become(core.identity.reissued(new_keys=True))
     world.settle()
     assert world.nodes["node2"].core.network.cards["node1"].certificate != old.certificate
-    world.advance("179d")
+    world.advance("700d")
     assert seed.vault.sync() == 0
     assert "node1" in seed.status().holders
-    world.advance("2d")
+    world.advance("31d")
     assert len(core.identity.document.inbox_seeds) == 1
 
 

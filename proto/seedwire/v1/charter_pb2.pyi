@@ -86,7 +86,7 @@ class Node(_message.Message):
     def __init__(self, name: _Optional[str] = ..., signing_key: _Optional[bytes] = ..., operator: _Optional[str] = ..., jurisdiction: _Optional[str] = ..., regime: _Optional[str] = ...) -> None: ...
 
 class Parameters(_message.Message):
-    __slots__ = ("harm_spike_window_ms", "harm_spike_trigger_count", "plurality_floor", "entropy_floor", "sybil_risk_max", "token_ttl_ms", "revocation_sla_ms", "metadata_budget_daily", "retention_ms", "k_anonymity_min", "dp_epsilon_max", "max_break_glass_activations", "time_lock_ms", "wake_window_ms", "attestation_ttl_ms", "harm_hold_ms", "change_delay_ms", "delegation_cooldown_ms", "break_glass_ttl_ms", "repair_after_ms", "refresh_every_ms", "clock_tolerance_ms", "heartbeat_ms", "checkpoint_every_ms", "pause_ttl_ms", "deadlock_review_ms", "strict_step", "divergence_floor", "dispersion_floor", "anchor_influence_max", "cohort_influence_max")
+    __slots__ = ("harm_spike_window_ms", "harm_spike_trigger_count", "plurality_floor", "entropy_floor", "sybil_risk_max", "token_ttl_ms", "revocation_sla_ms", "metadata_budget_daily", "retention_ms", "k_anonymity_min", "dp_epsilon_max", "max_break_glass_activations", "time_lock_ms", "wake_window_ms", "attestation_ttl_ms", "harm_hold_ms", "change_delay_ms", "delegation_cooldown_ms", "break_glass_ttl_ms", "repair_after_ms", "refresh_every_ms", "clock_tolerance_ms", "heartbeat_ms", "checkpoint_every_ms", "pause_ttl_ms", "deadlock_review_ms", "strict_step", "divergence_floor", "dispersion_floor", "anchor_influence_max", "cohort_influence_max", "inbox_retention_ms")
     HARM_SPIKE_WINDOW_MS_FIELD_NUMBER: _ClassVar[int]
     HARM_SPIKE_TRIGGER_COUNT_FIELD_NUMBER: _ClassVar[int]
     PLURALITY_FLOOR_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +118,7 @@ class Parameters(_message.Message):
     DISPERSION_FLOOR_FIELD_NUMBER: _ClassVar[int]
     ANCHOR_INFLUENCE_MAX_FIELD_NUMBER: _ClassVar[int]
     COHORT_INFLUENCE_MAX_FIELD_NUMBER: _ClassVar[int]
+    INBOX_RETENTION_MS_FIELD_NUMBER: _ClassVar[int]
     harm_spike_window_ms: int
     harm_spike_trigger_count: int
     plurality_floor: float
@@ -149,7 +150,8 @@ class Parameters(_message.Message):
     dispersion_floor: float
     anchor_influence_max: float
     cohort_influence_max: float
-    def __init__(self, harm_spike_window_ms: _Optional[int] = ..., harm_spike_trigger_count: _Optional[int] = ..., plurality_floor: _Optional[float] = ..., entropy_floor: _Optional[float] = ..., sybil_risk_max: _Optional[float] = ..., token_ttl_ms: _Optional[int] = ..., revocation_sla_ms: _Optional[int] = ..., metadata_budget_daily: _Optional[int] = ..., retention_ms: _Optional[int] = ..., k_anonymity_min: _Optional[int] = ..., dp_epsilon_max: _Optional[float] = ..., max_break_glass_activations: _Optional[int] = ..., time_lock_ms: _Optional[int] = ..., wake_window_ms: _Optional[int] = ..., attestation_ttl_ms: _Optional[int] = ..., harm_hold_ms: _Optional[int] = ..., change_delay_ms: _Optional[int] = ..., delegation_cooldown_ms: _Optional[int] = ..., break_glass_ttl_ms: _Optional[int] = ..., repair_after_ms: _Optional[int] = ..., refresh_every_ms: _Optional[int] = ..., clock_tolerance_ms: _Optional[int] = ..., heartbeat_ms: _Optional[int] = ..., checkpoint_every_ms: _Optional[int] = ..., pause_ttl_ms: _Optional[int] = ..., deadlock_review_ms: _Optional[int] = ..., strict_step: _Optional[int] = ..., divergence_floor: _Optional[float] = ..., dispersion_floor: _Optional[float] = ..., anchor_influence_max: _Optional[float] = ..., cohort_influence_max: _Optional[float] = ...) -> None: ...
+    inbox_retention_ms: int
+    def __init__(self, harm_spike_window_ms: _Optional[int] = ..., harm_spike_trigger_count: _Optional[int] = ..., plurality_floor: _Optional[float] = ..., entropy_floor: _Optional[float] = ..., sybil_risk_max: _Optional[float] = ..., token_ttl_ms: _Optional[int] = ..., revocation_sla_ms: _Optional[int] = ..., metadata_budget_daily: _Optional[int] = ..., retention_ms: _Optional[int] = ..., k_anonymity_min: _Optional[int] = ..., dp_epsilon_max: _Optional[float] = ..., max_break_glass_activations: _Optional[int] = ..., time_lock_ms: _Optional[int] = ..., wake_window_ms: _Optional[int] = ..., attestation_ttl_ms: _Optional[int] = ..., harm_hold_ms: _Optional[int] = ..., change_delay_ms: _Optional[int] = ..., delegation_cooldown_ms: _Optional[int] = ..., break_glass_ttl_ms: _Optional[int] = ..., repair_after_ms: _Optional[int] = ..., refresh_every_ms: _Optional[int] = ..., clock_tolerance_ms: _Optional[int] = ..., heartbeat_ms: _Optional[int] = ..., checkpoint_every_ms: _Optional[int] = ..., pause_ttl_ms: _Optional[int] = ..., deadlock_review_ms: _Optional[int] = ..., strict_step: _Optional[int] = ..., divergence_floor: _Optional[float] = ..., dispersion_floor: _Optional[float] = ..., anchor_influence_max: _Optional[float] = ..., cohort_influence_max: _Optional[float] = ..., inbox_retention_ms: _Optional[int] = ...) -> None: ...
 
 class Card(_message.Message):
     __slots__ = ("node", "serial", "address", "peer_address", "certificate", "inbox_key", "leaving")
