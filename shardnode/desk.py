@@ -91,6 +91,7 @@ class Desk:
             response.facts.extend(self._core.store.facts_at(record, renewal))
         response.resting = holding.retention.paused
         response.retention_left_ms = retention.left(holding.retention, case.now)
+        response.spikes.extend(retention.spikes(holding))
         response.hold_left_ms = case.hold_left
         response.silent_ms = max(case.now.odometer - holding.alive_at, 0)
         response.shut.extend(gates.shut(case))

@@ -119,7 +119,7 @@ class Dossier:
         holding.terms.ClearField("owner_box")
         holding.terms.ClearField("key_box")
         holding.terms.ClearField("heirs_box")
-        holding.alive_at = now.odometer
+        holding.alive_at, holding.lists_spikes = now.odometer, True
         named = {CIRCLE_KIN: body.kin_commitment, CIRCLE_HEIRS: body.heirs_commitment}
         for circle, commitment in named.items():
             holding.circles.add(circle=circle, commitment=commitment, approved_at=now.odometer)
@@ -128,6 +128,7 @@ class Dossier:
         generations.record(holding.rosters, deed.generation.roster)
         holding.guards.append(Guard(key=body.guard_key, epoch=body.guard_epoch))
         holding.retention.resting = body.resting
+        holding.retention.rests_on_spike = body.rests_on_spike
         longest = self.core.network.longest_retention(body.charter_version)
         retention.restart(holding.retention, min(body.retention_ms, longest), now)
         self.found = self.core.store.create(self.seed_id, body.tag, holding)
@@ -243,7 +244,7 @@ class Dossier:
                     wake.stalled_ms = case.stalled(wake)
                     wake.ClearField("stalled_at")
         by_owner = any(wake.request.circle != CIRCLE_HEIRS for wake in holding.wakes)
-        retention.settle(holding.retention, self.core.now(), waking=by_owner)
+        retention.settle(holding, self.core.now(), waking=by_owner)
 
     def _end(self, wake: Wake) -> None:
         self.core.store.end_fact(self.seed_id, wake.digest)

@@ -5,7 +5,6 @@ Each rule verifies first and changes the dossier after, so a refused fact leaves
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 
 from governance.rules import deed, generations, receipts, retention, statements, wake
 from governance.rules.sentinel import Trigger
@@ -97,15 +96,19 @@ def _deed(dossier: Dossier, signed: Signed) -> None:
     dossier.begin(verified)
 
 
-def _from_guard(kind: type[Hold] | type[Revocation], dossier: Dossier, signed: Signed) -> None:
-    statement: signing.Verified[Hold | Revocation]
-    statement, guard = dossier.from_guard(signed, kind)
-    if kind is Hold:
-        dossier.holding.hold_at = dossier.core.now().odometer
-    else:
-        dossier.holding.ClearField("unclosed_at")
-    if dossier.count(statement, guard) and kind is Revocation:
-        guard.revocations.append(statement.digest)
+def _hold(dossier: Dossier, signed: Signed) -> None:
+    hold, guard = dossier.from_guard(signed, Hold)
+    dossier.holding.hold_at = dossier.core.now().odometer
+    is_listed = hold.digest in guard.spikes  # it comes again if our copy was damaged
+    if dossier.count(hold, guard) and retention.is_spike(hold.body) and not is_listed:
+        guard.spikes.append(hold.digest)
+
+
+def _revocation(dossier: Dossier, signed: Signed) -> None:
+    revocation, guard = dossier.from_guard(signed, Revocation)
+    dossier.holding.ClearField("unclosed_at")
+    if dossier.count(revocation, guard):
+        guard.revocations.append(revocation.digest)
 
 
 def _erasure(dossier: Dossier, signed: Signed) -> None:
@@ -125,8 +128,15 @@ def _renewal(dossier: Dossier, signed: Signed) -> None:
     renewal = statements.verify_renewal(signed, holding.terms.owner_key, core.network)
     dossier.ration(kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
     longest = core.network.longest_retention(holding.terms.charter_version)
-    retention.renew(holding.retention, renewal, longest, core.now())
+    terms = holding.retention
+    listing = {terms.renewal: bool(terms.supersedes), renewal.digest: bool(renewal.body.supersedes)}
+    retention.renew(terms, renewal, longest, core.now())
     dossier.keep(renewal)
+    # A list of spikes can be long, and a move hands over every fact in one message. So of a
+    # renewal that has such a list and no longer holds, only the digest stays.
+    for digest, lists_spikes in listing.items():
+        if lists_spikes and digest != terms.renewal:
+            core.store.end_fact(dossier.seed_id, digest)
     dossier.note_life()
 
 
@@ -224,8 +234,8 @@ def _drop(dossier: Dossier, signed: Signed) -> None:
 
 _RULES: dict[Kind, Callable[[Dossier, Signed], None]] = {
     kinds.KIND_DEED: _deed,
-    kinds.KIND_HOLD: partial(_from_guard, Hold),
-    kinds.KIND_REVOCATION: partial(_from_guard, Revocation),
+    kinds.KIND_HOLD: _hold,
+    kinds.KIND_REVOCATION: _revocation,
     kinds.KIND_ERASURE: _erasure,
     kinds.KIND_RENEWAL: _renewal,
     kinds.KIND_RETIREMENT: _retirement,

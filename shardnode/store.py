@@ -6,6 +6,7 @@ from functools import partial
 
 from google.protobuf.message import DecodeError
 
+from governance.rules import retention
 from seedwire import boxes
 from seedwire.errors import Corrupt
 from seedwire.limits import MAX_SEEDS_PER_TAG
@@ -13,7 +14,8 @@ from seedwire.secret import Secret
 from seedwire.sharing import Share
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.node_pb2 import STANDING_KEPT, Standing
-from seedwire.v1.signed_pb2 import Fact, Kind, Signed
+from seedwire.v1.signed_pb2 import KIND_HOLD, Fact, Kind, Signed
+from seedwire.v1.statement_pb2 import Hold
 from shardnode.database import Database
 from shardnode.disk import Disk
 
@@ -68,8 +70,22 @@ class Store:
                     record.holding.ParseFromString(record.unwrap("stored-holding", stored))
                 except DecodeError:  # a tombstone has no key, so no tag has caught its rot
                     raise Corrupt("stored data does not decode: it is damaged") from None
+                if record.is_kept and not record.holding.lists_spikes:
+                    self._list_spikes(record)
                 return record
         return None
+
+    def _list_spikes(self, record: Record) -> None:
+        """Bring an older record up to date: its node kept a spike's hold like any other."""
+        record.holding.lists_spikes = True
+        if not record.holding.HasField("hold_at"):
+            return
+        by_key = {guard.key: guard for guard in record.holding.guards}
+        query = "SELECT digest, body FROM facts WHERE seed = ? AND kind = ? ORDER BY position"
+        for digest, body in self._db.rows(query, record.seed_id, KIND_HOLD):
+            for fact in opened(record, [(KIND_HOLD, body)]):
+                if retention.is_spike(Hold.FromString(fact.signed.body)):
+                    by_key[fact.signed.signatures[0].key].spikes.append(digest)
 
     def create(self, seed_id: bytes, tag: bytes, holding: Holding) -> Record:
         key = Secret.random()

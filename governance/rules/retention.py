@@ -1,14 +1,49 @@
-"""How long a node keeps a seed."""
+"""How long a node keeps a seed.
 
+The terms are those of the highest renewal, or else the deed's. The count stands still while they
+say Rest, or say Rest on a Harm Spike and there is a spike that they do not supersede. That depends
+on which statements a node has, and never on the order in which they came.
+"""
+
+from governance.rules import guards
 from governance.rules.timekeeping import Moment
+from seedwire import signing
 from seedwire.durations import DAY
 from seedwire.signing import Verified
-from seedwire.v1.holding_pb2 import Retention
-from seedwire.v1.statement_pb2 import Renewal
+from seedwire.v1.holding_pb2 import Guard, Holding, Retention
+from seedwire.v1.statement_pb2 import Hold, Renewal
 
 WARN_AHEAD = 30 * DAY
 SPIKE_NONCE = b"harm-spike"
 """How the nonce of a Harm Spike's hold begins. A hold can never gain a field to say so."""
+
+
+def is_spike(hold: Hold) -> bool:
+    return hold.nonce.startswith(SPIKE_NONCE)
+
+
+def spikes(holding: Holding) -> list[bytes]:
+    """All that a renewal must list to end a spike's Rest, even what the last renewal listed."""
+    return [digest for guard in holding.guards for digest in _spikes_of(guard)]
+
+
+def _spikes_of(guard: Guard) -> list[bytes]:
+    # Nodes keep different statements of a spent guard, and pass on no more. So that they agree,
+    # and none misses a spike, one digest stands for every spike that it has made or may make.
+    if guards.is_spent(guard):
+        return [signing.sha256(signing.frame(b"spent-guard", guard.key))]
+    return list(guard.spikes)
+
+
+def rests(holding: Holding) -> bool:
+    terms = holding.retention
+    if terms.resting or not terms.rests_on_spike:
+        return terms.resting
+    # Until a spent guard is retired, its next spike could come unrecorded at any time.
+    newest = max(guard.epoch for guard in holding.guards)
+    if any(guards.is_spent(guard) and guard.epoch == newest for guard in holding.guards):
+        return True
+    return not set(terms.supersedes).issuperset(spikes(holding))
 
 
 def left(retention: Retention, now: Moment) -> int:
@@ -28,9 +63,9 @@ def restart(retention: Retention, left_ms: int, now: Moment) -> None:
     retention.counted_at, retention.counted_wall_ms = now.odometer, max(now.wall, 0)
 
 
-def settle(retention: Retention, now: Moment, *, waking: bool) -> None:
+def settle(holding: Holding, now: Moment, *, waking: bool) -> None:
     """Stop or start the count. An open request from the owner is a Rest that ends with it."""
-    paused = retention.resting or waking
+    retention, paused = holding.retention, rests(holding) or waking
     if paused != retention.paused:
         restart(retention, left(retention, now), now)
         retention.paused = paused
@@ -41,4 +76,6 @@ def renew(retention: Retention, renewal: Verified[Renewal], longest: int, now: M
     if (renewal.body.sequence, renewal.digest) > (retention.sequence, retention.renewal):
         retention.sequence, retention.renewal = renewal.body.sequence, renewal.digest
         retention.resting = renewal.body.rest
+        retention.rests_on_spike = renewal.body.rests_on_spike
+        retention.supersedes[:] = renewal.body.supersedes
         restart(retention, min(renewal.body.retention_ms, longest), now)

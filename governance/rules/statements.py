@@ -8,7 +8,7 @@ from governance.rules import deed, generations
 from governance.rules.network import Network
 from seedwire import signing
 from seedwire.errors import Corrupt, Invalid
-from seedwire.limits import MAX_GUARD_EPOCH
+from seedwire.limits import MAX_GUARD_EPOCH, MAX_SUPERSEDED
 from seedwire.signing import Verified
 from seedwire.v1 import circle_pb2, seed_pb2, wake_pb2
 from seedwire.v1 import signed_pb2 as kinds
@@ -87,4 +87,7 @@ def verify_renewal(signed: Signed, owner_key: bytes, network: Network) -> Verifi
     renewal = verify_about(signed, pb.Renewal, deed.seed_id(owner_key), [owner_key], network)
     if renewal.body.sequence == 0 or renewal.body.retention_ms == 0:
         raise Invalid("a renewal needs a sequence number and a retention above zero")
+    listed = renewal.body.supersedes
+    if len(listed) > MAX_SUPERSEDED or any(len(digest) != 32 for digest in listed):
+        raise Invalid(f"a renewal supersedes at most {MAX_SUPERSEDED} digests, each of 32 bytes")
     return renewal

@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Holding(_message.Message):
     CIRCLES_FIELD_NUMBER: _ClassVar[int]
     DISMISSALS_FIELD_NUMBER: _ClassVar[int]
     ALIVE_AT_FIELD_NUMBER: _ClassVar[int]
+    LISTS_SPIKES_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
     generation_at: int
@@ -45,7 +46,8 @@ class Holding(_message.Message):
     circles: _containers.RepeatedCompositeFieldContainer[Appointed]
     dismissals: _containers.RepeatedCompositeFieldContainer[Dismissed]
     alive_at: int
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ...) -> None: ...
+    lists_spikes: bool
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ...) -> None: ...
 
 class Appointed(_message.Message):
     __slots__ = ("circle", "commitment", "digest", "sequence", "supersedes", "seen_at", "approved_at", "votes", "before_council")
@@ -98,18 +100,20 @@ class HeldFragment(_message.Message):
     def __init__(self, slot: _Optional[int] = ..., file: _Optional[str] = ..., key: _Optional[bytes] = ..., padded_size: _Optional[int] = ...) -> None: ...
 
 class Guard(_message.Message):
-    __slots__ = ("key", "epoch", "named_at", "statements", "revocations")
+    __slots__ = ("key", "epoch", "named_at", "statements", "revocations", "spikes")
     KEY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     NAMED_AT_FIELD_NUMBER: _ClassVar[int]
     STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     REVOCATIONS_FIELD_NUMBER: _ClassVar[int]
+    SPIKES_FIELD_NUMBER: _ClassVar[int]
     key: bytes
     epoch: int
     named_at: int
     statements: int
     revocations: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    spikes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ..., spikes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Wake(_message.Message):
     __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens", "opener", "joined")
@@ -150,7 +154,7 @@ class UsedToken(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., recipient: _Optional[bytes] = ...) -> None: ...
 
 class Retention(_message.Message):
-    __slots__ = ("left_ms", "counted_at", "counted_wall_ms", "paused", "resting", "sequence", "renewal")
+    __slots__ = ("left_ms", "counted_at", "counted_wall_ms", "paused", "resting", "sequence", "renewal", "rests_on_spike", "supersedes")
     LEFT_MS_FIELD_NUMBER: _ClassVar[int]
     COUNTED_AT_FIELD_NUMBER: _ClassVar[int]
     COUNTED_WALL_MS_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +162,8 @@ class Retention(_message.Message):
     RESTING_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     RENEWAL_FIELD_NUMBER: _ClassVar[int]
+    RESTS_ON_SPIKE_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     left_ms: int
     counted_at: int
     counted_wall_ms: int
@@ -165,7 +171,9 @@ class Retention(_message.Message):
     resting: bool
     sequence: int
     renewal: bytes
-    def __init__(self, left_ms: _Optional[int] = ..., counted_at: _Optional[int] = ..., counted_wall_ms: _Optional[int] = ..., paused: _Optional[bool] = ..., resting: _Optional[bool] = ..., sequence: _Optional[int] = ..., renewal: _Optional[bytes] = ...) -> None: ...
+    rests_on_spike: bool
+    supersedes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, left_ms: _Optional[int] = ..., counted_at: _Optional[int] = ..., counted_wall_ms: _Optional[int] = ..., paused: _Optional[bool] = ..., resting: _Optional[bool] = ..., sequence: _Optional[int] = ..., renewal: _Optional[bytes] = ..., rests_on_spike: _Optional[bool] = ..., supersedes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class OrderCount(_message.Message):
     __slots__ = ("coordinator", "count", "last_at", "last_order")
