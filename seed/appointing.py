@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from governance import network_file
 from governance.rules import charter, statements
 from governance.rules import circles as rules
-from seed import circles, courier, finding, owning
+from seed import circles, contact, courier, finding, owning, personal
 from seed.circles import Provision
 from seed.host import Host
 from seed.keyring import Keyring, Owner, Root
@@ -33,7 +33,10 @@ from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.heirs_pb2 import HeirCardFile, PersonFile
 from seedwire.words import as_words
 
-_FIELDS = {CIRCLE_KIN: ("kin_digest", "kin_box"), CIRCLE_HEIRS: ("heirs", "heirs_key")}
+_FIELDS = {
+    CIRCLE_KIN: ("kin_digest", "kin_box"),
+    CIRCLE_HEIRS: ("heirs", "heirs_key", "heirs_letter", "heirs_card_box"),
+}
 
 
 def _people(paths: Iterable[Path]) -> list[Person]:
@@ -77,16 +80,18 @@ def appoint_heirs(
             "or the seeds would be composted before the heirs could open them"
         )
     surveys, key = _kept(host, root), secrets.token_bytes(32)
-    network, finder_key = network_file.pack(host.network), host.keyring.document.finder_key
+    network, keyring = network_file.pack(host.network), host.keyring.document
+    finder_key, note = keyring.finder_key, personal.open_note(root.box_key, keyring.note_box)
     documents.write(card, HeirCardFile(network=network, finder_key=finder_key, heirs_key=key))
-    _change_keyring(host, CIRCLE_HEIRS, KeyringFile(heirs=plan, heirs_key=key))
-    return _appoint(
-        host,
-        root,
-        CIRCLE_HEIRS,
-        surveys,
-        lambda owner, seed_id: circles.for_heirs(owner.box, seed_id, plan, key),
-    )
+    _change_keyring(host, CIRCLE_HEIRS, personal.hide_heirs(keyring.box_key, plan, key, note))
+
+    def provide(owner: Owner, seed_id: bytes) -> Provision:
+        # Each seed keeps the note that it was sealed with. Its salt goes in the letter too:
+        # for a seed of the first release, the salt alone would let a host test guesses.
+        heirs = personal.hide_heirs(keyring.box_key, plan, key, contact.read(root, owner.box))
+        return circles.for_heirs(owner.box, seed_id, heirs)
+
+    return _appoint(host, root, CIRCLE_HEIRS, surveys, provide)
 
 
 def _count(threshold: int) -> int:

@@ -3,12 +3,30 @@
 import secrets
 
 from governance.rules import deed
-from seed.keyring import Keyring
-from seedwire.v1.seed_pb2 import Opening, OwnerBox
+from seed import personal
+from seed.keyring import Keyring, Root
+from seedwire.errors import Corrupt
+from seedwire.v1.seed_pb2 import Note, OwnerBox
 
 
 def provide(keyring: Keyring, owner_box: OwnerBox) -> bytes:
-    """Put the note in a new seed's owner box, and return the deed's commitment to it."""
-    note = keyring.document.contact_note.encode()
-    owner_box.contact.CopyFrom(Opening(salt=secrets.token_bytes(32), value=note))
-    return deed.commit("contact", owner_box.contact)
+    """Put the note in a new seed's owner box, unread, and return the deed's commitment to it."""
+    salt = owner_box.contact.salt = secrets.token_bytes(32)
+    if not keyring.has_note:
+        return deed.commit_to_note(Note(salt=salt))
+    owner_box.note_box = keyring.document.note_box
+    return deed.commit_to_note_digest(salt, keyring.document.note_digest)
+
+
+def read(root: Root, owner_box: OwnerBox) -> Note:
+    """The note that a seed was sealed with.
+
+    The thief of a keyring can plant a seed whose note is spoilt. That must not stop what is done
+    to every seed, so it reads as a blank one, which opens no commitment, as an Ombud will see.
+    """
+    try:
+        note = personal.open_note(root.box_key, owner_box.note_box)
+    except Corrupt:
+        return Note()
+    note.salt, note.text = owner_box.contact.salt, note.text or owner_box.contact.value
+    return personal.bounded(note)

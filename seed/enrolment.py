@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from governance import network_file
+from governance.rules.deed import commit_to_note
 from governance.rules.network import Network
-from seed import finding, host, owning
+from seed import contact, finding, host, owning
 from seed.host import Host
 from seed.keyring import Keyring, Root
 from seedwire import documents, files
 from seedwire.clock import SystemClock
 from seedwire.errors import Corrupt, Invalid, Unavailable
-from seedwire.limits import MAX_CONTACT_NOTE
 from seedwire.rpc import Transport
 from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
 
@@ -51,16 +51,18 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
     surveys, notes = list(scan.new.values()), [b""]
     for deed in filter(None, (survey.deed for survey in surveys)):
         with suppress(Corrupt, Invalid):
-            notes.append(root.open(deed).box.contact.value)
-    # A stolen keyring can seal too, with a note that is too long or leads an Ombud to the thief.
-    note = notes[-1][:MAX_CONTACT_NOTE]
+            note = contact.read(root, root.open(deed).box)
+            if commit_to_note(note) == deed.body.contact_commitment:
+                notes.append(note.text)
+    # A stolen keyring can seal too, with a note that leads an Ombud to the thief.
     if len(set(notes[1:])) > 1:
         warnings.warn(
             "your seeds have different contact notes, and the newest is the default: if a keyring "
             "was stolen, restore with a contact note of your own",
             stacklevel=4,
         )
-    return Past(trial.network, owning.newest_epoch(root, surveys), note.decode(errors="ignore"))
+    epoch = owning.newest_epoch(root, surveys)
+    return Past(trial.network, epoch, notes[-1].decode(errors="ignore"))
 
 
 def export(source: Host) -> KeyringFile:
@@ -79,13 +81,14 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
     next_index = document.next_index
     document.ClearField("network")
     document.ClearField("next_index")
+    keyring = Keyring(document)
     if not host.is_vault(home):
-        host.found(home, Keyring(document), network, admission)
+        host.found(home, keyring, network, admission)
     attached = Host(home, SystemClock(), transport)
     present = attached.keyring.document
     if present.box_key != document.box_key:
         raise Invalid(f"{home} holds another participant's vault: choose another home")
     if present.guard_epoch > document.guard_epoch:
         raise Invalid("this keyring has been retired, and the home already has a newer one")
-    attached.replace_keyring(Keyring(document))
+    attached.replace_keyring(keyring)
     attached.catalogue.skip_to(next_index)

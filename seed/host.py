@@ -14,12 +14,13 @@ from governance.rules.network import Network
 from seed.catalogue import Catalogue
 from seed.keyring import Keyring, Root
 from seed.outbox import Outbox
+from seed.stored_keyring import StoredKeyring
 from seedwire import boxes, documents, files
 from seedwire.clock import Clock
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import KIB
 from seedwire.rpc import Transport
-from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
+from seedwire.v1.files_pb2 import NetworkFile
 
 CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
@@ -57,7 +58,7 @@ class Host:
         self.catalogue = Catalogue(home / CATALOGUE)
         self.outbox = Outbox(home / "outbox")
         self.recipients = home / "recipients"
-        self._keyring: tuple[int, Keyring] | None = None
+        self._keyring = StoredKeyring(home / _KEYRING)
         with suppress(OSError):
             if not (home / "reserve").exists() and shutil.disk_usage(home).free > 4 * _RESERVE:
                 (home / "reserve").touch(0o600)
@@ -69,16 +70,10 @@ class Host:
 
     @property
     def keyring(self) -> Keyring:
-        """As it is on disk now: another process may have retired the one we last read."""
-        path = self.home / _KEYRING
-        changed_at = path.stat().st_mtime_ns
-        if self._keyring is None or self._keyring[0] != changed_at:
-            self._keyring = changed_at, Keyring(documents.read(path, KeyringFile))
-        return self._keyring[1]
+        return self._keyring.read()
 
     def replace_keyring(self, keyring: Keyring) -> None:
-        documents.write(self.home / _KEYRING, keyring.document, replace=True)
-        self._keyring = None
+        self._keyring.replace(keyring)
 
     def root(self, phrase: str) -> Root:
         root = Root(phrase, self.network.id)

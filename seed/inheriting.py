@@ -28,7 +28,13 @@ from seedwire.rpc import Transport
 from seedwire.secret import Secret
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Plan
 from seedwire.v1.files_pb2 import KeyringFile
-from seedwire.v1.heirs_pb2 import HeirCardFile, HeirInvitationFile, HeirsBox, HeirTicketFile
+from seedwire.v1.heirs_pb2 import (
+    HeirCardFile,
+    HeirInvitationFile,
+    HeirsBox,
+    HeirsLetter,
+    HeirTicketFile,
+)
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE
 
@@ -41,6 +47,7 @@ class Bequest:
 
     survey: Survey
     box: HeirsBox
+    letter: HeirsLetter
 
     @cached_property
     def plan(self) -> Plan:
@@ -77,13 +84,12 @@ class Heir:
         if survey.gone or survey.deed is None:
             return None
         survey.as_heir = True
-        key, context = circles.heirs_box_key(self._card.heirs_key, survey.seed_id)
         wrapped = survey.box_of(CIRCLE_HEIRS, survey.deed.body.heirs_box)
         with suppress(Corrupt, Invalid):
-            box = signing.parse(HeirsBox, boxes.unpad(boxes.unwrap(key, wrapped, context)))
-            bequest = Bequest(survey, box)
+            box, letter = circles.open_heirs_box(self._card.heirs_key, survey.seed_id, wrapped)
+            bequest = Bequest(survey, box, letter)
             keys = rules.keys_of(bequest.plan)
-            sizes = {len(keys), len(box.names), len(box.pieces), len(bequest.plan.piece_digests)}
+            sizes = {len(keys), len(letter.names), len(box.pieces), len(bequest.plan.piece_digests)}
             if self._key.signing.public in keys and len(sizes) == 1:
                 return bequest
         return None
@@ -126,7 +132,7 @@ class Heir:
             if digest is None or new:
                 raise Invalid("no such request can be joined: check its id, and leave out --new")
         if digest is None:
-            body = requesting.new_request(host, survey, bequest.box.contact)
+            body = requesting.new_request(host, survey, bequest.letter.note)
             body.circle = CIRCLE_HEIRS
             body.plan.CopyFrom(bequest.box.plan)
             digest = requesting.submit(host, survey, self._key.signing, body)
@@ -218,7 +224,7 @@ def _checked_pieces(
             piece = recipient.open(ticket.piece_box, context)
         if signing.sha256(piece) != plan.piece_digests[place]:
             raise Corrupt(
-                f"the piece from {bequest.box.names[place]} is wrong: leave out that ticket, "
+                f"the piece from {bequest.letter.names[place]} is wrong: leave out that ticket, "
                 "and ask them or another heir for a new one"
             )
         pieces[place] = piece

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from governance.rules.circles import KIN_BOX_PLAIN
 from governance.rules.deed import Deed
+from seed import personal
 from seed import phrase as phrases
 from seedwire import boxes, signing
 from seedwire.boxes import BoxKey, derive
@@ -33,7 +34,10 @@ def checked_text(text: str, limit: int, what: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Keyring:
-    """It can seal, find, hold and revoke. It can open nothing."""
+    """It can seal, find, hold and revoke. It can open nothing.
+
+    A note or heirs' names that are given in the clear are hidden at once, so no keyring holds any.
+    """
 
     document: KeyringFile
 
@@ -43,6 +47,7 @@ class Keyring:
         if sizes != (32, 32) or document.guard_epoch > MAX_GUARD_EPOCH:
             raise Corrupt("the keyring is damaged: export it again, or restore from the card")
         checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
+        object.__setattr__(self, "document", personal.hidden(document))
 
     @property
     def rests(self) -> bool:
@@ -55,7 +60,7 @@ class Keyring:
 
     @property
     def has_note(self) -> bool:
-        return bool(self.document.contact_note)
+        return bool(self.document.note_box)
 
     def bare(self) -> "Keyring":
         """The same keys and the same answer about Rest, with no note, kin or heirs."""

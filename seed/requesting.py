@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from governance.rules import statements, wake
-from seed import circles, courier, delivery, status
+from seed import circles, contact, courier, delivery, status
 from seed.host import Host
 from seed.keyring import Root
 from seed.owning import owner_of
@@ -19,7 +19,7 @@ from seedwire.signing import SigningKey
 from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
 from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
-from seedwire.v1.seed_pb2 import Content, Opening
+from seedwire.v1.seed_pb2 import Content, Note
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
 from seedwire.words import as_words
@@ -34,7 +34,7 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
     owner = owner_of(survey, root)
     if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
         return described(host, digest, survey.lock_left(digest))
-    body = new_request(host, survey, owner.box.contact)
+    body = new_request(host, survey, contact.read(root, owner.box))
     if kin:
         wrapped = survey.box_of(CIRCLE_KIN, owner.box.kin_box)
         if not wrapped:
@@ -50,8 +50,8 @@ def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
     return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
 
 
-def new_request(host: Host, survey: Survey, contact: Opening) -> Request:
-    opening = boxes.pad(contact.SerializeToString(), wake.NOTE_PLAIN)
+def new_request(host: Host, survey: Survey, note: Note) -> Request:
+    opening = boxes.pad(note.SerializeToString(), wake.NOTE_PLAIN)
     return Request(
         seed_id=survey.seed_id,
         deed=survey.terms.digest,

@@ -26,6 +26,7 @@ from seedwire.v1 import seed_pb2, signed_pb2, statement_pb2, wake_pb2
 
 ORDER = 2**252 + 27742317777372353535851937790883648493
 SUITE = hpke.Suite(hpke.KEM.MLKEM768_X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+SMALL_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 PAGE = (Path(__file__).parents[1] / "docs" / "protocol-data.md").read_text()
 H = bytes.fromhex(re.search("`([0-9a-f]{64})`", PAGE)[1])
 
@@ -137,12 +138,18 @@ def test_it_finds_revokes_wakes_and_erases_a_folder(world, tmp_path):
     private, _ = box_key(derive(client.root, b"participant-box"))
     padded = SUITE.decrypt(deed.owner_box, private, info=context(b"owner-box", seed_id))
     owner = seed_pb2.OwnerBox.FromString(padded[4 : 4 + int.from_bytes(padded[:4])])
-    assert deed.contact_commitment == sha256(context(b"contact", owner.contact.salt, b"Ring me"))
+    halves = derive(derive(client.root, b"participant-box"), b"box-key", size=96)
+    curve = x25519.X25519PrivateKey.from_private_bytes(halves[64:])
+    padded = SMALL_SUITE.decrypt(owner.note_box, curve, info=context(b"note-box"))
+    contact = seed_pb2.Note.FromString(padded[4 : 4 + int.from_bytes(padded[:4])])
+    contact.salt = owner.contact.salt
+    digest = sha256(context(b"contact-text", contact.text_salt, b"Ring me"))
+    assert deed.contact_commitment == sha256(context(b"contact-digest", contact.salt, digest))
 
     guard = derive(derive(client.root, b"guard-root", bytes(4)), b"guard", seed_id)
     body = statement_pb2.Revocation(seed_id=seed_id, nonce=os.urandom(16))
     revocation, _ = client.submit(seed_id, signed_pb2.KIND_REVOCATION, guard, body)
-    note = frame(owner.contact.SerializeToString()).ljust(512, b"\0")
+    note = frame(contact.SerializeToString()).ljust(512, b"\0")
     box = seal(world.council["co"].member.box_key, note, context(b"contact-note"))
     body = wake_pb2.Request(
         seed_id=seed_id,

@@ -26,6 +26,25 @@ def commit(purpose: str, opening: pb.Opening) -> bytes:
     return signing.sha256(boxes.context(purpose, opening.salt, opening.value))
 
 
+def note_digest(note: pb.Note) -> bytes:
+    return commit("contact-text", pb.Opening(salt=note.text_salt, value=note.text))
+
+
+def commit_to_note_digest(salt: bytes, digest: bytes) -> bytes:
+    """So a host commits to a note that it cannot read.
+
+    The purpose is not `contact`, or the digest could be shown to an Ombud as if it were the note.
+    """
+    return commit("contact-digest", pb.Opening(salt=salt, value=digest))
+
+
+def commit_to_note(note: pb.Note) -> bytes:
+    """An empty note has no salt for its text, and nor has one that the first release sealed."""
+    if note.text_salt:
+        return commit_to_note_digest(note.salt, note_digest(note))
+    return commit("contact", pb.Opening(salt=note.salt, value=note.text))
+
+
 def share_context(deed_digest: bytes, slot: int) -> bytes:
     """Of the envelope that brings a node its share."""
     return boxes.context("share", deed_digest, bytes([slot]))

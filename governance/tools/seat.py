@@ -12,7 +12,7 @@ from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member, Role
-from seedwire.v1.seed_pb2 import Opening
+from seedwire.v1.seed_pb2 import Note
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict
 from seedwire.words import as_words
@@ -140,12 +140,12 @@ class Seat:
     def _contact_note(self, entry: pb.PendingWake) -> str | None:
         try:
             padded = self.key.box.open(entry.contact_note.box, wake.NOTE_CONTEXT)
-            opening = signing.parse(Opening, boxes.unpad(padded))
+            note = signing.parse(Note, boxes.unpad(padded))
         except (Corrupt, Invalid):
             return None
-        if deed.commit("contact", opening) != entry.contact_commitment:
+        if deed.commit_to_note(note) != entry.contact_commitment:
             return None
-        return opening.value.decode(errors="replace")
+        return note.text.decode(errors="replace")
 
     def find(self, typed: str) -> Waiting:
         """By its id, the start of its id, or its words."""

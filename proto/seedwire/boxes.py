@@ -1,6 +1,8 @@
 """Key derivation and encryption. A `context` ties each ciphertext to the one place it belongs."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from cryptography.exceptions import InvalidTag
@@ -15,11 +17,13 @@ from seedwire.signing import frame
 
 MLKEM768_X25519 = b"\x02"
 BOX_OVERHEAD = 1136
+SMALL_BOX_OVERHEAD = 48
 WRAP_OVERHEAD = 28  # nonce and tag
 
 _MLKEM_SIZE = 1184
 _NONCE = 12
 _SUITE = hpke.Suite(hpke.KEM.MLKEM768_X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+_SMALL_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 
 
 def context(purpose: str, *parts: bytes) -> bytes:
@@ -46,23 +50,48 @@ class BoxKey:
 
     def open(self, box: bytes, context: bytes) -> bytes:
         key = hpke.MLKEM768X25519PrivateKey(self._lattice, self._curve)
-        try:
+        with _opening():
             return _SUITE.decrypt(box, key, info=context)
-        except (InvalidTag, ValueError):
-            raise Corrupt("a box does not open: it was altered, or made for another key") from None
+
+    def open_small(self, box: bytes, context: bytes) -> bytes:
+        with _opening():
+            return _SMALL_SUITE.decrypt(box, self._curve, info=context)
 
 
-def seal(public: bytes, plaintext: bytes, context: bytes) -> bytes:
+@contextmanager
+def _opening() -> Iterator[None]:
+    try:
+        yield
+    except (InvalidTag, ValueError):
+        raise Corrupt("a box does not open: it was altered, or made for another key") from None
+
+
+@contextmanager
+def _halves(public: bytes) -> Iterator[tuple[mlkem.MLKEM768PublicKey, x25519.X25519PublicKey]]:
+    """The block is covered too, since some bad keys show only in a key exchange."""
     if public[:1] != MLKEM768_X25519:
         raise Corrupt("a box key has an algorithm that this release does not know")
     try:
-        key = hpke.MLKEM768X25519PublicKey(
+        yield (
             mlkem.MLKEM768PublicKey.from_public_bytes(public[1 : 1 + _MLKEM_SIZE]),
             x25519.X25519PublicKey.from_public_bytes(public[1 + _MLKEM_SIZE :]),
         )
-        return _SUITE.encrypt(plaintext, key, info=context)
     except ValueError:
         raise Corrupt("a box key is malformed") from None
+
+
+def seal(public: bytes, plaintext: bytes, context: bytes) -> bytes:
+    with _halves(public) as (lattice, curve):
+        return _SUITE.encrypt(plaintext, hpke.MLKEM768X25519PublicKey(lattice, curve), info=context)
+
+
+def seal_small(public: bytes, plaintext: bytes, context: bytes) -> bytes:
+    """To the key's X25519 half alone. It is not post-quantum, so it travels only inside a full box.
+
+    The two suites can share that half: each hashes the shared secret under labels of its own.
+    """
+    with _halves(public) as (_, curve):
+        return _SMALL_SUITE.encrypt(plaintext, curve, info=context)
 
 
 def check_box_key(public: bytes) -> None:

@@ -146,7 +146,7 @@ def test_an_heir_cannot_fill_a_node_with_requests(estate):
     estate.ask("first")
     heir = estate.heir("first")
     bequest = heir.find(estate.id)
-    body = requesting.new_request(heir._host, bequest.survey, bequest.box.contact)
+    body = requesting.new_request(heir._host, bequest.survey, bequest.letter.note)
     body.circle = CIRCLE_HEIRS
     body.plan.CopyFrom(bequest.box.plan)
     with pytest.raises(Unavailable, match="already has a request open"):

@@ -11,7 +11,7 @@ from seedwire import rpc
 from seedwire.durations import DAY
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Dismissal
-from seedwire.v1.seed_pb2 import Opening
+from seedwire.v1.seed_pb2 import Note, Opening
 from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE
 from tests.circles import people
@@ -72,7 +72,7 @@ def test_heirs_get_past_a_request_that_no_ombud_can_attest(estate):
     estate.world.advance("30d")
     rogue, first, second = map(estate.heir, ("third", "first", "second"))
     bequest = rogue.find(estate.id)
-    body = requesting.new_request(rogue._host, bequest.survey, Opening(value=b"ring me instead"))
+    body = requesting.new_request(rogue._host, bequest.survey, Note(text=b"ring me instead"))
     body.circle = CIRCLE_HEIRS
     body.plan.CopyFrom(bequest.box.plan)
     spoilt = requesting.submit(rogue._host, bequest.survey, estate.keys["third"].signing, body)

@@ -5,7 +5,7 @@ import pytest
 from conformance.simulation.world import Wire
 from governance.nodes import Nodes
 from governance.tools.delegate import Delegate
-from seed import Corrupt, Erased, Invalid, Refused, Unavailable, circles, requesting
+from seed import Corrupt, Erased, Invalid, Refused, Unavailable, circles, contact, requesting
 from seed.survey import Survey
 from seedwire.v1.circle_pb2 import CIRCLE_KIN, Person, Plan
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE
@@ -120,7 +120,7 @@ def test_a_coercer_cannot_bring_kin_of_their_own(sealed, tmp_path):
     host = sealed.vault._host
     survey = Survey(host, bytes.fromhex(sealed.id))
     owner = host.root(sealed.phrase).open(survey.terms)
-    body = requesting.new_request(host, survey, owner.box.contact)
+    body = requesting.new_request(host, survey, contact.read(host.root(sealed.phrase), owner.box))
     body.circle, body.plan.salt = CIRCLE_KIN, circles.kin_salt(owner.box)
     body.plan.value = plan.SerializeToString()
     with pytest.raises(Unavailable, match="kin are not this seed's"):

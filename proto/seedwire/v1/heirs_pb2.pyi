@@ -11,18 +11,28 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class HeirsBox(_message.Message):
-    __slots__ = ("plan", "names", "pieces", "content", "contact")
+    __slots__ = ("plan", "names", "pieces", "content", "contact", "letter")
     PLAN_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     PIECES_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
+    LETTER_FIELD_NUMBER: _ClassVar[int]
     plan: _seed_pb2.Opening
     names: _containers.RepeatedScalarFieldContainer[str]
     pieces: _containers.RepeatedScalarFieldContainer[bytes]
     content: _seed_pb2.Content
     contact: _seed_pb2.Opening
-    def __init__(self, plan: _Optional[_Union[_seed_pb2.Opening, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ..., pieces: _Optional[_Iterable[bytes]] = ..., content: _Optional[_Union[_seed_pb2.Content, str]] = ..., contact: _Optional[_Union[_seed_pb2.Opening, _Mapping]] = ...) -> None: ...
+    letter: bytes
+    def __init__(self, plan: _Optional[_Union[_seed_pb2.Opening, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ..., pieces: _Optional[_Iterable[bytes]] = ..., content: _Optional[_Union[_seed_pb2.Content, str]] = ..., contact: _Optional[_Union[_seed_pb2.Opening, _Mapping]] = ..., letter: _Optional[bytes] = ...) -> None: ...
+
+class HeirsLetter(_message.Message):
+    __slots__ = ("names", "note")
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    note: _seed_pb2.Note
+    def __init__(self, names: _Optional[_Iterable[str]] = ..., note: _Optional[_Union[_seed_pb2.Note, _Mapping]] = ...) -> None: ...
 
 class PersonFile(_message.Message):
     __slots__ = ("format", "person")

@@ -61,7 +61,7 @@ class Deed(_message.Message):
     def __init__(self, owner_key: _Optional[bytes] = ..., charter_version: _Optional[int] = ..., threshold: _Optional[int] = ..., holders: _Optional[_Iterable[str]] = ..., commitments: _Optional[_Iterable[bytes]] = ..., guard_key: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., tag: _Optional[bytes] = ..., time_lock_ms: _Optional[int] = ..., retention_ms: _Optional[int] = ..., resting: _Optional[bool] = ..., descriptor_key: _Optional[bytes] = ..., contact_commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ..., key_box: _Optional[bytes] = ..., kin_commitment: _Optional[bytes] = ..., heirs_commitment: _Optional[bytes] = ..., heirs_box: _Optional[bytes] = ..., rests_on_spike: _Optional[bool] = ...) -> None: ...
 
 class OwnerBox(_message.Message):
-    __slots__ = ("secret", "owner_seed", "label", "content", "sealed_ms", "contact", "kin_box")
+    __slots__ = ("secret", "owner_seed", "label", "content", "sealed_ms", "contact", "kin_box", "note_box")
     SECRET_FIELD_NUMBER: _ClassVar[int]
     OWNER_SEED_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +69,7 @@ class OwnerBox(_message.Message):
     SEALED_MS_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
     KIN_BOX_FIELD_NUMBER: _ClassVar[int]
+    NOTE_BOX_FIELD_NUMBER: _ClassVar[int]
     secret: bytes
     owner_seed: bytes
     label: str
@@ -76,7 +77,8 @@ class OwnerBox(_message.Message):
     sealed_ms: int
     contact: Opening
     kin_box: bytes
-    def __init__(self, secret: _Optional[bytes] = ..., owner_seed: _Optional[bytes] = ..., label: _Optional[str] = ..., content: _Optional[_Union[Content, str]] = ..., sealed_ms: _Optional[int] = ..., contact: _Optional[_Union[Opening, _Mapping]] = ..., kin_box: _Optional[bytes] = ...) -> None: ...
+    note_box: bytes
+    def __init__(self, secret: _Optional[bytes] = ..., owner_seed: _Optional[bytes] = ..., label: _Optional[str] = ..., content: _Optional[_Union[Content, str]] = ..., sealed_ms: _Optional[int] = ..., contact: _Optional[_Union[Opening, _Mapping]] = ..., kin_box: _Optional[bytes] = ..., note_box: _Optional[bytes] = ...) -> None: ...
 
 class Opening(_message.Message):
     __slots__ = ("salt", "value")
@@ -85,6 +87,16 @@ class Opening(_message.Message):
     salt: bytes
     value: bytes
     def __init__(self, salt: _Optional[bytes] = ..., value: _Optional[bytes] = ...) -> None: ...
+
+class Note(_message.Message):
+    __slots__ = ("salt", "text", "text_salt")
+    SALT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_SALT_FIELD_NUMBER: _ClassVar[int]
+    salt: bytes
+    text: bytes
+    text_salt: bytes
+    def __init__(self, salt: _Optional[bytes] = ..., text: _Optional[bytes] = ..., text_salt: _Optional[bytes] = ...) -> None: ...
 
 class Descriptor(_message.Message):
     __slots__ = ("seed_id", "padded_size", "piece_hashes", "size_box")

@@ -61,7 +61,7 @@ def _public(scene):
 
 def _participant(scene):
     seed = scene.ready
-    keyring = altered(seed.host.keyring.document, heirs=None, heirs_key=b"")
+    keyring = seed.host.keyring.bare().document
     sheet = FileSheet(keyring, seed_id=seed.raw).but("guard epoch 256", CORRUPT, guard_epoch=256)
     sheet.but("a short finder key", CORRUPT, finder_key=bytes(31))
     yield sheet.but("no box key", CORRUPT, box_key=b"")
