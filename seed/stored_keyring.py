@@ -77,8 +77,11 @@ class StoredKeyring:
 
     def _write(self, keyring: Keyring) -> None:
         self._destroy_replaced()
-        with suppress(PermissionError):  # FAT has no links
+        try:
             os.link(self._path, self._replaced, follow_symlinks=False)
+        except OSError as error:
+            if error.errno not in files.NOT_ON_THIS_DISK:
+                raise
         try:
             documents.write(self._path, keyring.document, replace=True)
             self._last = None
