@@ -1,9 +1,10 @@
-"""Consent tokens, and the two things that extend retention: renewal and Rest."""
+"""Consent tokens, and the two ways in which a person extends retention: renewal and Rest."""
 
 import secrets
 from collections.abc import Iterable
 
-from seed.memory.database import Transaction, many
+from seed.memory import sayings
+from seed.memory.database import Transaction
 from seed.memory.model import Consent
 
 
@@ -37,14 +38,10 @@ def renew(tx: Transaction, numbers: Iterable[int] | None) -> Consent:
     """Start retention afresh for these items, or for everything that has not expired."""
     expires = tx.horizon + tx.parameters.retention_ms
     if numbers is None:
-        tx.run("UPDATE items SET expires = ? WHERE expires > ?", expires, tx.horizon)
+        sayings.renew(tx, tx.column("SELECT n FROM items WHERE expires > ?", tx.horizon), expires)
         tx.run("UPDATE records SET expires = ? WHERE expires > ?", expires, tx.horizon)
         return give(tx, "renew", "everything")
-    ids = tx.column(
-        "UPDATE items SET expires = ? WHERE n IN (SELECT value FROM json_each(?)) RETURNING id",
-        *(expires, many(numbers)),
-    )
-    return give(tx, "renew", " ".join(ids))
+    return give(tx, "renew", " ".join(sayings.renew(tx, list(numbers), expires)))
 
 
 def rest(tx: Transaction) -> Consent:

@@ -222,11 +222,9 @@ def _reverse(tx: Transaction, record: Consolidation) -> list[Row]:
         items.set_status(tx, output["n"], "retired")
         return [output]
     rows = [items.find(tx, id) for id in record.inputs]
-    for row in rows[1:] if record.operation == "merge" else rows:
-        items.set_status(tx, row["n"], "active")
-        if record.operation == "merge":
-            tx.run(
-                "DELETE FROM edges WHERE tail = ? AND kind = 'supersedes' AND head = ?",
-                *(rows[0]["n"], row["n"]),
-            )
+    if record.operation == "merge":
+        merging.unmerge(tx, rows[0], rows[1:])
+    else:
+        for row in rows:
+            items.set_status(tx, row["n"], "active")
     return rows

@@ -15,7 +15,7 @@ from seedwire import files
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.secret import Secret
 
-FORMAT = 1
+FORMAT = 2
 NEVER = 2**62  # the deadline of what was given none
 # A restored item keeps its own source. This space of `records` says which file brought it too: the
 # scope is the item's id and the key is that source. Such a record lasts as long as its item.
@@ -44,6 +44,7 @@ INDEX = """CREATE VIRTUAL TABLE search USING fts5(
 )"""
 
 # `expires` is where retention ends; Rest moves it. `deadline` is the writer's own, and never moves.
+# `sooner` is how long before its item an episode expires: see `sayings`.
 _SCHEMA = f"""
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO meta VALUES ('format', {FORMAT});
@@ -69,7 +70,8 @@ CREATE INDEX contents_gist ON contents (gist);
 
 CREATE TABLE episodes (
     item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE, id TEXT NOT NULL,
-    source TEXT NOT NULL, agent TEXT NOT NULL, at INTEGER NOT NULL, text TEXT
+    source TEXT NOT NULL, agent TEXT NOT NULL, at INTEGER NOT NULL, text TEXT,
+    sooner INTEGER DEFAULT 0
 );
 CREATE INDEX episodes_id ON episodes (id);
 CREATE INDEX episodes_source ON episodes (source);
@@ -114,6 +116,10 @@ CREATE TABLE records (
     value BLOB NOT NULL, UNIQUE (space, scope, key)
 );
 """  # noqa: S608 - only constants are put in
+
+# What takes a store from each format to the next. Going dark may have to run these, even on a
+# damaged store, so they must not read or rewrite the rows.
+_MIGRATIONS = {1: "ALTER TABLE episodes ADD COLUMN sooner INTEGER DEFAULT 0"}
 
 # Every read goes through these views, so that what has expired is gone before any sweep.
 _SESSION = """
@@ -221,6 +227,11 @@ def connect(path: Path, key: Secret, owner: str) -> Connection:
         if meta["owner"] != owner:
             raise Foreign(f"the memory store {path} is another participant's. {_REMEDY}")
         db.execute("PRAGMA journal_mode = WAL")
+        for old in range(meta["format"], FORMAT):
+            db.execute("BEGIN IMMEDIATE")
+            db.execute(_MIGRATIONS[old])
+            db.execute("UPDATE meta SET value = ? WHERE name = 'format'", (old + 1,))
+            db.execute("COMMIT")
         db.executescript(_SESSION)
     except BaseException:
         db.close()

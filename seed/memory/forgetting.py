@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from seed.memory import items, limits, words
+from seed.memory import items, limits, sayings, words
 from seed.memory.database import NEVER, RESTORED, Transaction, many
 from seed.memory.model import Forgotten
 from seedwire.errors import Erased, Invalid
@@ -165,7 +165,7 @@ def drop_waiting(tx: Transaction) -> None:
 
 
 def sweep(tx: Transaction) -> int:
-    """Delete what has expired. Returns how many items and records that was."""
+    """Delete what has expired. Returns how many items, episodes and records that was."""
     expired = tx.column(
         "SELECT n FROM items WHERE expires <= ? OR deadline <= ?", tx.horizon, tx.now
     )
@@ -174,7 +174,7 @@ def sweep(tx: Transaction) -> int:
         "DELETE FROM records WHERE (expires <= ? OR deadline <= ?) AND space != ?",
         *(tx.horizon, tx.now, RESTORED),
     )
-    count: int = len(expired) + records.rowcount
+    count: int = len(expired) + sayings.sweep(tx) + records.rowcount
     if count:
         note_traces(tx)
     if not tx.state.dormant:

@@ -154,7 +154,7 @@ def add(
         content.text,
     )
     episode = (origin.id, origin.source, origin.agent, at, origin.evidence)
-    tx.run("INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?)", n, *episode)
+    tx.run("INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, 0)", n, *episode)
     _index(tx, n, content)
     evaluations.begin(tx, n)
     for row in came_from:
@@ -292,9 +292,10 @@ def sources(tx: Transaction) -> dict[str, int]:
     return dict(
         tx.rows(
             "SELECT source, count(*) FROM (SELECT source, n FROM episodes JOIN living ON n = item "
+            "WHERE expires - sooner > ? "
             "UNION SELECT key, n FROM records JOIN living ON id = scope WHERE space = ?) "
             "WHERE source != '' GROUP BY source",
-            RESTORED,
+            *(tx.horizon, RESTORED),
         )
     )
 
@@ -321,9 +322,9 @@ def with_repeats(tx: Transaction, n: int) -> list[int]:
 def inspect(tx: Transaction, n: int) -> Inspection:
     episodes = tx.rows(
         "SELECT coalesce(episodes.text, contents.text), source, agent, at "
-        "FROM episodes JOIN contents USING (item) "
-        "WHERE item IN (SELECT value FROM json_each(?)) ORDER BY at, item",
-        many(with_repeats(tx, n)),
+        "FROM episodes JOIN contents USING (item) JOIN items ON n = item "
+        "WHERE item IN (SELECT value FROM json_each(?)) AND expires - sooner > ? ORDER BY at, item",
+        *(many(with_repeats(tx, n)), tx.horizon),
     )
     edges = tx.rows(
         "SELECT a.id, edges.kind, b.id FROM edges JOIN living a ON a.n = tail "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from seed.memory import evaluations, items, ledger, words
+from seed.memory import evaluations, items, ledger, sayings, words
 from seed.memory.database import Row, Transaction, many
 from seed.memory.ledger import Consolidation
 
@@ -35,7 +35,18 @@ def merge(tx: Transaction, kept: Row, repeats: Sequence[Row]) -> None:
     for row in repeats:
         items.set_status(tx, row["n"], "merged")
         items.link(tx, kept["n"], "supersedes", row["n"])
-        tx.run("UPDATE items SET expires = min(expires, ?) WHERE n = ?", kept["expires"], row["n"])
+        sayings.outlast(tx, kept["n"], row["n"])
+
+
+def unmerge(tx: Transaction, kept: Row, repeats: Sequence[Row]) -> None:
+    """Each repeat takes its retention with it, which may leave the kept item with none."""
+    for row in repeats:
+        items.set_status(tx, row["n"], "active")
+        tx.run(
+            "DELETE FROM edges WHERE tail = ? AND kind = 'supersedes' AND head = ?",
+            *(kept["n"], row["n"]),
+        )
+    sayings.recount(tx, [kept["n"]])
 
 
 def dispute(tx: Transaction, one: int, other: int) -> None:

@@ -1,6 +1,6 @@
 """Merge a woken store, attached as `other`, into the live one. Doing it twice changes nothing."""
 
-from seed.memory import forgetting, items, merging, records, words
+from seed.memory import forgetting, items, merging, records, sayings, words
 from seed.memory.cm2 import session
 from seed.memory.database import Transaction
 from seed.memory.knowtext import revisions
@@ -8,7 +8,7 @@ from seed.memory.knowtext import revisions
 _CARRY_OVER = [
     "INSERT INTO contents SELECT new, digest, gist, spine, why, cue, text "
     "FROM other.contents JOIN renumbered ON old = item WHERE added",
-    "INSERT INTO episodes SELECT new, id, source, agent, at, text "
+    "INSERT INTO episodes SELECT new, id, source, agent, at, text, sooner "
     "FROM other.episodes JOIN renumbered ON old = item WHERE added",
     "INSERT INTO main.search (rowid, terms) SELECT new, terms "
     "FROM renumbered JOIN other.search ON other.search.rowid = old WHERE added ORDER BY new",
@@ -48,9 +48,14 @@ def merge(tx: Transaction) -> None:
         "JOIN main.items m USING (id)",
         newest,
     )
+    _take_later_episodes(tx)
     _take_later_standing(tx)
     for statement in _CARRY_OVER:
         tx.run(statement)
+    # Either store may have merged, or undone a merge, without the other.
+    outlasting = tx.column("SELECT item FROM main.episodes WHERE sooner IS NOT 0")
+    merged = tx.column("SELECT n FROM main.items WHERE status = 'merged'")
+    sayings.recount(tx, outlasting + sayings.standing_for(tx, merged))
     tx.run("DROP TABLE renumbered")
     forgetting.erase(tx, forgetting.cascade(tx, _forgotten_meanwhile(tx, newest)))
     session.reconcile(tx)
@@ -63,6 +68,27 @@ def merge(tx: Transaction) -> None:
         newest,
     ):
         merging.absorb(tx, n)
+
+
+def _take_later_episodes(tx: Transaction) -> None:
+    """An episode that both stores hold gets the later of its two expiries, as its item will."""
+    for row in tx.rows(
+        "SELECT m.n, max(m.expires, o.expires) AS expires, m.expires - ours.sooner AS here, "
+        "o.expires - theirs.sooner AS there, theirs.source, theirs.agent, theirs.text "
+        "FROM other.items o JOIN main.items m USING (id) "
+        "JOIN main.episodes ours ON ours.item = m.n JOIN other.episodes theirs ON theirs.item = o.n "
+        "WHERE ours.sooner IS NOT 0 OR theirs.sooner IS NOT 0"
+    ):
+        if row["here"] is not None:
+            sooner = row["expires"] - max(row["here"], row["there"] or 0)
+            tx.run("UPDATE main.episodes SET sooner = ? WHERE item = ?", sooner, row["n"])
+        elif (row["there"] or 0) > tx.horizon:  # swept here, while its time stood still there
+            tx.run(
+                "UPDATE main.episodes SET source = ?, agent = ?, text = ?, sooner = ? "
+                "WHERE item = ?",
+                *(row["source"], row["agent"], row["text"], row["expires"] - row["there"]),
+                row["n"],
+            )
 
 
 def _take_later_standing(tx: Transaction) -> None:

@@ -1,6 +1,7 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-A fixture that has been released is never written again.
+The folder's name says what to write: `custody-N` or `memory-N`. A fixture that has been
+released is never written again.
 """
 
 import shutil
@@ -10,21 +11,22 @@ import warnings
 from pathlib import Path
 
 from conformance.simulation.world import World
+from seed.memory import Memory
 from seedwire import documents
+from seedwire.durations import DAY
 from tests.circles import people
+from tests.memory.keeper import Keeper
 
 PASSPHRASE = "a fixture, and no secret"
 
 
-def record(out):
+def custody(out):
     world = World(Path(tempfile.mkdtemp()))
     vault, phrase = world.enrol(contact_note="ring the front desk")
-    (out / "keys").mkdir(parents=True)
+    out.mkdir()
     keys, paths = people.make(world.folder, near="eu", far="us")
     vault.appoint_kin(paths, phrase, threshold=2)
     vault.appoint_heirs(paths, phrase, threshold=2, inactivity="60d", card=out / "heirs.json")
-    for name, key in (keys | world.council).items():
-        documents.write(out / "keys" / f"{name}.key", key.locked(PASSPHRASE))
 
     waking = vault.seal(b"moved, held, renewed and waking", label="waking").id
     vault.seal(b"for kin and heirs", label="bequest")
@@ -49,11 +51,37 @@ def record(out):
     (world.folder / "folder/日記.txt").write_text("in the outbox")
     vault.seal(world.folder / "folder", label="dark")
     vault.revoke(vault.seal(b"", label="empty").id)
-    vault.close()
+    save_home(vault, out / "home")
+    save_network(world, keys | world.council, out)
 
+
+def memory(out):
+    """A store on day 190, whose items were first said on day 0 and on day 100."""
+    keeper = Keeper(Path(tempfile.mkdtemp()))
+    store = Memory(out, keeper)
+    store.remember("Prefers mornings", source="a", evidence="Mornings, please")
+    keeper.clock.advance(100 * DAY)
+    store.remember("東京に住んでいます", source="b", evidence="住まいは東京です")
+    keeper.clock.advance(50 * DAY)
+    store.remember("prefers mornings", source="c")
+    store.remember("東京に住んでいます", source="c")
+    keeper.clock.advance(40 * DAY)
+    store.maintain()
+    store.close()
+    (out / "used").unlink(missing_ok=True)
+
+
+def save_home(vault, out):
+    vault.close()
+    shutil.copytree(vault._host.home, out, ignore=shutil.ignore_patterns("reserve"))
+
+
+def save_network(world, keys, out):
+    (out / "keys").mkdir()
+    for name, key in keys.items():
+        documents.write(out / "keys" / f"{name}.key", key.locked(PASSPHRASE))
     (out / "time").write_text(f"{world.time}\n")
     shutil.copy(world.network_file, out)
-    shutil.copytree(vault._host.home, out / "home", ignore=shutil.ignore_patterns("reserve"))
     for name, disk in world.disks.items():
         image = disk.image()
         (out / name / "fragments").mkdir(parents=True)
@@ -64,4 +92,5 @@ def record(out):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    record(Path(sys.argv[1]))
+    folder = Path(sys.argv[1])
+    {"custody": custody, "memory": memory}[folder.name.partition("-")[0]](folder)

@@ -219,11 +219,10 @@ def test_an_expired_item_is_gone_from_every_read_before_any_sweep(memory, clock)
     assert memory.maintain() == 1
 
 
-def test_neither_reading_nor_repeating_extends_retention(memory, clock):
+def test_reading_does_not_extend_retention(memory, clock):
     memory.remember("Sings bass")
     clock.advance(RETENTION - 1)
     assert memory.recall("bass")
-    memory.remember("Sings bass")
     clock.advance(1)
     assert memory.recall("bass") == []
 

@@ -32,6 +32,16 @@ def _lifetime(tx: Transaction, row: Row) -> Line:
     return {"created": row["created"], "expires": expires, "deadline": deadline}
 
 
+def _episode(tx: Transaction, row: Row) -> Line:
+    """It has an `expires` only if a repeat keeps the item for longer. Null says that it is past."""
+    episode = {name: row[name] for name in ("entry", "source", "agent", "at", "evidence")}
+    if row["sooner"] == 0:
+        return episode
+    if row["sooner"] is None or row["expires"] - row["sooner"] <= tx.horizon:
+        return episode | {"source": "", "agent": "", "evidence": None, "expires": None}
+    return episode | {"expires": _lifetime(tx, row)["expires"] - row["sooner"]}
+
+
 def _item(tx: Transaction, row: Row) -> Line:
     judged = tx.rows("SELECT * FROM evaluations WHERE item = ? ORDER BY agent", row["n"])
     return {
@@ -44,7 +54,7 @@ def _item(tx: Transaction, row: Row) -> Line:
         **_lifetime(tx, row),
         "turn": row["speaker"] is not None,
         "follows": row["previous"],
-        "episode": {name: row[name] for name in ("entry", "source", "agent", "at", "evidence")},
+        "episode": _episode(tx, row),
         "evaluations": [{name: each[name] for name in JUDGEMENT} for each in judged],
     }
 
@@ -69,7 +79,7 @@ def _record(tx: Transaction, row: Row) -> Line:
 _PARTS: dict[str, tuple[str, Callable[[Transaction, Row], Line]]] = {
     "item": (
         "SELECT n AS place, a.*, c.text, spine, why, cue, e.id AS entry, source, agent, at, "
-        "e.text AS evidence, (SELECT id FROM living WHERE n = a.follows) AS previous "
+        "sooner, e.text AS evidence, (SELECT id FROM living WHERE n = a.follows) AS previous "
         "FROM living a JOIN contents c ON c.item = n JOIN episodes e ON e.item = n "
         "WHERE n > ? ORDER BY n",
         _item,

@@ -6,7 +6,17 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any, NoReturn
 
-from seed.memory import forgetting, items, ledger, limits, merging, records, standing, words
+from seed.memory import (
+    forgetting,
+    items,
+    ledger,
+    limits,
+    merging,
+    records,
+    sayings,
+    standing,
+    words,
+)
 from seed.memory.cm2 import admission, session
 from seed.memory.database import NEVER, RESTORED, many
 from seed.memory.interchange import jsonstream
@@ -58,11 +68,13 @@ class _Restoration:
     def _forgotten(self, id: str) -> bool:
         return id in self._unwanted or forgetting.buried(self._tx, id)
 
-    def _lifetime(self, line: Line) -> tuple[int, int]:
+    def _expires(self, line: Line) -> int:
         """Importing is a person's fresh consent, so a retention that has run out begins again."""
         left, longest = _number(line, "expires") - self._tx.now, self._tx.parameters.retention_ms
-        deadline = NEVER if line["deadline"] is None else _number(line, "deadline")
-        return self._tx.horizon + (left if 0 < left < longest else longest), deadline
+        return self._tx.horizon + (left if 0 < left < longest else longest)
+
+    def _lifetime(self, line: Line) -> tuple[int, int]:
+        return self._expires(line), NEVER if line["deadline"] is None else _number(line, "deadline")
 
     def item(self, line: Line) -> None:
         tx, id, episode = self._tx, _id(line["id"]), line["episode"]
@@ -110,6 +122,8 @@ class _Restoration:
             words.speaker(line["text"]) if line["turn"] else None,
             *(None if line["follows"] is None else self._held(line["follows"]), n),
         )
+        if "expires" in line["episode"]:
+            self._end_sooner(line, n)
         for judged in line["evaluations"]:
             limits.text(judged["agent"], "agent", limits.NAME)
             for name in ("confidence", "importance"):
@@ -122,6 +136,22 @@ class _Restoration:
             )
         forgetting.note_restored(tx, self._intake.source, line["id"])
         self._intake.imported += 1
+
+    def _end_sooner(self, line: Line, n: int) -> None:
+        """Give an episode its own expiry. If that begins again, the item has to last as long."""
+        episode = line["episode"]
+        if line["kind"] in items.ENVELOPED:
+            raise Invalid("the episode of a CM-2 object has no `expires` of its own")
+        if episode["expires"] is None:
+            if episode["source"] or episode["agent"] or episode["evidence"] is not None:
+                raise Invalid("an episode that has expired has no source, agent or evidence")
+            sooner = None
+        else:
+            own = self._expires(episode)
+            expires = max(own, self._expires(line))
+            self._tx.run("UPDATE items SET expires = ? WHERE n = ?", expires, n)
+            sooner = expires - own
+        self._tx.run("UPDATE episodes SET sooner = ? WHERE item = ?", sooner, n)
 
     def edges(self, line: Line) -> None:
         tail = self._held(line["tail"])
@@ -235,6 +265,8 @@ class _Restoration:
         self._intake.imported -= len(doomed)
         forgetting.erase(tx, doomed)
         tx.rewrite |= bool(doomed)
+        added = tx.column("SELECT n FROM items WHERE n > ?", self._newest)
+        sayings.recount(tx, sayings.standing_for(tx, added))
         session.reconcile(tx)
         revisions.reconcile(tx)
         self._narrow()

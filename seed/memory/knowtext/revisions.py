@@ -1,9 +1,9 @@
 """Knowtext in the store: each value of a field is an item, which supersedes the one before."""
 
-from seed.memory import forgetting, items, limits, words
+from seed.memory import forgetting, items, limits, merging, words
 from seed.memory.database import Row, Transaction
 from seed.memory.interchange.intake import FORGOTTEN, Intake
-from seed.memory.items import Content
+from seed.memory.items import Content, Scope
 from seed.memory.knowtext import schema
 from seed.memory.relevance import View
 
@@ -13,7 +13,7 @@ def _revisions(tx: Transaction) -> dict[str, list[Row]]:
     found: dict[str, list[Row]] = {}
     for row in tx.rows(
         "SELECT living.*, cue, digest FROM living CROSS JOIN contents ON item = n "
-        "WHERE kind = 'field' ORDER BY status = 'active', created, n"
+        "WHERE kind = 'field' ORDER BY status = 'active', status != 'merged', created, n"
     ):
         found.setdefault(row["cue"], []).append(row)
     return found
@@ -73,11 +73,13 @@ def take(intake: Intake, text: str, *, replay: bool) -> None:
         earlier = _revisions(tx).get(section.name, [])
         last = earlier[-1] if earlier and earlier[-1]["status"] == "active" else None
         same = last and last["digest"] == words.digest(value)
+        content, origin = Content(value, "field", trigger=section.name), intake.origin(entry)
         if same or (known and (section.past or not replay)):
             intake.unchanged += 1
-            continue
-        content, origin = Content(value, "field", trigger=section.name), intake.origin(entry)
-        if section.past and last:
+            if last and replay and not section.past:  # said again, so it is kept for longer
+                n = items.add(tx, content, origin, Scope.after([last]))
+                merging.merge(tx, last, tx.rows("SELECT * FROM items WHERE n = ?", n))
+        elif section.past and last:
             intake.add_behind(content, origin, last)
         else:
             intake.add(content, origin, earlier)
