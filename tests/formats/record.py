@@ -1,6 +1,6 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-The folder's name says what to write: `custody-N` or `memory-N`. A fixture that has been
+The folder's name says what to write: `custody-N`, `home-N` or `memory-N`. A fixture that has been
 released is never written again.
 """
 
@@ -55,6 +55,44 @@ def custody(out):
     save_network(world, keys | world.council, out)
 
 
+def homes(out):
+    """Homes with work that no node has heard of.
+
+    `live` only observes its signals. `dark` has its store in the outbox, still frozen. `spiked`
+    had a Harm Spike, which went on to code the store and queue the holds.
+    """
+    world = World(Path(tempfile.mkdtemp()))
+    out.mkdir()
+    vaults, placed = {}, {}
+    for name in ("live", "dark", "spiked"):
+        vault, phrase = world.enrol()
+        vaults[name], placed[name] = vault, vault.seal(b"placed earlier", label="placed").id
+        (out / f"{name}-card.txt").write_text(vault.recovery_card(phrase))
+        vault.memory.remember("Prefers mornings", source="chat", evidence="Mornings, please")
+        vault.memory.remember("prefers mornings", source="diary")
+        vault.memory.remember("東京に住んでいます", audience=["coach"])
+        vault.memory.remember("Has asthma", sensitive=True)
+        vault.memory.forget(vault.memory.remember("Forgotten", source="export", ref="1").id)
+        with vault.memory.records("chat") as records:
+            records.put("thread", "1", b"hello")
+    world.advance("1d")
+    world.crash(*list(world.nodes))
+
+    live = vaults["live"]
+    (world.folder / "日記.txt").write_text("in the outbox")
+    live.seal(world.folder / "日記.txt", label="undelivered")
+    live.hold(placed["live"])
+    live.observe_signals()
+    vaults["dark"].memory.go_dark()
+    for vault in (live, vaults["spiked"]):
+        for number in range(3):
+            vault.signal("coercion", id=str(number))
+
+    for name, vault in vaults.items():
+        save_home(vault, out / name)
+    save_network(world, world.council, out)
+
+
 def memory(out):
     """A store on day 190, whose items were first said on day 0 and on day 100."""
     keeper = Keeper(Path(tempfile.mkdtemp()))
@@ -93,4 +131,4 @@ def save_network(world, keys, out):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = Path(sys.argv[1])
-    {"custody": custody, "memory": memory}[folder.name.partition("-")[0]](folder)
+    {"custody": custody, "home": homes, "memory": memory}[folder.name.partition("-")[0]](folder)

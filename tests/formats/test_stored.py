@@ -1,56 +1,27 @@
 """What an earlier release stored must open whole. Each folder of `fixtures` is one format version."""
 
-import functools
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
-from conformance.simulation.world import Wire, World, WorldClock
-from governance.tools.keys import MemberKey
-from seed import Vault, card
+from conformance.simulation.world import Wire
+from seed import Vault
 from seed.inheriting import Heir
 from seedwire import documents
 from seedwire.cli.main import run
-from seedwire.v1.files_pb2 import MemberKeyFile, NetworkFile
 from seedwire.v1.heirs_pb2 import HeirCardFile
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST
-from shardnode.disk import FolderDisk
 from tests.circles import people
-from tests.formats.record import PASSPHRASE
+from tests.formats.stored import StoredHome
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("custody-*"))
 
 
-@functools.cache
-def keys_in(fixture):
-    return {
-        path.stem: MemberKey.unlock(documents.read(path, MemberKeyFile), lambda: PASSPHRASE)
-        for path in (fixture / "keys").iterdir()
-    }
-
-
-class Stored(World):
-    """The fixture's nodes, on real folders, from the moment at which they were stopped."""
-
+class Stored(StoredHome):
     def __init__(self, fixture, folder):
-        self.files, self.keys = shutil.copytree(fixture, folder / "stored"), keys_in(fixture)
-        super().__init__(folder)
-        self.vault = self.open(self.files / "home")
-        self.phrase = card.words((self.files / "card.txt").read_text())
-        self.ids = {each.label: each.id for each in self.vault.list(self.phrase)}
-
-    def _found(self, *_):
-        self.time = int((self.files / "time").read_text())
-        for folder in sorted(self.files.glob("node*")):
-            self.disks[folder.name], self.clocks[folder.name] = FolderDisk(folder), WorldClock(self)
-        return self.keys, documents.read(self.files / "network.json", NetworkFile)
-
-    def let_wake(self, seed_id):
-        request = self.vault.request_wake(seed_id, self.phrase)
-        self.advance("96h")
-        self.approve(request.id)
+        super().__init__(fixture, folder, "home", "card.txt")
+        self.ids = self.ids_by_label()
 
 
 @pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
