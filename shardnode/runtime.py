@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -32,6 +33,7 @@ _log = logging.getLogger("shardnode")
 _LEAST_GAP = 0.05  # seconds between calls to one peer: a burst of news then travels together
 _MOST_GAP = 0.4  # it doubles up to this while the news keeps coming, as in a mass repair
 _LINGER = 0.03  # the client that brought the news is still telling the peers itself
+_WIND_DOWN = 2.0  # for all the threads together to end their steps, when the node stops
 
 
 class Runtime:
@@ -193,8 +195,9 @@ class _Service:
         core.hurry()
         self._servers.stop(grace)
         self._channels.close()
+        deadline = time.monotonic() + min(grace, _WIND_DOWN)
         for thread in list(self._threads.values()):
-            thread.join(grace / 4)
+            thread.join(deadline - time.monotonic())
         with suppress(DeepSeedError, OSError), core.db.writing(essential=True):
             core.time.save()
         self.node.close()

@@ -1,12 +1,16 @@
 """A node as a process: its log, its metrics, its signals, and the lock on its folder."""
 
 import ctypes
+import faulthandler
 import logging
+import os
 import platform
 import resource
 import signal
 import threading
-from contextlib import ExitStack, closing, suppress
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from governance import network_file
@@ -23,6 +27,7 @@ _log = logging.getLogger("shardnode")
 
 _M_ARENA_MAX = -8  # of glibc's mallopt
 _OWN_FILES = 512  # descriptors for the disk and for calls to peers
+_LAST_STEPS = 15.0  # seconds beyond the grace, to end the threads and close the database
 
 
 def _prepare_process(settings: Config) -> None:
@@ -43,14 +48,57 @@ def _prepare_process(settings: Config) -> None:
     threading.excepthook = lambda raised: log_defect("a thread", raised.exc_value or Exception())
 
 
+def _end_within(seconds: float) -> None:
+    """Whatever hangs. This is as safe as a power cut: all that was acknowledged is on the disk."""
+    # This timer runs outside the interpreter, so neither a held GIL nor a blocked log can stop it.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    faulthandler.dump_traceback_later(seconds + 1, exit=True, file=nowhere)
+
+
+@contextmanager
+def _stop_signals(limit: float) -> Iterator[threading.Event]:
+    """Yields an event that a signal sets. The process then has `limit` seconds to end.
+
+    Any thread may take a signal, but Python runs the handler only once the main thread is awake.
+    The wake-up pipe is written by whichever thread took it.
+    """
+    stop = threading.Event()
+    reader, writer = os.pipe()
+    stopping = [signal.SIGTERM, signal.SIGINT]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        stopping.append(signal.SIGHUP)
+
+    def watch() -> None:
+        with os.fdopen(reader, "rb", buffering=0) as numbers:
+            while not stop.is_set() and (number := numbers.read(1)):
+                if number[0] in stopping:
+                    _end_within(limit)
+                    stop.set()
+            if stop.is_set():
+                time.sleep(limit)
+                _log.error("stopping takes too long: ending now", extra={"event": "stop_overdue"})
+
+    os.set_blocking(writer, False)
+    earlier_pipe = signal.set_wakeup_fd(writer)
+    earlier = {number: signal.signal(number, lambda *_: None) for number in stopping}
+    threading.Thread(target=watch, name="signals", daemon=True).start()
+    try:
+        yield stop
+    finally:
+        if not stop.is_set():  # or a second signal would turn a clean stop into a failure
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
+        signal.set_wakeup_fd(earlier_pipe)
+        os.close(writer)
+
+
 def serve(folder: Path, name: str, settings: Config) -> None:
     """Until a signal asks it to stop."""
     logs.start(name, settings.log_format, settings.log_level)
     _prepare_process(settings)
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    grace = settings.shutdown_grace_ms / SECOND
     with ExitStack() as stack:
+        stop = stack.enter_context(_stop_signals(grace + _LAST_STEPS))
         hook = metrics = None
         if settings.webhook is not None:
             hook = stack.enter_context(closing(Webhook(settings.webhook)))
@@ -78,5 +126,5 @@ def serve(folder: Path, name: str, settings: Config) -> None:
                 _log.warning("sandbox network: do not trust it with real memory")
         stop.wait()
         _log.info("stopping: calls under way may finish", extra={"event": "stopping"})
-        runtime.stop(settings.shutdown_grace_ms / SECOND)
+        runtime.stop(grace)
     _log.info("stopped", extra={"event": "stopped"})
