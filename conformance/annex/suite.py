@@ -5,7 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -97,7 +97,12 @@ def run(
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(_AT_ONCE) as pool:
         try:
             jobs = [pool.submit(run_stage, stage, mode) for stage in STAGES for mode in modes]
-            results = [result for job in jobs for result in job.result()]
+            results = []
+            for job in jobs:
+                # In short waits: a signal that another thread took is acted on only between them.
+                while not job.done():
+                    wait([job], 0.5)
+                results += job.result()
         finally:
             abandon.set()
     results.sort(key=lambda each: (TESTS.index(each.name), MODES.index(each.mode)))

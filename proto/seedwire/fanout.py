@@ -1,5 +1,6 @@
 """Asking several nodes at once, without letting a hung one set the pace."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 GRACE = 0.75  # seconds; longer than a round trip to the far side of the world, with its handshake
 SHORT_GRACE = 0.15  # where a far node's answer would change nothing
+_LONGEST_WAIT = 0.5  # a Ctrl-C that another thread took is acted on only when this one wakes
 
 
 class _Late(Unreachable):
@@ -76,18 +78,18 @@ class Gatherer:
             now = time.monotonic()
             if enough_at is None and enough(answers):
                 enough_at = now
-            left = None
+            left = math.inf
             if enough_at is not None:
                 # On a slow link or a busy machine everything is slow, so the grace grows too.
                 full = max(grace, enough_at - started)
                 if self._late.issuperset(waiting):
                     full = 0 if skip_late else full / 10
                 left = enough_at + full - now
-            if left is not None and left <= 0:
+            if left <= 0:
                 self._leave_behind(waiting)
                 answers.failed.update(dict.fromkeys(waiting, _Late("no answer in time")))
                 return answers
-            wait(waiting.values(), left, FIRST_COMPLETED)
+            wait(waiting.values(), min(left, _LONGEST_WAIT), FIRST_COMPLETED)
 
     def _leave_behind(self, calls: Mapping[str, Future[T]]) -> None:
         self._late.update(calls)

@@ -3,6 +3,7 @@ from threading import Timer
 
 from seedwire.errors import Refused
 from seedwire.fanout import Gatherer
+from tests.wire.test_forking import run
 
 
 def finished(outcome):
@@ -37,3 +38,17 @@ def test_it_waits_while_the_answers_are_not_enough():
         return False
 
     assert Gatherer().gather({"slow": slow}, enough, grace=0).good == {"slow": 2}
+
+
+def test_a_ctrl_c_that_another_thread_takes_ends_the_wait_for_a_hung_node():
+    assert run("""
+        import signal
+        from concurrent.futures import Future
+        from seedwire.fanout import Gatherer
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            Gatherer().gather({"hung": Future()}, lambda _: False)
+        except KeyboardInterrupt:
+            say("interrupted")
+    """) == ["interrupted"]
