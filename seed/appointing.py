@@ -83,7 +83,11 @@ def appoint_heirs(
     network, keyring = network_file.pack(host.network), host.keyring.document
     finder_key, note = keyring.finder_key, personal.open_note(root.box_key, keyring.note_box)
     documents.write(card, HeirCardFile(network=network, finder_key=finder_key, heirs_key=key))
-    _change_keyring(host, CIRCLE_HEIRS, personal.hide_heirs(keyring.box_key, plan, key, note))
+    fields = personal.hide_heirs(keyring.box_key, plan, key, note)
+    # Another process may have salted the note anew since we read it. The letter's salt must hold,
+    # or no Ombud could read the heirs' requests for the seeds that are sealed from now on.
+    fields.note_digest, fields.note_box = keyring.note_digest, keyring.note_box
+    _change_keyring(host, CIRCLE_HEIRS, fields)
 
     def provide(owner: Owner, seed_id: bytes) -> Provision:
         # Each seed keeps the note that it was sealed with. Its salt goes in the letter too:

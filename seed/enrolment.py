@@ -9,7 +9,7 @@ from pathlib import Path
 from governance import network_file
 from governance.rules.deed import commit_to_note
 from governance.rules.network import Network
-from seed import contact, finding, host, owning
+from seed import contact, finding, host, owning, personal
 from seed.host import Host
 from seed.keyring import Keyring, Root
 from seedwire import documents, files
@@ -92,3 +92,9 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
         raise Invalid("this keyring has been retired, and the home already has a newer one")
     attached.replace_keyring(keyring)
     attached.catalogue.skip_to(next_index)
+    if personal.is_exposed(document):
+        warnings.warn(
+            f"{path} is from an earlier release, and shows your contact note or your heirs' names: "
+            "delete it, and export a new one when you need it",
+            stacklevel=3,
+        )

@@ -40,7 +40,7 @@ class StoredKeyring:
         if last is None or last[0] != self._stamp():
             last = self._last = self._load()
         stamp, keyring, is_exposed = last
-        if is_exposed:
+        if is_exposed and not self._is_another_users():
             # If the disk is full or read-only, it is hidden in memory alone until a later call.
             with suppress(OSError), self._locked(wait=False) as ours:
                 if ours and stamp == self._stamp():
@@ -51,6 +51,10 @@ class StoredKeyring:
     def replace(self, keyring: Keyring) -> None:
         with self._locked(wait=True):
             self._write(keyring)
+
+    def _is_another_users(self) -> bool:
+        """A look with sudo must not leave a keyring that its owner can no longer read."""
+        return os.geteuid() == 0 and self._path.stat().st_uid != 0
 
     def _stamp(self) -> _Stamp:
         status = self._path.stat()

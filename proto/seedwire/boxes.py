@@ -86,7 +86,7 @@ def seal(public: bytes, plaintext: bytes, context: bytes) -> bytes:
 
 
 def seal_small(public: bytes, plaintext: bytes, context: bytes) -> bytes:
-    """To the key's X25519 half alone. It is not post-quantum, so it travels only inside a full box.
+    """To the key's X25519 half alone. It is not post-quantum, so nodes get it only inside a full box.
 
     The two suites can share that half: each hashes the shared secret under labels of its own.
     """

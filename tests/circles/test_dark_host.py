@@ -195,3 +195,17 @@ def test_a_keyring_that_would_seal_a_note_that_nobody_can_open_is_refused(named)
     ):
         with pytest.raises(Corrupt, match="export it again"):
             Keyring(damaged)
+
+
+def test_heirs_get_the_note_that_seeds_commit_to_if_it_is_salted_anew_meanwhile(named, monkeypatch):
+    host, write = named.vault._host, documents.write
+
+    def overtaken(*args):
+        monkeypatch.setattr(documents, "write", write)
+        host.replace_keyring(host.root(named.phrase).keyring(0, contact_note=NOTE))
+        write(*args)
+
+    monkeypatch.setattr(documents, "write", overtaken)
+    named.appoint()
+    bequest = named.heir(NAMES[0]).find(named.vault.seal(b"later").id)
+    assert deed.commit_to_note(bequest.letter.note) == bequest.survey.terms.body.contact_commitment

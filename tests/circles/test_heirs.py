@@ -193,8 +193,10 @@ def test_the_inactivity_must_end_well_before_retention(empty):
 def test_five_heirs_with_the_longest_names_fit(world, tmp_path):
     vault, phrase = world.enrol(contact_note="n" * 400)
     _, paths = people.make(tmp_path, **{"𠀀" * 61 + str(i): "" for i in range(5)})
-    vault.appoint_heirs(paths, phrase, threshold=5, inactivity="30d", card=tmp_path / "card")
-    assert vault.seal(b"").state == "placed"
+    vault.appoint_heirs(paths, phrase, threshold=5, inactivity="125d", card=tmp_path / "card")
+    _, kin = people.make(tmp_path, **{f"kin{i}": f"regime{i}" for i in range(7)})
+    vault.appoint_kin(kin, phrase, threshold=7)
+    assert vault.seal(b"", label="l" * 256).state == "placed"
 
 
 def test_dissociation_drops_kin_heirs_and_the_old_host(estate):

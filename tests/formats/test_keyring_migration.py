@@ -76,7 +76,8 @@ def test_a_migrated_home_seals_for_the_cards_that_heirs_already_have(stored):
 
 
 def test_an_exported_keyring_is_hidden_when_it_is_attached(stored, tmp_path):
-    Vault.attach(tmp_path / "service", FIXTURE / "keyring.json")
+    with pytest.warns(UserWarning, match="shows your contact note"):
+        Vault.attach(tmp_path / "service", FIXTURE / "keyring.json")
     assert_hidden(tmp_path / "service")
     assert_seals_for_ombuds_and_heirs(stored, stored.open(tmp_path / "service"))
 
@@ -214,3 +215,15 @@ def test_a_backup_that_shares_the_file_is_not_destroyed(path, tmp_path, link):
     StoredKeyring(path)
     assert_hidden(path.parent)
     assert documents.read(backup, KeyringFile) == RELEASED
+
+
+def test_root_leaves_another_users_keyring_to_that_user(path, monkeypatch):
+    if os.geteuid() == 0:
+        os.chown(path, 12345, 12345)
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    assert StoredKeyring(path).read().has_note
+    assert list(path.parent.iterdir()) == [path]
+    assert documents.read(path, KeyringFile) == RELEASED
+    monkeypatch.setattr(os, "geteuid", lambda: path.stat().st_uid)
+    StoredKeyring(path)
+    assert_hidden(path.parent)
