@@ -5,12 +5,16 @@ from contextlib import suppress
 
 from seedwire import rpc, signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.v1 import circle_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
 from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatRequest, HeartbeatResponse, News, Time
 from shardnode import dossier, facts
 from shardnode.core import Core
 from shardnode.council import sentinel
 from shardnode.feed import PAGE_FACTS, Feed
+
+_FACT_FORMATS = circle_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
+_UNDERSTANDS = signing.sha256(b"".join(each.DESCRIPTOR.serialized_pb for each in _FACT_FORMATS))
 
 
 def reread_peers(core: Core) -> None:
@@ -24,6 +28,12 @@ class Gossip:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._feed = Feed(core)
+        # An earlier release passed over facts with fields that it did not know. Had one been a
+        # renewal, this node would compost the seed on its old terms.
+        if core.db.setting("understands") != _UNDERSTANDS:
+            with core.db.writing(essential=True):
+                reread_peers(core)
+                core.db.set("understands", _UNDERSTANDS)
 
     def _cursor(self, peer: str) -> Cursor:
         # On the same disk as the facts: a restore that loses those also reads them again.

@@ -75,6 +75,11 @@ def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResp
     with dossier.opened(core, order.seed_id) as file:
         if file.found and file.found.standing == STANDING_COMPOSTED:
             _revive(file, order, handovers)
+        elif file.found and core.name not in file.holding.generation.roster.holders:
+            # One peer may have told this node of a retirement long ago, and not of the old guard's
+            # Harm Spike. So it takes that guard's word again, as a node that knew nothing would.
+            for guard in file.holding.guards:
+                guard.named_at = core.now().odometer
         for name, handover in handovers.items():
             facts.merge(file, handover.facts, name)
     parent = file.holding.generation
@@ -133,8 +138,10 @@ def _store(
 
 
 def _take_retention(core: Core, holding: Holding, dealings: Sequence[Dealing]) -> None:
-    """From the least elapsed dealer, so no dealer can shorten it, and only if all saw our renewal."""
-    if all(dealing.renewal == holding.retention.renewal for dealing in dealings):
-        left = max(dealing.retention_left_ms for dealing in dealings)
-        longest = core.network.longest_retention(holding.terms.charter_version)
-        retention.restart(holding.retention, min(left, longest), core.now())
+    """From the least elapsed dealer that saw our renewal, so that no dealer can shorten it."""
+    terms, now = holding.retention, core.now()
+    counts = [each.retention_left_ms for each in dealings if each.renewal == terms.renewal]
+    if len(counts) < len(dealings):
+        counts.append(retention.left(terms, now))  # those that remain may all be liars
+    longest = core.network.longest_retention(holding.terms.charter_version)
+    retention.restart(terms, min(max(counts), longest), now)

@@ -24,15 +24,18 @@ def is_spike(hold: Hold) -> bool:
 
 def spikes(holding: Holding) -> list[bytes]:
     """All that a renewal must list to end a spike's Rest, even what the last renewal listed."""
-    return [digest for guard in holding.guards for digest in _spikes_of(guard)]
+    return [digest for guard in holding.guards for digest in _spikes_of(guard, holding)]
 
 
-def _spikes_of(guard: Guard) -> list[bytes]:
+def _spikes_of(guard: Guard, holding: Holding) -> list[bytes]:
+    if not guards.is_spent(guard):
+        return list(guard.spikes)
     # Nodes keep different statements of a spent guard, and pass on no more. So that they agree,
     # and none misses a spike, one digest stands for every spike that it has made or may make.
-    if guards.is_spent(guard):
-        return [signing.sha256(signing.frame(b"spent-guard", guard.key))]
-    return list(guard.spikes)
+    # It covers the guard's successor, so that a renewal from before the retirement cannot list it.
+    later = [(each.epoch, each.key) for each in holding.guards if each.epoch > guard.epoch]
+    _, successor = min(later, default=(0, b""))
+    return [signing.sha256(signing.frame(b"spent-guard", guard.key, successor))]
 
 
 def rests(holding: Holding) -> bool:

@@ -12,9 +12,11 @@ from seedwire.durations import DAY
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_SUPERSEDED
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_KEPT
+from seedwire.v1.peer_pb2 import News
 from seedwire.v1.signed_pb2 import KIND_HOLD, KIND_RENEWAL
 from seedwire.v1.statement_pb2 import Hold, Renewal, Retirement, Revocation
-from tests.protocol.kit import YEAR, Seed, ask, run_until, stranger
+from shardnode import facts as node_facts
+from tests.protocol.kit import YEAR, Seed, ask, heal, lie, run_until, stranger
 
 
 def placed(world, *, with_spike=False, **terms):
@@ -51,8 +53,9 @@ def renewal(seed, sequence, supersedes=(), *, rests_on_spike=True):
     return seed.fact(seed.owner, body)
 
 
-def retirement(seed, key):
-    return seed.fact(seed.owner, Retirement(seed_id=seed.raw, guard_key=key.public, guard_epoch=1))
+def retirement(seed, key, epoch=1):
+    body = Retirement(seed_id=seed.raw, guard_key=key.public, guard_epoch=epoch)
+    return seed.fact(seed.owner, body)
 
 
 def tell(seed, *facts):
@@ -205,9 +208,12 @@ def test_a_spent_guard_rests_the_seed_until_it_is_retired_and_superseded(seed, m
     assert (len(listed), resting(seed)) == (1, {True})
     tell(seed, renewal(seed, 1, listed), spike(seed))
     assert resting(seed) == {True}
-    tell(seed, renewal(seed, 2), retirement(seed, stranger()))
+    tell(seed, retirement(seed, stranger()))  # the last spike came after the renewal
     assert resting(seed) == {True}
-    tell(seed, renewal(seed, 3, listed))
+    [listed] = {tuple(seed.view(node).spikes) for node in seed.holders}
+    tell(seed, renewal(seed, 2, listed))
+    assert resting(seed) == {False}
+    tell(seed, retirement(seed, stranger(), epoch=2))
     assert resting(seed) == {False}
 
 
@@ -253,3 +259,71 @@ def test_a_record_from_before_spikes_were_listed_counts_those_that_it_kept(world
     tell(seed, renewal(seed, 1))
     world.advance(2 * YEAR / 1000)
     assert (seed.standings(), seed.view().spikes) == ({STANDING_KEPT}, [digest(seed, hold)])
+
+
+def plant(seed, *facts):
+    """One holder tells these, and no more, to the nodes that have no part in the seed."""
+    news = News(seed_id=seed.raw, facts=facts)
+    lie(seed.world, seed.holders[:1], rpc.HEARTBEAT, lambda response: response.news.append(news))
+    seed.world.settle()
+    heal(seed.world)
+
+
+@pytest.mark.parametrize("spent", [False, True])
+def test_a_liar_who_tells_future_holders_only_of_the_retirement_ends_no_rest(
+    tmp_path, monkeypatch, spent
+):
+    monkeypatch.setattr(guards, "MAX_GUARD_STATEMENTS", 3)
+    world = World(tmp_path, nodes=8)
+    seed = placed(world)
+    retired = retirement(seed, stranger())
+    tell(seed, *(seed.guarded(Revocation) for _ in range(3 * spent)), spike(seed), retired)
+    plant(seed, statements.as_fact(seed.deed), retired)
+    assert {len(seed.record(node).holding.guards) for node in seed.spares} == {2}
+    world.advance("4d")  # past the time-lock, so these nodes no longer take the old guard's word
+    for name in seed.holders[2:]:
+        core = world.nodes[name].core
+        core.become(core.identity.reissued(leaving=True))
+    run_until(world, lambda: all(seed.view(node).holds_order for node in seed.spares))
+    world.advance("365d")
+    assert {seed.view(node).standing for node in seed.spares} == {STANDING_KEPT}
+
+
+@pytest.mark.parametrize("other_renewal", [b"", bytes(32)])
+def test_a_dealer_that_hides_the_spike_and_reports_no_time_left_shortens_nothing(
+    tmp_path, other_renewal
+):
+    world = World(tmp_path, nodes=7)
+    seed = placed(world)
+    tell(seed, spike(seed))
+    plant(seed, statements.as_fact(seed.deed))  # so that the spares count while the holders rest
+    world.advance("10d")
+    record, core = seed.record(seed.holders[0]), world.nodes[seed.holders[0]].core
+    record.holding.retention.left_ms, record.holding.retention.renewal = 0, other_renewal
+    with core.db.writing():
+        core.store.save(record, core.store.schedule(seed.raw))
+        core.store.end_fact(seed.raw, *record.holding.guards[0].spikes)
+    world.crash(*seed.holders[3:])  # so the liar is one of the dealers
+    world.advance("1d")
+    run_until(world, lambda: all(seed.view(node).holds_order for node in seed.spares))
+    views = [seed.view(node) for node in seed.spares]
+    assert {(view.resting, view.retention_left_ms) for view in views} == {(True, 30 * DAY)}
+
+
+def test_an_upgraded_node_takes_the_renewal_that_it_refused_before(seed, monkeypatch):
+    def refuse(*_):
+        raise Invalid("a field that this release does not know")
+
+    world, old, take = seed.world, seed.holders[4], node_facts.take
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            node_facts, "take", lambda d, *a: (refuse if d.core.name == old else take)(d, *a)
+        )
+        tell(seed, renewal(seed, 1))
+    for is_upgrade, left in (False, 30 * DAY), (True, 7 * DAY):
+        if is_upgrade:
+            with (db := world.nodes[old].core.db).writing():
+                db.set("understands", None)  # as the first release left it
+        world.crash(old)
+        world.start(old)
+        assert seed.view(old).retention_left_ms == left
