@@ -24,14 +24,6 @@ from tests.protocol.test_moving import (
 from tests.protocol.test_peers import (
     test_after_rotation_a_seed_sealed_to_the_old_card_is_still_delivered,
 )
-from tests.protocol.test_resting import (
-    test_a_holder_that_composted_before_the_spike_rests_after_a_refresh,
-    test_a_record_from_before_spikes_were_listed_counts_those_that_it_kept,
-    test_a_spent_guard_rests_the_seed_until_it_is_retired_and_superseded,
-    test_a_spike_rests_the_seed_through_restarts_until_the_owner_supersedes_it,
-    test_an_upgraded_node_takes_the_renewal_that_it_refused_before,
-    test_what_a_renewal_supersedes_is_bounded,
-)
 from tests.protocol.test_sealing import (
     test_a_repeated_delivery_is_acknowledged_and_stored_once,
     test_the_node_checks_token_share_and_pieces,
