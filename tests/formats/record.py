@@ -11,25 +11,38 @@ import warnings
 from pathlib import Path
 
 from conformance.simulation.world import World
+from governance.rules import retention, statements
+from seed import courier
 from seed.memory import Memory
+from seed.results import Outcome
 from seedwire import documents
 from seedwire.durations import DAY
+from seedwire.v1.statement_pb2 import Hold, Renewal
 from tests.circles import people
 from tests.memory.keeper import Keeper
 
 PASSPHRASE = "a fixture, and no secret"
 
 
+def rest_by_a_spike(world, vault, phrase, name):
+    host, seed_id = vault._host, bytes.fromhex(name)
+    owner = host.root(phrase).open(host.known_deed(seed_id)).key
+    renewal = Renewal(seed_id=seed_id, sequence=2, retention_ms=180 * DAY, rests_on_spike=True)
+    spike = Hold(seed_id=seed_id, nonce=retention.SPIKE_NONCE)
+    for key, body in (owner, renewal), (host.keyring.guard(seed_id), spike):
+        courier.send(host, seed_id, statements.sign(key, body, world.network), Outcome)
+
+
 def custody(out):
     world = World(Path(tempfile.mkdtemp()))
-    vault, phrase = world.enrol(contact_note="ring the front desk")
+    vault, phrase = world.enrol(contact_note="ring the front desk", rest_on_spike=True)
     out.mkdir()
     keys, paths = people.make(world.folder, near="eu", far="us")
     vault.appoint_kin(paths, phrase, threshold=2)
     vault.appoint_heirs(paths, phrase, threshold=2, inactivity="60d", card=out / "heirs.json")
 
     waking = vault.seal(b"moved, held, renewed and waking", label="waking").id
-    vault.seal(b"for kin and heirs", label="bequest")
+    rest_by_a_spike(world, vault, phrase, vault.seal(b"for kin and heirs", label="bequest").id)
     vault.memory.remember("Prefers mornings")
     vault.memory.seal()
     vault.erase(vault.seal(b"gone").id, phrase).save(out / "erasure.json")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from conformance.simulation.world import Wire
+from governance.rules import retention
 from seed import Vault
 from seed.inheriting import Heir
 from seedwire import documents
@@ -56,11 +57,28 @@ def test_dormant_memory_wakes(stored):
     assert [hit.text for hit in stored.vault.memory.recall("mornings")] == ["Prefers mornings"]
 
 
+@pytest.mark.filterwarnings("ignore:.*is from an earlier release")
 def test_the_exported_keyring_finds_and_holds(stored, tmp_path):
     Vault.attach(tmp_path / "host", stored.files / "keyring.json")
     host = stored.open(tmp_path / "host")
     assert sorted(each.state for each in host.list()) == ["erased", "placed", "placed", "placed"]
     assert host.hold(stored.ids["waking"]).complete
+
+
+def test_an_ombud_reads_the_note_of_a_stored_seed_and_of_a_new_one(stored):
+    for seed_id in stored.ids["bequest"], stored.vault.seal(b"new").id:
+        request = stored.vault.request_wake(seed_id, stored.phrase)
+        assert stored.seat("co").find(request.id).contact_note == "ring the front desk"
+
+
+@pytest.mark.parametrize("fixture", FIXTURES[1:], ids=lambda path: path.name)
+def test_a_spike_still_rests_its_seed(fixture, tmp_path):
+    stored = Stored(fixture, tmp_path)
+    stored.advance("365d")
+    for node in stored.nodes.values():
+        holding = node.core.store.load(bytes.fromhex(stored.ids["bequest"])).holding
+        assert retention.rests(holding)
+        assert len(retention.spikes(holding)) == 1
 
 
 def test_kin_wake_a_seed(stored):
