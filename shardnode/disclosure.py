@@ -52,7 +52,8 @@ ITEMS = (
         "signed_records",
         ("facts",),
         "SELECT count(*) FROM facts WHERE length(seed) > 0 AND body IS NOT NULL",
-        "deeds, holds, revocations, renewals, erasures, and nodes' dated receipts for them",
+        "deeds, holds and which of them came from a Harm Spike, revocations, renewals, erasures, "
+        "and nodes' dated receipts for them",
         "the salts that open a participant's audit entries",
     ),
     _Item(
