@@ -170,6 +170,7 @@ class AsyncVault:
     erase_all = _threaded(Vault.erase_all)
     renew = _threaded(Vault.renew)
     rest = _threaded(Vault.rest)
+    set_standing_rest = _threaded(Vault.set_standing_rest)
     prove = _threaded(Vault.prove)
     prove_event = _threaded(Vault.prove_event)
     retire_keyring = _threaded(Vault.retire_keyring)

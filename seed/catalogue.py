@@ -1,17 +1,25 @@
 """The host's own records: its seeds' deeds, statements that wait for delivery, and harm signals."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from seedwire import files, forking
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
 
 FORMAT = 1
 
-_MOST_UNLISTED = 64  # seals under way or failed; well under the gap at which a search ends
+REBUILT = "rebuilt"
+"""A setting, present while seeds that a damaged catalogue listed may be missing from this one."""
+
+# A seal that fails leaves its tag unused, and a search ends at a long run of those. So after this
+# many in a row the last tag is taken again. To keep that from repeating a tag, the later seals of
+# such a run show the nodes nothing until they have succeeded.
+_MOST_UNLISTED = 64
+_MOST_SHOWN_EARLY = 32
+_TABLES = ("seeds", "statements", "signals", "consents", "anchors", "settings")
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -28,68 +36,125 @@ COMMIT;
 
 
 class Catalogue:
-    """A connection for each call, so any thread or process may use it."""
+    """A connection for each call, so any thread or process may use it.
+
+    Only SQLite may open the file: closing any other descriptor of it drops this process's locks.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
-        with self._connect() as db:
-            [(version,)] = db.execute("PRAGMA user_version")
-            if version == 0:
-                db.executescript(_SCHEMA)
-            elif version != FORMAT:
-                raise Invalid(f"{path} has format {version}: upgrade deepseed")
 
     @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+            [(version,)] = db.execute("PRAGMA user_version")
+            # Unlike a write-ahead log, this journal lets us read on a full disk.
+            db.executescript(
+                "PRAGMA journal_mode = TRUNCATE; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON"
+            )
+            if version == 0:
+                with suppress(OSError):
+                    self._path.chmod(0o600)
+                db.executescript(_SCHEMA)
+            elif version != FORMAT:
+                raise Invalid(f"{self._path} has format {version}: upgrade deepseed")
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Raises Unavailable if the disk refuses, and Corrupt if the file is damaged."""
         try:
-            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
-                # Unlike a write-ahead log, this journal lets us read on a full disk.
-                db.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA secure_delete = ON")
+            with forking.guarded(), self._open() as db:
                 yield db
         except sqlite3.OperationalError as error:
             raise Unavailable(
                 f"cannot use {self._path}: {error}. Fix that, then try again"
             ) from None
         except sqlite3.DatabaseError:
-            raise Corrupt(
-                f"{self._path} is damaged: move it away, then run `deepseed list`"
-            ) from None
+            raise Corrupt(f"{self._path} is damaged: `deepseed sync` rebuilds it") from None
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connect() as db, db:
+        with self.reading() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
+    def in_memory(self) -> "Catalogue":
+        """A stand-in that needs no disk, with all that can still be read of this one."""
+        return self._copied_to(_InMemory(self._path))
+
+    def mend(self) -> None:
+        """Replace a damaged file with what can be read of it. The nodes know the lost seeds."""
+        if not self._is_damaged():
+            return
+        with files.locked(self._path.parent):
+            if self._is_damaged():  # unless another process has just mended it
+                fresh = self._path.with_suffix(".new")
+                fresh.unlink(missing_ok=True)
+                self._copied_to(Catalogue(fresh)).set(REBUILT, 1)
+                for path in (fresh, self._path):
+                    Path(f"{path}-journal").unlink(missing_ok=True)
+                fresh.replace(self._path)
+                files.sync_folder(self._path.parent)
+
+    def _is_damaged(self) -> bool:
+        try:
+            with self.reading() as db:
+                return db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]
+        except Corrupt:
+            return True
+        except Unavailable:
+            return False
+
+    def _copied_to(self, other: "Catalogue") -> "Catalogue":
+        rows = []
+        for table in _TABLES:
+            with suppress(Corrupt, Unavailable), self.reading() as db:
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid"):  # noqa: S608
+                    rows.append((table, row))  # one by one, to keep those before a bad page
+        with other.transaction() as db:
+            for table, row in rows:
+                marks = ", ".join("?" * len(row))
+                db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)  # noqa: S608
+        return other
+
     def setting(self, name: str) -> int | str | None:
-        with self._connect() as db:
+        with self.reading() as db:
             rows = db.execute("SELECT value FROM settings WHERE name = ?", (name,))
             return next((value for (value,) in rows), None)
 
-    def settings(self) -> dict[str, int | str | None]:
-        with self._connect() as db:
-            return dict(db.execute("SELECT name, value FROM settings"))
+    def settings(self) -> dict[str, int | str]:
+        with self.reading() as db:
+            return dict(db.execute("SELECT name, value FROM settings WHERE value NOT NULL"))
 
     def set(self, name: str, value: int | str | None) -> None:
+        """None deletes the setting."""
         if self.setting(name) != value:
             with self.transaction() as db:
                 db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
+                db.execute("DELETE FROM settings WHERE value IS NULL")
+
+    def forget_participant(self) -> None:
+        """Delete what tells of the person. The ids of seeds stay, to repeat an erasure by."""
+        with self.transaction() as db:
+            for table in ("signals", "consents", "anchors"):
+                db.execute(f"DELETE FROM {table}")  # noqa: S608
+            db.execute("DELETE FROM settings WHERE name IN ('spike_at', 'observe_only')")
 
     @property
     def next_index(self) -> int:
         return int(self.setting("next_index") or 0)
 
-    def take_index(self) -> int:
+    def take_index(self) -> tuple[int, bool]:
+        """A new seed's tag index, and whether nodes may see the tag before the seal is complete."""
         with self.transaction() as db:
             known = dict(db.execute("SELECT name, value FROM settings WHERE name LIKE '%_index'"))
             taken = known.get("next_index", 0)
             listed = known.get("listed_index", taken)
             _raise(db, "listed_index", listed)
-            # A seal that fails leaves its tag unused, and a search ends at a long run of those.
             taken = min(taken, listed + _MOST_UNLISTED)
             _raise(db, "next_index", taken + 1)
-            return int(taken)
+            return int(taken), taken < listed + _MOST_SHOWN_EARLY
 
     def skip_to(self, index: int) -> None:
         """Another host has used the tags before this one."""
@@ -111,18 +176,18 @@ class Catalogue:
         """Ids, oldest first. The value is `erased` or `composted` for one that is gone."""
         low, high = (bytes.fromhex(prefix.ljust(64, digit)) for digit in "0f")
         query = "SELECT id, gone FROM seeds WHERE id BETWEEN ? AND ? ORDER BY tag_index, rowid"
-        with self._connect() as db:
+        with self.reading() as db:
             return dict(db.execute(query, (low, high)))
 
     def learned_since(self, row: int) -> tuple[list[bytes], int]:
         """The seeds added from this row on that are not gone, and the row of the next one."""
-        with self._connect() as db:
+        with self.reading() as db:
             query = "SELECT rowid, id, gone FROM seeds WHERE rowid >= ? ORDER BY rowid"
             rows = db.execute(query, (row,)).fetchall()
         return [seed for _, seed, gone in rows if not gone], rows[-1][0] + 1 if rows else row
 
     def deed(self, seed_id: bytes) -> Signed | None:
-        with self._connect() as db:
+        with self.reading() as db:
             rows = db.execute("SELECT deed FROM seeds WHERE id = ? AND deed NOT NULL", (seed_id,))
             return next((Signed.FromString(deed) for (deed,) in rows), None)
 
@@ -145,8 +210,21 @@ class Catalogue:
 
     def queued(self, seed_id: bytes | None = None) -> list[tuple[bytes, Fact]]:
         query = "SELECT seed, fact FROM statements WHERE ?1 IS NULL OR seed = ?1 ORDER BY rowid"
-        with self._connect() as db:
+        with self.reading() as db:
             return [(seed, Fact.FromString(fact)) for seed, fact in db.execute(query, (seed_id,))]
+
+
+class _InMemory(Catalogue):
+    """For one thread."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._db = sqlite3.connect(":memory:", isolation_level=None)
+        self._db.executescript(_SCHEMA)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        yield self._db
 
 
 def _skip_to(db: sqlite3.Connection, index: int) -> None:

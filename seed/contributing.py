@@ -23,7 +23,7 @@ from seedwire.v1.signed_pb2 import Signed
 Value = str | Sequence[float] | Mapping[str, float]
 """A category; or a vector or a topology, as a list or by the names of its cells."""
 
-_PASS = "pass.json"  # noqa: S105
+PASS = "pass.json"  # noqa: S105
 _TRIES = 3
 
 
@@ -61,7 +61,7 @@ def join(host: Host, path: Path) -> str:
         raise Invalid("the pass is not from the sponsor of one of this network's cohorts") from None
     if given.member_key != member_key(host).public:
         raise Invalid("the pass was made for someone else: send the sponsor `deepseed cohort id`")
-    documents.write(host.home / _PASS, document, replace=True)
+    documents.write(host.home / PASS, document, replace=True)
     return given.cohort
 
 
@@ -133,9 +133,9 @@ def _anchor(host: Host, call: pb.Call) -> _Anchor:
 
 
 def _sponsorship(host: Host) -> tuple[Signed, str]:
-    if not (host.home / _PASS).exists():
+    if not (host.home / PASS).exists():
         raise Invalid("this participant is in no cohort: see `deepseed cohort id`")
-    signed = documents.read(host.home / _PASS, pb.PassFile).sponsorship
+    signed = documents.read(host.home / PASS, pb.PassFile).sponsorship
     return signed, pb.Pass.FromString(signed.body).cohort
 
 

@@ -21,8 +21,11 @@ from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
 T = TypeVar("T", bound=Outcome)
 
 
-def from_guard(host: Host, kind: type[Hold] | type[Revocation], seed_id: bytes) -> Fact:
-    body = kind(seed_id=seed_id, nonce=secrets.token_bytes(16))
+def from_guard(
+    host: Host, kind: type[Hold] | type[Revocation], seed_id: bytes, prefix: bytes = b""
+) -> Fact:
+    """A hold or a revocation, whose nonce begins with `prefix`."""
+    body = kind(seed_id=seed_id, nonce=prefix + secrets.token_bytes(16))
     return statements.sign(host.keyring.guard(seed_id), body, host.network)
 
 
@@ -31,7 +34,7 @@ def queue(host: Host, waiting: Iterable[tuple[bytes, Fact]]) -> bool:
     host.make_room()
     try:
         host.catalogue.queue(waiting)
-    except Unavailable:
+    except (Corrupt, Unavailable):
         return False
     return True
 
@@ -44,9 +47,8 @@ def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
     return dispatch.outcome(kind)
 
 
-def close_request(host: Host, seed_id: bytes) -> None:
-    """The revocation that ends a wake. Only if a holder lacks it does it go to the outbox."""
-    fact = from_guard(host, Revocation, seed_id)
+def close_request(host: Host, seed_id: bytes, fact: Fact) -> None:
+    """Send the revocation that ends a wake. It is queued only if a holder lacks it."""
     try:
         dispatch = _in_order(host, seed_id, fact, skip_late=True)
     except BaseException:  # such as Ctrl-C, while the nodes are slow to answer
@@ -58,20 +60,29 @@ def close_request(host: Host, seed_id: bytes) -> None:
 
 
 def _in_order(host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> "Dispatch":
-    for _, waiting in host.catalogue.queued(seed_id):
+    for _, waiting in _queued(host, seed_id):
         # Nodes reject a new guard's word, and we would then drop it, until they know that guard.
         if waiting.kind == KIND_RETIREMENT and fact.kind not in (KIND_RETIREMENT, KIND_ERASURE):
             Dispatch(host, seed_id, waiting)
     return Dispatch(host, seed_id, fact, skip_late=skip_late)
 
 
-def flush(host: Host, seed_id: bytes | None = None) -> None:
-    """Send what waits, erasures first."""
-    waiting = host.catalogue.queued(seed_id)
+def _queued(host: Host, seed_id: bytes | None) -> list[tuple[bytes, Fact]]:
+    with suppress(Corrupt, Unavailable):
+        return host.catalogue.queued(seed_id)
+    return []
+
+
+def flush(host: Host, seed_id: bytes | None = None) -> bool:
+    """Send what waits, erasures first. Returns whether t holders of each seed have answered."""
+    is_heard = True
+    waiting = _queued(host, seed_id)
     for each_seed, fact in sorted(waiting, key=lambda pair: pair[1].kind != KIND_ERASURE):
         answers = Dispatch(host, each_seed, fact).answers
         if not answers.good and not answers.refusals:
-            return  # no node is within reach, and each further try would wait as long
+            return False  # no node is within reach, and each further try would wait as long
+        is_heard &= len(answers.good) >= host.nodes.most
+    return is_heard
 
 
 class Dispatch:
@@ -79,6 +90,7 @@ class Dispatch:
 
     def __init__(self, host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> None:
         self._host, self._seed_id, self._fact = host, seed_id, fact
+        self._was_here = host.outbox.entry(seed_id).folder.exists()
         is_erasure = fact.kind == KIND_ERASURE
         if is_erasure:
             rosters = [signing.parse(Erasure, fact.signed.body).roster]
@@ -92,9 +104,10 @@ class Dispatch:
         )
         self.answers = host.nodes.ask(rpc.SUBMIT, request, self._absorb, skip_late=skip_late)
         self._absorb(self.answers)
-        self.is_settled = self._tally.count().complete or self._is_gone or self._is_rejected
+        is_pointless = self._is_gone or self._is_rejected or self._is_unknown
+        self.is_settled = self._tally.count().complete or is_pointless
         if self.is_settled:
-            with suppress(Unavailable):
+            with suppress(Corrupt, Unavailable):
                 host.catalogue.dequeue(fact)
 
     def _absorb(self, answers: Answers[pb.SubmitResponse]) -> bool:
@@ -123,6 +136,12 @@ class Dispatch:
         rejections = sum(isinstance(error, Corrupt | Invalid) for error in errors)
         return rejections >= self._threshold and not self._tally.receipts
 
+    @property
+    def _is_unknown(self) -> bool:
+        """Whether the seed exists nowhere, as after a seal that failed or was killed."""
+        standings = (answer.standing for answer in self.answers.good.values())
+        return not (self._was_here or self._rosters or self.answers.failed or any(standings))
+
     def raise_if_pointless(self) -> None:
         if self._is_gone:
             raise Erased("the seed is gone for good")
@@ -131,9 +150,7 @@ class Dispatch:
                 f"the nodes reject it ({self.answers.why()}). The seed is another participant's, "
                 "or this keyring was retired: attach the newest one"
             )
-        answered = self.answers.good.values()
-        if not (self._rosters or self.answers.failed or any(each.standing for each in answered)):
-            self._host.catalogue.dequeue(self._fact)
+        if self._is_unknown:
             raise Invalid("no node knows this seed: check the id with `deepseed list`")
 
     def warn_if_ineffective(self, *, queued: bool) -> None:
@@ -141,7 +158,7 @@ class Dispatch:
             return
         why = self.answers.why() or "the holders do not have the seed yet"
         if not queued:
-            raise Unavailable(f"it is not effective ({why}), and the disk is too full to queue it")
+            raise Unavailable(f"it is not effective ({why}), and this disk cannot queue it")
         warnings.warn(f"not yet effective ({why}): `deepseed sync` delivers it", stacklevel=3)
 
     def outcome(self, kind: type[T]) -> T:

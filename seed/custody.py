@@ -1,38 +1,47 @@
-"""What live memory needs of custody: to go dark, to be delivered, and to be fetched back."""
+"""What live memory needs of custody: to go dark, to be delivered, and to be fetched back.
 
-import os
-from collections.abc import Iterator
+`seed.memory.seam` says what each method promises.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from seed import finding, sealing, syncing, waking
+from seed import (
+    checking_in,
+    courier,
+    delivery,
+    erasing,
+    finding,
+    frozen,
+    inputs,
+    renewing,
+    sealing,
+    signals,
+    status,
+    waking,
+)
+from seed.draft import Draft, Terms
 from seed.host import Host
 from seed.results import Sealed
-from seed.sealing import Terms
-from seedwire import documents, files, signing
-from seedwire.clock import Clock
-from seedwire.errors import Invalid
+from seed.survey import Survey
+from seed.timekeeping import Time
+from seedwire import durations, signing
+from seedwire.errors import Corrupt, Invalid
 from seedwire.secret import Secret
 from seedwire.v1.charter_pb2 import Parameters
-from seedwire.v1.files_pb2 import TicketFile
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
+from seedwire.v1.signed_pb2 import Fact
 
-
-def authority(host: Host, phrase: str | None, ticket: str | None) -> waking.Authority:
-    if phrase is not None and ticket is None:
-        return host.root(phrase)
-    if ticket is not None and phrase is None:
-        return documents.loads(ticket, TicketFile, "the ticket")
-    raise Invalid("waking takes either the phrase or a ticket")
+_CHECKPOINT_RETENTION = 7 * durations.DAY
 
 
 class Custody:
     def __init__(self, host: Host) -> None:
         self._host = host
-
-    @property
-    def clock(self) -> Clock:
-        return self._host.clock
+        self._warned_at: int | None = None
 
     @property
     def parameters(self) -> Parameters:
@@ -45,39 +54,171 @@ class Custody:
     def mode(self) -> str:
         return self._host.mode
 
-    def darken(self, frozen: Path, store_key: Secret, *, label: str, spike: bool = False) -> str:
-        resting = spike and self._host.keyring.document.rest_on_spike
-        terms = Terms(CONTENT_MEMORY, label, resting=resting, store_key=store_key)
-        return sealing.darken(self._host, frozen, terms).hex()
+    def time(self) -> Time:
+        return self._host.time.read()
 
-    def darkened(self, frozen: Path) -> str | None:
-        for entry in self._host.outbox.entries():
-            with suppress(FileNotFoundError):
-                if os.path.samefile(entry.frozen, frozen):  # noqa: PTH121
-                    return entry.seed_id.hex()
-        return None
+    # Staying ready to go dark.
 
-    def checkpoint(self, copy: Path, store_key: Secret, *, retention: int) -> Sealed:
-        terms = Terms(CONTENT_MEMORY, "memory checkpoint", retention, store_key=store_key)
-        return self.deliver(sealing.seal(self._host, sealing.file_blocks(copy), terms).hex())
+    def check_in(self) -> bool:
+        self._host.reload()
+        return checking_in.check_in_if_due(self._host)
+
+    def obstacle(self) -> str:
+        return checking_in.obstacle(self._host)
+
+    def warn_if_unready(self) -> None:
+        check_at = self.time().check_at  # it moves with every check-in, whichever process makes it
+        if self._warned_at != check_at:
+            self._warned_at = check_at
+            renewing.ask_if_unanswered(self._host)
+            if obstacle := self.obstacle():
+                message = f"if this memory went dark now, it could not be delivered: {obstacle}"
+                warnings.warn(message, stacklevel=2)
+
+    def terms(self) -> str:
+        # The day is one of them, so that a copy of this disk does not share a fallback for long.
+        keyring = self._host.keyring.document.SerializeToString(deterministic=True)
+        day = str(self.time().calendar // durations.DAY).encode()
+        return signing.sha256(signing.frame(keyring, self._host.network.edition, day)).hex()
+
+    def prepare(self, store_key: Secret, *, replacing: str | None = None) -> str:
+        host, rests, index = self._host, self._host.keyring.rests, None
+        with suppress(Corrupt, Invalid):
+            if replacing and (old := host.outbox.entry(bytes.fromhex(replacing)).read_fallback()):
+                index = old.tag_index
+        host.reload()
+        host.make_room()
+        terms = Terms(
+            CONTENT_MEMORY, "live memory", resting=rests, rests_on_spike=rests, store_key=store_key
+        )
+        return sealing.prepare(host, terms, index=index).hex()
+
+    def has_fallback(self, seed_id: str) -> bool:
+        return self._host.outbox.entry(bytes.fromhex(seed_id)).fallback.exists()
+
+    def drop_fallbacks(self, keep: str | None) -> None:
+        for entry in self._host.outbox.fallbacks():
+            if entry.frozen.exists():  # its store went dark, and the memory folder was then lost
+                entry.make_parcel()
+            elif entry.seed_id.hex() != keep:
+                entry.remove()
+
+    # Making seeds.
+
+    def darken(self, seed_id: str, store: Path) -> None:
+        self._host.outbox.entry(bytes.fromhex(seed_id)).take_frozen(store, frozen.log_of(store))
+        signals.wipe(self._host)
+
+    def lifetime(self) -> int | None:
+        return None if self._host.keyring.rests else self.parameters.retention_ms
+
+    def checkpoint(
+        self,
+        copy: Path,
+        store_key: Secret,
+        began: Callable[[str, int | None, bytes], None],
+        *,
+        retention: int | None,
+        rolling: bool,
+    ) -> Sealed:
+        host, short = self._host, min(_CHECKPOINT_RETENTION, self.parameters.retention_ms)
+        terms = Terms(
+            CONTENT_MEMORY,
+            "memory checkpoint",
+            short if retention is None and not rolling else retention,
+            resting=rolling and host.keyring.rests,
+            rests_on_spike=retention is None and host.keyring.rests,
+            store_key=store_key,
+        )
+        lifetime = terms.lifetime(self.parameters)
+
+        def announce(draft: Draft) -> None:
+            began(draft.seed_id.hex(), lifetime, draft.early_renewal(short).SerializeToString())
+
+        seed_id, state = sealing.seal(host, inputs.file_blocks(copy), terms, began=announce)
+        return Sealed(seed_id.hex(), state, expires_at=status.expiry(host, lifetime))
 
     def deliver(self, seed_id: str) -> Sealed:
-        return Sealed(seed_id, syncing.deliver_new(self._host, bytes.fromhex(seed_id)))
+        host, raw = self._host, bytes.fromhex(seed_id)
+        deed = host.known_deed(raw)
+        state = delivery.first_try(host, raw)
+        courier.flush(host, raw)
+        lifetime = deed.body.retention_ms if deed and not deed.body.resting else None
+        return Sealed(seed_id, state, expires_at=status.expiry(host, lifetime))
+
+    def send(self, seed_id: str, statement: bytes) -> None:
+        raw = bytes.fromhex(seed_id)
+        self._host.catalogue.queue([(raw, Fact.FromString(statement))])
+        courier.flush(self._host, raw)
+
+    # What has become of them.
+
+    def state_of(self, seed_id: str) -> str:
+        host, raw = self._host, bytes.fromhex(seed_id)
+        entry = host.outbox.entry(raw)
+        if entry.draft.exists():
+            return "dark"
+        if parcel := entry.read():
+            return status.of_parcel(parcel)
+        listed = host.catalogue.seeds(seed_id)
+        return listed[raw] or "placed" if raw in listed else "unknown"
+
+    def is_gone(self, seed_id: str) -> bool:
+        return self._host.is_gone(bytes.fromhex(seed_id))
+
+    def lifetimes(self, seed_ids: Iterable[str]) -> dict[str, int | None]:
+        host, found = self._host, dict[str, int | None]()
+        for seed_id in seed_ids:
+            raw = bytes.fromhex(seed_id)
+            is_here = host.outbox.entry(raw).folder.exists()  # before the nodes are asked
+            survey = Survey(host, raw)
+            if survey.erasure:
+                erasing.clear(host, raw, "erased")
+            if len(survey.answers.good) < host.nodes.most:
+                break  # each further question would wait as long, and settle as little
+            if survey.gone or (survey.deed is None and not is_here):
+                found[seed_id] = 0
+            elif survey.deed and len(survey.views) >= survey.roster.threshold:
+                left = status.retention_left(survey)
+                found[seed_id] = left if left is None else max(left, 1)
+        return found
+
+    # Waking.
 
     def resolve(self, typed: str) -> str:
         return finding.resolve(self._host, typed).hex()
 
-    def is_gone(self, seed_id: str) -> bool:
-        return any(self._host.catalogue.seeds(seed_id).values())
-
     def authority(self, phrase: str | None, ticket: str | None) -> waking.Authority:
-        return authority(self._host, phrase, ticket)
+        return waking.authority(self._host, phrase, ticket)
 
     @contextmanager
-    def fetch(self, seed_id: str, proof: waking.Authority, into: Path, /) -> Iterator[Secret]:
+    def fetch(self, seed_id: str, proof: waking.Authority, folder: Path, /) -> Iterator["Fetched"]:
         """`proof` comes from `authority`."""
-        files.check_free(into)
-        known = finding.resolve(self._host, seed_id)
-        with waking.opening(self._host, known, proof, (CONTENT_MEMORY,)) as opened:
-            opened.save(into)
-            yield opened.store_key
+        host, raw = self._host, bytes.fromhex(seed_id)
+        entry = host.outbox.entry(raw)
+        with waking.opening(host, raw, proof, (CONTENT_MEMORY,)) as opened:
+            stores, parcel = [], entry.read()
+            # A copy of this disk may have sent the nodes its own store under the same fallback.
+            if parcel and status.of_parcel(parcel) == "dark" and entry.frozen.exists():
+                stores.append(folder / "own.db")
+                frozen.copy(entry.frozen, entry.frozen_log, stores[0])
+            has_own = bool(stores)
+            try:
+                opened.save(folder / "woken.db")
+                stores.append(folder / "woken.db")
+            except Corrupt:
+                if not has_own:
+                    raise
+            checking_in.check_in_if_due(host)  # retention starts again from the true time
+            renewal = opened.renewal.SerializeToString() if opened.renewal else b""
+            yield Fetched(opened.store_key, stores, renewal, opened.owe_close)
+            if has_own:
+                entry.remove()
+
+
+@dataclass(frozen=True, repr=False)
+class Fetched:
+    key: Secret
+    stores: list[Path]
+    renewal: bytes
+    owe_close: Callable[[], None]

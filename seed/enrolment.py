@@ -13,7 +13,7 @@ from seed import contact, finding, host, owning, personal
 from seed.host import Host
 from seed.keyring import Keyring, Root
 from seedwire import documents, files
-from seedwire.clock import SystemClock
+from seedwire.clock import HostClock
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.rpc import Transport
 from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
@@ -41,7 +41,7 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
     with tempfile.TemporaryDirectory(dir=files.make_folder(home)) as name:
         scratch = Path(name)
         host.found(scratch, root.keyring(0), network, b"")
-        trial = Host(scratch, SystemClock(), transport)
+        trial = Host(scratch, HostClock(), transport)
         scan = finding.Scan(trial, gap, root)
         if not scan.thorough:
             raise Unavailable("too few nodes answered to find your seeds. Try again")
@@ -84,7 +84,7 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
     keyring = Keyring(document)
     if not host.is_vault(home):
         host.found(home, keyring, network, admission)
-    attached = Host(home, SystemClock(), transport)
+    attached = Host(home, HostClock(), transport)
     present = attached.keyring.document
     if present.box_key != document.box_key:
         raise Invalid(f"{home} holds another participant's vault: choose another home")

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 
+from seed.catalogue import REBUILT
 from seed.host import Host
 from seed.keyring import Root
 from seed.survey import Survey
 from seedwire import ids, rpc
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.fanout import Answers
 from seedwire.limits import MAX_SEEDS_PER_TAG, MAX_TAGS
 from seedwire.v1.node_pb2 import FindRequest, FindResponse
@@ -95,7 +96,7 @@ class Scan:
         if not is_ours:
             self._false_leads.update(() if vouched else names)
             return False
-        with suppress(Unavailable):
+        with suppress(Corrupt, Unavailable):
             host.catalogue.add(seed_id, index, survey.deed.signed if survey.deed else None)
         self.new[seed_id] = survey
         return True
@@ -109,6 +110,12 @@ class Scan:
             == key
             for key, epoch in survey.guards.items()
         )
+
+
+def refill_catalogue(host: Host) -> None:
+    """List again the seeds that a damaged catalogue has lost."""
+    if host.catalogue.setting(REBUILT) and Scan(host).thorough:
+        host.note(REBUILT, None)
 
 
 def local_seeds(host: Host, prefix: str = "") -> dict[bytes, str | None]:

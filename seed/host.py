@@ -1,8 +1,10 @@
 """One participant's state on this machine, and its line to the nodes."""
 
+import copy
+import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +17,10 @@ from seed.catalogue import Catalogue
 from seed.keyring import Keyring, Root
 from seed.outbox import Outbox
 from seed.stored_keyring import StoredKeyring
+from seed.timekeeping import HostTime
 from seedwire import boxes, documents, files
 from seedwire.clock import Clock
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
 from seedwire.limits import KIB
 from seedwire.rpc import Transport
 from seedwire.v1.files_pb2 import NetworkFile
@@ -52,6 +55,8 @@ class Host:
         if not is_vault(home):
             raise Invalid(f"{home} holds no vault: run `deepseed init`, or check --home")
         self.home, self.clock = home, clock
+        self.time = HostTime(home / "time", clock)
+        self._network_stamp = self._stamp_of_network()
         stored = documents.read(home / _NETWORK, NetworkFile)
         self.admission = stored.admission
         self.nodes = Nodes(network_file.unpack(stored), transport, self._try_to_save)
@@ -59,6 +64,7 @@ class Host:
         self.outbox = Outbox(home / "outbox")
         self.recipients = home / "recipients"
         self._keyring = StoredKeyring(home / _KEYRING)
+        self.noted("mode")  # this makes a new home's catalogue, while there is room for it
         with suppress(OSError):
             if not (home / "reserve").exists() and shutil.disk_usage(home).free > 4 * _RESERVE:
                 (home / "reserve").touch(0o600)
@@ -81,34 +87,83 @@ class Host:
             raise Invalid("this is a valid phrase, but not this vault's: check the card and --home")
         return root
 
+    def with_catalogue_in_memory(self) -> "Host":
+        """For work that must go on although the catalogue cannot be read or written."""
+        twin = copy.copy(self)
+        twin.catalogue = self.catalogue.in_memory()
+        return twin
+
     def known_deed(self, seed_id: bytes) -> deed.Deed | None:
-        signed = self.catalogue.deed(seed_id)
+        signed = None
+        with suppress(Corrupt, Unavailable):
+            signed = self.catalogue.deed(seed_id)
         if signed is None:
-            with self.outbox.claimed(seed_id, wait=False) as entry:
-                signed = entry.read().deed if entry else None
+            with suppress(Corrupt, Invalid):
+                parcel = self.outbox.entry(seed_id).read()
+                signed = parcel.deed if parcel else None
         return deed.authenticate(signed, self.network) if signed else None
+
+    def is_gone(self, seed_id: bytes) -> bool:
+        """Whether this host knows the seed to be erased or composted."""
+        with suppress(Corrupt, Unavailable):
+            return any(self.catalogue.seeds(seed_id.hex()).values())
+        return False
 
     @property
     def network_saved_at(self) -> int:
         return (self.home / _NETWORK).stat().st_mtime_ns // 1_000_000
+
+    def reload(self) -> None:
+        """Take in what other processes have saved of the network, if that can be read."""
+        with suppress(DeepSeedError, OSError):
+            if (stamp := self._stamp_of_network()) != self._network_stamp:
+                self._network_stamp = stamp
+                stored = documents.read(self.home / _NETWORK, NetworkFile)
+                self.admission = stored.admission or self.admission
+                self.nodes.learn(network_file.unpack(stored).directory)
+
+    def _stamp_of_network(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = (self.home / _NETWORK).stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
 
     def save_network(self) -> None:
         packed = network_file.pack(self.network, self.admission)
         documents.write(self.home / _NETWORK, packed, replace=True)
 
     def _try_to_save(self, _: Network) -> None:
+        self.reload()  # or we could undo another process's new admission token
         with suppress(OSError):  # the nodes will tell us again
             self.save_network()
 
     def note(self, name: str, value: int | str | None) -> None:
         """Remember something that is nice to know, if the disk allows."""
-        with suppress(Unavailable):
+        with suppress(Corrupt, Unavailable):
             self.catalogue.set(name, value)
+
+    def noted(self, name: str) -> int | str | None:
+        with suppress(Corrupt, Unavailable):
+            return self.catalogue.setting(name)
+        return None
+
+    @property
+    def has_spare_nodes(self) -> bool:
+        return len(self.network.cards) > self.network.charter.body.holders
+
+    @property
+    def silent(self) -> set[str]:
+        """The nodes that did not answer when they were last called."""
+        return set(json.loads(str(self.noted("silent") or "[]")))
+
+    def note_silent(self, failed: Iterable[str], *, answered: Collection[str]) -> None:
+        if answered and self.has_spare_nodes:  # if none answers, it is this host that is cut off
+            self.note("silent", json.dumps(sorted(self.silent.union(failed).difference(answered))))
 
     @property
     def mode(self) -> Mode:
         """As last heard from the network."""
-        heard = self.catalogue.setting("mode")
+        heard = self.noted("mode")
         return next((mode for mode in Mode if mode == heard), Mode.NORMAL)
 
     def hear_modes(self, reported: Iterable[str]) -> None:
@@ -117,11 +172,11 @@ class Host:
         threshold = self.network.charter.body.threshold
         if len(levels) >= threshold:
             at_least, at_most = levels[-threshold], levels[threshold - 1]
-            with suppress(Unavailable):
-                level = max(at_least, min(_MODES.index(self.mode), at_most))
-                self.note("mode", _MODES[level].value)
+            level = max(at_least, min(_MODES.index(self.mode), at_most))
+            self.note("mode", _MODES[level].value)
 
     def make_room(self) -> None:
         """Before going dark or queueing a statement: on a full disk, give up the reserve."""
-        if shutil.disk_usage(self.home).free < _RESERVE // 2:
-            (self.home / "reserve").unlink(missing_ok=True)
+        with suppress(OSError):
+            if shutil.disk_usage(self.home).free < _RESERVE // 2:
+                (self.home / "reserve").unlink(missing_ok=True)

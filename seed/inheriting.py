@@ -184,8 +184,9 @@ class Heir:
             with tempfile.TemporaryDirectory(dir=into.parent, prefix=".deepseed-") as scratch:
                 folder = files.make_folder(Path(scratch) / "memory")
                 opened.save(folder / "memory.db", progress)
-                files.write(folder / "key.txt", opened.store_key.reveal().hex().encode())
                 folder.rename(into)
+            # Last, so that a kill leaves nothing readable under a hidden name.
+            files.write(into / "key.txt", opened.store_key.reveal().hex().encode())
             files.sync_folder(into.parent)
         return Woken(into, sorted(opened.faulty))
 

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from seed import folder, payload, sealing
+from seed import folder, payload
+from seed.host import CATALOGUE
 from seed.results import Progress
 from seed.source import Source
 from seedwire.errors import Invalid
@@ -54,7 +56,9 @@ def _of_path(named: str | os.PathLike[str], home: Path, remove: bool) -> Input:
         raise Invalid("there is no such file or folder. To seal a text, pass it as bytes")
     path = Path(named)
     real, home = path.resolve(), home.resolve()
-    if path.is_dir() and (home.is_relative_to(real) or real == home / "outbox"):
+    # Reading a database beside SQLite, even to seal it, would drop this process's locks on it.
+    own = [home / "outbox", home / "memory", home / CATALOGUE]
+    if home.is_relative_to(real) or any(map(real.is_relative_to, own)):
         raise Invalid(f"{path} holds the vault's own files: seal what lies beside them")
     if remove and real.is_relative_to(home):
         raise Invalid("the vault's own files cannot be removed: move the source out of the home")
@@ -64,8 +68,13 @@ def _of_path(named: str | os.PathLike[str], home: Path, remove: bool) -> Input:
         return Input(CONTENT_FOLDER, blocks, source=source)
     size = path.stat().st_size if path.is_file() else None
     payload.check_size(size or 0)
-    blocks = sealing.file_blocks(path)
+    blocks = file_blocks(path)
     return Input(CONTENT_BYTES, source.watch((), blocks) if source else blocks, size, source)
+
+
+def file_blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, CHUNK), b"")
 
 
 def _stream(file: BinaryIO) -> Iterator[bytes]:

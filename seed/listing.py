@@ -2,7 +2,7 @@
 
 import warnings
 
-from seed import finding, owning, status
+from seed import erasing, finding, status
 from seed.host import Host
 from seed.keyring import Root
 from seed.results import Status
@@ -39,7 +39,7 @@ def _described(host: Host, survey: Survey, root: Root | None) -> Status:
     described = status.describe(host, survey, root)
     # A composted seed's deed stays: a slower holder may still have a share to erase.
     if survey.erasure:
-        owning.clear(host, survey.seed_id, "erased")
+        erasing.clear(host, survey.seed_id, "erased")
     return described
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from governance.rules.modes import Mode
 from seed import signals
 from seed.host import Host
+from seedwire import durations
 
 
 @dataclass(frozen=True)
@@ -22,21 +23,23 @@ class Posture:
     """How many harm signals are in the window."""
     observed_spikes: int | None
     """In observe-only mode, how many signals of the last day would have set off a Harm Spike."""
+    observing_until: str | None
+    """When observe-only mode lapses, and signals count again."""
 
 
 def current(host: Host, *, live: bool) -> Posture:
     """Needs no network: the mode is the one last heard."""
     parameters, mode = host.network.parameters, host.mode
-    count, observed = signals.tally(host)
-    trigger, spiked = parameters.harm_spike_trigger_count, host.catalogue.setting("spike_at")
-    spike = spiked is not None and host.clock.wall() - int(spiked) < parameters.harm_hold_ms
+    until = signals.observing_until(host)
+    count, spikes = signals.tally(host)
+    trigger, spike = parameters.harm_spike_trigger_count, signals.is_spike_active(host)
     reasons = []
     if mode != Mode.NORMAL:
         reasons.append(f"the network is in {mode} mode")
     if spike:
         reasons.append("a Harm Spike is active")
     # Signals that are only observed must change nothing that the agent does.
-    felt = count if observed is None else 0
+    felt = count if until is None else 0
     if felt:
         reasons.append(f"harm signals: {felt}, and {trigger} make a Harm Spike")
     return Posture(
@@ -45,5 +48,6 @@ def current(host: Host, *, live: bool) -> Posture:
         seal=live and (spike or mode != Mode.NORMAL or felt >= max(trigger - 1, 1)),
         reasons=tuple(reasons),
         signals=count,
-        observed_spikes=observed,
+        observed_spikes=None if until is None else spikes,
+        observing_until=None if until is None else durations.instant(until),
     )

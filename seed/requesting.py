@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from governance.rules import statements, wake
-from seed import circles, contact, courier, delivery, status
+from seed import circles, contact, courier, delivery, renewing, status
 from seed.host import Host
 from seed.keyring import Root
 from seed.owning import owner_of
@@ -20,7 +20,7 @@ from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
 from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
 from seedwire.v1.seed_pb2 import Content, Note
-from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
 from seedwire.words import as_words
 
@@ -86,6 +86,8 @@ class Permit:
     owner_secret: Secret
     content: Content
     co_consents: Sequence[Signed] = ()
+    renewal: Fact | None = None
+    """It ends a memory seed's Rest, and is sent once that memory is live."""
 
 
 def refusal(host: Host, survey: Survey, shut: list[str]) -> Refused:
@@ -118,7 +120,8 @@ def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
     survey.require_kept()
     owner, recipient = owner_of(survey, root), BoxKey(Secret.random())
     token = consent(host, survey, owner.key, recipient.public)
-    return Permit(token, recipient, Secret(owner.box.secret), owner.box.content)
+    renewal = renewing.after_wake(host, survey, owner)
+    return Permit(token, recipient, Secret(owner.box.secret), owner.box.content, renewal=renewal)
 
 
 def invite(host: Host, seed_id: bytes) -> InvitationFile:
@@ -147,6 +150,7 @@ def ticket(host: Host, invitation: InvitationFile, root: Root) -> TicketFile:
         consent=consent(host, survey, owner.key, recipient),
         content=owner.box.content,
         secret_box=boxes.seal(recipient, owner.box.secret, _secret_context(survey.seed_id)),
+        renewal=renewing.after_wake(host, survey, owner),
     )
 
 
@@ -162,4 +166,5 @@ def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
         raise Invalid(
             "the ticket does not answer this host's latest invitation: run `deepseed wake invite`"
         ) from None
-    return Permit(given.consent, recipient, Secret(secret), given.content)
+    renewal = given.renewal if given.HasField("renewal") else None
+    return Permit(given.consent, recipient, Secret(secret), given.content, renewal=renewal)

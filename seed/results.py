@@ -17,6 +17,8 @@ class Sealed:
     """`dark` (fewer than t nodes hold it), `degraded`, or `placed` (all n do)."""
     removed: bool = False
     """Whether the source was deleted."""
+    expires_at: str | None = None
+    """When the seed will go unless it is renewed. None if it rests."""
 
 
 @dataclass(frozen=True)

@@ -1,214 +1,125 @@
-"""Sealing: draw a seed's keys, split them, and put the result in the outbox. No network is needed."""
+"""The one way in which a seed is made, whether of a file, a checkpoint or a memory going dark.
 
-import os
-import secrets
+Each begins as a draft in the outbox, where a Harm Spike or an erase-all finds it, and is committed
+there before any holder can keep it. `seal` reads its content at once. `prepare` leaves the content
+to come, for a memory store that is still live.
+"""
+
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import cast
 
-from governance.rules import deed, placement
-from governance.rules.circles import longest_inactivity
-from governance.rules.network import Network
-from seed import circles, contact, payload
+from governance.rules import deed
+from seed import checking_in, courier, delivery, spike
+from seed.draft import Draft, Terms, signed_descriptor
 from seed.host import Host
-from seed.keyring import checked_text, owner_box_context
 from seed.outbox import Entry
-from seedwire import boxes, documents, durations, files, sharing, signing
-from seedwire.errors import Invalid, Unavailable
-from seedwire.layout import CHUNK
-from seedwire.limits import MAX_LABEL
+from seed.payload import Decryption
+from seed.results import Progress
+from seed.upload import Upload, Wait
+from seedwire import documents, files
+from seedwire.errors import Corrupt, Erased, Unavailable
 from seedwire.secret import Secret
-from seedwire.signing import SigningKey
-from seedwire.stripe import Stripe
-from seedwire.v1 import seed_pb2 as pb
-from seedwire.v1.files_pb2 import FrozenKeysFile, ParcelFile
-from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.files_pb2 import ParcelFile
 
-_NO_STORE_KEY = Secret(bytes(32))
+Began = Callable[[Draft], None]
 
 
-@dataclass(frozen=True, repr=False)
-class Terms:
-    content: pb.Content
-    label: str = ""
-    retention: int | None = None
-    time_lock: int | None = None
-    resting: bool = False
-    store_key: Secret = _NO_STORE_KEY
+def seal(
+    host: Host,
+    blocks: Iterable[bytes],
+    terms: Terms,
+    *,
+    began: Began | None = None,
+    progress: Progress | None = None,
+) -> tuple[bytes, str]:
+    """The seed's id and state, once it is synced in the outbox and has been offered to the holders.
+
+    `began` is called when a draft is in the outbox, before anything is read.
+    """
+    host.reload()
+    if host.has_spare_nodes:  # then it matters which of them answer
+        checking_in.check_in_if_due(host)
+    seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
+    if host.is_gone(seed_id):
+        raise Erased("every seed was erased meanwhile, this one too: seal it again")
+    state = "placed" if is_placed else delivery.first_try(host, seed_id, progress)
+    courier.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
+    return seed_id, state
 
 
-class Draft:
-    """A seed's fresh keys. Nothing keeps them once its parcel is made."""
-
-    def __init__(self, host: Host, terms: Terms) -> None:
-        self._host, self._terms, self._network = host, terms, host.network
-        parameters = self._network.parameters
-        self._retention = parameters.retention_ms if terms.retention is None else terms.retention
-        self._time_lock = parameters.time_lock_ms if terms.time_lock is None else terms.time_lock
-        check_retention(self._retention, self._network)
-        if self._time_lock < parameters.time_lock_ms:
-            raise Invalid(
-                f"the time-lock must be {durations.show(parameters.time_lock_ms)} or more"
-            )
-        checked_text(terms.label, MAX_LABEL, "label")
-        self._owner_seed = Secret.random()
-        self._owner = SigningKey(self._owner_seed)
-        self.seed_id = deed.seed_id(self._owner.public)
-        self.keys = FrozenKeysFile(
-            payload_key=secrets.token_bytes(32), descriptor_seed=secrets.token_bytes(32)
-        )
-
-    def _holders(self) -> list[str]:
-        """In an order that follows from the random id, which spreads the load over the roster."""
-        network = self._network
-        charter = network.charter
-        staying = [n for n in charter.listed(network.cards) if not network.cards[n.name].leaving]
-        staying.sort(key=lambda node: signing.sha256(self.seed_id + node.signing_key))
-        shape = charter.body.threshold, charter.body.holders, charter.parameters.entropy_floor
-        # Going dark must never fail, so a node that is leaving will do if no other can.
-        return [
-            node.name for node in placement.choose(staying, *shape) or charter.placement() or ()
-        ]
-
-    def batches(self, blocks: Iterable[bytes]) -> Iterator[payload.Batch]:
-        charter = self._network.charter.body
-        stripe = Stripe(charter.threshold, charter.holders)
-        return payload.encrypt(blocks, Secret(self.keys.payload_key), self.seed_id, stripe)
-
-    def parcel(self, index: int) -> ParcelFile:
-        network, keyring, terms = self._network, self._host.keyring, self._terms
-        holders, threshold = self._holders(), network.charter.body.threshold
-        scalar, owner_secret = sharing.random_scalar(), Secret.random()
-        commitments, shares = sharing.deal(scalar, threshold, len(holders))
-        key = payload.seed_key(Secret(scalar.to_bytes(32, "little")), owner_secret, self.seed_id)
-        owner_box = pb.OwnerBox(
-            secret=owner_secret.reveal(),
-            owner_seed=self._owner_seed.reveal(),
-            label=terms.label,
-            content=terms.content,
-            sealed_ms=max(self._host.clock.wall(), 0),
-        )
-        contact_commitment = contact.provide(keyring, owner_box)
-        longest = longest_inactivity(self._retention, self._time_lock, network.parameters)
-        kin, heirs = circles.from_keyring(keyring.document, owner_box, self.seed_id, longest)
-        owner_box.kin_box = kin.box
-        if keyring.document.heirs_key and not heirs.box and terms.content != pb.CONTENT_MEMORY:
-            warnings.warn("this seed ends too soon for heirs, so it names none", stacklevel=5)
-        body = pb.Deed(
-            kin_commitment=kin.commitment,
-            heirs_commitment=heirs.commitment,
-            heirs_box=heirs.box,
-            owner_key=self._owner.public,
-            charter_version=network.charter.body.version,
-            threshold=threshold,
-            holders=holders,
-            commitments=commitments,
-            guard_key=keyring.guard(self.seed_id).public,
-            guard_epoch=keyring.document.guard_epoch,
-            tag=keyring.tag(index),
-            time_lock_ms=self._time_lock,
-            retention_ms=self._retention,
-            resting=terms.resting,
-            descriptor_key=SigningKey(Secret(self.keys.descriptor_seed)).public,
-            contact_commitment=contact_commitment,
-            owner_box=boxes.seal(
-                keyring.document.box_key,
-                boxes.pad(owner_box.SerializeToString(), deed.OWNER_BOX_PLAIN),
-                owner_box_context(self.seed_id),
-            ),
-            key_box=boxes.wrap(
-                key,
-                self.keys.payload_key + terms.store_key.reveal(),
-                payload.key_box_context(self.seed_id),
-            ),
-        )
-        signed = self._owner.sign(body, network.id)
-        digest = signing.digest(pb.Deed, network.id, signed.body)
-        envelopes = {
-            name: boxes.seal(
-                network.cards[name].inbox_key,
-                share.to_bytes(),
-                deed.share_context(digest, share.slot),
-            )
-            for name, share in zip(holders, shares, strict=True)
-        }
-        return ParcelFile(deed=signed, envelopes=envelopes)
-
-
-def check_retention(retention: int, network: Network) -> None:
-    longest = network.parameters.retention_ms
-    if not 0 < retention <= longest:
-        raise Invalid(f"the retention must be above zero, and at most {durations.show(longest)}")
-
-
-def seal(host: Host, blocks: Iterable[bytes], terms: Terms) -> bytes:
-    """Returns the seed's id, once all of the seed is synced in the outbox."""
+def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tuple[bytes, bool]:
     draft = Draft(host, terms)
     with host.outbox.adding(draft.seed_id) as entry:
-        descriptor = _spool(entry, draft.batches(blocks), draft.keys, host.network)
-        # Only now, so that a failed seal leaves no gap in the tags.
-        index = host.catalogue.take_index()
+        began(draft)
+        batches = draft.batches(blocks)
+        batch = next(batches)
+        index, may_show_early = host.catalogue.take_index()
         parcel = draft.parcel(index)
-        parcel.descriptor.CopyFrom(descriptor)
-        entry.write(parcel)
-    catalogue(host, draft.seed_id, index, parcel)
-    return draft.seed_id
+        upload = Upload(host, parcel, Wait.FOR_NONE)
+        with entry.new_payload() as spool:
+            # All batches but the last go out as they are read. Alone, they are of no use to a holder.
+            while batch.descriptor is None:
+                entry.check_wanted()
+                if may_show_early:
+                    upload.send(batch.first, batch.pieces)
+                files.stream(spool, batch.chunks)
+                batch = next(batches)
+            files.stream(spool, batch.chunks)
+            files.sync(spool)
+        parcel.descriptor.CopyFrom(signed_descriptor(batch, draft.keys, host.network))
+        if host.keyring.document != draft.keyring.document:
+            return _seal_anew(host, entry, draft, parcel, terms, began)
+        entry.commit(parcel)
+        delivery.list_seed(host, entry, parcel)
+        if may_show_early or batch.first == 0:
+            delivery.conclude(host, entry, parcel, upload, batch)
+    if host.keyring.document != draft.keyring.document:
+        warnings.warn(
+            "the keyring changed as this seal ended, and the seed may have the old guard, kin or "
+            "heirs: repeat the command that changed it",
+            stacklevel=5,
+        )
+    host.nodes.catch_up(upload.editions)
+    return draft.seed_id, not parcel.envelopes
 
 
-def darken(host: Host, frozen: Path, terms: Terms) -> bytes:
-    """Put a memory store, which is ciphertext already, in the outbox without reading it."""
-    host.make_room()
-    draft, index = Draft(host, terms), host.catalogue.take_index()
-    parcel = draft.parcel(index)
+def _seal_anew(
+    host: Host, entry: Entry, draft: Draft, parcel: ParcelFile, terms: Terms, began: Began
+) -> tuple[bytes, bool]:
+    """The guard was retired, or kin were dismissed, while the source was being read.
+
+    The holders may have seen the deed, and a liar could show it in place of a second one. So the
+    content is read back from the spool and sealed under another id.
+    """
+
+    def began_anew(successor: Draft) -> None:
+        entry.check_wanted()
+        began(successor)
+
+    seed_id, is_placed = _seal(host, _read_back(host, entry, draft, parcel), terms, began_anew)
+    if host.catalogue.queued(draft.seed_id):  # a Harm Spike held the first draft
+        spike.hold_and_revoke(host, [seed_id])
+    return seed_id, is_placed
+
+
+def _read_back(host: Host, entry: Entry, draft: Draft, parcel: ParcelFile) -> Iterator[bytes]:
+    terms = deed.authenticate(parcel.deed, host.network).body
+    manifest = deed.verify_descriptor(parcel.descriptor, terms, host.network)
+    layout, key = manifest.layout, Secret(draft.keys.payload_key)
+    with entry.payload.open("rb") as file:
+        chunks = (file.read(layout.chunk_size(index)) for index in range(layout.chunks))
+        yield from Decryption(key, draft.seed_id, manifest).blocks(chunks)
+
+
+def prepare(host: Host, terms: Terms, *, index: int | None = None) -> bytes:
+    """Make a fallback: a seed that lacks only its store. `index` is a tag to use again."""
+    draft = Draft(host, terms)
+    if index is None:
+        index = 0  # a repeated tag links two seeds, which is better than memory that stays live
+        with suppress(Corrupt, Unavailable):
+            index, _ = host.catalogue.take_index()
     with host.outbox.adding(draft.seed_id) as entry:
-        os.link(frozen, entry.frozen)
         documents.write(entry.frozen_keys, draft.keys)
-        entry.write(parcel)
-    catalogue(host, draft.seed_id, index, parcel)
+        entry.commit(draft.parcel(index), as_fallback=True)
     return draft.seed_id
-
-
-def catalogue(host: Host, seed_id: bytes, index: int, parcel: ParcelFile) -> None:
-    with suppress(Unavailable):  # the seed is safe, and a delivery or a search will list it
-        host.catalogue.add(seed_id, index, parcel.deed)
-
-
-def finish(entry: Entry, network: Network) -> ParcelFile:
-    """The entry's parcel, with a descriptor. A frozen store is encrypted and coded here."""
-    parcel = entry.read()
-    if not parcel.HasField("descriptor"):
-        terms = deed.authenticate(parcel.deed, network).body
-        stripe = Stripe(terms.threshold, len(terms.holders))
-        keys = documents.read(entry.frozen_keys, FrozenKeysFile)
-        blocks = file_blocks(entry.frozen)
-        batches = payload.encrypt(blocks, Secret(keys.payload_key), entry.seed_id, stripe)
-        parcel.descriptor.CopyFrom(_spool(entry, batches, keys, network))
-        entry.write(parcel)
-    files.shred(entry.frozen_keys)
-    entry.frozen.unlink(missing_ok=True)
-    return parcel
-
-
-def file_blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(partial(file.read, CHUNK), b"")
-
-
-def _spool(
-    entry: Entry, batches: Iterable[payload.Batch], keys: FrozenKeysFile, network: Network
-) -> Signed:
-    """Write the payload, and return its descriptor. The parcel's write syncs the file's name."""
-    with entry.new_payload() as out:
-        for batch in batches:
-            files.stream(out, batch.chunks)
-        files.sync(out)
-    return signed_descriptor(batch, keys, network)
-
-
-def signed_descriptor(last: payload.Batch, keys: FrozenKeysFile, network: Network) -> Signed:
-    descriptor = cast("pb.Descriptor", last.descriptor)
-    return SigningKey(Secret(keys.descriptor_seed)).sign(descriptor, network.id)

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from governance.rules import gates, placement, retention
-from seed import delivery
 from seed.host import Host
 from seed.keyring import Root
 from seed.results import Status
@@ -12,7 +11,8 @@ from seed.survey import Survey
 from seedwire import durations
 from seedwire.errors import Corrupt, Invalid
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
-from seedwire.v1.seed_pb2 import Content
+from seedwire.v1.files_pb2 import ParcelFile
+from seedwire.v1.seed_pb2 import Content, Deed
 from seedwire.words import as_words
 
 
@@ -34,7 +34,7 @@ def describe(host: Host, survey: Survey, root: Root | None = None) -> Status:
         missing=[name for name in roster.holders if name not in holding],
         generation=roster.number,
         gates=dict.fromkeys(gates.GATES, False),
-        next="run `deepseed sync` where it was sealed; if that seal was killed, seal it again",
+        next="run `deepseed sync` where it was sealed",
         released=any(view.released for view in survey.views.values()),
         live_entropy=round(placement.entropy(live, len(roster.holders)), 3),
         outages_survived=placement.outages_survived(
@@ -54,11 +54,21 @@ def state(host: Host, survey: Survey) -> str:
     roster, holding = survey.roster, len(survey.holding)
     silent = sum(name not in survey.answers.good for name in roster.holders)
     if holding < roster.threshold <= holding + silent:
-        entry = host.outbox.entry(survey.seed_id)
-        undelivered = len(entry.read().envelopes) if entry.exists() else 0
+        parcel = host.outbox.entry(survey.seed_id).read()
+        undelivered = len(parcel.envelopes) if parcel else 0
         if len(roster.holders) - undelivered >= roster.threshold:
             return "unknown"
-    return delivery.state(holding, roster.threshold, len(roster.holders))
+    return _held_by(holding, roster.threshold, len(roster.holders))
+
+
+def of_parcel(parcel: ParcelFile) -> str:
+    """The state of a seed in the outbox, by the acknowledgements that it has had."""
+    terms = Deed.FromString(parcel.deed.body)
+    return _held_by(len(terms.holders) - len(parcel.envelopes), terms.threshold, len(terms.holders))
+
+
+def _held_by(holding: int, threshold: int, holders: int) -> str:
+    return "placed" if holding >= holders else "degraded" if holding >= threshold else "dark"
 
 
 def _with_gates(host: Host, survey: Survey, status: Status) -> Status:
@@ -75,12 +85,23 @@ def _with_gates(host: Host, survey: Survey, status: Status) -> Status:
 
 
 def _with_retention(host: Host, survey: Survey, status: Status) -> Status:
-    """The seed ends when fewer than t holders keep it, so the t-th longest time counts."""
+    left = retention_left(survey)
+    if left is None:
+        return replace(status, resting=True)
+    return replace(status, expires_at=_at(host, left), expires_soon=left <= retention.WARN_AHEAD)
+
+
+def retention_left(survey: Survey) -> int | None:
+    """None in a Rest. The seed ends when fewer than t keep it, so the t-th longest time counts."""
     views, threshold = survey.views.values(), survey.roster.threshold
     if sum(view.resting for view in views) >= threshold:
-        return replace(status, resting=True)
-    left = sorted((view.retention_left_ms for view in views), reverse=True)[threshold - 1]
-    return replace(status, expires_at=_at(host, left), expires_soon=left <= retention.WARN_AHEAD)
+        return None
+    return sorted((view.retention_left_ms for view in views), reverse=True)[threshold - 1]
+
+
+def expiry(host: Host, lifetime: int | None) -> str | None:
+    """When a new seed will go. None for one that rests."""
+    return None if lifetime is None else durations.instant(host.time.read().calendar + lifetime)
 
 
 def _at(host: Host, wait: int) -> str:

@@ -24,7 +24,7 @@ from seedwire.v1.circle_pb2 import (
 )
 from seedwire.v1.seed_pb2 import Generation, Roster
 from seedwire.v1.signed_pb2 import Fact, Signed
-from seedwire.v1.statement_pb2 import Erasure, Retirement, Revocation
+from seedwire.v1.statement_pb2 import Erasure, Renewal, Retirement, Revocation
 
 
 class Survey:
@@ -43,8 +43,7 @@ class Survey:
         self.dismissals: defaultdict[Circle, set[bytes]] = defaultdict(set)
         self.as_heir = False
         """Whose requests count as open: the heirs', or the owner's."""
-        self.sequence = 0
-        """Of the latest renewal."""
+        self._renewals: list[Verified[Renewal]] = []
         self._taken: set[bytes] = set()
         self._read: dict[str, pb.StatusResponse] = {}
         request = pb.StatusRequest(seed_id=seed_id, with_revocations=with_revocations)
@@ -97,8 +96,7 @@ class Survey:
         elif kind == kinds.KIND_RETIREMENT:
             self.retirements.append(statements.verify_retirement(signed, owner, network).body)
         elif kind == kinds.KIND_RENEWAL:
-            renewal = statements.verify_renewal(signed, owner, network)
-            self.sequence = max(self.sequence, renewal.body.sequence)
+            self._renewals.append(statements.verify_renewal(signed, owner, network))
         elif kind == kinds.KIND_REQUEST:
             request = wake.verify_request(signed, owner, terms.digest, network)
             self.requests[request.digest] = request.body.circle
@@ -129,6 +127,22 @@ class Survey:
         if self.deed is None:
             raise self.unknown()
         return self.deed
+
+    @property
+    def retention(self) -> Renewal:
+        """The terms in force: the highest renewal's, or else the deed's, with sequence 0."""
+        if self._renewals:
+            return max(self._renewals, key=lambda each: (each.body.sequence, each.digest)).body
+        body = self.terms.body
+        return Renewal(
+            retention_ms=body.retention_ms, rest=body.resting, rests_on_spike=body.rests_on_spike
+        )
+
+    @property
+    def spikes(self) -> list[bytes]:
+        """The digests of Harm Spikes, those that most holders list first: a liar can invent any."""
+        listed = Counter(each for view in self.views.values() for each in set(view.spikes))
+        return [digest for digest, _ in listed.most_common() if len(digest) == 32]
 
     @property
     def generation(self) -> Generation:

@@ -4,32 +4,45 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import TYPE_CHECKING
 
-from seed import spike
+from seed import checking_in, erasing, finding, signals, spike, unfinished
+from seed.catalogue import REBUILT
 from seed.custody import Custody
 from seed.host import Host
+from seed.keyring import Root
+from seed.results import Certificate
 from seedwire.durations import HOUR
-from seedwire.errors import DeepSeedError
+from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable
 
 if TYPE_CHECKING:
     from seed.memory import Memory
+    from seed.memory.store import Store
 
 _MAINTAIN_EVERY = HOUR  # maintenance may rewrite the whole store
 _PATIENCE = 5.0  # seconds; a stopped process, or a batch left open, can keep the store's lock
+_ERASE_ROUNDS = 3
 
 
 class Tender:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._folder = host.home / "memory"
+        self._loaded: dict[str, tuple[Store, Memory]] = {}
 
-    @cached_property
+    def _load(self) -> tuple["Store", "Memory"]:
+        if not self._loaded:
+            from seed.memory import Memory
+            from seed.memory.store import Store
+            from seed.memory.upkeep import Upkeep
+
+            store = Store(self._folder, Custody(self._host), Upkeep())
+            self._loaded.setdefault("", (store, Memory(store)))  # atomic, and so safe with no lock
+        return self._loaded[""]
+
+    @property
     def memory(self) -> "Memory":
-        from seed.memory import Memory
-
-        return Memory(self._folder, Custody(self._host))
+        return self._load()[1]
 
     def is_live(self) -> bool:
         try:
@@ -45,7 +58,7 @@ class Tender:
             with suppress(RuntimeError):  # no thread is to be had
                 meanwhile.start()
             if self._folder.exists():
-                self.memory.go_dark(spike=True)
+                self.memory.go_dark()
         finally:
             meanwhile.cancel()
             if meanwhile.is_alive():
@@ -56,31 +69,105 @@ class Tender:
         with suppress(DeepSeedError, OSError):  # it is tried again once going dark has ended
             spike.protect(self._host)
 
+    def settle(self) -> None:
+        """Finish going dark, or else bring the fallback up to date. It needs no network."""
+        if self._folder.exists():
+            with _as_warning():
+                store, _ = self._load()
+                with store.exclusive():
+                    store.keep_fallback(store.settle())
+
     def tend(self, *, now: bool = False) -> None:
-        """Finish going dark, and maintain the store if that is due. Custody goes on regardless."""
+        """Maintain the store, and make its checkpoint, if those are due."""
+        host = self._host
+        signals.drop_stale(host, dark=self._folder.exists() and not self.is_live())
         if not self._folder.exists():
             return
-        wall, last = self._host.clock.wall(), self._host.catalogue.setting("maintained_at")
-        try:
-            self.memory.status()
-            if now or last is None or abs(wall - int(last)) >= _MAINTAIN_EVERY:
+        from seed.memory import copies
+
+        at, last = host.time.read().calendar, host.noted("maintained_at")
+        with _as_warning(), suppress(Dormant, Erased):  # `settle` has said what there is to say
+            copies.roll(self._load()[0])
+            if now or last is None or abs(at - int(last)) >= _MAINTAIN_EVERY:
                 self.memory.maintain()
-                self._host.note("maintained_at", wall)
-        except (DeepSeedError, OSError) as error:
-            warnings.warn(f"live memory needs attention: {error}", stacklevel=2)
+                host.note("maintained_at", at)
+        if self.is_live() and (obstacle := checking_in.obstacle(host)):
+            warnings.warn(f"live memory could not be delivered now: {obstacle}", stacklevel=2)
+
+    @contextmanager
+    def changing_keyring(self) -> Iterator[None]:
+        """The fallback names the guard, kin and heirs, so it changes with them."""
+        try:
+            yield
+        finally:
+            self.settle()
 
     @contextmanager
     def erasing(self) -> Iterator[None]:
         """A store that a crash left half dark must lose its key first, or it would be sealed anew."""
-        self.tend()
+        self._host.catalogue.mend()
+        self.settle()
         yield
         self.tend(now=True)
 
+    def erase_all(self, root: Root, gap: int) -> list[Certificate]:
+        """Live memory goes dark, which makes it one more seed to erase."""
+        with self.erasing():
+            certificates: dict[str, Certificate] = {}
+            exposed = self._end_live_memory()
+            for _ in range(_ERASE_ROUNDS):
+                try:
+                    erasing.forget_participant(self._host)
+                except (OSError, Unavailable) as error:
+                    exposed = exposed or error
+                known = set(finding.local_seeds(self._host))
+                certificates |= {each.id: each for each in erasing.erase_all(self._host, root, gap)}
+                if exposed:
+                    raise Unavailable(
+                        f"the nodes have been told, but this home still holds data: {exposed}. "
+                        "Fix that, then erase again"
+                    )
+                # A wake or a seal that was under way may have ended since.
+                exposed = self._end_live_memory()
+                seeds = finding.local_seeds(self._host)
+                if not exposed and all(seeds[seed] for seed in seeds.keys() - known):
+                    return list(certificates.values())
+        raise Unavailable("new memory or seeds keep appearing: stop the agent, then erase again")
+
+    def _end_live_memory(self) -> Exception | None:
+        """Returns what kept it from being done, if anything."""
+        if not self._folder.exists():
+            return None
+        store, _ = self._load()
+        try:
+            try:
+                store.go_dark()
+            except DeepSeedError:
+                store.destroy()
+        except DeepSeedError as error:
+            return error
+        return None
+
     def has_work(self) -> bool:
-        """Whether anything waits for the network."""
+        """Whether anything waits for the network, the daily check-in included."""
         host = self._host
-        return bool(host.outbox.entries() or host.catalogue.queued() or spike.is_unfinished(host))
+        if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
+            return True
+        try:
+            waiting = host.catalogue.queued() or host.catalogue.setting(REBUILT)
+        except Corrupt:
+            return True
+        return bool(host.outbox.entries() or waiting or spike.is_unfinished(host))
 
     def close(self) -> None:
-        if "memory" in vars(self):
+        if self._loaded:
             self.memory.close()
+
+
+@contextmanager
+def _as_warning() -> Iterator[None]:
+    """Custody goes on, whatever is wrong with live memory."""
+    try:
+        yield
+    except (DeepSeedError, OSError) as error:
+        warnings.warn(f"live memory needs attention: {error}", stacklevel=3)

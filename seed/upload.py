@@ -45,8 +45,14 @@ class Upload:
         self.failures: Answers[None] = Answers()
         self.editions: dict[str, bytes] = {}
         self._working: set[str] = set()
+        self._acknowledged: dict[str, DepositResponse] = {}
         self._ids = {name: secrets.token_bytes(16) for name in sorted(self.active)}
         self._in_flight: deque[_Calls] = deque()
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether every holder has failed, so that further batches would serve no one."""
+        return not (self.active or self._acknowledged)
 
     def send(self, first: int, pieces: Pieces) -> None:
         """Any batch but the last. A holder keeps nothing of a delivery that ends without that."""
@@ -62,6 +68,14 @@ class Upload:
         closing = DepositRequest(descriptor=self._parcel.descriptor, statements=carried)
         self._start(first, pieces, closing)
         self._drain(0)
+        # A holder that has the seed already says so at the first batch, before we know our descriptor.
+        for name, response in self._acknowledged.items():
+            try:
+                self._check(name, response)
+            except (Corrupt, Invalid) as error:
+                self.failures.failed[name] = error
+            else:
+                del self._parcel.envelopes[name]
 
     def _drain(self, most: int) -> None:
         while len(self._in_flight) > most:
@@ -89,7 +103,7 @@ class Upload:
 
     def _is_enough(self, so_far: Answers[DepositResponse]) -> bool:
         terms = self.deed.body
-        holding = len(terms.holders) - len(self._parcel.envelopes)
+        holding = len(terms.holders) - len(self._parcel.envelopes) + len(self._acknowledged)
         return self._wait is Wait.FOR_NONE or (
             self._wait is Wait.FOR_ENOUGH and holding + len(so_far.good) >= terms.threshold
         )
@@ -102,13 +116,8 @@ class Upload:
             self._working.add(name)
             self.editions[name] = response.edition
             if response.HasField("acknowledgement"):
-                try:
-                    self._check(name, response)
-                except (Corrupt, Invalid) as error:
-                    answers.failed[name] = error
-                else:
-                    self.active.remove(name)
-                    del self._parcel.envelopes[name]
+                self.active.remove(name)
+                self._acknowledged[name] = response
         self.active -= answers.failed.keys()
         self.failures.failed.update(answers.failed)
 
@@ -116,7 +125,5 @@ class Upload:
         network = self._host.network
         descriptor = signing.digest(Descriptor, network.id, self._parcel.descriptor.body)
         expected = Acknowledgement(node=name, deed=self.deed.digest, descriptor=descriptor)
-        if not self._parcel.HasField("descriptor") or (
-            network.from_node(response.acknowledgement, Acknowledgement).body != expected
-        ):
-            raise Corrupt("the acknowledgement is for something else")
+        if network.from_node(response.acknowledgement, Acknowledgement).body != expected:
+            raise Corrupt("the acknowledgement is for other content")

@@ -3,17 +3,18 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
 from seed import (
     appointing,
     card,
+    checking_in,
     contributing,
     courier,
-    custody,
-    direct,
     enrolment,
+    erasing,
     events,
     finding,
     host,
@@ -23,15 +24,18 @@ from seed import (
     owning,
     posture,
     proving,
+    renewing,
     requesting,
     sealing,
     signals,
     source,
+    status,
     syncing,
     tending,
     waking,
 )
 from seed import phrase as phrases
+from seed.draft import Terms
 from seed.finding import GAP
 from seed.keyring import Root
 from seed.posture import Posture
@@ -52,7 +56,7 @@ from seed.results import (
 )
 from seedwire import documents, durations, files
 from seedwire.channels import Channels
-from seedwire.clock import Clock, SystemClock
+from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
 from seedwire.errors import Invalid, disk_errors
 from seedwire.rpc import Transport
@@ -82,8 +86,10 @@ class Vault:
     def __init__(
         self, home: Place, *, clock: Clock | None = None, transport: Transport | None = None
     ) -> None:
-        self._host = host.Host(Path(home), clock or SystemClock(), transport or Channels())
+        self._host = host.Host(Path(home), clock or HostClock(), transport or Channels())
         self._tender = tending.Tender(self._host)
+        if not self._host.time.is_kept:
+            signals.migrate(self._host)
 
     @property
     def memory(self) -> "Memory":
@@ -93,12 +99,13 @@ class Vault:
     @classmethod
     @disk_errors()
     def create(
-        cls, home: Place, *, network: Place, contact_note: str = "", rest_on_spike: bool = False
+        cls, home: Place, *, network: Place, contact_note: str = "", rest_on_spike: bool = True
     ) -> tuple[Self, str]:
         """Enrol a new participant. The phrase is returned once, and stored nowhere.
 
-        `contact_note` tells an Ombud how to reach the participant. With `rest_on_spike`, memory
-        that a Harm Spike seals does not expire until its owner renews it.
+        `contact_note` tells an Ombud how to reach the participant. `rest_on_spike` is the standing
+        instruction to Rest: memory that goes dark is kept until it is woken, and a Harm Spike keeps
+        the other seeds too. False refuses it.
         """
         view, admission = enrolment.read_network(Path(network))
         phrase = phrases.generate()
@@ -117,12 +124,13 @@ class Vault:
         network: Place | None = None,
         recovery_card: str | None = None,
         contact_note: str | None = None,
-        rest_on_spike: bool = False,
+        rest_on_spike: bool | None = None,
         gap: int = GAP,
     ) -> Self:
         """Start again on a new machine, from the network file or the text of the recovery card.
 
-        The contact note is that of the newest seed, unless one is given.
+        The contact note is that of the newest seed, and the answer about Rest is the card's,
+        unless they are given.
         """
         phrases.entropy(phrase)  # a slip in it should not wait for the network
         channels = Channels()
@@ -136,6 +144,8 @@ class Vault:
         root = Root(phrase, view.id)
         past = enrolment.look_back(Path(home), root, view, gap, channels)
         note = past.contact_note if contact_note is None else contact_note
+        if rest_on_spike is None:
+            rest_on_spike = card.rests(recovery_card or "")
         keyring = root.keyring(past.epoch, contact_note=note, rest_on_spike=rest_on_spike)
         host.found(Path(home), keyring, past.network, admission)
         return cls(home, transport=channels)
@@ -146,12 +156,15 @@ class Vault:
         """Host a participant who enrolled elsewhere, from the file that `export_keyring` wrote."""
         channels = Channels()
         enrolment.attach(Path(home), Path(keyring), channels)
-        return cls(home, transport=channels)
+        vault = cls(home, transport=channels)
+        vault._tender.settle()
+        return vault
 
     def recovery_card(self, phrase: str) -> str:
         """The text to print, with the nodes' present addresses."""
         self._host.root(phrase)
-        return card.render(phrases.spelled_out(phrase), self._host.network)
+        words, rests = phrases.spelled_out(phrase), self._host.keyring.rests
+        return card.render(words, self._host.network, rests=rests)
 
     @disk_errors()
     def export_keyring(self, path: Place) -> None:
@@ -163,9 +176,13 @@ class Vault:
         view, admission = enrolment.read_network(Path(network))
         if view.id != self._host.network.id:
             raise Invalid("that file describes another network")
+        self._host.reload()
         self._host.admission = admission or self._host.admission
+        self._host.save_network()
         self._host.nodes.learn(view.directory)
         self._host.save_network()
+        self._host.time.check_again_in(0)
+        self._tender.settle()
 
     @disk_errors()
     def seal(
@@ -174,6 +191,7 @@ class Vault:
         *,
         label: str = "",
         retention: Duration | None = None,
+        rest: bool = False,
         time_lock: Duration | None = None,
         remove: bool = False,
         force: bool = False,
@@ -182,38 +200,52 @@ class Vault:
     ) -> Sealed:
         """Seal bytes, a file, a folder or a binary stream. It succeeds even if no node is up.
 
+        With `rest` the seed does not expire until it is renewed.
         `remove` deletes the file or folder once t nodes hold the seed; with `force`, at once.
         `on_sealed` gets the seed before any removal starts. If it raises, nothing is removed.
         """
         given = inputs.of(data, self._host.home, remove=remove)
         if force and not remove:
             raise Invalid("--force only changes when the source is removed: pass --remove too")
+        if rest and retention is not None:
+            raise Invalid("a seed that rests does not expire: give either --rest or --retention")
+        self._host.reload()
         if not self._host.admission:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
-        terms = sealing.Terms(given.content, label, _millis(retention), _millis(time_lock))
-        seed_id, placed = direct.seal(self._host, given.read(progress), terms)
-        state = "placed" if placed else syncing.deliver_new(self._host, seed_id, progress)
+        standing = self._host.keyring.rests and retention is None and not rest
+        terms = Terms(given.content, label, _millis(retention), _millis(time_lock), rest, standing)
+        seed_id, state = sealing.seal(self._host, given.read(progress), terms, progress=progress)
+        expires_at = status.expiry(self._host, terms.lifetime(self._host.network.parameters))
+        sealed = Sealed(seed_id.hex(), state, expires_at=expires_at)
         if on_sealed:
-            on_sealed(Sealed(seed_id.hex(), state))
+            on_sealed(sealed)
         if given.source is None:
-            return Sealed(seed_id.hex(), state)
+            return sealed
         if state == "dark" and not force:
             warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
-            return Sealed(seed_id.hex(), state)
+            return sealed
         kept = given.source.remove()
         for message in source.explain(kept):
             warnings.warn(message, stacklevel=3)
-        return Sealed(seed_id.hex(), state, removed=not kept)
+        return replace(sealed, removed=not kept)
 
     @disk_errors()
     def sync(self, *, progress: Progress | None = None) -> int:
         """Deliver the outbox. Returns how many seeds and statements still wait."""
+        self._tender.settle()  # first, since going dark must not wait for the network
+        self._host.catalogue.mend()
+        self._host.reload()
+        reachable = checking_in.check_in(self._host)
+        renewing.ask_if_unanswered(self._host)
+        syncing.deliver(self._host, progress, reachable=reachable)
+        self._tender.settle()
         self._tender.tend()
-        return syncing.sync(self._host, progress)
+        return syncing.pending(self._host)
 
     @disk_errors()
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
+        renewing.ask_if_unanswered(self._host)
         return listing.list_seeds(self._host, self._root(phrase), gap)
 
     @disk_errors()
@@ -232,8 +264,9 @@ class Vault:
 
         A signal that is sent again with the same `id` counts once.
         """
-        is_spike = signals.record(self._host, kind, id)
-        if is_spike and signals.is_observing(self._host):
+        observed = signals.observing_until(self._host) is not None
+        is_spike = signals.record(self._host, kind, id, observed=observed)
+        if is_spike and observed:
             warnings.warn("that would be a Harm Spike, but signals are only observed", stacklevel=3)
             return Signal(False)
         if is_spike:
@@ -241,13 +274,14 @@ class Vault:
         return Signal(is_spike)
 
     @disk_errors()
-    def observe_signals(self, only: bool = True) -> None:
-        """For calibration: count signals without acting on them, until called with False."""
-        signals.observe(self._host, only)
+    def observe_signals(self, only: bool = True, *, duration: Duration = "7d") -> None:
+        """For calibration: count signals without acting on them, for so long or until False."""
+        signals.observe(self._host, durations.parse(duration) if only else None)
 
     @disk_errors()
     def posture(self) -> Posture:
         """Whether the agent should slow down, ask again for consent, or offer to seal."""
+        renewing.ask_if_unanswered(self._host)
         return posture.current(self._host, live=self._tender.is_live())
 
     @disk_errors()
@@ -309,13 +343,13 @@ class Vault:
         """
         if into is not None:
             files.check_free(Path(into))
-        authority = custody.authority(self._host, phrase, ticket)
+        authority = waking.authority(self._host, phrase, ticket)
         known = self._resolve(seed_id, authority if isinstance(authority, Root) else None)
         accepts = (CONTENT_BYTES,) if into is None else (CONTENT_BYTES, CONTENT_FOLDER)
         with waking.opening(self._host, known, authority, accepts) as opened:
             if into is None:
                 return b"".join(opened.blocks(progress))
-            opened.save(Path(into), progress)
+            opened.publish(Path(into), progress)
             return Woken(Path(into), sorted(opened.faulty))
 
     @disk_errors()
@@ -334,32 +368,31 @@ class Vault:
         """Destroy the seed for good. It needs no one's approval, and cannot be undone."""
         root = self._host.root(phrase)
         with self._tender.erasing():
-            return owning.erase(self._host, self._resolve(seed_id, root), root)
+            return erasing.erase(self._host, self._resolve(seed_id, root), root)
 
     @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
-        """Destroy every seed. Live memory is not one until it is sealed."""
-        with self._tender.erasing():
-            certificates = owning.erase_all(self._host, self._host.root(phrase), gap)
-        if self._tender.is_live():
-            warnings.warn(
-                "live memory was not erased: run `deepseed memory seal`, then erase again",
-                stacklevel=3,
-            )
-        return certificates
+        """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs."""
+        return self._tender.erase_all(self._host.root(phrase), gap)
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
         """Start the retention again, and end any Rest. A short `retention` composts it sooner."""
         root = self._host.root(phrase)
         known = self._resolve(seed_id, root)
-        return owning.renew(self._host, known, root, _millis(retention), rest=False)
+        return renewing.renew(self._host, known, root, _millis(retention), rest=False)
 
     @disk_errors()
     def rest(self, seed_id: str, phrase: str) -> Outcome:
         """Keep the seed from expiring, until it is renewed."""
         root = self._host.root(phrase)
-        return owning.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
+        return renewing.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
+
+    @disk_errors()
+    def set_standing_rest(self, rests: bool, phrase: str, *, gap: int = GAP) -> _Outcomes:
+        """Give or refuse the standing instruction to Rest, for later seeds and for older ones."""
+        with self._tender.changing_keyring():
+            return renewing.set_standing(self._host, self._host.root(phrase), gap, rests=rests)
 
     @disk_errors()
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
@@ -380,13 +413,15 @@ class Vault:
     @disk_errors()
     def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
-        return owning.retire_guards(self._host, self._host.root(phrase), gap)
+        with self._tender.changing_keyring():
+            return owning.retire_guards(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:
         """Name kin, by their public files. `threshold` of them can stand in for the council."""
         paths = [Path(each) for each in people]
-        return appointing.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
+        with self._tender.changing_keyring():
+            return appointing.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
 
     @disk_errors()
     def appoint_heirs(
@@ -401,15 +436,18 @@ class Vault:
         """Name heirs, and write the `card` for them. After `inactivity` they can stand in for you."""
         root, paths = self._host.root(phrase), [Path(each) for each in people]
         silence = durations.parse(inactivity)
-        return appointing.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
+        with self._tender.changing_keyring():
+            return appointing.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
 
     @disk_errors()
     def revoke_kin(self) -> _Outcomes:
-        return appointing.dismiss(self._host, CIRCLE_KIN)
+        with self._tender.changing_keyring():
+            return appointing.dismiss(self._host, CIRCLE_KIN)
 
     @disk_errors()
     def revoke_heirs(self) -> _Outcomes:
-        return appointing.dismiss(self._host, CIRCLE_HEIRS)
+        with self._tender.changing_keyring():
+            return appointing.dismiss(self._host, CIRCLE_HEIRS)
 
     @disk_errors()
     def present(self) -> _Outcomes:
@@ -419,7 +457,8 @@ class Vault:
     @disk_errors()
     def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Drop every link to kin, heirs and other hosts."""
-        return appointing.dissociate(self._host, self._host.root(phrase), gap)
+        with self._tender.changing_keyring():
+            return appointing.dissociate(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def cohort_id(self) -> str:

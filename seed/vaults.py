@@ -1,31 +1,35 @@
 """One vault a participant, for a service that has thousands."""
 
 import hashlib
+import resource
 import shutil
 import threading
 import warnings
 from collections import OrderedDict
-from contextlib import suppress
 from pathlib import Path
 
 from seed import host
 from seed.results import Certificate
 from seed.vault import Place, Vault
-from seedwire import files
+from seedwire import files, forking
 from seedwire.channels import Channels
-from seedwire.clock import Clock, SystemClock
-from seedwire.durations import DAY
-from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable, disk_errors
+from seedwire.clock import Clock, HostClock
+from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
 from seedwire.rpc import Transport
 
 _LONGEST_ID = 1024
-_REFRESH_EVERY = DAY  # a vault with nothing to deliver still needs a recent charter
+
+
+def _default_keep_open() -> int:
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return 128 if limit == resource.RLIM_INFINITY else max(min(128, limit // 2 // 3), 1)
 
 
 class Vaults:
     """`vaults[participant]` is that participant's Vault. Threads and processes may share a root.
 
-    Ids are compared exactly. At most `keep_open` vaults hold files open, three each.
+    Ids are compared exactly. At most `keep_open` vaults hold files open, three each. By
+    default that is 128, or fewer if they would take over half of the process's descriptors.
     """
 
     @disk_errors()
@@ -33,18 +37,19 @@ class Vaults:
         self,
         root: Place,
         *,
-        keep_open: int = 128,
+        keep_open: int | None = None,
         clock: Clock | None = None,
         transport: Transport | None = None,
     ) -> None:
+        if keep_open is None:
+            keep_open = _default_keep_open()
         if keep_open < 1:
             raise Invalid("keep_open must be at least 1")
         self._root = files.make_folder(Path(root).absolute())
         self._keep_open = keep_open
-        self._clock, self._transport = clock or SystemClock(), transport or Channels()
+        self._clock, self._transport = clock or HostClock(), transport or Channels()
         self._lock = threading.Lock()
         self._open: OrderedDict[Path, Vault] = OrderedDict()
-        self._synced: dict[Path, int] = {}
 
     def home(self, participant: str) -> Path:
         """The folder for `--home`. It is named by a hash, so no id can reach another's."""
@@ -61,7 +66,7 @@ class Vaults:
         *,
         network: Place,
         contact_note: str = "",
-        rest_on_spike: bool = False,
+        rest_on_spike: bool = True,
     ) -> tuple[Vault, str]:
         """Enrol a participant. The phrase is returned once: hand it to them, and do not keep it."""
         home = self.home(participant)
@@ -87,7 +92,7 @@ class Vaults:
         if not host.is_vault(home):
             self._evict(home)
             raise Invalid("that participant has no vault here: call create or attach first")
-        with self._lock:
+        with forking.guarded(), self._lock:
             if home not in self._open:
                 self._open[home] = self._vault(home)
             self._open.move_to_end(home)
@@ -101,7 +106,7 @@ class Vaults:
         return Vault(home, clock=self._clock, transport=self._transport)
 
     def _evict(self, home: Path) -> None:
-        with self._lock:
+        with forking.guarded(), self._lock:
             vault = self._open.pop(home, None)
         if vault:
             vault._tender.close()  # a caller that still holds it just opens the store again
@@ -109,16 +114,12 @@ class Vaults:
     @disk_errors()
     def erase(self, participant: str, phrase: str) -> list[Certificate]:
         """Erase a participant's live memory and every seed, then remove their home."""
-        vault = self[participant]
-        vault.recovery_card(phrase)  # a wrong phrase must change nothing
-        with suppress(Corrupt):  # a damaged store must not stand in the way of its own erasure
-            vault.memory.go_dark()
-        certificates = vault.erase_all(phrase)
+        certificates = self[participant].erase_all(phrase)
         if not all(certificate.effective for certificate in certificates):
             raise Unavailable("too few nodes answered for the erasure to take effect. Try again")
         home = self.home(participant)
         self._evict(home)
-        for key in home.glob("memory/*.key"):
+        for key in (*home.glob("memory/*.key"), home / "keyring.json"):
             files.shred(key)
         shutil.rmtree(home)
         return certificates
@@ -135,14 +136,12 @@ class Vaults:
         return pending
 
     def _sync(self, home: Path) -> int:
-        vault, now = self._vault(home), self._clock.monotonic()
+        vault = self._vault(home)
         try:
-            vault._tender.tend()
-            last = self._synced.get(home)
-            if not vault._tender.has_work() and last is not None and now - last < _REFRESH_EVERY:
-                return 0
-            self._synced[home] = now
-            return vault.sync()
+            vault._tender.settle()
+            if not vault._tender.has_work():
+                vault._tender.tend()
+            return vault.sync() if vault._tender.has_work() else 0
         finally:
             vault._tender.close()
 

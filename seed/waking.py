@@ -1,20 +1,22 @@
 """Opening a seed: collect t shares, rebuild its key, and stream its bytes."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 from governance.rules import deed, gates, generations, wake
-from seed import combine, courier, folder, payload, requesting
+from seed import combine, courier, folder, frozen, payload, requesting, unfinished
 from seed.download import Download, Source, shortfall
 from seed.host import Host
 from seed.keyring import Root
 from seed.requesting import Permit
 from seed.results import Progress
 from seed.survey import Survey
-from seedwire import boxes, files, rpc, sharing, signing
+from seedwire import boxes, documents, files, rpc, sharing, signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
 from seedwire.fanout import Answers
 from seedwire.layout import Manifest
@@ -23,6 +25,8 @@ from seedwire.sharing import Share
 from seedwire.v1.files_pb2 import TicketFile
 from seedwire.v1.node_pb2 import ReleaseRequest, ReleaseResponse
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, CONTENT_MEMORY, Content
+from seedwire.v1.signed_pb2 import Fact
+from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Consent
 
 Authority = Root | TicketFile
@@ -39,12 +43,20 @@ class _Moved(Unavailable):
     pass
 
 
+def authority(host: Host, phrase: str | None, ticket: str | None) -> Authority:
+    if phrase is not None and ticket is None:
+        return host.root(phrase)
+    if ticket is not None and phrase is None:
+        return documents.loads(ticket, TicketFile, "the ticket")
+    raise Invalid("waking takes either the phrase or a ticket")
+
+
 class Opened:
     """A seed whose holders have released it."""
 
     def __init__(self, host: Host, survey: Survey, permit: Permit) -> None:
         self._host, self._survey, self._permit = host, survey, permit
-        self.content = permit.content
+        self.content, self.renewal = permit.content, permit.renewal
         self.faulty = set(survey.faulty)
         self._shares: dict[str, Share] = {}
         self._sources: dict[str, Source] = {}
@@ -142,19 +154,67 @@ class Opened:
             if progress:
                 progress("waking", done, self.size)
 
-    def save(self, path: Path, progress: Progress | None = None) -> None:
+    def save(
+        self,
+        path: Path,
+        progress: Progress | None = None,
+        *,
+        staging: Callable[[Path], None] | None = None,
+        before_publish: Callable[[], None] | None = None,
+    ) -> None:
+        """The callbacks are those of `files.creating`."""
+        blocks = self.blocks(progress)
         if self.content == CONTENT_FOLDER:
-            folder.unpack(self.blocks(progress), path)
+            folder.unpack(blocks, path, staging=staging, before_publish=before_publish)
             return
-        with files.creating(path) as file:
-            files.stream(file, self.blocks(progress))
+        with files.creating(
+            path, hide=staging is not None, staging=staging, before_publish=before_publish
+        ) as file:
+            files.stream(file, blocks)
+        if self.content == CONTENT_MEMORY:
+            frozen.separate_log(path)
+
+    @cached_property
+    def closing(self) -> Fact:
+        """The revocation that closes the wake request."""
+        return courier.from_guard(self._host, Revocation, self._survey.seed_id)
+
+    def owe_close(self) -> None:
+        """Call it before the output appears, or a kill could leave the request open to a second wake."""
+        seed_id = self._survey.seed_id
+        if not courier.queue(self._host, [(seed_id, self.closing)]):
+            with suppress(DeepSeedError):  # `opening` tries again, and reports a failure
+                courier.close_request(self._host, seed_id, self.closing)
+
+    def publish(self, path: Path, progress: Progress | None = None) -> None:
+        """Save to a path of the user's, unless a Harm Spike or an erasure comes first."""
+        with unfinished.recorded(self._host, self._survey.seed_id) as record:
+
+            def before_publish() -> None:
+                if record:
+                    record.check_wanted()
+                self.owe_close()
+
+            staging = record.note if record else None
+            self.save(path, progress, staging=staging, before_publish=before_publish)
+
+    def pour(self, into: BinaryIO, progress: Progress | None = None) -> None:
+        """Write to a stream, whose reader has the whole once it has the last block."""
+        held = b""
+        for block in filter(None, self.blocks(progress)):
+            into.write(held)
+            held = block
+        self.owe_close()
+        into.write(held)
+        into.flush()
 
 
 @contextmanager
 def opening(
     host: Host, seed_id: bytes, authority: Authority, accepts: tuple[Content, ...]
 ) -> Iterator[Opened]:
-    """The request is closed only if the block ends without an error. Until then it can be retried."""
+    """The request is closed when the block ends without an error. Until then it can be retried."""
+    courier.flush(host, seed_id)  # a killed wake may owe its close
     opened = _open(host, seed_id, authority, accepts)
     yield opened
     if opened.faulty:
@@ -162,7 +222,7 @@ def opening(
     with suppress(OSError):
         files.shred(host.recipients / seed_id.hex())
     try:
-        courier.close_request(host, seed_id)
+        courier.close_request(host, seed_id, opened.closing)
     except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
         warnings.warn(f"the wake request could not be closed: {error}", stacklevel=3)
 

@@ -18,3 +18,12 @@ class SystemClock:
 
     def monotonic(self) -> int:
         return time.monotonic_ns() // 1_000_000
+
+
+class HostClock(SystemClock):
+    """For a machine that sleeps: its monotonic reading goes on while the lid is shut."""
+
+    def monotonic(self) -> int:
+        # Linux has a separate clock for that. The monotonic one of macOS counts sleep already.
+        running = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+        return time.clock_gettime_ns(running) // 1_000_000

@@ -254,7 +254,7 @@ def shred(path: Path) -> None:
     copies on write refuses the first. A read-only folder refuses the second, and keeps an empty file.
     """
     try:
-        _overwrite(path)
+        overwrite(path)
     except FileNotFoundError:
         return
     except OSError:
@@ -274,7 +274,8 @@ def shred(path: Path) -> None:
                 raise
 
 
-def _overwrite(path: Path) -> None:
+def overwrite(path: Path) -> None:
+    """Fill a small file with zeros, in place."""
     if not os.access(path, os.W_OK):
         path.chmod(0o600)
     with path.open("r+b") as file:

@@ -31,9 +31,14 @@ def init(
         str, typer.Option(help="How an Ombud should reach you. Only Ombuds are shown it.")
     ] = "",
     rest_on_spike: Annotated[
-        bool,
-        typer.Option("--rest-on-spike", help="Memory that a Harm Spike seals does not expire."),
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--rest-on-spike/--no-rest",
+            help="By default, memory that goes dark rests until you wake it, and a Harm Spike rests "
+            "your other seeds. With --no-rest, they expire unless you renew them.",
+            show_default=False,
+        ),
+    ] = None,
     gap: Gap = GAP,
 ) -> Report:
     """Enrol a participant, and print their recovery card."""
@@ -58,7 +63,10 @@ def init(
         if card.resolve().is_relative_to(ctx.obj.home.resolve()):
             raise Invalid("the card must not lie in the home, which is what may be seized")
     vault, phrase = Vault.create(
-        ctx.obj.home, network=network, contact_note=contact_note, rest_on_spike=rest_on_spike
+        ctx.obj.home,
+        network=network,
+        contact_note=contact_note,
+        rest_on_spike=rest_on_spike is not False,
     )
     printed = shared.announced(ctx, vault).recovery_card(phrase)
     hint = "print or copy this card, and keep it away from this machine. It is shown only once"

@@ -203,7 +203,12 @@ def forget(
     items = [{"id": item.id} | ({"text": item.text} if dry_run else {}) for item in gone.items]
     lines = [f"would forget {describe(i)}" if dry_run else f"forgot {i.id}" for i in gone.items]
     lines += [
-        f"seed {copy.seed[:12]} may hold it until {durations.instant(copy.expires)}"
+        f"seed {copy.seed[:12]} may hold it "
+        + (
+            f"until {durations.instant(copy.expires)}"
+            if copy.expires
+            else "for as long as it rests"
+        )
         for copy in gone.copies
     ]
     lines += [f"the {space} {name} quotes it: delete that too" for space, name in gone.quoted_in]

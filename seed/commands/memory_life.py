@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from seed.commands.memory_options import opened
-from seed.commands.shared import PhraseFile, SeedId
+from seed.commands.shared import PhraseFile, SeedId, lifetime_line
 from seed.commands.waking import TicketOption, read_authority
 from seed.memory.model import Overview
+from seed.results import Sealed
 from seedwire import durations
 from seedwire.cli.output import Report, say, table
 
@@ -22,8 +23,9 @@ def seal(ctx: typer.Context) -> Report:
     """Go dark now. It works with no node up."""
     sealed = opened(ctx).seal()
     say(f"the memory is dormant, and its seed is {sealed.state}")
+    say(lifetime_line(sealed))
     hint = f"to bring it back: deepseed wake request {sealed.id[:12]}"
-    return Report({"id": sealed.id, "state": sealed.state}, sealed.id, hint)
+    return Report(_fields(sealed), sealed.id, hint)
 
 
 @commands.command()
@@ -54,7 +56,8 @@ def checkpoint(
 ) -> Report:
     """Seal a copy without going dark."""
     sealed = opened(ctx).checkpoint(retention=retention)
-    return Report({"id": sealed.id, "state": sealed.state}, sealed.id)
+    say(lifetime_line(sealed))
+    return Report(_fields(sealed), sealed.id)
 
 
 @commands.command()
@@ -67,19 +70,36 @@ def status(ctx: typer.Context) -> Report:
 def configure(
     ctx: typer.Context,
     idle: Annotated[str | None, typer.Option(help="Seal after this long unused; 0: never.")] = None,
+    checkpoint_every: Annotated[
+        str | None, typer.Option(help="Keep one checkpoint, made this often; 0: none.")
+    ] = None,
     embedding_model: Folder = None,
     names_model: Folder = None,
 ) -> Report:
     """Change the settings, for every process on this host."""
     return _shown(
-        opened(ctx).configure(idle=idle, embedding_model=embedding_model, names_model=names_model)
+        opened(ctx).configure(
+            idle=idle,
+            checkpoint_every=checkpoint_every,
+            embedding_model=embedding_model,
+            names_model=names_model,
+        )
     )
+
+
+def _fields(sealed: Sealed) -> dict[str, str | None]:
+    return {"id": sealed.id, "state": sealed.state, "expires_at": sealed.expires_at}
 
 
 def _shown(overview: Overview) -> Report:
     rows = [
         ("state", overview.state),
         ("idle", (overview.idle and durations.show(overview.idle)) or ""),
+        (
+            "checkpoint every",
+            (overview.checkpoint_every and durations.show(overview.checkpoint_every)) or "",
+        ),
+        ("cannot be delivered", overview.obstacle),
         ("embedding model", overview.embedding_model),
         ("names model", overview.names_model),
     ]

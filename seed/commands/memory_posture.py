@@ -21,15 +21,17 @@ def posture(
         bool | None,
         typer.Option("--observe/--enforce", help="Only count harm signals, or act on them again."),
     ] = None,
+    duration: Annotated[str, typer.Option("--for", help="With --observe: for how long.")] = "7d",
 ) -> Report:
     """Say how an agent should carry itself, from the network's mode and recent signals."""
     vault = open_vault(ctx)
     if observe is not None:
-        vault.observe_signals(observe)
+        vault.observe_signals(observe, duration=duration)
     found = vault.posture()
     advice = [text for name, text in _ADVICE.items() if getattr(found, name)]
     lines = [", ".join(advice) or "carry on", *found.reasons]
     if found.observed_spikes is None:
         return Report(asdict(found), lines)
     lines.append(f"observing: {found.observed_spikes} would-be Harm Spikes in the last day")
-    return Report(asdict(found), lines, "signals seal nothing until `deepseed posture --enforce`")
+    hint = f"signals seal nothing until {found.observing_until}, or `deepseed posture --enforce`"
+    return Report(asdict(found), lines, hint)

@@ -44,7 +44,7 @@ def revoke(ctx: typer.Context, seed_id: SeedId, certificate: ReceiptsFile = None
 def erase(
     ctx: typer.Context,
     seed_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every seed of this participant.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Live memory, and every seed.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     certificate: ReceiptsFile = None,
     phrase_file: PhraseFile = None,
@@ -56,7 +56,8 @@ def erase(
         files.check_free(certificate)
     vault = shared.open_vault(ctx)
     if not yes:
-        prompts.confirm("An erasure cannot be undone.", "erase", "--yes")
+        what = "This erases your live memory and every seed. " if every else ""
+        prompts.confirm(f"{what}An erasure cannot be undone.", "erase", "--yes")
     phrase = shared.read_phrase(phrase_file)
     erased = (
         [vault.erase(seed_id, phrase)] if seed_id is not None else vault.erase_all(phrase, gap=gap)

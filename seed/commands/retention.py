@@ -5,14 +5,40 @@ from typing import Annotated
 import typer
 
 from seed.commands import shared
-from seed.commands.shared import PhraseFile, SeedId
+from seed.commands.shared import Gap, PhraseFile, SeedId
+from seed.finding import GAP
 from seedwire.cli.output import Report
+from seedwire.errors import Invalid
 
 
-def rest(ctx: typer.Context, seed_id: SeedId, phrase_file: PhraseFile = None) -> Report:
+def rest(
+    ctx: typer.Context,
+    seed_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    standing: Annotated[
+        bool | None,
+        typer.Option(
+            "--always/--never",
+            help="In place of an ID: give or refuse the standing instruction, under which memory "
+            "that goes dark rests, and a Harm Spike rests your other seeds.",
+            show_default=False,
+        ),
+    ] = None,
+    phrase_file: PhraseFile = None,
+    gap: Gap = GAP,
+) -> Report:
     """Keep a seed from expiring, until it is renewed."""
-    outcome = shared.open_vault(ctx).rest(seed_id, shared.read_phrase(phrase_file))
-    return shared.outcome_report("rested", outcome)
+    if (seed_id is None) == (standing is None):
+        raise Invalid("give either a seed's id, or --always or --never")
+    vault, phrase = shared.open_vault(ctx), shared.read_phrase(phrase_file)
+    if seed_id is not None:
+        return shared.outcome_report("rested", vault.rest(seed_id, phrase))
+    outcomes = vault.set_standing_rest(bool(standing), phrase, gap=gap)
+    lines = [f"the standing instruction to Rest is {'given' if standing else 'refused'}"]
+    return Report(
+        {"rests": standing, "seeds": [shared.outcome_fields(each) for each in outcomes]},
+        lines + [shared.outcome_line("renewed", each) for each in outcomes],
+        "correct the `rest:` line of your card, and attach the keyring again on your other hosts",
+    )
 
 
 def renew(

@@ -28,6 +28,7 @@ def seal(
         bool, typer.Option("--force", help="With --remove: delete it even if the seed is dark.")
     ] = False,
     retention: Annotated[str | None, typer.Option(help="Shorter than the charter's.")] = None,
+    rest: Annotated[bool, typer.Option("--rest", help="Keep it until you renew it.")] = False,
     time_lock: Annotated[str | None, typer.Option(help="Longer than the charter's.")] = None,
 ) -> Report:
     """Encrypt something, and split its key over the nodes."""
@@ -50,6 +51,7 @@ def seal(
                 sys.stdin.buffer if path == "-" else Path(path) if path else path,
                 label=label,
                 retention=retention,
+                rest=rest,
                 time_lock=time_lock,
                 remove=remove,
                 force=force,
@@ -61,6 +63,7 @@ def seal(
             say(f"stopped: the seed {told[0]} is whole, but some or all of its source is left")
         raise
     say(f"the seed is {sealed.state}" + (", and its source is removed" if sealed.removed else ""))
+    say(shared.lifetime_line(sealed))
     return Report(asdict(sealed), () if told else sealed.id, f"deepseed status {sealed.id[:12]}")
 
 

@@ -9,7 +9,7 @@ import typer
 
 from governance import network_file
 from seed import card, phrase
-from seed.results import Outcome
+from seed.results import Outcome, Sealed
 from seed.vault import Vault
 from seedwire.cli import prompts
 from seedwire.cli.output import Report
@@ -48,6 +48,12 @@ def read_phrase(file: Path | None) -> str:
 def one_of(seed_id: str | None, every: bool) -> None:
     if (seed_id is None) == (not every):
         raise Invalid("give either a seed's id or --all")
+
+
+def lifetime_line(sealed: Sealed) -> str:
+    if sealed.expires_at is None:
+        return "it rests, and does not expire"
+    return f"it will be gone at {sealed.expires_at}, unless `deepseed renew` or `deepseed rest` keeps it"
 
 
 def outcome_fields(outcome: Outcome) -> dict[str, Any]:

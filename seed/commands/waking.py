@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from seed import custody, requesting, waking
+from seed import requesting, waking
 from seed.commands import shared
 from seed.commands.shared import PhraseFile, SeedId
 from seedwire import documents, files
@@ -75,11 +75,10 @@ def open_seed(
             say(f"wrote {output}")
             return Report({"path": str(output), "faulty": woken.faulty})
         host, fields = vault._host, dict[str, Any]()
-        authority = custody.authority(host, phrase, answer)
+        authority = waking.authority(host, phrase, answer)
         with waking.opening(host, vault._resolve(seed_id), authority, (CONTENT_BYTES,)) as opened:
             if not ctx.obj.json:
-                sys.stdout.buffer.writelines(opened.blocks(bar))
-                sys.stdout.buffer.flush()
+                opened.pour(sys.stdout.buffer, bar)
             elif opened.size <= MAX_DOCUMENT:
                 fields["base64"] = base64.b64encode(b"".join(opened.blocks(bar))).decode()
             else:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from seed.memory import (
     consent,
+    copies,
     evaluations,
     extras,
     forgetting,
@@ -43,26 +44,25 @@ from seed.memory.model import (
     Link,
     Overview,
     Recall,
+    Stage,
 )
 from seed.memory.records import Records
-from seed.memory.seam import Custody, Sealed
 from seed.memory.store import Store
-from seed.results import Progress
+from seed.results import Progress, Sealed
 from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Erased, Invalid
-
-_CHECKPOINT_RETENTION = 7 * durations.DAY
 
 
 class Memory:
     """Safe to share between threads. Any number of processes may open the same folder.
 
-    Every call that reads or writes raises `Dormant` while the memory is dark.
+    Every call that reads or writes raises `Dormant` while the memory is dark, and `Erased` once
+    its seed is gone.
     """
 
-    def __init__(self, folder: Path, custody: Custody) -> None:
-        self._store = Store(folder, custody)
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.consolidations = Consolidations(self._store)
         self.cm2 = CM2(self._store)
         self.knowtext = Knowtext(self._store)
@@ -327,17 +327,19 @@ class Memory:
 
     # The life cycle.
 
-    def go_dark(self, *, spike: bool = False) -> str | None:
+    def go_dark(self) -> str | None:
         """Seal with no network, leaving delivery to `sync`. Returns the new seed's id, if any."""
-        return self._store.go_dark(spike=spike)
+        return self._store.go_dark()
 
     def seal(self) -> Sealed:
         """Go dark, then deliver to the nodes that answer. If already dark, only deliver."""
         seed = self.go_dark()
         if seed is None:
             current = state.read(self._store.folder)
-            if not (current.dark and current.dormant):
+            if not current.dark:
                 raise Invalid("there is no live memory to seal: nothing has been remembered")
+            if isinstance(error := self._store.asleep(current), Erased):
+                raise error
             seed = current.dormant[-1]
         return self._store.custody.deliver(seed)
 
@@ -348,7 +350,7 @@ class Memory:
 
     def start(self) -> None:
         """Begin a fresh store while the old one sleeps. Does nothing if one is live."""
-        with self._store.exclusive():
+        with self._store.using():
             self._store.refuse_in_batch()
             current = self._store.settle()
             if current.store is None:
@@ -356,40 +358,55 @@ class Memory:
 
     def checkpoint(self, *, retention: Duration | None = None) -> Sealed:
         """Seal a copy without going dark, so that a lost host is not a lost memory."""
-        default = min(_CHECKPOINT_RETENTION, self._store.custody.parameters.retention_ms)
-        millis = default if retention is None else durations.parse(retention)
-        return seeds.checkpoint(self._store, millis)
+        millis = None if retention is None else durations.parse(retention)
+        return copies.checkpoint(self._store, millis)
 
     def maintain(self) -> int:
-        """Go dark if that is due; otherwise delete what has expired, and return how much."""
-        overview = self.status()
-        if overview.copies or overview.state == "dormant":
-            seeds.drop_gone(self._store)
-        if overview.state != "live":
+        """Go dark if that is due; otherwise delete what has expired, and return how much.
+
+        It also asks the nodes about the memory's copies.
+        """
+        if self.status().state == "unused":
             return 0
+        copies.review(self._store)
+        if self.status().state != "live":
+            return 0
+        copies.send_owed(self._store)
         with self._store.transaction(use=False) as tx:
             return forgetting.sweep(tx)
 
     def status(self) -> Overview:
-        """Works while dark."""
-        current = self._store.settle() if self._store.folder.exists() else state.State()
+        """Works while dark, and needs no network."""
+        store = self._store
+        current = store.settle() if store.folder.exists() else state.State()
+        if current.dark:
+            is_erased = isinstance(store.asleep(current), Erased)
+            stage: Stage = "erased" if is_erased else "dormant"
+        else:
+            stage = "live" if current.store else "unused"
         return Overview(
-            "live" if current.store else "dormant" if current.dark else "unused",
+            stage,
             current.copies,
             current.idle,
             current.embedding_model,
             current.names_model,
+            current.checkpoint_every,
+            store.custody.obstacle() if current.store else "",
         )
 
     def configure(
         self,
         *,
         idle: Duration | None = None,
+        checkpoint_every: Duration | None = None,
         embedding_model: Path | str | None = None,
         names_model: Path | str | None = None,
     ) -> Overview:
         """Change settings for every process on this host. `0` or `""` turns one off."""
-        changes: dict[str, Any] = {} if idle is None else {"idle": durations.parse(idle)}
+        spans = {"idle": idle, "checkpoint_every": checkpoint_every}
+        changes: dict[str, Any] = {
+            name: durations.parse(span) for name, span in spans.items() if span is not None
+        }
         for name, folder, load in (
             ("embedding_model", embedding_model, extras.embedder),
             ("names_model", names_model, extras.tagger),

@@ -9,8 +9,8 @@ from seed.memory.model import Consent
 
 
 def give(tx: Transaction, scope: str, subject: str = "") -> Consent:
-    expires = tx.now + tx.parameters.token_ttl_ms
-    token = Consent(secrets.token_hex(12), scope, subject, tx.now, expires)
+    expires = tx.calendar + tx.parameters.token_ttl_ms
+    token = Consent(secrets.token_hex(12), scope, subject, tx.calendar, expires)
     tx.run("INSERT INTO consents VALUES (?, ?, ?, ?, ?)", *vars(token).values())
     return token
 
@@ -21,7 +21,7 @@ def fresh(tx: Transaction, scope: str, subject: str) -> bool:
         tx.row(
             "SELECT 1 FROM consents WHERE scope = ? AND subject = ? AND ?3 < expires "
             "AND given <= ?3 LIMIT 1",
-            *(scope, subject, tx.now),
+            *(scope, subject, tx.calendar),
         )
     )
 

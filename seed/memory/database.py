@@ -145,6 +145,7 @@ class Transaction:
     horizon: int  # the time that retention has reached: `now`, unless the memory is in Rest
     parameters: Parameters
     state: State
+    calendar: int  # the best guess at the date, which may be ahead of `now`: it deletes nothing
     cache: dict[str, Any] = field(default_factory=dict)  # lasts as long as the connection
     rewrite: bool = False  # whether to rewrite the file once this has been committed
 
@@ -163,7 +164,7 @@ class Transaction:
     def meta(self, name: str) -> Any:
         return next(iter(self.column("SELECT value FROM meta WHERE name = ?", name)), None)
 
-    def set_meta(self, name: str, value: int | str | None) -> None:
+    def set_meta(self, name: str, value: int | str | bytes | None) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
 
     def expiry(self, row: Row) -> int:
@@ -205,6 +206,8 @@ def _unlock(path: Path, key: Secret) -> Connection:
     db.execute("PRAGMA cipher_log_level = NONE")
     db.execute(f'PRAGMA key = "{_literal(key)}"')
     db.execute("PRAGMA cipher_compatibility = 4")
+    db.execute("PRAGMA fullfsync = ON")
+    db.execute("PRAGMA checkpoint_fullfsync = ON")
     return db
 
 
@@ -216,9 +219,13 @@ def create(path: Path, key: Secret, owner: str) -> None:
         db.execute("COMMIT")
 
 
-def connect(path: Path, key: Secret, owner: str) -> Connection:
+def require(path: Path) -> None:
     if not path.exists():
         raise Corrupt(f"the memory store {path} is missing. {_REMEDY}")
+
+
+def connect(path: Path, key: Secret, owner: str) -> Connection:
+    require(path)
     db = _unlock(path, key)
     try:
         meta = dict(db.execute("SELECT name, value FROM meta").fetchall())

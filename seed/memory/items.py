@@ -128,7 +128,7 @@ def add(
     abstract: bool = False,
 ) -> int:
     scope = scope.narrowed(came_from)
-    at = tx.now if origin.at is None else origin.at
+    at = tx.calendar if origin.at is None else origin.at
     speaker = words.speaker(content.text) if content.kind == "claim" and not came_from else None
     n: int = tx.run(
         "INSERT INTO items VALUES (NULL, ?, ?, 'active', 1, ?, ?, 0, ?, ?, ?, ?, ?, ?)",

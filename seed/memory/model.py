@@ -126,13 +126,19 @@ class Forgotten:
     quoted_in: tuple[tuple[str, str], ...] = field(repr=False)
 
 
+Stage = Literal["unused", "live", "dormant", "erased"]
+
+
 @dataclass(frozen=True)
 class Overview:
-    state: Literal["unused", "live", "dormant"]
+    state: Stage
     copies: tuple[Copy, ...]
     idle: int
     embedding_model: str
     names_model: str
+    checkpoint_every: int
+    obstacle: str
+    """What would keep live memory from being delivered if it went dark now, if anything."""
 
 
 @dataclass(frozen=True)

@@ -1,86 +1,125 @@
-"""The store's dealings with seeds: checkpoints, waking, and erasure."""
+"""Waking a seed into the store."""
 
 import warnings
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from seed.memory import consent, database, forgetting, reunion, state
+from seed import frozen
+from seed.memory import consent, copies, database, forgetting, reunion, state, store_time
 from seed.memory.database import Foreign, Transaction
-from seed.memory.seam import Sealed
+from seed.memory.seam import Fetched
 from seed.memory.state import Copy, State
 from seed.memory.store import Store
-from seedwire.errors import Corrupt, Refused, disk_errors
+from seedwire.errors import Corrupt, DeepSeedError, Refused, disk_errors
 from seedwire.secret import Secret
 
 
-@disk_errors()
-def checkpoint(store: Store, retention: int) -> Sealed:
-    key = Secret.random()  # never written down, so the copy is useless to whoever finds it here
-    with store.workspace() as work:
-        with store.connection() as (db, _):
-            taken = store.custody.clock.wall()
-            database.copy(db, work / "copy.db", key)
-        sealed = store.custody.checkpoint(work / "copy.db", key, retention=retention)
-        with store.exclusive():
-            current, now = state.read(store.folder), store.custody.clock.wall()
-            kept = [copy for copy in current.copies if copy.dormant or copy.expires > now]
-            added = Copy(sealed.id, taken, now + retention, dormant=False)
-            store.save(replace(current, copies=(*kept, added)), use=False)
-    return sealed
+@dataclass(frozen=True, repr=False)
+class _Thawed:
+    path: Path
+    key: Secret
+    copies: list[Copy]
+    """The seed itself, and the others that the store knows of."""
 
 
 @disk_errors()
 def wake(store: Store, seed_id: str, proof: Any) -> None:
     store.refuse_in_batch()
     with store.workspace() as work:
-        woken, ready, new_key = work / "woken.db", work / "ready.db", Secret.random()
-        again = any(c.seed == seed_id and not c.dormant for c in state.read(store.folder).copies)
-        with store.custody.fetch(seed_id, proof, woken) as key:
-            now = store.custody.clock.wall()
-            try:
-                # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
-                with (
-                    database.checked(),
-                    closing(database.connect(woken, key, store.custody.owner)) as db,
-                ):
-                    db.execute("BEGIN")
-                    horizon = database.set_moment(db, now)
-                    tx = Transaction(db, now, horizon, store.custody.parameters, State())
-                    frozen = _thaw(tx, first_wake=not again)
-                    db.execute("COMMIT")
-                    database.copy(db, ready, new_key)
-            except Foreign:
-                raise
-            except Corrupt:
-                _put_back(store, seed_id, woken, key, now)
-            else:
-                _go_live(store, seed_id, ready, new_key, frozen or now)
+        is_known = copies.is_of_live_store(store, seed_id)
+        with store.custody.fetch(seed_id, proof, work) as fetched:
+            # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
+            thawed = [_thaw(store, seed_id, path, fetched, is_known) for path in fetched.stores]
+            with store.exclusive():
+                for path, ready in zip(fetched.stores, thawed, strict=True):
+                    if ready:
+                        _go_live(store, ready, fetched)
+                    else:
+                        _put_back(store, seed_id, path, fetched)
+    try:
+        copies.send_owed(store)
+    except DeepSeedError as error:  # the memory is awake, and the caller must not be told otherwise
+        warnings.warn(f"the woken seed may still rest, until a sync: {error}", stacklevel=2)
 
 
-def _awake(store: Store, seed_id: str, work: Path, taken: int) -> State:
+def _thaw(
+    store: Store, seed_id: str, path: Path, fetched: Fetched, is_known: bool
+) -> _Thawed | None:
+    """A copy of the store under a new key, brought to the present. None if it is damaged."""
+    custody, ready, key = store.custody, path.with_suffix(".ready"), Secret.random()
+    time, parameters = custody.time(), custody.parameters
+    try:
+        with database.checked(), closing(database.connect(path, fetched.key, custody.owner)) as db:
+            db.execute("BEGIN")
+            horizon = database.set_moment(db, time.now)
+            tx = Transaction(db, time.now, horizon, parameters, State(), time.calendar)
+            taken = _catch_up(tx, postpone=not is_known)
+            store_time.arrive(db, time, parameters.retention_ms)
+            copies.note_woken(tx, seed_id, taken, fetched.renewal)
+            known = copies.noted(tx)
+            if tx.meta("traces"):
+                database.reindex(db)
+            db.execute("COMMIT")
+            database.copy(db, ready, key)
+    except Foreign:
+        raise
+    except Corrupt:
+        return None
+    return _Thawed(ready, key, sorted(known, key=lambda copy: copy.seed != seed_id))
+
+
+def _catch_up(tx: Transaction, *, postpone: bool) -> int:
+    """Returns the last time that the store knew."""
+    times = (tx.meta("frozen"), store_time.last_write(tx.db))
+    taken: int = max((time for time in times if time is not None), default=tx.now)
+    # The seed's own retention covered the time asleep, and waking took the person's fresh consent.
+    # Counting that time again would empty a memory whose seed rested.
+    if postpone and tx.meta("resting") is None:
+        consent.postpone(tx, since=taken, until=tx.now)
+    if taken > tx.now:
+        store_time.take_back(tx.db, tx.now)
+    tx.run("DELETE FROM meta WHERE name = 'frozen'")
+    consent.withdraw(tx)
+    return min(taken, tx.now)
+
+
+def _awake(store: Store, work: Path, woken: Copy, *others: Copy) -> State:
     """The state with this seed woken. Call it under the lock."""
     current = store.settle()
     if not (work / "wanted").exists():
         raise Refused("the memory was sealed again while it was waking: retry", ["harm"])
-    expires = store.custody.clock.wall() + store.custody.parameters.retention_ms
-    known = (copy for copy in current.copies if copy.seed == seed_id)
-    seed = next(known, Copy(seed_id, taken, expires, dormant=False))
-    others = [copy for copy in current.copies if copy is not seed]
-    return replace(current, copies=(*others, replace(seed, dormant=False)))
+    listed = {copy.seed: copy for copy in (*others, *current.copies)}
+    expires = store.custody.time().calendar + store.custody.parameters.retention_ms
+    known = listed.pop(woken.seed, woken)
+    last = replace(woken, taken=max(known.taken, woken.taken), expires=known.expires or expires)
+    return replace(current, copies=(*listed.values(), last))
 
 
-def _put_back(store: Store, seed_id: str, woken: Path, key: Secret, taken: int) -> None:
+def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None:
     """A damaged store cannot be copied under a new key, but one bad page must not cost the rest."""
-    with store.exclusive():
-        awake = _awake(store, seed_id, woken.parent, taken)
-        if awake.store is not None:
-            raise Corrupt(
-                "that memory was damaged before it was sealed, and cannot be merged: "
-                "run `deepseed memory seal` to get it back as it was, or wake it in another home"
-            )
-        store.install(awake, lambda target, _: woken.rename(target), key)
+    awake = _awake(store, woken.parent, Copy(seed_id, store.custody.time().now, None, False))
+    if awake.store is not None:
+        raise Corrupt(
+            "that memory was damaged before it was sealed, and cannot be merged: "
+            "run `deepseed memory seal` to get it back as it was, or wake it in another home"
+        )
+
+    def move(target: Path, _: Secret) -> None:
+        woken.rename(target)
+        if frozen.log_of(woken).exists():
+            frozen.log_of(woken).rename(frozen.log_of(target))
+
+    fetched.owe_close()
+    store.install(awake, move, fetched.key)
+    with suppress(Corrupt), store.connection() as (db, _):
+        time, parameters = store.custody.time(), store.custody.parameters
+        with db:
+            db.execute("BEGIN")
+            tx = Transaction(db, time.now, time.now, parameters, awake, time.calendar)
+            _catch_up(tx, postpone=True)
+            store_time.arrive(db, time, parameters.retention_ms)
     warnings.warn(
         "the memory was damaged before it was sealed, and is back as it was: "
         "copy out what can still be read",
@@ -88,34 +127,20 @@ def _put_back(store: Store, seed_id: str, woken: Path, key: Secret, taken: int) 
     )
 
 
-def _go_live(store: Store, seed_id: str, ready: Path, new_key: Secret, taken: int) -> None:
-    with store.exclusive():
-        awake = _awake(store, seed_id, ready.parent, taken)
-        if awake.store is None:
-            store.install(awake, lambda target, _: ready.rename(target), new_key)
-        else:
-            _rejoin(store, ready, new_key)
-            store.save(replace(state.read(store.folder), copies=awake.copies))
-        with store.transaction() as tx:
-            consent.withdraw(tx)
-            consent.give(tx, "wake")
-            if not awake.dormant:
-                forgetting.drop_waiting(tx)
-            tx.rewrite = bool(tx.meta("traces"))
-
-
-def _thaw(tx: Transaction, *, first_wake: bool) -> int | None:
-    """Returns when the store went dark, unless it is a checkpoint."""
-    frozen: int | None = tx.meta("frozen")
-    # The seed's own retention covered the time asleep, and waking took the person's fresh consent.
-    # Counting that time again would empty a memory whose seed was put in Rest.
-    if first_wake and frozen is not None and tx.meta("resting") is None:
-        consent.postpone(tx, since=frozen, until=max(tx.now, frozen))
-    tx.run("DELETE FROM meta WHERE name = 'frozen'")
-    consent.withdraw(tx)
-    if tx.meta("traces"):
-        database.reindex(tx.db)
-    return frozen
+def _go_live(store: Store, thawed: _Thawed, fetched: Fetched) -> None:
+    awake = _awake(store, thawed.path.parent, *thawed.copies)
+    fetched.owe_close()
+    if awake.store is None:
+        store.install(awake, lambda target, _: thawed.path.rename(target), thawed.key)
+    else:
+        _rejoin(store, thawed.path, thawed.key)
+        store.save(replace(state.read(store.folder), copies=awake.copies))
+    with store.transaction() as tx:
+        consent.withdraw(tx)
+        consent.give(tx, "wake")
+        if not awake.dormant:
+            forgetting.drop_waiting(tx)
+        tx.rewrite = bool(tx.meta("traces"))
 
 
 def _rejoin(store: Store, path: Path, key: Secret) -> None:
@@ -128,13 +153,4 @@ def _rejoin(store: Store, path: Path, key: Secret) -> None:
         if any(since is not None for since in resting):
             tx.set_meta("resting", tx.horizon)
         reunion.merge(tx)
-
-
-def drop_gone(store: Store) -> None:
-    """Stop listing seeds that are gone, and clear whatever an interrupted wake left of them."""
-    with store.exclusive():
-        current = state.read(store.folder)
-        store.sweep(current)
-        kept = tuple(copy for copy in current.copies if not store.custody.is_gone(copy.seed))
-        if kept != current.copies:
-            store.save(replace(current, copies=kept), use=False)
+        copies.take_over(tx)

@@ -9,7 +9,7 @@ from seedwire.errors import Invalid
 
 
 def correct(tx: Transaction, old: Row, text: str) -> int:
-    """The new revision keeps the old one's scope, expiry, evaluations and links."""
+    """The new revision keeps the old one's scope, evaluations and links. It is a new saying."""
     if old["abstract"]:
         raise Invalid("a promoted item cannot be edited: retire it, and promote the new wording")
     if old["kind"] in items.ENVELOPED:
@@ -23,6 +23,7 @@ def correct(tx: Transaction, old: Row, text: str) -> int:
     n = items.add(
         tx, replace(content, text=text, spine=spine), Origin("correction"), Scope(), [old]
     )
+    tx.run("UPDATE items SET expires = ? WHERE n = ?", tx.horizon + tx.parameters.retention_ms, n)
     tx.run(
         "INSERT OR REPLACE INTO evaluations SELECT ?, agent, confidence, importance, half_life, "
         "?, uses FROM evaluations WHERE item = ?",

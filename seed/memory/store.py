@@ -1,7 +1,7 @@
 """The life cycle of the store, shared by every thread and process of one participant.
 
-The folder holds `state.json`, and `NAME.db` and `NAME.key` for the store that it names. Each change
-of state is one atomic write of that file, which also names the store to destroy. A name is
+The folder holds `state.json`, and `NAME.db` and `NAME.key` for the store that it names. A new store
+takes over by one atomic write of that file, which also names the store to destroy. A name is
 never used twice, so a process that still has an old store open cannot disturb the new one.
 """
 
@@ -16,37 +16,57 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from seed.memory import database, state
-from seed.memory.database import Connection, Foreign, Transaction
+from seed.memory import darkening, database, state, store_time
+from seed.memory.database import Connection, Transaction
 from seed.memory.seam import Custody
-from seed.memory.state import Copy, State
-from seedwire import files
-from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Invalid, disk_errors
+from seed.memory.state import State
+from seedwire import files, forking
+from seedwire.errors import (
+    Corrupt,
+    DeepSeedError,
+    Dormant,
+    Erased,
+    Invalid,
+    Unavailable,
+    disk_errors,
+)
 from seedwire.secret import Secret
 
-LABEL = "live memory"
 _STEPS_BETWEEN_LOOKS = 20_000  # SQLite instructions: a millisecond or so
-_LONGEST_LOG = 8 << 20  # bytes; going dark must flush the log, so it has to stay short
+_LONGEST_LOG = 8 << 20  # bytes; going dark flushes the log, so it has to stay short
+
+# While a folder has the file `closing`, its store is going dark, and whoever holds the lock finishes
+# that. If the disk would not take the file, this process still knows.
+_unmarked: set[Path] = set()
+
+
+def _is_closing(marker: Path) -> bool:
+    return marker in _unmarked or marker.exists()
 
 
 class Store:
-    def __init__(self, folder: Path, custody: Custody) -> None:
+    def __init__(self, folder: Path, custody: Custody, attend: Callable[["Store"], None]) -> None:
+        """`attend` is called before each use, with no lock held. It may call the nodes."""
         self.folder = folder.absolute()
         self.custody = custody
-        # While this file exists the store is going dark, and whoever holds the lock finishes that.
+        self._attend = attend
         self._closing = self.folder / "closing"
-        self._spike = self.folder / "spike"  # beside it, if a Harm Spike is the cause
         self._threads = threading.RLock()
-        self._held = False
+        self._holder: int | None = None  # the thread that has the folder's lock
         self._db: Connection = None
-        self._opened: tuple[str | None, int] | None = None
+        self._opened: str | None = None
         self._cache: dict[str, Any] = {}
         self._current: Transaction | None = None
+        forking.close_before_fork(self, Store.close)
+
+    @property
+    def is_closing(self) -> bool:
+        return _is_closing(self._closing)
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        with self._threads:
-            if self._held:
+        with forking.guarded(), self._threads:
+            if self._holder is not None:
                 yield
                 return
             if not self.folder.is_dir():
@@ -54,28 +74,38 @@ class Store:
                     raise Erased("this participant's vault has been removed")
                 files.make_folder(self.folder)
             with files.locked(self.folder):
-                self._held = True
+                self._holder = threading.get_ident()
                 try:
                     yield
                 finally:
-                    self._held = False
+                    self._holder = None
+
+    @contextmanager
+    def using(self) -> Iterator[None]:
+        """`exclusive`, for a call of the user's."""
+        if self._holder != threading.get_ident() and not self.is_closing:
+            with forking.guarded():
+                self._attend(self)
+        with self.exclusive():
+            yield
 
     @contextmanager
     def connection(self) -> Iterator[tuple[Connection, State]]:
         """The live store, outside any transaction. Going dark interrupts long work on it."""
-        with self.exclusive():
+        with self.using():
             self.refuse_in_batch()
             current = self.settle()
             if current.dark:
-                raise _dormant(current)
+                raise self.asleep(current)
             if current.store is None:
                 current = self.start(current)
             try:
                 with database.checked():
-                    yield self._connect(current), current
+                    db = self._connect(current)
+                    yield db, self.keep_fallback(current)
             except DeepSeedError:
-                if self._closing.exists():
-                    raise _dormant(self.settle()) from None
+                if self.is_closing:
+                    raise self.asleep(self.settle()) from None
                 raise
 
     @contextmanager
@@ -84,36 +114,45 @@ class Store:
 
         One that is not a `use` leaves the idle time running.
         """
-        with self.exclusive():
+        with self.using():
             if self._current is not None:
                 with self._nested(self._current):
                     yield self._current
                 return
             with self.connection() as (db, current):
-                now = self.custody.clock.wall()
+                time, parameters = self.custody.time(), self.custody.parameters
                 db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 with self._atomic(db, "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
+                    now = store_time.begin(db, time, parameters.retention_ms)
                     horizon = database.set_moment(db, now)
-                    tx = Transaction(
-                        db, now, horizon, self.custody.parameters, current, self._cache
-                    )
+                    calendar, changes = max(now, time.calendar), db.total_changes
+                    tx = Transaction(db, now, horizon, parameters, current, calendar, self._cache)
                     self._current = tx
                     try:
                         yield tx
                     finally:
                         self._current = None
+                    self._require_open(db)
+                    if db.total_changes != changes:
+                        store_time.record(db, time, now)
                 if use and current.idle:
                     self._note_use()
                 if tx.rewrite:
                     database.reindex(db)
                     self.install(current, lambda path, key: database.copy(db, path, key))
                 elif durable and self._path(current, "db-wal").stat().st_size > _LONGEST_LOG:
-                    database.flush(db)
+                    with suppress(Unavailable), database.checked():  # the write itself stands
+                        database.flush(db)
+
+    def _require_open(self, db: Connection) -> None:
+        with forking.guarded():  # which refuses a child that was forked inside the transaction
+            if self._db is not db:  # the caller's own batch sealed the memory
+                raise self.asleep(state.read(self.folder))
 
     @contextmanager
     def _nested(self, tx: Transaction) -> Iterator[None]:
-        if self._db is not tx.db or self._closing.exists():
-            raise _dormant(state.read(self.folder))
+        self._require_open(tx.db)
+        self.give_way()
         undo = ("ROLLBACK TO call", "RELEASE call")
         with database.checked(), self._atomic(tx.db, "SAVEPOINT call", "RELEASE call", *undo):
             yield
@@ -123,35 +162,34 @@ class Store:
         db.execute(begin)
         try:
             yield
-            if self._db is not db:  # the caller's own batch sealed the memory
-                raise _dormant(state.read(self.folder))
+            self._require_open(db)
             db.execute(commit)
         except BaseException:
             self._cache.clear()
-            if self._db is db and db.in_transaction:
+            if self._db is db and not forking.is_spoiled() and db.in_transaction:
                 for statement in undo:
                     db.execute(statement)
             raise
 
     def give_way(self) -> None:
         """For long work inside a transaction, which must not keep a Harm Spike waiting."""
-        if self._closing.exists():
-            raise _dormant(state.read(self.folder))
+        if self.is_closing:
+            raise Dormant("the memory is going dark: `deepseed memory status` shows its seed")
 
     @contextmanager
     def leaving_no_trace(self) -> Iterator[None]:
         """Around a large transaction: the log would keep the pages of one that is rolled back."""
-        with self.exclusive():
+        with self.using():
             try:
                 yield
             except BaseException:
-                if self._db is not None and self._current is None:
+                if self._db is not None and self._current is None and not forking.is_spoiled():
                     with suppress(DeepSeedError), database.checked():
                         database.flush(self._db)
                 raise
 
     def refuse_in_batch(self) -> None:
-        with self._threads:
+        with forking.guarded(), self._threads:
             if self._current is not None:
                 raise Invalid("this cannot be done inside a batch: end the batch first")
 
@@ -159,71 +197,72 @@ class Store:
     def settle(self) -> State:
         """Finish going dark if that was begun or is due, and return the state."""
         with self.exclusive():
-            current = state.read(self.folder)
-            if self._closing.exists() or self._idle(current):
+            if self.is_closing or self._idle(current := state.read(self.folder)):
                 try:
                     return self._go_dark()
-                except (DeepSeedError, OSError) as error:
-                    raise Dormant(
-                        f"the memory is closed, but is not sealed yet: {error}. "
-                        "Fix that, then run `deepseed memory seal`"
-                    ) from error
-            if self._opened != (current.store, os.getpid()):
+                except DeepSeedError as error:
+                    raise Dormant(str(error)) from error
+            if current.store is None or self._opened != current.store:
                 self.close()
                 self.sweep(current)
                 if any(path.stem != current.store for path in self.folder.glob("*.key")):
                     raise Corrupt(
                         f"{self.folder} holds a store that its state.json does not name. "
-                        "Restore the whole folder, or move it away and wake a checkpoint"
+                        f"Restore the whole folder, or {state.RESCUE}"
                     )
             return current
 
     @disk_errors()
-    def go_dark(self, *, spike: bool = False) -> str | None:
+    def go_dark(self) -> str | None:
         """Seal the live store, with no network. Returns its seed's id, or None if none was live."""
         if not self.folder.exists():
             return None
-        try:
+        before = []
+        with suppress(DeepSeedError, OSError):
             before = state.read(self.folder).dormant
-        finally:  # so that mending a damaged state does not bring the memory back live
-            if spike:
-                self._spike.touch(0o600)
-            self._closing.touch(0o600)  # before the lock, so that whoever holds it gives way
+        self._begin_closing()  # before the lock, so that whoever holds it gives way
         with self.exclusive():
             after = self._go_dark().dormant
         return after[-1] if after and after[-1] not in before else None
 
+    def _begin_closing(self) -> None:
+        try:
+            self._closing.touch(0o600)
+        except OSError:
+            _unmarked.add(self._closing)
+
     def _go_dark(self) -> State:
-        self._closing.touch(0o600)
-        # Durable before the outbox links the file, which must never be written to again.
-        files.sync_folder(self.folder)
+        self._begin_closing()
         self.close()  # this abandons any open transaction
-        current = state.read(self.folder)
-        self.sweep(current)
-        if current.store is not None:
-            now, frozen = self.custody.clock.wall(), self._path(current, "db")
-            seed = self.custody.darkened(frozen)
-            if seed is None:
-                key = state.read_key(self._path(current, "key"))
-                spike = self._spike.exists()
-                try:
-                    _freeze(frozen, key, self.custody.owner, now)
-                except Corrupt as error:
-                    # The key would still open the sound pages, so a spike seals the file as it is.
-                    if not spike or isinstance(error, Foreign) or not _is_self_contained(frozen):
-                        raise
-                seed = self.custody.darken(frozen, key, label=LABEL, spike=spike)
-            copy = Copy(seed, now, now + self.custody.parameters.retention_ms, dormant=True)
-            copies = (*current.copies, copy)
-            current = replace(current, store=None, discard=current.store, dark=True, copies=copies)
-            state.write(self.folder, current)
-        for wanted in self.folder.glob("*.work/wanted"):
-            wanted.unlink(missing_ok=True)
-        self.sweep(current)
-        self._spike.unlink(missing_ok=True)
-        self._closing.unlink(missing_ok=True)
-        files.sync_folder(self.folder)
+        try:
+            for wanted in self.folder.glob("*.work/wanted"):
+                wanted.unlink(missing_ok=True)
+            with suppress(OSError):
+                files.sync_folder(self.folder)  # so that a power cut does not undo the decision
+            current = darkening.seal_all(self.folder, self.custody)
+        except (DeepSeedError, OSError) as error:
+            kind = type(error) if isinstance(error, Corrupt | Invalid) else Unavailable
+            raise kind(
+                f"the memory is closed, but not sealed: {error}. Whoever has this disk can still "
+                "read it. Fix that, then run `deepseed memory seal`"
+            ) from error
+        self._end_closing()
         return current
+
+    def _end_closing(self) -> None:
+        _unmarked.discard(self._closing)
+        with suppress(OSError):  # a later call then finds nothing to seal, and tries again
+            self._closing.unlink()
+            files.sync_folder(self.folder)
+
+    @disk_errors()
+    def destroy(self) -> None:
+        """For a store that must be erased, and cannot be sealed first."""
+        with self.exclusive():
+            self.close()
+            darkening.destroy(self.folder)
+            self.custody.drop_fallbacks(keep=None)
+            self._end_closing()
 
     def start(self, current: State) -> State:
         return self.install(current, partial(database.create, owner=self.custody.owner))
@@ -242,11 +281,33 @@ class Store:
             with database.checked():
                 fill(self._path(following, "db"), key)
             state.write_key(self._path(following, "key"), key)
+            following = self._with_new_fallback(following, key)
             self.save(following, use=current.store is None)
         finally:
             self.close()
-            self.sweep(state.read(self.folder))
+            self.sweep(after := state.read(self.folder))
+            self.custody.drop_fallbacks(keep=after.fallback)
         return following
+
+    def keep_fallback(self, current: State, *, renew: bool = False) -> State:
+        """Make the live store a new fallback if it needs one. Call it under the lock."""
+        old = current.fallback
+        is_sound = old and current.terms == self.custody.terms() and self.custody.has_fallback(old)
+        if current.store is None or (is_sound and not renew):
+            return current
+        with suppress(Unavailable, OSError):  # on a full disk, the old one is better than none
+            try:
+                key = state.read_key(self._path(current, "key"))
+                state.write(self.folder, self._with_new_fallback(current, key))
+            finally:
+                current = state.read(self.folder)
+                self.custody.drop_fallbacks(keep=current.fallback)
+        return current
+
+    def _with_new_fallback(self, current: State, key: Secret) -> State:
+        terms = self.custody.terms()  # first, so that a change meanwhile is noticed next time
+        fallback = self.custody.prepare(key, replacing=current.fallback)
+        return replace(current, fallback=fallback, terms=terms)
 
     @disk_errors()
     def save(self, current: State, *, use: bool = True) -> None:
@@ -272,29 +333,33 @@ class Store:
                 in_use.__exit__(None, None, None)
 
     def sweep(self, current: State) -> None:
-        """Destroy the discarded store, key first, and whatever a crash has left half made."""
-        if current.discard:
-            files.shred(self.folder / f"{current.discard}.key")
-        for path in list(self.folder.iterdir()):
-            if path.stem == current.discard:
-                path.unlink(missing_ok=True)
-            elif path.suffix == ".partial":
-                files.shred(path)
-            elif path.suffix == ".work":
-                with files.locked(path, wait=False) as abandoned:
-                    if abandoned:
-                        shutil.rmtree(path)
+        darkening.finish(self.folder, self.custody, current)
+
+    def asleep(self, current: State) -> Dormant | Erased:
+        """The error for a call that finds the memory dark."""
+        start = "begin a fresh one with `deepseed memory start`"
+        if kept := [seed for seed in current.dormant if not self.custody.is_gone(seed)]:
+            wake = f"wake it with `deepseed memory wake {kept[-1][:12]}`"
+            return Dormant(f"the memory is dormant: {wake}, or {start}")
+        others = any(not (c.dormant or self.custody.is_gone(c.seed)) for c in current.copies)
+        older = "wake an older copy that `deepseed memory status` lists, or " if others else ""
+        return Erased(f"the memory was erased, or its seed was composted: {older}{start}")
 
     def release(self) -> None:
         """Close the file, unless it is in use: one participant must never wait for another."""
-        if self._threads.acquire(blocking=False):
-            try:
-                if self._current is None:
-                    self.close()
-            finally:
-                self._threads.release()
+        if forking.is_spoiled():
+            return
+        with forking.guarded():
+            if self._threads.acquire(blocking=False):
+                try:
+                    if self._current is None:
+                        self.close()
+                finally:
+                    self._threads.release()
 
     def close(self) -> None:
+        if forking.is_spoiled():
+            return
         with self._threads:
             db, self._db, self._opened = self._db, None, None
             self._cache = {}
@@ -305,8 +370,8 @@ class Store:
         if self._db is None:
             key = state.read_key(self._path(current, "key"))
             self._db = database.connect(self._path(current, "db"), key, self.custody.owner)
-            self._db.set_progress_handler(self._closing.exists, _STEPS_BETWEEN_LOOKS)
-            self._opened = (current.store, os.getpid())
+            self._db.set_progress_handler(partial(_is_closing, self._closing), _STEPS_BETWEEN_LOOKS)
+            self._opened = current.store
         return self._db
 
     def _path(self, current: State, suffix: str) -> Path:
@@ -314,7 +379,7 @@ class Store:
 
     # The time of the last use is an empty file's modification time: keeping it needs no write.
     def _note_use(self) -> None:
-        now, mark = self.custody.clock.wall() * 1_000_000, self.folder / "used"
+        now, mark = self.custody.time().calendar * 1_000_000, self.folder / "used"
         mark.touch(0o600)
         os.utime(mark, ns=(now, now))
 
@@ -322,29 +387,8 @@ class Store:
         mark = self.folder / "used"
         if not current.idle or current.store is None or not mark.exists():
             return False
-        used = mark.stat().st_mtime_ns // 1_000_000
-        return self.custody.clock.wall() - used >= current.idle
-
-
-def _freeze(path: Path, key: Secret, owner: str, now: int) -> None:
-    with database.checked():
-        db = database.connect(path, key, owner)
-        try:
-            db.execute("PRAGMA synchronous = NORMAL")  # the flush below syncs
-            db.execute("INSERT OR IGNORE INTO meta VALUES ('frozen', ?)", (now,))
-            database.flush(db)
-        finally:
-            db.close()
-
-
-def _is_self_contained(path: Path) -> bool:
-    log = path.with_suffix(".db-wal")
-    return path.exists() and not (log.exists() and log.stat().st_size)
-
-
-def _dormant(current: State) -> Dormant:
-    if current.dormant:
-        step = f"wake it with `deepseed memory wake {current.dormant[-1][:12]}`, or begin"
-    else:
-        step = "begin"
-    return Dormant(f"the memory is dormant: {step} a fresh one with `deepseed memory start`")
+        unused = self.custody.time().calendar - mark.stat().st_mtime_ns // 1_000_000
+        if unused < 0:  # a clock that ran ahead must not keep the memory awake
+            with suppress(OSError):
+                self._note_use()
+        return unused >= current.idle

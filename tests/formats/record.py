@@ -13,13 +13,12 @@ from pathlib import Path
 from conformance.simulation.world import World
 from governance.rules import retention, statements
 from seed import courier
-from seed.memory import Memory
 from seed.results import Outcome
 from seedwire import documents
 from seedwire.durations import DAY
 from seedwire.v1.statement_pb2 import Hold, Renewal
 from tests.circles import people
-from tests.memory.keeper import Keeper
+from tests.memory.keeper import Keeper, memory_at
 
 PASSPHRASE = "a fixture, and no secret"
 
@@ -109,7 +108,7 @@ def homes(out):
 def memory(out):
     """A store on day 190, whose items were first said on day 0 and on day 100."""
     keeper = Keeper(Path(tempfile.mkdtemp()))
-    store = Memory(out, keeper)
+    store = memory_at(out, keeper)
     store.remember("Prefers mornings", source="a", evidence="Mornings, please")
     keeper.clock.advance(100 * DAY)
     store.remember("東京に住んでいます", source="b", evidence="住まいは東京です")

@@ -61,7 +61,7 @@ def test_the_queued_hold_is_delivered(live):
 
 def test_the_undelivered_file_is_delivered_and_wakes(live, tmp_path):
     assert live.vault.sync() == 0
-    assert not list((live.files / "live/outbox").glob("*/*"))
+    assert not list((live.files / "live/outbox").glob("*/pa*"))
     live.let_wake(live.ids_by_label()["undelivered"])
     live.vault.wake(live.ids_by_label()["undelivered"], live.phrase, into=tmp_path / "out")
     assert (tmp_path / "out").read_text() == "in the outbox"

@@ -8,12 +8,11 @@ from uuid import UUID
 import pytest
 
 from seed import Dormant, Erased, Invalid, Refused, Unavailable
-from seed.memory import Memory
 from seed.memory.cm2.api import CM2
 from seedwire.durations import DAY
 from tests.interchange.kit import SAMPLES, exported, held
 from tests.memory.evidence import readable, texts
-from tests.memory.keeper import PHRASE
+from tests.memory.keeper import PHRASE, memory_at
 
 EO, EA = ((SAMPLES / name).read_text() for name in ("thought.eo", "parked.ea"))
 UUID_OF_EO = "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f80"
@@ -114,7 +113,7 @@ def test_a15_what_does_not_comply_is_quarantined_with_its_clause(memory, cm2, fi
 def test_a2_1_a8_1_an_object_outlasts_restarts_sweeps_and_disuse(memory, host, keeper, clock):
     made = memory.cm2.create("Kilns " + "cool slowly " * 40)
     memory.close(), clock.advance(100 * DAY)
-    later = Memory(host, keeper)
+    later = memory_at(host, keeper)
     later.maintain()
     assert later.cm2.rehydrate().artefacts == (made,)
     assert texts(later.recall("kilns")) == [made.body.strip()]

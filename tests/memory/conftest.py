@@ -1,7 +1,6 @@
 import pytest
 
-from seed.memory import Memory
-from tests.memory.keeper import Keeper
+from tests.memory.keeper import Keeper, memory_at
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def host(tmp_path):
 
 @pytest.fixture
 def memory(host, keeper):
-    opened = Memory(host, keeper)
+    opened = memory_at(host, keeper)
     yield opened
     opened.close()
 

@@ -1,12 +1,15 @@
 """A stand-in for the protocol, which keeps seeds in a folder and can wake them at once."""
 
-import os
 import secrets
 import shutil
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+from seed import frozen
 from seed.memory import Memory
+from seed.memory.store import Store
+from seed.memory.upkeep import Upkeep
+from seed.timekeeping import Time
 from seedwire import files
 from seedwire.durations import DAY, MINUTE
 from seedwire.errors import Refused
@@ -45,42 +48,88 @@ class Keeper:
     def mode(self):
         return self.current_mode
 
-    def _keep(self, path, key, place):
+    def time(self):
+        now = self.clock.now
+        return Time(now, now, now, now, doubted=False, confirmed=True)
+
+    def check_in(self):
+        return False
+
+    def obstacle(self):
+        return ""
+
+    def warn_if_unready(self):
+        pass
+
+    def terms(self):
+        return "the terms"
+
+    def _path(self, seed_id, suffix):
+        return self.folder / f"{seed_id}.{suffix}"
+
+    def prepare(self, store_key, *, replacing=None):
         seed = secrets.token_hex(32)
-        files.write(self.folder / f"{seed}.box", key.reveal())
-        place(path, self.folder / f"{seed}.store")
+        files.write(self._path(seed, "fallback"), store_key.reveal())
         return seed
 
-    def darken(self, frozen, store_key, *, label, spike):
-        return self._keep(frozen, store_key, os.link)
+    def has_fallback(self, seed_id):
+        return self._path(seed_id, "fallback").exists()
 
-    def darkened(self, frozen):
-        return next((p.stem for p in self.folder.glob("*.store") if p.samefile(frozen)), None)
+    def drop_fallbacks(self, keep):
+        for path in self.folder.glob("*.fallback"):
+            if path.stem != keep:
+                path.unlink()
 
-    def checkpoint(self, copy, store_key, *, retention):
-        return self.deliver(self._keep(copy, store_key, shutil.copyfile))
+    def darken(self, seed_id, store):
+        if self.has_fallback(seed_id):
+            for source, suffix in ((store, "store"), (frozen.log_of(store), "log")):
+                if source.exists():
+                    source.rename(self._path(seed_id, suffix))
+            self._path(seed_id, "fallback").rename(self._path(seed_id, "box"))
+
+    def lifetime(self):
+        return RETENTION
+
+    def checkpoint(self, copy, store_key, began, *, retention, rolling):
+        seed = secrets.token_hex(32)
+        began(seed, retention or 7 * DAY, b"renewal")
+        shutil.copyfile(copy, self._path(seed, "store"))
+        files.write(self._path(seed, "box"), store_key.reveal())
+        return self.deliver(seed)
 
     def deliver(self, seed_id):
         return SimpleNamespace(id=seed_id, state="placed")
+
+    def state_of(self, seed_id):
+        return "placed" if self._path(seed_id, "box").exists() else "unknown"
 
     def resolve(self, prefix):
         (box,) = self.folder.glob(f"{prefix}*.box")
         return box.stem
 
     def is_gone(self, seed_id):
-        return not (self.folder / f"{seed_id}.box").exists()
+        return not (self._path(seed_id, "box").exists() or self.has_fallback(seed_id))
+
+    def lifetimes(self, seed_ids):
+        return {}
 
     def authority(self, phrase, ticket):
         return phrase
 
     @contextmanager
-    def fetch(self, seed_id, proof, into):
+    def fetch(self, seed_id, proof, folder):
         if proof != PHRASE:
             raise Refused("no consent", ["consent"])
-        shutil.copyfile(self.folder / f"{seed_id}.store", into)
-        yield Secret((self.folder / f"{seed_id}.box").read_bytes())
+        into = folder / "woken.db"
+        frozen.copy(self._path(seed_id, "store"), self._path(seed_id, "log"), into)
+        key = Secret(self._path(seed_id, "box").read_bytes())
+        yield SimpleNamespace(key=key, stores=[into], renewal=b"", owe_close=lambda: None)
         self.closed.append(seed_id)
 
 
+def memory_at(folder, keeper):
+    return Memory(Store(folder, keeper, Upkeep()))
+
+
 def open_memory(root):
-    return Memory(root / "host", Keeper(root / "nodes"))
+    return memory_at(root / "host", Keeper(root / "nodes"))

@@ -12,7 +12,7 @@ from seed.memory import Memory, database, state
 from seedwire.durations import DAY, HOUR
 from seedwire.errors import Corrupt, Dormant, Erased, Invalid, Refused, Unavailable
 from tests.memory.evidence import ROOT, readable, store_key, texts
-from tests.memory.keeper import PHRASE, RETENTION
+from tests.memory.keeper import PHRASE, RETENTION, memory_at
 
 # Every public method, with arguments. These work in the dark; the rest must not.
 LIFE_CYCLE = {
@@ -37,7 +37,7 @@ CALLS = {
 
 
 def test_every_call_raises_dormant_in_the_dark(memory, host, keeper):
-    other = Memory(host, keeper)
+    other = memory_at(host, keeper)
     other.remember("Likes tea")
     memory.seal()
     assert {name for name in vars(Memory) if name[0] != "_"} == LIFE_CYCLE | CALLS.keys()
@@ -92,7 +92,7 @@ def test_memory_stays_closed_when_sealing_fails_and_seals_when_it_can(memory, ke
         with pytest.raises(Unavailable, match="space"):
             memory.seal()
         for call in (memory.items, memory.start):
-            with pytest.raises(Dormant, match="not sealed yet"):
+            with pytest.raises(Dormant, match="not sealed"):
                 call()
     memory.wake(memory.seal().id, PHRASE)
     assert texts(memory.items()) == ["Likes tea"]
@@ -100,7 +100,7 @@ def test_memory_stays_closed_when_sealing_fails_and_seals_when_it_can(memory, ke
 
 def test_a_long_batch_gives_way_to_going_dark(memory, host, keeper):
     memory.remember("Likes tea")
-    spike = threading.Thread(target=Memory(host, keeper).go_dark)
+    spike = threading.Thread(target=memory_at(host, keeper).go_dark)
     with pytest.raises(Dormant), memory.batch():
         spike.start()
         for number in range(50_000):
@@ -111,7 +111,7 @@ def test_a_long_batch_gives_way_to_going_dark(memory, host, keeper):
 
 
 def test_a_long_statement_gives_way_to_going_dark(memory, host, keeper):
-    spike = threading.Thread(target=Memory(host, keeper).go_dark)
+    spike = threading.Thread(target=memory_at(host, keeper).go_dark)
     count = "WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 50000000)"
     with pytest.raises(Dormant), memory._store.transaction() as tx:
         spike.start()
@@ -135,7 +135,7 @@ def test_a_spike_during_a_wake_keeps_the_memory_dark(memory, host, keeper, monke
     @contextmanager
     def interrupted(*arguments):
         with fetch(*arguments) as key:
-            Memory(host, keeper).go_dark()
+            memory_at(host, keeper).go_dark()
             yield key
 
     monkeypatch.setattr(keeper, "fetch", interrupted)
@@ -273,7 +273,7 @@ def test_a_checkpoint_restores_a_lost_host(memory, host, keeper, tmp_path):
     seed = memory.checkpoint().id
     assert memory.recall("tea") and len(list(host.rglob("*.db"))) == 1
     assert (keeper.folder / f"{seed}.box").read_bytes() != store_key(host)
-    elsewhere = Memory(tmp_path / "new host", keeper)
+    elsewhere = memory_at(tmp_path / "new host", keeper)
     elsewhere.wake(seed, PHRASE)
     assert texts(elsewhere.recall("tea")) == ["Likes tea"]
 
@@ -309,7 +309,7 @@ def flip_every_later_page(path, _):
 def test_a_replaced_file_or_wrong_key_fails_loudly_and_changes_nothing(
     memory, host, keeper, tmp_path, pattern, damage
 ):
-    someone_else = Memory(tmp_path / "other", keeper)
+    someone_else = memory_at(tmp_path / "other", keeper)
     for each in (memory, someone_else):
         each.remember("Likes tea")
         each.close()
@@ -349,45 +349,52 @@ def test_records_cannot_be_used_outside_their_block(memory, host, keeper):
     with memory.records("chat") as records:
         records.put("thread", "1", b"Met Quoxal")
         unread = records.scan("thread")
-    Memory(host, keeper).seal()
+    memory_at(host, keeper).seal()
     with pytest.raises(Invalid, match="closed"):
         next(unread)
     with pytest.raises(Invalid, match="closed"):
         records.put("thread", "2", b"into the sealed file")
 
 
-def test_a_spike_outlasts_the_repair_of_a_damaged_state(memory, host):
+@pytest.mark.parametrize("damage", ["state", "no state", "old state", "key", "no key"])
+def test_memory_goes_dark_and_wakes_whole_despite_a_damaged_file(memory, host, damage):
+    memory.forget(memory.remember("Passing").id)
+    old_state = (host / "state.json").read_bytes()
+    memory.forget(memory.remember("Under a new key from here").id)
     memory.remember("Met Quoxal")
-    sound = (host / "state.json").read_bytes()
-    (host / "state.json").write_text("{")
-    with pytest.raises(Corrupt):
-        memory.go_dark(spike=True)
-    (host / "state.json").write_bytes(sound)
-    with pytest.raises(Dormant):
-        memory.items()
-    assert b"Quoxal" not in readable(host)
+    key, (key_file,) = store_key(host), host.glob("*.key")
+    path = key_file if damage.endswith("key") else host / "state.json"
+    path.write_bytes(old_state if damage == "old state" else b"{")
+    if damage.startswith("no"):
+        path.unlink()
+    seed = memory.go_dark()
+    assert key not in readable(host) and memory.status().state == "dormant"
+    memory.wake(seed, PHRASE)
+    assert texts(memory.items()) == ["Met Quoxal"]
 
 
 def test_a_spike_does_not_seal_another_participants_store(memory, host, keeper):
     memory.remember("Met Quoxal")
     keeper.owner = "someone else"
     with pytest.raises(Corrupt, match="another participant"):
-        memory.go_dark(spike=True)
-    assert not list(keeper.folder.iterdir()) and store_key(host)
+        memory.go_dark()
+    assert not list(keeper.folder.glob("*.store")) and store_key(host)
 
 
-def test_a_damaged_store_is_not_sealed_without_its_log(memory, host, keeper, monkeypatch):
+def test_a_store_that_cannot_be_opened_is_sealed_with_its_log(memory, host, keeper, monkeypatch):
     memory.remember("Met Quoxal")
-    other = Memory(host, keeper)
+    other = memory_at(host, keeper)
     other.remember("Only in the log")  # which stays while `other` has the store open
 
     def damaged(*_):
         raise Corrupt("damaged")
 
-    monkeypatch.setattr(database, "connect", damaged)
-    with pytest.raises(Corrupt):
-        memory.go_dark(spike=True)
-    assert not list(keeper.folder.iterdir()) and store_key(host)
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "connect", damaged)
+        seed = memory.go_dark()
+    other.close()
+    memory.wake(seed, PHRASE)
+    assert texts(memory.items()) == ["Only in the log", "Met Quoxal"]
 
 
 def test_one_bad_page_does_not_cost_the_rest_of_a_sealed_memory(memory, host):

@@ -2,11 +2,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from seed.memory import Memory
 from seedwire.durations import DAY, HOUR
 from seedwire.errors import Invalid, Refused
 from tests.memory.evidence import embedding_model, texts
-from tests.memory.keeper import TOKEN_TTL
+from tests.memory.keeper import TOKEN_TTL, memory_at
 
 
 def primitive(memory, kind, text):
@@ -282,7 +281,7 @@ def test_the_model_finds_by_meaning_even_what_was_stored_before_it(memory, host,
         puppy = memory.remember("Adopted a puppy")
     assert memory.recall("Does she have a dog?") == []
     memory.configure(embedding_model=embedding_model())
-    hit = Memory(host, keeper).recall("Does she have a dog?")[0]
+    hit = memory_at(host, keeper).recall("Does she have a dog?")[0]
     assert (hit.id, hit.reasons) == (puppy.id, ("meaning",))
     kitten = memory.remember("Owns a kitten", audience="vet")
     assert memory.recall("cat", agent="vet")[0].id == kitten.id

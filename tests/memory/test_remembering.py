@@ -134,12 +134,12 @@ def test_topology_counts_the_edges_between_items_that_have_not_expired(memory, c
     assert memory.topology() == none
 
 
-def test_a_correction_supersedes_and_keeps_scope_and_expiry(memory, clock):
+def test_a_correction_supersedes_and_keeps_the_scope_and_has_its_own_retention(memory, clock):
     old = memory.remember("Dentist on Monday", audience="diary", importance=0.9)
     clock.advance(DAY)
     new = memory.correct(old.id, "Dentist on Tuesday")
     assert texts(memory.recall("dentist", agent="diary")) == ["Dentist on Tuesday"]
-    assert (new.audience, new.expires, new.confirmed) == (("diary",), old.expires, True)
+    assert (new.audience, new.expires, new.confirmed) == (("diary",), old.expires + DAY, True)
     assert memory.inspect(new.id).evaluations[0].importance == 0.9
     assert memory.inspect(old.id).item.text == "Dentist on Monday"
     with pytest.raises(Invalid, match="superseded"):

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from seed.memory import Memory, database
+from seed.memory import database
 from seedwire.durations import DAY
 from seedwire.errors import Invalid
 from tests.memory.evidence import ROOT, readable, texts
-from tests.memory.keeper import PHRASE
+from tests.memory.keeper import PHRASE, memory_at
 
 START = 1_800_000_000_000  # of the keeper's clock
 
@@ -38,7 +38,7 @@ def twice(memory, on):
 
 @pytest.fixture
 def elsewhere(tmp_path, keeper):
-    opened = Memory(tmp_path / "elsewhere", keeper)
+    opened = memory_at(tmp_path / "elsewhere", keeper)
     yield opened
     opened.close()
 

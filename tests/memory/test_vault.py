@@ -46,7 +46,7 @@ def test_a_spike_goes_dark_before_any_network_call_and_the_gates_bring_it_back(w
         other.memory.recall("Quoxal")
     seed_id = dormant_seed(vault)
     status = vault.status(seed_id)
-    assert (status.state, status.gates["harm"], status.resting) == ("placed", False, False)
+    assert (status.state, status.gates["harm"], status.resting) == ("placed", False, True)
     with pytest.raises(Refused):
         vault.memory.wake(seed_id, phrase)
 
@@ -97,16 +97,15 @@ def test_a_kill_at_any_step_of_waking_leaves_a_seed_that_still_wakes(world, enro
         vault.memory.remember(text)
     world.open_gates(vault, seed_id, phrase)
     vault.close()
-    # What the child tells the nodes dies with it, and the survivors may not close the request.
+    # No statement gets through, so that the request stays open for every survivor.
+    world.route = lambda call: refuse_statements(world, call)
     for root, survivor in crashes(home, lambda each: each.memory.wake(seed_id, phrase), world.open):
         if survivor.memory.status().state == "dormant":
             assert b"Quoxal" not in readable(root / "memory")
-        if survivor._host.catalogue.queued():  # the request was about to be closed
-            assert texts(survivor.memory.items()) == ["Met Quoxal", *fresh]
-        world.route = lambda call: refuse_statements(world, call)
+        elif "Met Quoxal" in texts(survivor.memory.items()):  # then the close is owed already
+            assert survivor._host.catalogue.queued()
         with pytest.warns(UserWarning, match="not yet effective"):
             survivor.memory.wake(seed_id, phrase)
-        world.route = world.deliver
         assert texts(survivor.memory.items()) == ["Met Quoxal", *fresh]
         assert len(list(root.glob("memory/**/*.db"))) == len(list(root.glob("memory/*.key"))) == 1
         survivor.close()
@@ -162,7 +161,7 @@ def test_seeds_are_held_while_going_dark_waits_for_the_lock(world, enrolled, mon
 
 
 @pytest.mark.filterwarnings("ignore:live memory needs attention")
-def test_with_no_room_and_no_node_a_signal_closes_memory_and_sync_does_the_rest(
+def test_with_no_room_and_no_node_a_signal_seals_memory_and_sync_does_the_rest(
     world, enrolled, monkeypatch
 ):
     vault, _, home = enrolled
@@ -170,14 +169,15 @@ def test_with_no_room_and_no_node_a_signal_closes_memory_and_sync_does_the_rest(
 
     @contextmanager
     def full():
-        with catalogue._connect():
+        with catalogue.reading():
             raise sqlite3.OperationalError("database or disk is full")
         yield
 
     monkeypatch.setattr(catalogue, "transaction", full)
     world.crash(*names)
-    with pytest.warns(UserWarning, match="cannot be counted"), pytest.raises(seed.Unavailable):
-        vault.signal("coercion")
+    with pytest.warns(UserWarning, match="cannot be counted|not every seed is held"):
+        assert vault.signal("coercion").spike
+    assert not list(home.glob("memory/*.key"))
     with pytest.raises(Dormant):
         vault.memory.items()
     world.start(*names)
@@ -227,8 +227,8 @@ def test_a_spike_holds_the_seeds_even_if_the_memory_cannot_be_sealed(enrolled):
     vault, _, home = enrolled
     sealed = vault.seal(b"notes")
     vault.close()
-    next(home.glob("memory/*.key")).write_bytes(b"x")
-    with pytest.raises(Corrupt):
+    next(home.glob("memory/*.db")).unlink()
+    with pytest.raises(Corrupt, match="can still read it"):
         spike(vault)
     assert not vault.status(sealed.id).gates["harm"]
     with pytest.raises(Dormant):
@@ -247,15 +247,6 @@ def test_a_whole_memory_folder_swapped_between_people_is_an_error(world, enrolle
             call()
 
 
-def test_only_a_spikes_seed_starts_in_rest_for_one_who_chose_that(world):
-    vault, _ = world.enrol(rest_on_spike=True)
-    vault.memory.start()
-    vault.memory.seal()
-    vault.memory.start()
-    spike(vault)
-    assert [status.resting for status in vault.list()] == [False, True]
-
-
 def test_erasing_a_memory_seed_clears_its_ciphertext(world, enrolled):
     vault, phrase, home = enrolled
     seed_id = vault.memory.go_dark()
@@ -263,17 +254,8 @@ def test_erasing_a_memory_seed_clears_its_ciphertext(world, enrolled):
     assert vault.erase(seed_id, phrase).final
     assert not list(home.glob("outbox/*")) and not list(home.glob("memory/*.db*"))
     assert vault.memory.status().copies == ()
-    with pytest.raises(Dormant, match="dormant: begin a fresh one"):
+    with pytest.raises(seed.Erased, match="begin a fresh one"):
         vault.memory.items()
-
-
-def test_erasing_every_seed_says_that_live_memory_is_left(enrolled):
-    vault, phrase, home = enrolled
-    with pytest.warns(UserWarning, match="live memory was not erased"):
-        assert vault.erase_all(phrase) == []
-    vault.memory.seal()
-    assert [certificate.final for certificate in vault.erase_all(phrase)] == [True]
-    assert not list(home.glob("memory/*.db*")) and not list(home.glob("memory/*.key"))
 
 
 def test_a_checkpoint_wakes_on_another_host_with_a_ticket(world, enrolled):

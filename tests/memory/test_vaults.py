@@ -55,7 +55,8 @@ def test_a_damaged_store_does_not_block_erasure(world, vaults):
     vault, phrase = vaults.create("ann", network=world.network_file)
     vault.memory.start()
     next(vaults.home("ann").glob("memory/*.db")).write_bytes(b"x" * 4096)
-    assert vaults.erase("ann", phrase) == [] and "ann" not in vaults
+    assert [each.final for each in vaults.erase("ann", phrase)] == [True]
+    assert "ann" not in vaults
 
 
 @pytest.mark.parametrize("participant", ["", " ", None, 7, "x" * 2000, "a stranger"])

@@ -6,7 +6,6 @@ import pytest
 
 from conformance.simulation.world import Call
 from governance.rules import deed, statements, wake
-from seed import sealing
 from seedwire import boxes, durations, rpc
 from seedwire.boxes import BoxKey
 from seedwire.channels import Unreachable
@@ -15,7 +14,6 @@ from seedwire.secret import Secret
 from seedwire.signing import SigningKey, frame
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import wake_pb2
-from seedwire.v1.seed_pb2 import CONTENT_BYTES
 from seedwire.v1.statement_pb2 import Erasure
 from shardnode import dossier
 
@@ -103,7 +101,11 @@ class Seed:
         if deliver:
             self.raw = bytes.fromhex(self.vault.seal(data, **terms).id)
         else:
-            self.raw = sealing.seal(self.host, [data], sealing.Terms(CONTENT_BYTES))
+            route = world.route
+            offline(world)
+            with pytest.warns(UserWarning, match="the seed is dark"):
+                self.raw = bytes.fromhex(self.vault.seal(data, **terms).id)
+            world.route = route
         self.id = self.raw.hex()
         self.deed = self.host.known_deed(self.raw)
         self.owner = self.host.root(self.phrase).open(self.deed).key

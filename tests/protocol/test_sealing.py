@@ -4,9 +4,6 @@ import pytest
 
 from conformance.simulation.world import World
 from governance.rules import deed
-from seed import sealing
-from seed.custody import Custody
-from seed.outbox import Entry
 from seedwire import documents, rpc, sharing
 from seedwire.durations import DAY, HOUR
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
@@ -156,39 +153,30 @@ def test_a_hold_made_offline_lands_together_with_the_share(unsent):
     assert unsent.view(node).hold_left_ms == DAY
 
 
-def test_a_frozen_store_keeps_its_keys_until_its_descriptor_is_on_disk(
-    world, tmp_path, monkeypatch
-):
-    def fail(*_):
-        raise OSError("power cut")
-
-    vault, phrase = world.enrol()
-    custody, key = Custody(vault._host), Secret.random()
-    (frozen := tmp_path / "store").write_bytes(DATA)
-    seed_id = custody.darken(frozen, key, label="")
-    frozen.unlink()
-    entry = vault._host.outbox.entry(bytes.fromhex(seed_id))
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="power cut"):
-        patch.setattr(Entry, "write", fail)
-        sealing.finish(entry, world.network)
-    assert entry.frozen_keys.exists()
-    offline(world)
-    vault.sync()
-    assert not entry.frozen_keys.exists()
-    heal(world)
-    assert vault.sync() == 0
-    world.open_gates(vault, seed_id, phrase)
-    with custody.fetch(seed_id, vault._host.root(phrase), frozen) as returned:
-        assert (frozen.read_bytes(), returned.reveal()) == (DATA, key.reveal())
-
-
-def test_a_descriptor_cannot_carry_bytes_that_no_quota_counts(world, tmp_path):
+def darkened(world):
     vault, _ = world.enrol()
-    (frozen := tmp_path / "store").write_bytes(DATA)
-    raw = bytes.fromhex(Custody(vault._host).darken(frozen, Secret.random(), label=""))
-    entry = vault._host.outbox.entry(raw)
+    vault.memory.remember("Likes tea")
+    return vault, vault._host.outbox.entry(bytes.fromhex(vault.memory.go_dark()))
+
+
+def test_a_frozen_store_stays_until_every_holder_has_it_and_needs_no_second_copy(world):
+    vault, entry = darkened(world)
+    world.crash("node1")
+    with pytest.warns(UserWarning, match="still degraded"):
+        assert vault.sync() == 1
+    assert entry.frozen.exists() and not entry.payload.exists()
+    world.start("node1")
+    assert vault.sync() == 0 and not entry.folder.exists()
+
+
+@pytest.mark.filterwarnings("ignore:a seed is still")
+def test_a_descriptor_cannot_carry_bytes_that_no_quota_counts(world):
+    vault, entry = darkened(world)
+    raw = entry.seed_id
     key = SigningKey(Secret(documents.read(entry.frozen_keys, FrozenKeysFile).descriptor_seed))
-    body = Descriptor.FromString(sealing.finish(entry, world.network).descriptor.body)
+    world.crash("node1")
+    vault.sync()
+    body = Descriptor.FromString(entry.read().descriptor.body)
     terms, padding = vault._host.known_deed(raw).body, Descriptor(size_box=bytes(MIB))
     assert deed.verify_descriptor(raw_signed(key, body, world.network), terms, world.network)
     inflated = raw_signed(key, body, world.network, padding.SerializeToString())
@@ -208,15 +196,6 @@ def test_a_deed_has_exactly_t_commitments(unsent):
         body = altered(unsent.deed.body, commitments=sharing.deal(1, count, 5)[0])
         with pytest.raises(Corrupt, match="exactly 3"):
             deed.verify(unsent.owner.sign(body, unsent.world.network.id), unsent.world.network)
-
-
-@pytest.mark.parametrize(("chosen", "spike"), [(True, True), (True, False), (False, True)])
-def test_a_spikes_seed_starts_in_rest_if_that_was_chosen(world, tmp_path, chosen, spike):
-    vault, _ = world.enrol(rest_on_spike=chosen)
-    (frozen := tmp_path / "store").write_bytes(DATA)
-    seed_id = Custody(vault._host).darken(frozen, Secret.random(), label="", spike=spike)
-    vault.sync()
-    assert vault.status(seed_id).resting == (chosen and spike)
 
 
 def test_the_node_checks_the_placement_itself(unsent):

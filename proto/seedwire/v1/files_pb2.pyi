@@ -104,18 +104,20 @@ class InvitationFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., seed_id: _Optional[bytes] = ..., recipient_key: _Optional[bytes] = ...) -> None: ...
 
 class TicketFile(_message.Message):
-    __slots__ = ("format", "seed_id", "consent", "content", "secret_box")
+    __slots__ = ("format", "seed_id", "consent", "content", "secret_box", "renewal")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     CONSENT_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     SECRET_BOX_FIELD_NUMBER: _ClassVar[int]
+    RENEWAL_FIELD_NUMBER: _ClassVar[int]
     format: str
     seed_id: bytes
     consent: _signed_pb2.Signed
     content: _seed_pb2.Content
     secret_box: bytes
-    def __init__(self, format: _Optional[str] = ..., seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., content: _Optional[_Union[_seed_pb2.Content, str]] = ..., secret_box: _Optional[bytes] = ...) -> None: ...
+    renewal: _signed_pb2.Fact
+    def __init__(self, format: _Optional[str] = ..., seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., content: _Optional[_Union[_seed_pb2.Content, str]] = ..., secret_box: _Optional[bytes] = ..., renewal: _Optional[_Union[_signed_pb2.Fact, _Mapping]] = ...) -> None: ...
 
 class EvidenceFile(_message.Message):
     __slots__ = ("format", "network", "seed_id", "subject", "facts", "nonce", "proofs")

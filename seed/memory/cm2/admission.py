@@ -28,7 +28,7 @@ def _same_header(one: Envelope, other: Envelope) -> bool:
 
 def is_new(tx: Transaction, found: Envelope) -> bool:
     """False if this very version is held. Raises if it cannot be a version of what is held."""
-    if found.moved > tx.now + DAY:
+    if found.moved > tx.calendar + DAY:
         raise NonCompliant("A.9.1: it is dated in the future, so its time or this clock is wrong")
     rows = session.held(tx, found.uuid)
     if not rows:

@@ -123,7 +123,7 @@ def _in_order(now: Session, uuids: Iterable[str]) -> list[str]:
 def _record(tx: Transaction, targets: list[str], agent: str | None = None, **says: Any) -> str:
     if not targets:
         raise Invalid("name one or more objects by their UUIDs")
-    made = envelope.compose("ea", tx.now, targets=targets, **says)
+    made = envelope.compose("ea", tx.calendar, targets=targets, **says)
     session.store(tx, made, LOCAL, agent or "")
     return made.uuid
 
@@ -134,7 +134,9 @@ def _record_act(now: Session, uuids: list[str], state: str, source: str) -> list
     for start in range(0, len(uuids), limits.GROUP):
         targets = uuids[start : start + limits.GROUP]
         versions = [session.version(now.current[uuid]) for uuid in targets]
-        act = envelope.compose("ea", now.tx.now, targets=targets, state=state, versions=versions)
+        act = envelope.compose(
+            "ea", now.tx.calendar, targets=targets, state=state, versions=versions
+        )
         session.store(now.tx, act, source)
         made.append(act.uuid)
     return made
@@ -163,7 +165,7 @@ class CM2:
     def _create(self, body: str, bubble: str | None, agent: str | None, **more: str) -> Artefact:
         limits.text(body, "body", limits.TEXT, required=True)
         with self._store.transaction() as tx:
-            made = envelope.compose("eo", tx.now, body, **more)
+            made = envelope.compose("eo", tx.calendar, body, **more)
             session.store(tx, made, LOCAL, agent or "")
             if bubble is not None:
                 _record(tx, [made.uuid], agent, bubble=find_bubble(tx, bubble, agent))
@@ -228,9 +230,9 @@ class CM2:
                 raise Invalid("an attribute has no text to revise: forget it, and record another")
             if body.replace("\r\n", "\n") != last.body.replace("\r\n", "\n"):
                 # Adding one to the last value would make a counter of what must be a real time.
-                if tx.now // last.unit <= last.version or tx.now < last.moved:
+                if tx.calendar // last.unit <= last.version or tx.calendar < last.moved:
                     raise Unavailable("the clock has not passed the last change: wait, or set it")
-                session.store(tx, envelope.revised(last, tx.now, body), LOCAL)
+                session.store(tx, envelope.revised(last, tx.calendar, body), LOCAL)
             return _artefacts(tx, [uuid])[0]
 
     def place(self, bubble: str, *uuids: str) -> Artefact:

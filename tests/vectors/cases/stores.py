@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 from conformance.simulation.world import World
 from seed.catalogue import Catalogue
-from seed.memory import Memory, state
+from seed.memory import state
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.slots import WrappedSlots
-from tests.memory.keeper import Keeper
+from tests.memory.keeper import Keeper, memory_at
 from tests.protocol.kit import Seed, flipped
 from tests.vectors.cases.binary import archive
 from tests.vectors.cases.sheet import CORRUPT, INVALID, OTHER, Sheet
@@ -80,7 +80,7 @@ def _host(scene):
     yield sheet.replacing("an altered deed", CORRUPT, tag, flipped(tag))
 
     folder, keeper = scene.world.folder / "memory", Keeper(scene.world.folder / "keeper")
-    with closing(Memory(folder, keeper)) as memory:
+    with closing(memory_at(folder, keeper)) as memory:
         memory.remember("Prefers mornings")
         memory.checkpoint()
     store = state.read(folder).store

@@ -1,0 +1,108 @@
+"""Erasing one seed, or every seed and all that the home knows of its participant."""
+
+import warnings
+from contextlib import suppress
+
+from governance.rules import statements
+from seed import contributing, courier, finding, signals, spike, unfinished
+from seed.host import Host
+from seed.keyring import Root
+from seed.owning import owner_of
+from seed.results import Certificate
+from seed.survey import Survey
+from seedwire import files
+from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
+from seedwire.v1.statement_pb2 import Erasure
+
+_NOT_FINAL = "not final: "  # before a seed's id, a setting of the catalogue
+
+
+def clear(host: Host, seed_id: bytes, how: str) -> None:
+    """Remove all that this host has of a seed that is gone."""
+    host.outbox.entry(seed_id).remove()
+    files.shred(host.recipients / seed_id.hex())
+    with suppress(Corrupt, Unavailable):
+        host.catalogue.mark_gone(seed_id, how)
+
+
+def erase(host: Host, seed_id: bytes, root: Root) -> Certificate:
+    """Erasing again is harmless, and brings the certificate up to date."""
+    fact = _erasure(host, seed_id, root)
+    unfinished.clear(host, stop=True, only=seed_id)
+    with suppress(OSError):  # the nodes must be told even if the disk is read-only
+        host.outbox.entry(seed_id).remove()  # first, since on a full disk this makes the room
+    host.note(_NOT_FINAL + seed_id.hex(), 1)
+    if courier.queue(host, [(seed_id, fact)]):
+        clear(host, seed_id, "erased")
+    certificate = courier.send(host, seed_id, fact, Certificate)
+    clear(host, seed_id, "erased")
+    if certificate.final:
+        host.note(_NOT_FINAL + seed_id.hex(), None)
+    return certificate
+
+
+def _erasure(host: Host, seed_id: bytes, root: Root) -> Fact:
+    for _, waiting in host.catalogue.queued(seed_id):
+        if waiting.kind == KIND_ERASURE:
+            return waiting
+    survey = Survey(host, seed_id)
+    if survey.erasure:
+        return statements.as_fact(survey.erasure)
+    if survey.deed is None:
+        survey.require_kept()
+    terms = survey.terms
+    body = Erasure(
+        owner_key=terms.body.owner_key, tag=terms.body.tag, roster=terms.generation.roster
+    )
+    return statements.sign(owner_of(survey, root).key, body, host.network)
+
+
+def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
+    """Erase every seed that this host knows or can find, and any whose erasure was not final.
+
+    Raises Unavailable, after doing so, if too few nodes answered to be sure of having found all.
+    """
+    scan = finding.Scan(host, gap, root)
+    seeds = [seed for seed, gone in finding.local_seeds(host).items() if not gone]
+    seeds += scan.new  # on a full disk, the catalogue has not taken these
+    seeds += [seed for seed, fact in host.catalogue.queued() if fact.kind == KIND_ERASURE]
+    seeds += [
+        bytes.fromhex(name.removeprefix(_NOT_FINAL))
+        for name in host.catalogue.settings()
+        if name.startswith(_NOT_FINAL)
+    ]
+    certificates, failure = [], None
+    for seed_id in dict.fromkeys(seeds):
+        try:
+            certificates.append(erase(host, seed_id, root))
+        except Erased:
+            clear(host, seed_id, "composted")
+        except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
+            warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=4)
+        except (OSError, Unavailable) as error:  # one must not save the rest
+            failure = error
+    if failure:
+        raise failure
+    if not scan.thorough:
+        raise Unavailable(
+            "too few nodes answered to be sure of finding every seed. What this host holds is "
+            "erased: erase again once they answer"
+        )
+    spike.settle(host)
+    return certificates
+
+
+def forget_participant(host: Host) -> None:
+    """Stop the seals under way, and delete the contact note, kin, heirs, signals and consents."""
+    try:
+        host.make_room()
+        if (bare := host.keyring.bare()).document != host.keyring.document:
+            host.replace_keyring(bare)
+    finally:
+        host.outbox.stop_drafts()
+    for path in (*host.recipients.glob("*"), host.home / contributing.PASS):
+        files.shred(path)
+    unfinished.clear(host, stop=True)
+    signals.forget_spike(host)
+    host.catalogue.forget_participant()

@@ -1,0 +1,56 @@
+"""What a memory in use does by itself, so that it is ready to go dark though nobody calls `sync`."""
+
+import threading
+import warnings
+
+from seed.memory import copies, state
+from seed.memory.store import Store
+from seedwire.durations import MINUTE
+from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased
+
+_ASK_AFTER_EXPIRY = MINUTE  # how often a dark memory whose seed may be gone asks about it
+
+
+class Upkeep:
+    def __init__(self) -> None:
+        self._attending: set[int] = set()  # threads, since the work itself uses the store
+        self._asked_at: int | None = None
+
+    def __call__(self, store: Store) -> None:
+        """Whatever fails here, the caller's own work goes on."""
+        thread = threading.get_ident()
+        if thread in self._attending:
+            return
+        self._attending.add(thread)
+        try:
+            self._attend(store)
+        except (Corrupt, Dormant, Erased):
+            pass  # the caller meets these itself
+        except (DeepSeedError, OSError) as error:
+            warnings.warn(f"live memory needs attention: {error}", stacklevel=2)
+        finally:
+            self._attending.remove(thread)
+
+    def _attend(self, store: Store) -> None:
+        has_news, current = store.custody.check_in(), state.read(store.folder)
+        if current.dark:
+            if has_news or self._may_have_expired(store, current):
+                copies.review(store)
+            return
+        store.custody.warn_if_unready()
+        if has_news and current.store:
+            with store.exclusive():  # other nodes may be the better holders now
+                store.keep_fallback(store.settle(), renew=True)
+            copies.send_owed(store)
+        if current.checkpoint_every:
+            copies.roll(store)
+
+    def _may_have_expired(self, store: Store, current: state.State) -> bool:
+        time = store.custody.time()
+        ends = (copy.expires for copy in current.copies if copy.dormant and copy.expires)
+        if not any(end <= time.calendar for end in ends):
+            return False
+        if self._asked_at is not None and time.counted - self._asked_at < _ASK_AFTER_EXPIRY:
+            return False
+        self._asked_at = time.counted
+        return True
