@@ -1,5 +1,7 @@
-"""A vault in a process that stays up."""
+"""A vault in a process that stays up: its connections go stale, and it forks workers."""
 
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -8,6 +10,7 @@ import pytest
 from seed import Vault
 from seedwire.channels import Channels
 from seedwire.v1.charter_pb2 import Card
+from tests.system.harness import PATIENCE
 from tests.wire.router import Router
 
 
@@ -35,3 +38,28 @@ def test_a_revocation_is_effective_after_the_connections_died(net, person, how):
         for router in routed.routers.values():
             router.forget(how)
         assert vault.revoke(seed).effective
+
+
+_PRE_FORK_SERVER = """
+import multiprocessing, signal, sys
+from seed import BackgroundSync, Vault
+
+def work():
+    signal.alarm(120)  # a worker that hangs must not outlive the test
+    assert vault.hold(sys.argv[2]).effective
+
+with Vault(sys.argv[1]) as vault, BackgroundSync(vault, every="10ms"):
+    vault.status(sys.argv[2])
+    workers = [multiprocessing.get_context("fork").Process(target=work) for _ in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    print(*(worker.exitcode for worker in workers), vault.revoke(sys.argv[2]).effective)
+"""
+
+
+def test_workers_forked_beside_background_delivery_reach_the_nodes(person):
+    command = [sys.executable, "-c", _PRE_FORK_SERVER, str(person.home), person.place()]
+    server = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert server.stdout == "0 0 0 0 True\n", server.stderr
