@@ -16,6 +16,7 @@ _RETRY_AFTER = 10 * MINUTE
 _STALE_AFTER = 30 * DAY
 _ANSWERED = "answered"  # settings of the catalogue: how many nodes answered last time,
 _HEARD_AT = "synced_at"  # and the day on which any last did
+_OUTDATED = "nodes_outdated"
 
 
 def check_in(host: Host) -> bool:
@@ -31,6 +32,9 @@ def check_in(host: Host) -> bool:
     if agreed is not None:
         host.time.confirm(agreed)
         host.time.check_again_in(_EVERY)
+    # Nodes of the first release report no time, and refuse a deed that speaks of Rest.
+    outdated = sum(not report.wall_ms for report in reports.good.values())
+    host.note(_OUTDATED, 1 if outdated and len(reports.good) - outdated < threshold else None)
     host.hear_modes(report.mode for report in reports.good.values())
     host.note_silent(reports.failed, answered=reports.good)
     host.note(_HEARD_AT, host.time.read().calendar // DAY * DAY)
@@ -60,6 +64,8 @@ def obstacle(host: Host) -> str:
             f"no node has answered for {durations.show(silence // DAY * DAY)}, and in the end the "
             "nodes drop the keys that this home knows: connect it, and run `deepseed sync`"
         )
+    if host.noted(_OUTDATED) and host.keyring.rests:
+        return "the nodes run an older release: ask their operators to upgrade"
     answered = host.noted(_ANSWERED)
     if answered is not None and int(answered) < host.network.charter.body.threshold:
         return "too few nodes answer: check the connection, and run `deepseed sync`"
