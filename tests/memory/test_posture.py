@@ -3,6 +3,7 @@
 import pytest
 
 from governance.rules.modes import Mode
+from seedwire.durations import DAY
 from tests.memory.spiking import spike
 
 pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
@@ -71,3 +72,45 @@ def test_observed_signals_are_counted_and_change_nothing(world, enrolled):
     assert vault.memory.recall("Quoxal") and vault.status(sealed.id).gates["harm"]
     vault.observe_signals(False)
     assert spike(vault) == [False, False, True]
+
+
+@pytest.mark.parametrize("error", [365 * DAY, -365 * DAY])
+def test_signals_under_a_wrong_clock_age_like_any_others(world, enrolled, error):
+    _, _, home = enrolled
+    world.clock.error = error
+    for _ in range(2):
+        world.open(home).signal("coercion")
+    world.clock.error = 0
+    assert world.open(home).posture().signals == 2
+    world.advance("20m")
+    assert not world.open(home).signal("coercion").spike
+
+
+def test_a_leap_of_the_clock_does_not_hide_a_spike(world, enrolled):
+    vault, _, _ = enrolled
+    for leap in (0, DAY, -DAY):
+        world.clock.error = leap
+        last = vault.signal("coercion")
+    assert last.spike
+
+
+@pytest.mark.parametrize(("options", "days"), [({}, 7), ({"duration": "2d"}, 2)])
+def test_observing_lapses_and_no_clock_brings_it_back(world, enrolled, options, days):
+    vault, _, _ = enrolled
+    vault.observe_signals(**options)
+    world.advance(f"{days * 24 - 1}h")
+    with pytest.warns(UserWarning, match="only observed"):
+        assert spike(vault) == [False] * 3
+    world.advance("2h")
+    assert vault.posture().observing_until is None
+    world.clock.error = -30 * DAY
+    assert spike(vault) == [False, False, True]
+
+
+@pytest.mark.parametrize("route", ["spike", "seal"])
+def test_a_dark_host_keeps_no_signal(enrolled, route):
+    vault, _, _ = enrolled
+    vault.signal("coercion", id="first")
+    vault.memory.seal() if route == "seal" else spike(vault)
+    with vault._host.catalogue.reading() as db:
+        assert db.execute("SELECT * FROM signals").fetchall() == []
