@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from seedwire.limits import MIB
+from tests.memory.evidence import store_key
 from tests.system.harness import Person, running, until
 
 
@@ -62,20 +63,21 @@ def test_a_harm_spike_holds_on_a_full_disk(net, tmp_path):
         person.await_shut(seed, "quorum", "time_lock", "attestation", "consent", "harm")
 
 
-def test_memory_closes_on_a_full_disk_and_is_sealed_once_there_is_room(net, tmp_path):
+def test_memory_goes_dark_and_is_delivered_from_a_full_disk(net, tmp_path):
     with small_disk(tmp_path / "disk", 3) as disk:
         person = Person(net, tmp_path, home=disk / "home")
         seed = person.place()
         person.ok("memory", "remember", "Prefers mornings")
+        key = store_key(person.home / "memory")
         (person.home / "reserve").unlink()
         fill(disk)
-        person.fails("unavailable", "signal", "coercion")
+        assert person.ok("signal", "coercion")["spike"]
+        assert not any(key in path.read_bytes() for path in person.home.glob("memory/*"))
         person.await_shut(seed, "quorum", "time_lock", "attestation", "consent", "harm")
         person.fails("dormant", "memory", "recall", "mornings")
+        assert [each["state"] for each in person.ok("list")["seeds"]] == ["placed"] * 2
         (disk / "filler").unlink()
         assert person.ok("sync")["pending"] == 0
-        assert not list(person.home.glob("memory/*.key"))
-        assert [each["state"] for each in person.ok("list")["seeds"]] == ["placed"] * 2
 
 
 def test_nodes_with_full_disks(tmp_path):
