@@ -2,11 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from google.protobuf.message import DecodeError
+
+from governance.rules.statements import BODIES
 from seedwire import files, forking
-from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.errors import Corrupt, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
 
 FORMAT = 1
@@ -20,6 +24,7 @@ REBUILT = "rebuilt"
 _MOST_UNLISTED = 64
 _MOST_SHOWN_EARLY = 32
 _TABLES = ("seeds", "statements", "signals", "consents", "anchors", "settings")
+_TEXT_SETTINGS = ("mode", "silent")  # the others are numbers
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -47,6 +52,7 @@ class Catalogue:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+            db.text_factory = bytes.decode  # its error, unlike SQLite's, is told from a disk's
             [(version,)] = db.execute("PRAGMA user_version")
             # Unlike a write-ahead log, this journal lets us read on a full disk.
             db.executescript(
@@ -57,7 +63,10 @@ class Catalogue:
                     self._path.chmod(0o600)
                 db.executescript(_SCHEMA)
             elif version != FORMAT:
-                raise Invalid(f"{self._path} has format {version}: upgrade deepseed")
+                raise Unavailable(
+                    f"{self._path} has format {version}: upgrade deepseed. If this is the newest "
+                    "release, the file is damaged: delete it, and run `deepseed list`"
+                )
             yield db
 
     @contextmanager
@@ -66,11 +75,13 @@ class Catalogue:
         try:
             with forking.guarded(), self._open() as db:
                 yield db
-        except sqlite3.OperationalError as error:
-            raise Unavailable(
-                f"cannot use {self._path}: {error}. Fix that, then try again"
-            ) from None
-        except sqlite3.DatabaseError:
+        except (sqlite3.DatabaseError, UnicodeDecodeError, DecodeError) as error:
+            # The plain error code is for a table or a column that is not there.
+            is_plain = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+            if isinstance(error, sqlite3.OperationalError) and not is_plain:
+                raise Unavailable(
+                    f"cannot use {self._path}: {error}. Fix that, then try again"
+                ) from None
             raise Corrupt(f"{self._path} is damaged: `deepseed sync` rebuilds it") from None
 
     @contextmanager
@@ -87,11 +98,19 @@ class Catalogue:
         """Replace a damaged file with what can be read of it. The nodes know the lost seeds."""
         if not self._is_damaged():
             return
-        with files.locked(self._path.parent):
+        with files.locked(self._path.parent), ExitStack() as stack:
             if self._is_damaged():  # unless another process has just mended it
+                # Others now wait, and then fail on the replaced file, so no write of theirs is lost.
+                with suppress(Corrupt):
+                    stack.enter_context(self.transaction())
                 fresh = self._path.with_suffix(".new")
                 fresh.unlink(missing_ok=True)
-                self._copied_to(Catalogue(fresh)).set(REBUILT, 1)
+                with self._copied_to(Catalogue(fresh)).transaction() as db:
+                    [(used,)] = db.execute("SELECT coalesce(max(tag_index) + 1, 0) FROM seeds")
+                    _skip_to(db, used)
+                    # An erasure that waited may be lost, so the nodes say anew which seeds are gone.
+                    db.execute("DELETE FROM seeds WHERE gone NOT NULL")
+                    _raise(db, REBUILT, 1)
                 for path in (fresh, self._path):
                     Path(f"{path}-journal").unlink(missing_ok=True)
                 fresh.replace(self._path)
@@ -99,8 +118,12 @@ class Catalogue:
 
     def _is_damaged(self) -> bool:
         try:
-            with self.reading() as db:
-                return db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]
+            with self.reading() as db, closing(_InMemory(self._path).db) as empty:
+                return (
+                    db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]
+                    or _columns(db) != _columns(empty)
+                    or not all(_is_sound(t, row) for t in _TABLES for row in _rows(db, t))
+                )
         except Corrupt:
             return True
         except Unavailable:
@@ -110,18 +133,21 @@ class Catalogue:
         rows = []
         for table in _TABLES:
             with suppress(Corrupt, Unavailable), self.reading() as db:
-                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid"):  # noqa: S608
+                for row in _rows(db, table):
                     rows.append((table, row))  # one by one, to keep those before a bad page
         with other.transaction() as db:
+            columns = _columns(db)
             for table, row in rows:
+                if len(row) != len(columns[table]) or not _is_sound(table, row):
+                    continue
                 marks = ", ".join("?" * len(row))
                 db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)  # noqa: S608
         return other
 
     def setting(self, name: str) -> int | str | None:
         with self.reading() as db:
-            rows = db.execute("SELECT value FROM settings WHERE name = ?", (name,))
-            return next((value for (value,) in rows), None)
+            rows = db.execute("SELECT name, value FROM settings WHERE name = ?", (name,))
+            return next((value for _, value in _checked("settings", rows)), None)
 
     def settings(self) -> dict[str, int | str]:
         with self.reading() as db:
@@ -148,7 +174,8 @@ class Catalogue:
     def take_index(self) -> tuple[int, bool]:
         """A new seed's tag index, and whether nodes may see the tag before the seal is complete."""
         with self.transaction() as db:
-            known = dict(db.execute("SELECT name, value FROM settings WHERE name LIKE '%_index'"))
+            rows = db.execute("SELECT name, value FROM settings WHERE name LIKE '%_index'")
+            known: dict[str, int] = dict(_checked("settings", rows))
             taken = known.get("next_index", 0)
             listed = known.get("listed_index", taken)
             _raise(db, "listed_index", listed)
@@ -199,6 +226,11 @@ class Catalogue:
                 "DELETE FROM statements WHERE seed = ? AND kind != ?", (seed_id, KIND_ERASURE)
             )
 
+    def drop(self, seed_id: bytes) -> None:
+        """Forget a seed that exists nowhere. Should it turn up after all, a search lists it again."""
+        with self.transaction() as db:
+            db.execute("DELETE FROM seeds WHERE id = ?", (seed_id,))
+
     def queue(self, statements: Iterable[tuple[bytes, Fact]]) -> None:
         rows = [(seed_id, fact.kind, fact.SerializeToString()) for seed_id, fact in statements]
         with self.transaction() as db:
@@ -209,9 +241,10 @@ class Catalogue:
             db.execute("DELETE FROM statements WHERE fact = ?", (fact.SerializeToString(),))
 
     def queued(self, seed_id: bytes | None = None) -> list[tuple[bytes, Fact]]:
-        query = "SELECT seed, fact FROM statements WHERE ?1 IS NULL OR seed = ?1 ORDER BY rowid"
+        query = "SELECT * FROM statements WHERE ?1 IS NULL OR seed = ?1 ORDER BY rowid"
         with self.reading() as db:
-            return [(seed, Fact.FromString(fact)) for seed, fact in db.execute(query, (seed_id,))]
+            rows = _checked("statements", db.execute(query, (seed_id,)))
+            return [(seed, Fact.FromString(fact)) for seed, _, fact in rows]
 
 
 class _InMemory(Catalogue):
@@ -219,12 +252,49 @@ class _InMemory(Catalogue):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._db = sqlite3.connect(":memory:", isolation_level=None)
-        self._db.executescript(_SCHEMA)
+        self.db = sqlite3.connect(":memory:", isolation_level=None)
+        self.db.executescript(_SCHEMA)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        yield self._db
+        yield self.db
+
+
+_Row = tuple[Any, ...]
+
+
+def _rows(db: sqlite3.Connection, table: str) -> Iterable[_Row]:
+    return db.execute(f"SELECT * FROM {table} ORDER BY rowid")  # noqa: S608
+
+
+def _columns(db: sqlite3.Connection) -> dict[str, list[_Row]]:
+    query = "SELECT name, pk FROM pragma_table_info(?)"
+    return {table: db.execute(query, (table,)).fetchall() for table in _TABLES}
+
+
+def _is_sound(table: str, row: _Row) -> bool:
+    """SQLite has no checksums, so it does not notice damage within a row.
+
+    A deed is not checked here: it is signed, and the nodes have it too.
+    """
+    match table, row:
+        case "seeds", (bytes(seed_id), int() | None, bytes() | None, str() | None):
+            return len(seed_id) == 32
+        case "statements", (bytes(seed_id), kind, bytes(data)) if kind in BODIES:
+            with suppress(DecodeError):
+                fact = Fact.FromString(data)
+                BODIES[kind].FromString(fact.signed.body)
+                return (len(seed_id), fact.kind, fact.SerializeToString()) == (32, kind, data)
+        case "settings", (str(name), value):
+            return isinstance(value, (str if name in _TEXT_SETTINGS else int) | None)
+    return table not in ("seeds", "statements", "settings")
+
+
+def _checked(table: str, rows: Iterable[_Row]) -> Iterator[_Row]:
+    for row in rows:
+        if not _is_sound(table, row):
+            raise sqlite3.DatabaseError(table)
+        yield row
 
 
 def _skip_to(db: sqlite3.Connection, index: int) -> None:

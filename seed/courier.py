@@ -74,15 +74,15 @@ def _queued(host: Host, seed_id: bytes | None) -> list[tuple[bytes, Fact]]:
 
 
 def flush(host: Host, seed_id: bytes | None = None) -> bool:
-    """Send what waits, erasures first. Returns whether t holders of each seed have answered."""
-    is_heard = True
+    """Send what waits, erasures first. Returns whether all of it is effective, or pointless."""
+    is_done = True
     waiting = _queued(host, seed_id)
     for each_seed, fact in sorted(waiting, key=lambda pair: pair[1].kind != KIND_ERASURE):
-        answers = Dispatch(host, each_seed, fact).answers
-        if not answers.good and not answers.refusals:
+        dispatch = Dispatch(host, each_seed, fact)
+        if not dispatch.answers.good and not dispatch.answers.refusals:
             return False  # no node is within reach, and each further try would wait as long
-        is_heard &= len(answers.good) >= host.nodes.most
-    return is_heard
+        is_done &= dispatch.is_settled or dispatch.is_effective
+    return is_done
 
 
 class Dispatch:
@@ -117,6 +117,10 @@ class Dispatch:
         for answer in answers.good.values():
             self._tally.offer(answer.facts)
         return self._tally.count().effective or len(answers.good) >= self._host.nodes.most
+
+    @property
+    def is_effective(self) -> bool:
+        return self._tally.count().effective
 
     @property
     def _threshold(self) -> int:
@@ -154,7 +158,7 @@ class Dispatch:
             raise Invalid("no node knows this seed: check the id with `deepseed list`")
 
     def warn_if_ineffective(self, *, queued: bool) -> None:
-        if self._tally.count().effective:
+        if self.is_effective:
             return
         why = self.answers.why() or "the holders do not have the seed yet"
         if not queued:

@@ -4,14 +4,14 @@ import warnings
 from contextlib import suppress
 
 from governance.rules import statements
-from seed import contributing, courier, finding, signals, spike, unfinished
+from seed import contributing, courier, delivery, finding, signals, spike, unfinished
 from seed.host import Host
 from seed.keyring import Root
 from seed.owning import owner_of
 from seed.results import Certificate
 from seed.survey import Survey
 from seedwire import files
-from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
 from seedwire.v1.statement_pb2 import Erasure
 
@@ -28,10 +28,18 @@ def clear(host: Host, seed_id: bytes, how: str) -> None:
 
 def erase(host: Host, seed_id: bytes, root: Root) -> Certificate:
     """Erasing again is harmless, and brings the certificate up to date."""
-    fact = _erasure(host, seed_id, root)
+    return _carry_out(host, seed_id, _erasure(host, seed_id, root))
+
+
+def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
     unfinished.clear(host, stop=True, only=seed_id)
+    entry, parcel = host.outbox.entry(seed_id), None
+    with suppress(Corrupt, Invalid, OSError):
+        parcel = entry.read()
     with suppress(OSError):  # the nodes must be told even if the disk is read-only
-        host.outbox.entry(seed_id).remove()  # first, since on a full disk this makes the room
+        entry.remove()  # first, since on a full disk this makes the room
+    if parcel:  # or the catalogue, which may not list it yet, could not say that it is gone
+        delivery.list_seed(host, entry, parcel)
     host.note(_NOT_FINAL + seed_id.hex(), 1)
     if courier.queue(host, [(seed_id, fact)]):
         clear(host, seed_id, "erased")
@@ -75,15 +83,12 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
     certificates, failure = [], None
     for seed_id in dict.fromkeys(seeds):
         try:
-            certificates.append(erase(host, seed_id, root))
-        except Erased:
-            clear(host, seed_id, "composted")
-        except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
-            warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=4)
-        except (OSError, Unavailable) as error:  # one must not save the rest
-            failure = error
+            if fact := _erasure_if_ours(host, seed_id, root):
+                certificates.append(_carry_out(host, seed_id, fact))
+        except (DeepSeedError, OSError) as error:  # one must not save the rest
+            failure = f"seed {seed_id.hex()[:12]} may not be erased ({error})"
     if failure:
-        raise failure
+        raise Unavailable(f"{failure}: erase again once that is fixed")
     if not scan.thorough:
         raise Unavailable(
             "too few nodes answered to be sure of finding every seed. What this host holds is "
@@ -91,6 +96,18 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
         )
     spike.settle(host)
     return certificates
+
+
+def _erasure_if_ours(host: Host, seed_id: bytes, root: Root) -> Fact | None:
+    """None for a seed that cannot be erased at the nodes. This host's part of it is removed."""
+    try:
+        return _erasure(host, seed_id, root)
+    except Erased:
+        clear(host, seed_id, "composted")
+    except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
+        host.outbox.entry(seed_id).remove()
+        warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=5)
+    return None
 
 
 def forget_participant(host: Host) -> None:

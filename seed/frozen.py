@@ -20,6 +20,11 @@ _TRAILER = b"deepseed store log 1\n"
 _TAIL = 8 + len(_TRAILER)
 
 
+def closing_mark(folder: Path) -> Path:
+    """While a memory folder has this empty file, its store is closed and must go dark."""
+    return folder / "closing"
+
+
 def log_of(store: Path) -> Path:
     """Where SQLite looks for a store's write-ahead log."""
     return store.with_name(store.name + "-wal")

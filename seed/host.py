@@ -1,7 +1,6 @@
 """One participant's state on this machine, and its line to the nodes."""
 
 import copy
-import json
 import os
 import shutil
 from collections.abc import Collection, Iterable
@@ -94,14 +93,16 @@ class Host:
         return twin
 
     def known_deed(self, seed_id: bytes) -> deed.Deed | None:
-        signed = None
-        with suppress(Corrupt, Unavailable):
-            signed = self.catalogue.deed(seed_id)
-        if signed is None:
-            with suppress(Corrupt, Invalid):
-                parcel = self.outbox.entry(seed_id).read()
-                signed = parcel.deed if parcel else None
-        return deed.authenticate(signed, self.network) if signed else None
+        """None also if this host's copy is damaged, since the nodes have their own."""
+        with suppress(Corrupt, Invalid, Unavailable):
+            if signed := self.catalogue.deed(seed_id):
+                listed = deed.authenticate(signed, self.network)
+                if listed.seed_id == seed_id:
+                    return listed
+        with suppress(Corrupt, Invalid, OSError):
+            if parcel := self.outbox.entry(seed_id).read():
+                return deed.authenticate(parcel.deed, self.network)
+        return None
 
     def is_gone(self, seed_id: bytes) -> bool:
         """Whether this host knows the seed to be erased or composted."""
@@ -154,11 +155,11 @@ class Host:
     @property
     def silent(self) -> set[str]:
         """The nodes that did not answer when they were last called."""
-        return set(json.loads(str(self.noted("silent") or "[]")))
+        return set(str(self.noted("silent") or "").splitlines())
 
     def note_silent(self, failed: Iterable[str], *, answered: Collection[str]) -> None:
         if answered and self.has_spare_nodes:  # if none answers, it is this host that is cut off
-            self.note("silent", json.dumps(sorted(self.silent.union(failed).difference(answered))))
+            self.note("silent", "\n".join(sorted(self.silent.union(failed).difference(answered))))
 
     @property
     def mode(self) -> Mode:

@@ -1,12 +1,14 @@
 """Listing a participant's seeds."""
 
 import warnings
+from contextlib import suppress
 
 from seed import erasing, finding, status
 from seed.host import Host
 from seed.keyring import Root
 from seed.results import Status
 from seed.survey import Survey
+from seedwire.errors import Corrupt, Unavailable
 
 
 def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
@@ -14,14 +16,30 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
     if not scan.thorough:
         warnings.warn("too few nodes answered: seeds from other hosts may be missing", stacklevel=4)
     seeds = finding.local_seeds(host)
-    listed = [
-        Status(seed_id.hex(), gone)
-        if (gone := seeds.get(seed_id))
-        else _described(host, scan.new.get(seed_id) or Survey(host, seed_id), root)
-        for seed_id in seeds | scan.new
-    ]
+    listed = []
+    for seed_id in seeds | scan.new:
+        if gone := seeds.get(seed_id):
+            listed.append(Status(seed_id.hex(), gone))
+            continue
+        is_here = host.outbox.entry(seed_id).exists()  # before the nodes are asked
+        survey = scan.new.get(seed_id) or Survey(host, seed_id)
+        if is_here or not survey.is_nowhere:
+            listed.append(_described(host, survey, root))
+        else:
+            _drop(host, seed_id)
     _warn_of_deadlines(listed)
     return listed
+
+
+def _drop(host: Host, seed_id: bytes) -> None:
+    """The first release listed a seed before its seal had ended."""
+    with suppress(Corrupt, Unavailable):
+        host.catalogue.drop(seed_id)
+    warnings.warn(
+        f"no node knows seed {seed_id.hex()[:12]}, and this home cannot deliver it: its seal was "
+        "cut short, or it is lost. It is listed no longer",
+        stacklevel=5,
+    )
 
 
 def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:

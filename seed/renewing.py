@@ -8,7 +8,7 @@ import warnings
 
 from governance.rules import statements
 from governance.rules.retention import is_spike
-from seed import courier, owning
+from seed import courier, owning, status
 from seed.draft import check_retention
 from seed.host import Host
 from seed.keyring import Keyring, Owner, Root
@@ -54,6 +54,10 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
     made = []
     for seed_id in owning.all_seeds(host, root, gap):
         survey = Survey(host, seed_id)
+        if status.state(host, survey) == "dark" and not host.outbox.entry(seed_id).exists():
+            why = "too few nodes hold it. Repeat this once it has been delivered"
+            warnings.warn(f"seed {seed_id.hex()[:12]} keeps its terms, since {why}", stacklevel=4)
+            continue
         try:
             _require_latest(host, survey)
             owner = owning.owner_of(survey, root)

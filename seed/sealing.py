@@ -38,13 +38,15 @@ def seal(
     `began` is called when a draft is in the outbox, before anything is read.
     """
     host.reload()
-    if host.has_spare_nodes:  # then it matters which of them answer
+    # With spare nodes it matters which answer. After a long silence their keys may have changed.
+    if host.has_spare_nodes or checking_in.obstacle(host):
         checking_in.check_in_if_due(host)
     seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
-    if host.is_gone(seed_id):
-        raise Erased("every seed was erased meanwhile, this one too: seal it again")
     state = "placed" if is_placed else delivery.first_try(host, seed_id, progress)
     courier.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
+    spike.resume(host)  # or, if the disk would not take them, has left them owed
+    if host.is_gone(seed_id):
+        raise Erased("the seed was erased as it was being sealed: seal it again")
     return seed_id, state
 
 

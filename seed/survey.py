@@ -173,6 +173,14 @@ class Survey:
         still_held = self.deed is not None and len(self.holding) >= self.roster.threshold
         return "composted" if composted >= threshold and not still_held else None
 
+    @property
+    def is_nowhere(self) -> bool:
+        """Whether every node has answered, and none has heard of the seed."""
+        good = self.answers.good
+        return good.keys() >= self._network.cards.keys() and not any(
+            view.standing for view in good.values()
+        )
+
     def unknown(self) -> Exception:
         if self.deed or len(self.answers.good) < self._host.nodes.most:
             return self.too_few()

@@ -7,7 +7,7 @@ from seed import checking_in, courier, delivery, erasing, finding, spike, unfini
 from seed.host import Host
 from seed.results import Progress
 from seed.survey import Survey
-from seedwire.errors import Corrupt, Invalid
+from seedwire.errors import DeepSeedError
 
 
 def deliver(host: Host, progress: Progress | None = None, *, reachable: bool) -> None:
@@ -22,12 +22,13 @@ def deliver(host: Host, progress: Progress | None = None, *, reachable: bool) ->
     for entry in entries:
         try:
             _deliver(host, entry.seed_id, progress)
-        except (Corrupt, Invalid, FileNotFoundError) as error:  # one must not hold up the rest
+        except (DeepSeedError, OSError) as error:  # one must not hold up the rest
             if entry.exists():
                 warnings.warn(f"a seed cannot be delivered: {error}", stacklevel=2)
+    host.catalogue.mend()
     if reachable:
-        finding.refill_catalogue(host)
         spike.finish(host)
+        finding.refill_catalogue(host)
         if entries:
             courier.flush(host)
 

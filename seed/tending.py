@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from seed import checking_in, erasing, finding, signals, spike, unfinished
+from seed import checking_in, erasing, finding, frozen, signals, spike, unfinished
 from seed.catalogue import REBUILT
 from seed.custody import Custody
 from seed.host import Host
@@ -52,6 +52,8 @@ class Tender:
 
     def harm_spike(self) -> None:
         """Memory goes dark before any network call. Seeds are held even if that fails or hangs."""
+        with suppress(OSError):  # now, since loading the store's code takes a while
+            frozen.closing_mark(self._folder).touch(0o600)
         spike.begin(self._host)
         meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile)
         try:

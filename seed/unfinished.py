@@ -1,6 +1,6 @@
-"""Outputs that a wake has not finished, recorded so that a killed wake's plaintext can be cleared.
+"""Wakes that have not finished, recorded so that they can be stopped and their plaintext cleared.
 
-Each wake to a path has a file in the home's `waking` folder, which it keeps locked. The file names
+Each wake has a file in the home's `waking` folder, which it keeps locked. The file names
 the hidden path under which the output is being built, if it needs one.
 """
 
@@ -54,13 +54,16 @@ def exist(host: Host) -> bool:
     return any((host.home / _FOLDER).glob("*"))
 
 
-def clear(host: Host, *, stop: bool = False, only: bytes = b"") -> None:
-    """Remove what killed wakes left. `stop` also fails those under way, of all seeds or `only` one."""
+def clear(host: Host, *, stop: bool = False, only: bytes = b"", wait: bool = True) -> None:
+    """Remove what killed wakes left. `stop` also fails those under way, of all seeds or `only` one.
+
+    Without `wait`, it does nothing while another process is at the records.
+    """
     folder = host.home / _FOLDER
     if not exist(host):
         return
-    with files.locked(folder):
-        for path in list(folder.iterdir()):
+    with files.locked(folder, wait=wait) as ours:
+        for path in list(folder.iterdir()) if ours else ():
             try:
                 with files.locked(path, wait=False) as is_abandoned:
                     if is_abandoned:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
@@ -32,6 +33,7 @@ from seed import (
     status,
     syncing,
     tending,
+    unfinished,
     waking,
 )
 from seed import phrase as phrases
@@ -58,7 +60,7 @@ from seedwire import documents, durations, files
 from seedwire.channels import Channels
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
-from seedwire.errors import Invalid, disk_errors
+from seedwire.errors import Invalid, Unavailable, disk_errors
 from seedwire.rpc import Transport
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.files_pb2 import InvitationFile
@@ -90,6 +92,7 @@ class Vault:
         self._tender = tending.Tender(self._host)
         if not self._host.time.is_kept:
             signals.migrate(self._host)
+        unfinished.clear(self._host, wait=False)
 
     @property
     def memory(self) -> "Memory":
@@ -221,7 +224,7 @@ class Vault:
             on_sealed(sealed)
         if given.source is None:
             return sealed
-        if state == "dark" and not force:
+        if state not in ("placed", "degraded") and not force:
             warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
             return sealed
         kept = given.source.remove()
@@ -233,7 +236,8 @@ class Vault:
     def sync(self, *, progress: Progress | None = None) -> int:
         """Deliver the outbox. Returns how many seeds and statements still wait."""
         self._tender.settle()  # first, since going dark must not wait for the network
-        self._host.catalogue.mend()
+        with suppress(Unavailable, OSError):  # on a full disk, delivery makes the room for it
+            self._host.catalogue.mend()
         self._host.reload()
         reachable = checking_in.check_in(self._host)
         renewing.ask_if_unanswered(self._host)

@@ -56,6 +56,8 @@ class Opened:
 
     def __init__(self, host: Host, survey: Survey, permit: Permit) -> None:
         self._host, self._survey, self._permit = host, survey, permit
+        self.record: unfinished.Record | None = None
+        """Through which a Harm Spike or an erasure stops this wake."""
         self.content, self.renewal = permit.content, permit.renewal
         self.faulty = set(survey.faulty)
         self._shares: dict[str, Share] = {}
@@ -149,10 +151,15 @@ class Opened:
     def blocks(self, progress: Progress | None = None) -> Iterator[bytes]:
         done = 0
         for block in self._decryption.blocks(self._download.chunks()):
+            self._check_wanted()
             yield block
             done += len(block)
             if progress:
                 progress("waking", done, self.size)
+
+    def _check_wanted(self) -> None:
+        if self.record:
+            self.record.check_wanted()
 
     def save(
         self,
@@ -181,6 +188,7 @@ class Opened:
 
     def owe_close(self) -> None:
         """Call it before the output appears, or a kill could leave the request open to a second wake."""
+        self._check_wanted()
         seed_id = self._survey.seed_id
         if not courier.queue(self._host, [(seed_id, self.closing)]):
             with suppress(DeepSeedError):  # `opening` tries again, and reports a failure
@@ -188,15 +196,8 @@ class Opened:
 
     def publish(self, path: Path, progress: Progress | None = None) -> None:
         """Save to a path of the user's, unless a Harm Spike or an erasure comes first."""
-        with unfinished.recorded(self._host, self._survey.seed_id) as record:
-
-            def before_publish() -> None:
-                if record:
-                    record.check_wanted()
-                self.owe_close()
-
-            staging = record.note if record else None
-            self.save(path, progress, staging=staging, before_publish=before_publish)
+        staging = self.record.note if self.record else None
+        self.save(path, progress, staging=staging, before_publish=self.owe_close)
 
     def pour(self, into: BinaryIO, progress: Progress | None = None) -> None:
         """Write to a stream, whose reader has the whole once it has the last block."""
@@ -215,8 +216,10 @@ def opening(
 ) -> Iterator[Opened]:
     """The request is closed when the block ends without an error. Until then it can be retried."""
     courier.flush(host, seed_id)  # a killed wake may owe its close
-    opened = _open(host, seed_id, authority, accepts)
-    yield opened
+    with unfinished.recorded(host, seed_id) as record:  # before any holder releases its share
+        opened = _open(host, seed_id, authority, accepts)
+        opened.record = record
+        yield opened
     if opened.faulty:
         warnings.warn(f"wrong data came from {', '.join(sorted(opened.faulty))}", stacklevel=3)
     with suppress(OSError):

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from seed import frozen
 from seed.memory import darkening, database, state, store_time
 from seed.memory.database import Connection, Transaction
 from seed.memory.seam import Custody
@@ -50,7 +51,7 @@ class Store:
         self.folder = folder.absolute()
         self.custody = custody
         self._attend = attend
-        self._closing = self.folder / "closing"
+        self._closing = frozen.closing_mark(self.folder)
         self._threads = threading.RLock()
         self._holder: int | None = None  # the thread that has the folder's lock
         self._db: Connection = None
