@@ -76,10 +76,13 @@ class Custody:
                 warnings.warn(message, stacklevel=2)
 
     def terms(self) -> str:
-        # The day is one of them, so that a copy of this disk does not share a fallback for long.
+        # They change with each day and each check-in. So a copy of this disk does not share a
+        # fallback for long, and its holders are nodes that answered lately.
         keyring = self._host.keyring.document.SerializeToString(deterministic=True)
-        day = str(self.time().calendar // durations.DAY).encode()
-        return signing.sha256(signing.frame(keyring, self._host.network.edition, day)).hex()
+        time = self.time()
+        day, correction = time.calendar // durations.DAY, time.now - time.counted
+        when = f"{day} {time.check_at} {correction}".encode()
+        return signing.sha256(signing.frame(keyring, self._host.network.edition, when)).hex()
 
     def prepare(self, store_key: Secret, *, replacing: str | None = None) -> str:
         host, rests, index = self._host, self._host.keyring.rests, None
@@ -172,8 +175,8 @@ class Custody:
             raw = bytes.fromhex(seed_id)
             is_here = host.outbox.entry(raw).folder.exists()  # before the nodes are asked
             survey = Survey(host, raw)
-            if survey.erasure:
-                erasing.clear(host, raw, "erased")
+            if survey.gone:
+                erasing.clear(host, raw, survey.gone)
             if len(survey.answers.good) < host.nodes.most:
                 break  # each further question would wait as long, and settle as little
             if survey.gone or (survey.deed is None and not is_here):

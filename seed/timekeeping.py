@@ -55,7 +55,7 @@ class Time:
 class HostTime:
     def __init__(self, path: Path, clock: Clock) -> None:
         self._path, self._clock = path, clock
-        self._watching_since: int | None = None
+        self._last_seen: int | None = None  # the monotonic clock at this process's last reading
         self._unsaved: Time | None = None
 
     @property
@@ -70,9 +70,7 @@ class HostTime:
             time = Time(max(wall, 0), 0, wall, monotonic)
         else:
             time = self._advanced(last, wall, monotonic)
-        is_first = self._watching_since is None
-        if is_first:
-            self._watching_since = monotonic
+        is_first, self._last_seen = self._last_seen is None, monotonic
         if is_first or last is None or _differ(last, time):
             self._save(time)
         return time
@@ -90,8 +88,9 @@ class HostTime:
 
     def _advanced(self, last: Time, wall: int, monotonic: int) -> Time:
         by_wall, by_count = wall - last.wall, monotonic - last.monotonic
-        since = self._watching_since
-        if since is not None and since <= last.monotonic <= monotonic:
+        # A reading from before our own last one is not of this clock: the file was replaced.
+        seen = self._last_seen
+        if seen is not None and seen - _TOLERANCE <= last.monotonic <= monotonic:
             passed = by_count  # this process has run all the while
         else:
             passed = max(min(by_wall, by_count, _LONGEST_UNWATCHED), 0)

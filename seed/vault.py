@@ -239,11 +239,12 @@ class Vault:
         with suppress(Unavailable, OSError):  # on a full disk, delivery makes the room for it
             self._host.catalogue.mend()
         self._host.reload()
+        was_doubted = self._host.time.read().doubted
         reachable = checking_in.check_in(self._host)
         renewing.ask_if_unanswered(self._host)
         syncing.deliver(self._host, progress, reachable=reachable)
         self._tender.settle()
-        self._tender.tend()
+        self._tender.tend(now=was_doubted and reachable)  # the store must learn the true time too
         return syncing.pending(self._host)
 
     @disk_errors()

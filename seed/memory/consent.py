@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable
 
-from seed.memory import sayings
+from seed.memory import sayings, store_time
 from seed.memory.database import Transaction
 from seed.memory.model import Consent
 
@@ -50,6 +50,8 @@ def rest(tx: Transaction) -> Consent:
 
 
 def resume(tx: Transaction) -> None:
+    if tx.meta("resting") is not None:
+        store_time.doubt_all(tx.db, tx.time, tx.now, tx.parameters.retention_ms)
     postpone(tx, since=tx.horizon, until=tx.now)
     tx.set_meta("resting", None)
     tx.horizon = tx.now

@@ -30,7 +30,7 @@ _RETRY_AFTER = 10 * MINUTE
 def checkpoint(store: Store, retention: int | None, *, rolling: bool = False) -> Sealed:
     store.refuse_in_batch()
     key = Secret.random()  # never written down, so the copy is useless to whoever finds it here
-    begun = []
+    begun: list[str] = []
     with store.workspace() as work:
         path = work / "copy.db"
 
@@ -51,7 +51,9 @@ def checkpoint(store: Store, retention: int | None, *, rolling: bool = False) ->
                         database.copy(db, path, key)
 
         try:
-            return store.custody.checkpoint(path, key, began, retention=retention, rolling=rolling)
+            made = store.custody.checkpoint(path, key, began, retention=retention, rolling=rolling)
+            begun.remove(made.id)  # it exists, even if the catalogue could not take it
+            return made
         finally:
             with suppress(DeepSeedError, OSError):
                 failed = [seed for seed in begun if store.custody.state_of(seed) == "unknown"]
@@ -117,9 +119,11 @@ def send_owed(store: Store) -> None:
         _update(store, store.custody.lifetimes(seed for _, seed in due))
 
 
-def review(store: Store) -> None:
+def review(store: Store, *, only_overdue: bool = False) -> None:
     """Ask the nodes what has become of each copy. One is listed until it is known to be gone."""
-    listed = [copy.seed for copy in state.read(store.folder).copies]
+    now, known = store.custody.time().calendar, state.read(store.folder).copies
+    overdue = (copy for copy in known if copy.expires is not None and copy.expires <= now)
+    listed = [copy.seed for copy in (overdue if only_overdue else known)]
     gone = [seed for seed in listed if store.custody.is_gone(seed)]
     asked = store.custody.lifetimes(seed for seed in listed if seed not in gone)
     _update(store, asked | dict.fromkeys(gone, 0))

@@ -11,6 +11,7 @@ from sqlcipher3 import dbapi2 as sqlite
 
 from seed.memory.seam import Parameters
 from seed.memory.state import State
+from seed.timekeeping import Time
 from seedwire import files
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.secret import Secret
@@ -145,9 +146,14 @@ class Transaction:
     horizon: int  # the time that retention has reached: `now`, unless the memory is in Rest
     parameters: Parameters
     state: State
-    calendar: int  # the best guess at the date, which may be ahead of `now`: it deletes nothing
+    time: Time  # the host's reading, from which `now` was reckoned
     cache: dict[str, Any] = field(default_factory=dict)  # lasts as long as the connection
     rewrite: bool = False  # whether to rewrite the file once this has been committed
+
+    @property
+    def calendar(self) -> int:
+        """The best guess at the date, which may be ahead of `now`. It deletes nothing."""
+        return max(self.now, self.time.calendar)
 
     def run(self, sql: str, *values: object) -> Any:
         return self.db.execute(sql, values)

@@ -45,14 +45,14 @@ def cascade(tx: Transaction, numbers: Iterable[int]) -> list[int]:
 def forget(tx: Transaction, ids: Sequence[str], source: str | None, *, dry_run: bool) -> Forgotten:
     if not ids and source is None:
         raise Invalid("name the items to forget, or their source")
-    numbers, graves = [], []
+    numbers, graves, is_any_gone = [], [], False
     for id in ids:
         try:
             # An item that has expired but is not swept yet can still be forgotten by its whole id.
             whole = tx.row("SELECT n FROM items WHERE id = ?", items.prefix(id, "item")[0])
             numbers.append((whole or items.find(tx, id))["n"])
         except Erased:
-            continue
+            is_any_gone = True
         except Invalid:
             if not (tx.state.dormant and items.ID.fullmatch(id)):
                 raise
@@ -66,7 +66,8 @@ def forget(tx: Transaction, ids: Sequence[str], source: str | None, *, dry_run: 
 
     doomed = cascade(tx, numbers)
     gone = tuple(items.load(tx, n) for n in doomed)
-    oldest = min((item.created for item in gone), default=tx.now + 1)
+    # What has expired or was forgotten before is no longer here, and may be in any copy.
+    oldest = 0 if is_any_gone or not gone else min(item.created for item in gone)
     report = Forgotten(
         tuple(item for item in gone if item.expires > tx.now),
         tuple(_consolidations(tx, many(doomed))),

@@ -20,6 +20,8 @@ from seedwire.secret import Secret
 class _Thawed:
     path: Path
     key: Secret
+    now: int
+    """The time to which its retention was brought."""
     copies: list[Copy]
     """The seed itself, and the others that the store knows of."""
 
@@ -54,7 +56,7 @@ def _thaw(
         with database.checked(), closing(database.connect(path, fetched.key, custody.owner)) as db:
             db.execute("BEGIN")
             horizon = database.set_moment(db, time.now)
-            tx = Transaction(db, time.now, horizon, parameters, State(), time.calendar)
+            tx = Transaction(db, time.now, horizon, parameters, State(), time)
             taken = _catch_up(tx, postpone=not is_known)
             store_time.arrive(db, time, parameters.retention_ms)
             copies.note_woken(tx, seed_id, taken, fetched.renewal)
@@ -67,13 +69,13 @@ def _thaw(
         raise
     except Corrupt:
         return None
-    return _Thawed(ready, key, sorted(known, key=lambda copy: copy.seed != seed_id))
+    return _Thawed(ready, key, time.now, sorted(known, key=lambda copy: copy.seed != seed_id))
 
 
 def _catch_up(tx: Transaction, *, postpone: bool) -> int:
     """Returns the last time that the store knew."""
-    times = (tx.meta("frozen"), store_time.last_write(tx.db))
-    taken: int = max((time for time in times if time is not None), default=tx.now)
+    times = (tx.meta("frozen"), store_time.last_write(tx.db, tx.time))
+    taken: int = max((at for at in times if at is not None), default=tx.now)
     # The seed's own retention covered the time asleep, and waking took the person's fresh consent.
     # Counting that time again would empty a memory whose seed rested.
     if postpone and tx.meta("resting") is None:
@@ -94,7 +96,8 @@ def _awake(store: Store, work: Path, woken: Copy, *others: Copy) -> State:
     expires = store.custody.time().calendar + store.custody.parameters.retention_ms
     known = listed.pop(woken.seed, woken)
     last = replace(woken, taken=max(known.taken, woken.taken), expires=known.expires or expires)
-    return replace(current, copies=(*listed.values(), last))
+    # The woken seed is about to stop resting, so the next rolling checkpoint is due at once.
+    return replace(current, copies=(*listed.values(), last), checkpointed=0)
 
 
 def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None:
@@ -117,7 +120,7 @@ def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None
         time, parameters = store.custody.time(), store.custody.parameters
         with db:
             db.execute("BEGIN")
-            tx = Transaction(db, time.now, time.now, parameters, awake, time.calendar)
+            tx = Transaction(db, time.now, time.now, parameters, awake, time)
             _catch_up(tx, postpone=True)
             store_time.arrive(db, time, parameters.retention_ms)
     warnings.warn(
@@ -133,8 +136,8 @@ def _go_live(store: Store, thawed: _Thawed, fetched: Fetched) -> None:
     if awake.store is None:
         store.install(awake, lambda target, _: thawed.path.rename(target), thawed.key)
     else:
-        _rejoin(store, thawed.path, thawed.key)
-        store.save(replace(state.read(store.folder), copies=awake.copies))
+        _rejoin(store, thawed)
+        store.save(replace(state.read(store.folder), copies=awake.copies, checkpointed=0))
     with store.transaction() as tx:
         consent.withdraw(tx)
         consent.give(tx, "wake")
@@ -143,14 +146,16 @@ def _go_live(store: Store, thawed: _Thawed, fetched: Fetched) -> None:
         tx.rewrite = bool(tx.meta("traces"))
 
 
-def _rejoin(store: Store, path: Path, key: Secret) -> None:
+def _rejoin(store: Store, thawed: _Thawed) -> None:
+    path, key = thawed.path, thawed.key
     with store.connection() as (db, _), database.attached(db, path, key), store.transaction() as tx:
         # Bring the woken store's retention to this one's reckoning: either may be in Rest.
         resting = tx.column("SELECT value FROM other.meta WHERE name = 'resting'")
-        theirs = next((since for since in resting if since is not None), tx.now)
+        theirs = next((since for since in resting if since is not None), thawed.now)
         tx.run("UPDATE other.items SET expires = expires + ?", tx.horizon - theirs)
         tx.run("UPDATE other.records SET expires = expires + ?", tx.horizon - theirs)
         if any(since is not None for since in resting):
             tx.set_meta("resting", tx.horizon)
         reunion.merge(tx)
         copies.take_over(tx)
+        store_time.doubt_all(tx.db, tx.time, tx.now, tx.parameters.retention_ms)

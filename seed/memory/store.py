@@ -55,7 +55,7 @@ class Store:
         self._threads = threading.RLock()
         self._holder: int | None = None  # the thread that has the folder's lock
         self._db: Connection = None
-        self._opened: str | None = None
+        self._opened: tuple[str | None, int | None] | None = None
         self._cache: dict[str, Any] = {}
         self._current: Transaction | None = None
         forking.close_before_fork(self, Store.close)
@@ -126,8 +126,8 @@ class Store:
                 with self._atomic(db, "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
                     now = store_time.begin(db, time, parameters.retention_ms)
                     horizon = database.set_moment(db, now)
-                    calendar, changes = max(now, time.calendar), db.total_changes
-                    tx = Transaction(db, now, horizon, parameters, current, calendar, self._cache)
+                    changes = db.total_changes
+                    tx = Transaction(db, now, horizon, parameters, current, time, self._cache)
                     self._current = tx
                     try:
                         yield tx
@@ -203,7 +203,7 @@ class Store:
                     return self._go_dark()
                 except DeepSeedError as error:
                     raise Dormant(str(error)) from error
-            if current.store is None or self._opened != current.store:
+            if current.store is None or self._opened != self._identity(current):
                 self.close()
                 self.sweep(current)
                 if any(path.stem != current.store for path in self.folder.glob("*.key")):
@@ -290,11 +290,11 @@ class Store:
             self.custody.drop_fallbacks(keep=after.fallback)
         return following
 
-    def keep_fallback(self, current: State, *, renew: bool = False) -> State:
+    def keep_fallback(self, current: State) -> State:
         """Make the live store a new fallback if it needs one. Call it under the lock."""
         old = current.fallback
         is_sound = old and current.terms == self.custody.terms() and self.custody.has_fallback(old)
-        if current.store is None or (is_sound and not renew):
+        if current.store is None or is_sound:
             return current
         with suppress(Unavailable, OSError):  # on a full disk, the old one is better than none
             try:
@@ -344,7 +344,12 @@ class Store:
             return Dormant(f"the memory is dormant: {wake}, or {start}")
         others = any(not (c.dormant or self.custody.is_gone(c.seed)) for c in current.copies)
         older = "wake an older copy that `deepseed memory status` lists, or " if others else ""
-        return Erased(f"the memory was erased, or its seed was composted: {older}{start}")
+        # Another device may have sealed it since, and a damaged `state.json` loses the list.
+        return Erased(
+            "the memory was erased or composted, unless `deepseed list` shows a seed of it: "
+            + older
+            + start
+        )
 
     def release(self) -> None:
         """Close the file, unless it is in use: one participant must never wait for another."""
@@ -372,8 +377,15 @@ class Store:
             key = state.read_key(self._path(current, "key"))
             self._db = database.connect(self._path(current, "db"), key, self.custody.owner)
             self._db.set_progress_handler(partial(_is_closing, self._closing), _STEPS_BETWEEN_LOOKS)
-            self._opened = current.store
+            self._opened = self._identity(current)
         return self._db
+
+    def _identity(self, current: State) -> tuple[str | None, int | None]:
+        """A restored backup has the same name, and writes to the file that it replaced are lost."""
+        try:
+            return current.store, self._path(current, "db").stat().st_ino
+        except FileNotFoundError:
+            return current.store, None
 
     def _path(self, current: State, suffix: str) -> Path:
         return self.folder / f"{current.store}.{suffix}"

@@ -32,7 +32,10 @@ class _Anchor:
     def reckon(self, time: Time) -> int:
         if self.written is None:
             return time.now
-        return self.written + (0 if self.counted is None else max(time.counted - self.counted, 0))
+        passed = 0 if self.counted is None else max(time.counted - self.counted, 0)
+        if time.confirmed:  # the count may be another's, after a move or a restored backup
+            passed = min(passed, max(time.now - self.written, 0))
+        return self.written + passed
 
     def now(self, time: Time) -> int:
         if not time.doubted:
@@ -40,30 +43,32 @@ class _Anchor:
         return max(self.reckon(time), time.now) if time.confirmed else self.reckon(time)
 
 
-def _anchor(db: Connection) -> _Anchor:
+def _anchor(db: Connection, time: Time) -> _Anchor:
     query = "SELECT name, value FROM main.meta WHERE name IN (?, ?, ?)"
     meta = dict(db.execute(query, (_WRITTEN, _COUNTED, _DOUBTED)).fetchall())
     if _WRITTEN not in meta:  # a new store, or one of the first release
+        # One row from a clock that ran ahead must not make all the others look old.
         ((meta[_WRITTEN],),) = db.execute(
-            "SELECT max(at) FROM (SELECT max(created) AS at FROM main.items "
-            "UNION SELECT max(updated) FROM main.records)"
+            "SELECT coalesce(max(iif(at <= ?, at, NULL)), max(at)) FROM "
+            "(SELECT created AS at FROM main.items UNION ALL SELECT updated FROM main.records)",
+            (time.calendar,),
         ).fetchall()
     return _Anchor(meta[_WRITTEN], meta.get(_COUNTED), meta.get(_DOUBTED))
 
 
 def peek(db: Connection, time: Time) -> int:
     """The time that the store's rows have reached, before any correction that is due."""
-    anchor = _anchor(db)
+    anchor = _anchor(db, time)
     return anchor.now(time) if anchor.doubted is None else anchor.reckon(time)
 
 
-def last_write(db: Connection) -> int | None:
-    return _anchor(db).written
+def last_write(db: Connection, time: Time) -> int | None:
+    return _anchor(db, time).written
 
 
 def begin(db: Connection, time: Time, retention: int) -> int:
     """In a transaction: the store's time, after correcting what was stored in doubt."""
-    anchor = _anchor(db)
+    anchor = _anchor(db, time)
     now = anchor.now(time)
     if anchor.doubted is not None and (now != anchor.reckon(time) or not time.doubted):
         leap = now - anchor.reckon(time)
@@ -80,6 +85,8 @@ def begin(db: Connection, time: Time, retention: int) -> int:
             )
         if leap < 0:
             take_back(db, now)
+        # A token that is dated in the future would come alive on that day.
+        db.execute("UPDATE consents SET expires = given WHERE given > ?", (time.calendar,))
         _set(db, _DOUBTED, anchor.doubted + leap if time.doubted else None)
         record(db, time, now)
     return now
@@ -103,8 +110,13 @@ def record(db: Connection, time: Time, now: int) -> None:
 
 def arrive(db: Connection, time: Time, retention: int) -> None:
     """Put a woken store, whose expiry has been brought to `time.now`, on this host's count."""
-    _set(db, _DOUBTED, time.now - retention if time.doubted else None)  # then all of it is in doubt
+    doubt_all(db, time, time.now, retention)
     record(db, time, time.now)
+
+
+def doubt_all(db: Connection, time: Time, now: int, retention: int) -> None:
+    """After retention was taken up again at `now`: if that is doubted, so is every expiry."""
+    _set(db, _DOUBTED, now - retention if time.doubted else None)
 
 
 def _set(db: Connection, name: str, value: int | None) -> None:

@@ -39,9 +39,8 @@ class Upkeep:
             return
         store.custody.warn_if_unready()
         if has_news and current.store:
-            with store.exclusive():  # other nodes may be the better holders now
-                store.keep_fallback(store.settle(), renew=True)
             copies.send_owed(store)
+            copies.review(store, only_overdue=True)
         if current.checkpoint_every:
             copies.roll(store)
 
