@@ -46,6 +46,19 @@ def check_in_if_due(host: Host) -> bool:
     return host.time.read().is_check_due and check_in(host)
 
 
+def check_in_if_stale(host: Host) -> None:
+    """After a long absence, a seed could be sealed to keys or nodes that are no longer there."""
+    time = host.time.read()
+    is_set_back = time.doubted and time.wall < time.now - DAY  # then any time may have passed
+    if is_set_back or _silence(host) > _STALE_AFTER:
+        check_in_if_due(host)
+
+
+def _silence(host: Host) -> int:
+    """For how long no node has answered."""
+    return host.time.read().calendar - int(host.noted(_HEARD_AT) or host.network_saved_at)
+
+
 def _agreed_time(times: Iterable[int], threshold: int, tolerance: int) -> int | None:
     """The middle of t times that lie close together. At least one of any t nodes is honest."""
     ordered = sorted(times)
@@ -58,8 +71,7 @@ def obstacle(host: Host) -> str:
     """What would keep a seed that was sealed now from being delivered. Empty if nothing would."""
     if not host.network.admits(host.admission):
         return "this home has no admission token: run `deepseed network FILE`"
-    heard_at = int(host.noted(_HEARD_AT) or host.network_saved_at)
-    if (silence := host.time.read().calendar - heard_at) > _STALE_AFTER:
+    if (silence := _silence(host)) > _STALE_AFTER:
         return (
             f"no node has answered for {durations.show(silence // DAY * DAY)}, and in the end the "
             "nodes drop the keys that this home knows: connect it, and run `deepseed sync`"

@@ -29,7 +29,7 @@ from seed.results import Sealed
 from seed.survey import Survey
 from seed.timekeeping import Time
 from seedwire import durations, signing
-from seedwire.errors import Corrupt, Invalid
+from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.secret import Secret
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
@@ -62,6 +62,11 @@ class Custody:
     def check_in(self) -> bool:
         self._host.reload()
         return checking_in.check_in_if_due(self._host)
+
+    def check_in_if_stale(self) -> None:
+        with suppress(DeepSeedError, OSError):
+            self._host.reload()
+            checking_in.check_in_if_stale(self._host)
 
     def obstacle(self) -> str:
         return checking_in.obstacle(self._host)

@@ -38,8 +38,8 @@ def seal(
     `began` is called when a draft is in the outbox, before anything is read.
     """
     host.reload()
-    # With spare nodes it matters which answer. After a long silence their keys may have changed.
-    if host.has_spare_nodes or checking_in.obstacle(host):
+    checking_in.check_in_if_stale(host)
+    if host.has_spare_nodes:  # then it matters which of them answer
         checking_in.check_in_if_due(host)
     seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
     state = "placed" if is_placed else delivery.first_try(host, seed_id, progress)

@@ -333,6 +333,7 @@ class Memory:
 
     def seal(self) -> Sealed:
         """Go dark, then deliver to the nodes that answer. If already dark, only deliver."""
+        self._store.custody.check_in_if_stale()
         seed = self.go_dark()
         if seed is None:
             current = state.read(self._store.folder)

@@ -199,6 +199,8 @@ class Store:
         """Finish going dark if that was begun or is due, and return the state."""
         with self.exclusive():
             if self.is_closing or self._idle(current := state.read(self.folder)):
+                if not self.is_closing:
+                    self.custody.check_in_if_stale()
                 try:
                     return self._go_dark()
                 except DeepSeedError as error:

@@ -55,6 +55,9 @@ class Keeper:
     def check_in(self):
         return False
 
+    def check_in_if_stale(self):
+        pass
+
     def obstacle(self):
         return ""
 

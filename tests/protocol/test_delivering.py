@@ -9,7 +9,7 @@ from seed import Invalid, finding
 from seedwire.layout import CHUNK
 from tests.memory.killing import crashes
 from tests.memory.spiking import spike
-from tests.protocol.kit import DATA, Seed, heal, offline
+from tests.protocol.kit import DATA, YEAR, Seed, cut, heal, offline
 from tests.protocol.test_inbox_keys import rotate
 
 
@@ -41,6 +41,29 @@ def test_a_seal_after_the_nodes_have_dropped_the_keys_that_the_home_knows(world,
     rotate(world, *world.nodes)
     world.advance("800d")
     assert seed.vault.seal(DATA).state == "placed"
+
+
+@pytest.mark.parametrize("first_call", ["sync", "status", "seal", "seal with a dead clock"])
+def test_memory_that_goes_dark_on_the_return_from_a_long_absence_is_delivered(world, first_call):
+    vault, _ = world.enrol()
+    vault.memory.remember("Met Quoxal")
+    vault.memory.configure(idle="7d")
+    vault.close()
+    rotate(world, *world.nodes)
+    world.advance("800d")
+    world.clock.error = -10 * YEAR if "dead clock" in first_call else 0
+    vault = world.open(vault._host.home)
+    {"sync": vault.sync, "status": vault.memory.status}.get(first_call, vault.memory.seal)()
+    assert vault.sync() == 0 and [each.state for each in vault.list()] == ["placed"]
+
+
+def test_memory_that_was_used_lately_is_sealed_before_any_network_call(world):
+    vault, _ = world.enrol()
+    vault.memory.remember("Met Quoxal")
+    world.advance("20d")
+    keys = []
+    cut(world, lambda _: keys.extend(vault._host.home.glob("memory/*.key")))
+    assert vault.memory.seal().state == "placed" and not keys
 
 
 def test_a_home_with_no_admission_token_says_so_while_memory_is_live(world, seed):
