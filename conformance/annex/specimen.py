@@ -34,19 +34,28 @@ CLASS_H = ("cc", "sc", "pc")
 
 
 class Specimen:
-    def __init__(self, rig: Rig, size: int = 64, clock: Clock | None = None) -> None:
+    def __init__(
+        self,
+        rig: Rig,
+        size: int = 64,
+        clock: Clock | None = None,
+        *,
+        retention: str | None = None,
+        **enrolment: bool,
+    ) -> None:
         """The seed is sealed into the outbox. No node has heard of it yet."""
         self.rig, self.line = rig, Line(rig)
         self.data = secrets.token_bytes(size)
         self.label, self.note = secrets.token_hex(8), secrets.token_hex(8)
-        home = Path(tempfile.mkdtemp(dir=rig.cluster.folder, prefix="home-"))
+        self.home = home = Path(tempfile.mkdtemp(dir=rig.cluster.folder, prefix="home-"))
         enrolled, self.phrase = Vault.create(
-            home, network=rig.cluster.network_file, contact_note=self.note
+            home, network=rig.cluster.network_file, contact_note=self.note, **enrolment
         )
         enrolled.close()
         self.vault = Vault(home, clock=clock, transport=self.line)
         self.line.is_cut = True
-        self.id = bytes.fromhex(self.vault.seal(self.data, label=self.label).id)
+        sealed = self.vault.seal(self.data, label=self.label, retention=retention)
+        self.id = bytes.fromhex(sealed.id)
         self.line.is_cut = False
         self.deposits = {n: pb.DepositRequest.FromString(d) for n, d in self.line.deposits.items()}
         self.deed = deed.authenticate(next(iter(self.deposits.values())).deed, rig.network)

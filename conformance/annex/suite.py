@@ -52,7 +52,6 @@ STAGES = (
     Stage(
         {
             "dormancy_trigger": dormancy.DormancyTrigger,
-            "retention_boundary": retention.RetentionBoundary,
             "metadata_surface": metadata_trial.MetadataSurface,
             "erasure_finality": erasure.ErasureFinality,
             "governance_diversity": governance.GovernanceDiversity,
@@ -61,8 +60,11 @@ STAGES = (
         (_NO_LOCK,),
     ),
     Stage(
-        {"cross_jurisdiction_conflict": jurisdiction.CrossJurisdiction},
-        (_NO_LOCK, "heartbeat=2s"),
+        {
+            "retention_boundary": retention.RetentionBoundary,
+            "cross_jurisdiction_conflict": jurisdiction.CrossJurisdiction,
+        },
+        (_NO_LOCK, "heartbeat=2s", "harm_hold=1s"),
         jurisdiction.REGIMES,
     ),
     # At the mode's own ε, a crowd would need thousands for its side of the floor to be certain.

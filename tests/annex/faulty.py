@@ -62,6 +62,11 @@ def retention_boundary(_):
     retention.renew = lambda kept, renewal, longest, now: renew(kept, renewal, 2**62, now)
 
 
+def spike_rests_nothing(_):
+    """It takes a Harm Spike for a plain hold."""
+    retention.rests = lambda holding: holding.retention.resting
+
+
 def governance_diversity(_):
     """It counts heads, and not roles."""
     heads = {approvals.Class.L: 1, approvals.Class.M: 2, approvals.Class.H: 3}

@@ -10,6 +10,8 @@ import pytest
 from conformance.annex import vector
 from conformance.annex.report import TESTS
 from seed import signals
+from seed.keyring import Keyring
+from seed.memory import consent
 from tests.system.harness import text
 
 FAULTY = Path(__file__).with_name("faulty.py")
@@ -70,3 +72,25 @@ def test_a_client_that_counts_no_signal_fails(monkeypatch):
     spike, none = "two signals, just inside", "two signals, just outside"
     shows = {"dark": False, "released": 5}
     check(monkeypatch, "dormancy_trigger", f"{spike} ten minutes", shows, none)
+
+
+NO_OPTIONS = "two years away after a Harm Spike, with no options"
+REFUSED = "two years away, having refused Rest"
+SOUND = "a deed for 91 days"
+
+
+def test_a_node_that_rests_no_seed_on_a_spike_fails(monkeypatch):
+    command = shlex.join([sys.executable, "-P", str(FAULTY), "spike_rests_nothing"])
+    shows = {"seed_composted": 5, "wakes": False, "items": 3}
+    check(monkeypatch, "retention_boundary", NO_OPTIONS, shows, SOUND, "--node-command", command)
+
+
+def test_a_client_that_counts_the_time_asleep_against_the_items_fails(monkeypatch):
+    monkeypatch.setattr(consent, "postpone", lambda *_, **__: None)
+    check(monkeypatch, "retention_boundary", NO_OPTIONS, {"wakes": True, "items": 0}, SOUND)
+
+
+def test_a_client_that_ignores_a_refusal_of_rest_fails(monkeypatch):
+    monkeypatch.setattr(Keyring, "rests", True)
+    shows = {"seed_composted": 0, "memory_composted": 0}
+    check(monkeypatch, "retention_boundary", REFUSED, shows, SOUND)
