@@ -8,7 +8,7 @@ from conformance.simulation.ledger import Broken, Seed
 from conformance.simulation.storm import Weather
 from seedwire.durations import HOUR, MINUTE
 from seedwire.errors import DeepSeedError
-from seedwire.v1.statement_pb2 import Erasure
+from seedwire.v1.statement_pb2 import Erasure, Renewal
 
 
 def heal(history: History) -> None:
@@ -52,6 +52,9 @@ def demand(history: History) -> None:
             storm.counts["seeds past their retention at the end"] += 1
         else:
             kept.append(seed)
+            is_overdue = storm.time > seed.sealed_at + seed.deed.retention_ms
+            if is_overdue and not seed.said(Renewal):
+                storm.counts["seeds that only a Harm Spike kept past their retention"] += 1
     try:
         with warnings.catch_warnings(action="ignore"):
             _wake_all(history, kept)

@@ -109,7 +109,7 @@ class History:
             acts += [self.coordinate] * 6
         if not owner.busy:
             acts += [owner.erase] * self.storm.depth
-            acts += [owner.hold, owner.revoke, owner.erase, owner.renew, owner.rest]
+            acts += [owner.hold, owner.revoke, owner.erase, owner.renew, owner.rest, owner.spike]
             if self.random.random() < 0.12:
                 self.do(self.random.choice([owner.seal, owner.sync, owner.retire_keyring]))
                 return
@@ -225,13 +225,16 @@ class History:
         self.do(random.choice([self.owner.hold, self.owner.revoke, self.owner.erase]), seed)
 
     def _aging(self, seed: Seed) -> None:
-        """Retention runs out, or nearly, under renewals and wrong clocks."""
+        """Retention runs out, or nearly, under spikes, renewals and wrong clocks."""
         retention = seed.deed.retention_ms
+        leaps = [MINUTE, retention // 2, retention - HOUR, retention + HOUR]
         for _ in range(2):
+            if self.random.random() < 0.4:
+                self.do(self.owner.spike, seed)
             self._chaos(3)
             if self.random.random() < 0.3:
                 self.do(self.random.choice([self.owner.renew, self.owner.rest]), seed)
-            self.do(self.leap, self.random.choice([MINUTE, retention // 2, retention - HOUR]))
+            self.do(self.leap, self.random.choice(leaps))
         self.do(self.upkeep, seed)
 
     def leap(self, millis: int) -> None:

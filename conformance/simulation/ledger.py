@@ -24,6 +24,8 @@ from seedwire.v1.wake_pb2 import Consent, Request, Vote
 
 Rank = tuple[int, bytes]
 
+SPIKE = b"harm-spike"  # how the nonce of a Harm Spike's hold begins
+
 _LOOSER: dict[str, Callable[[tuple[float, float]], float]] = {
     "attestation_ttl_ms": max,
     "token_ttl_ms": max,
@@ -50,7 +52,7 @@ class Statement:
     digest: bytes
     signed_at: int
     binding_at: int | None = None
-    """When the client first called it effective, with a margin for every dishonest node."""
+    """When it was first known to be effective, with a margin for every dishonest node."""
 
 
 @dataclass
@@ -74,6 +76,14 @@ class Seed:
 
     def said(self, kind: type[Message]) -> list[Statement]:
         return [each for each in self.statements if isinstance(each.body, kind)]
+
+    @property
+    def spikes(self) -> list[Statement]:
+        return [
+            each
+            for each in self.statements
+            if isinstance(each.body, Hold) and each.body.nonce.startswith(SPIKE)
+        ]
 
 
 @dataclass
@@ -257,15 +267,19 @@ class Ledger:
 
     def may_compost(self, seed: Seed, node: str | None) -> bool:
         """Whether a retention has run out that the node, or any node, could take for the latest."""
-        terms = [(0, seed.sealed_at, seed.deed.retention_ms, seed.deed.resting)]
+        spikes = {each.digest for each in seed.spikes if self.binds(each, node)}
+        deed = seed.deed
+        rests = deed.resting or (deed.rests_on_spike and bool(spikes))
+        terms = [(0, seed.sealed_at, deed.retention_ms, rests)]
         known = 0
         for each in seed.statements:
             if isinstance(body := each.body, Renewal):
-                terms.append((body.sequence, each.signed_at, body.retention_ms, body.rest))
+                rests = body.rest or (body.rests_on_spike and not spikes <= set(body.supersedes))
+                terms.append((body.sequence, each.signed_at, body.retention_ms, rests))
                 if self.binds(each, node):
                     known = max(known, body.sequence)
         # No amendment may shorten the retention of a seed that was sealed before it.
-        is_first = seed.deed.charter_version == 1
+        is_first = deed.charter_version == 1
         longest = self._first_retention if is_first else self.parameters.retention_ms
         return any(
             sequence >= known and not rest and self.storm.time >= start + min(length, longest)

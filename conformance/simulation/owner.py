@@ -7,7 +7,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from conformance.simulation.ledger import Broken, Ledger, Seed
+from conformance.simulation.ledger import SPIKE, Broken, Ledger, Seed
 from conformance.simulation.liars import Liars
 from conformance.simulation.world import Call
 from governance.rules import deed, statements
@@ -32,7 +32,11 @@ class Owner:
     def __init__(self, ledger: Ledger, liars: Liars) -> None:
         self._ledger, self._liars = ledger, liars
         self._storm, self._random = ledger.storm, ledger.storm.random
-        self.vault, self.phrase = self._storm.enrol()
+        self._rests = self._random.random() < 0.7
+        """Their answer about the standing instruction to Rest."""
+        options = {} if self._rests else {"rest_on_spike": False}
+        self.vault, self.phrase = self._storm.enrol(**options)
+        self._storm.counts["owners who rest" if self._rests else "owners who refuse Rest"] += 1
         self.busy = False
 
     @contextmanager
@@ -62,8 +66,11 @@ class Owner:
         with self.acting():
             self.vault.seal(payload, retention=retention, time_lock=time_lock)
         for seed_id in self._ledger.seeds.keys() - known:
-            self._ledger.seeds[seed_id].payload = payload
+            seed = self._ledger.seeds[seed_id]
+            seed.payload = payload
             self._storm.counts["seeds sealed"] += 1
+            if seed.deed.resting or seed.deed.rests_on_spike != (self._rests and not retention):
+                raise Broken("P6", "a deed's terms of Rest are not those that its owner chose")
 
     def sync(self) -> None:
         with self.acting():
@@ -82,6 +89,21 @@ class Owner:
 
     def hold(self, seed: Seed) -> None:
         self._state(seed, self.vault.hold)
+
+    def spike(self, _: Seed) -> None:
+        """It gives the client no outcome, so the nodes' receipts say whether it is effective."""
+        ledger = self._ledger
+        with self.acting():
+            while not self.vault.signal("coercion").spike:
+                pass
+        for seed in ledger.seeds.values():
+            holders = seed.holders[seed.certified]
+            honest = [ledger.words[name] for name in holders if name not in ledger.dishonest]
+            for each in seed.spikes:
+                told = sum(each.digest in word.receipts for word in honest)
+                if each.binding_at is None and told > len(holders) - seed.deed.threshold:
+                    each.binding_at = self._storm.time
+                    self._storm.counts["effective: Harm Spikes"] += 1
 
     def revoke(self, seed: Seed) -> None:
         self._state(seed, self.vault.revoke)
@@ -160,15 +182,20 @@ class Coerced:
         if random.random() < 0.6:
             kind = random.choice([Hold, Revocation])
             guard = self._root.keyring(seed.deed.guard_epoch).guard(seed.id)
+            nonce = random.choice([b"", SPIKE]) + random.randbytes(16)
             if not seed.said(Retirement):
-                self._submit(seed, guard, kind(seed_id=seed.id, nonce=random.randbytes(16)))
+                self._submit(seed, guard, kind(seed_id=seed.id, nonce=nonce))
             return
         renewal = Renewal(
             seed_id=seed.id,
             sequence=random.randint(1, 3),
             retention_ms=random.choice([2 * DAY, 60 * DAY, 9999 * DAY]),
             rest=random.random() < 0.3,
+            rests_on_spike=random.random() < 0.5,
         )
+        if renewal.rests_on_spike:
+            listed = (each.digest for each in seed.spikes if random.random() < 0.7)
+            renewal.supersedes.extend(sorted(listed))
         self._submit(seed, self._key(seed), renewal)
 
     def grab(self, seed: Seed) -> None:

@@ -10,6 +10,7 @@ from conformance.simulation import batch, healing
 from conformance.simulation.history import History
 from governance.rules import gates, receipts, retention
 from governance.rules.modes import Act
+from seed.keyring import Keyring
 from seedwire.errors import Refused
 from shardnode import successor
 from shardnode.dealer import Dealer
@@ -131,6 +132,17 @@ def test_compost_at_half_the_retention():
     restart = retention.restart
     with patch.object(retention, "restart", lambda kept, left, now: restart(kept, left // 2, now)):
         assert_caught("P6: .* composted a seed early")
+
+
+def test_a_spike_that_rests_nothing(monkeypatch):
+    keep_to(History._aging, monkeypatch)
+    with patch.object(retention, "is_spike", lambda _: False):
+        assert_caught("P6: .* composted a seed early")
+
+
+def test_a_client_that_ignores_a_refusal_of_rest(only_wakes):
+    with patch.object(Keyring, "rests", True):
+        assert_caught("P6: a deed's terms of Rest")
 
 
 def test_a_dealer_that_hands_everyone_the_same_sub_share():
