@@ -37,6 +37,11 @@ def only_politics(monkeypatch):
     keep_to(History._governing, monkeypatch)
 
 
+@pytest.fixture
+def only_aging(monkeypatch):
+    keep_to(History._aging, monkeypatch)
+
+
 def keep_to(plot, monkeypatch):
     """This shortens a search, and changes no check."""
     for name in ("_waking", "_moving", "_aging", "_governing"):
@@ -128,14 +133,13 @@ def test_a_statement_that_is_called_effective_too_soon(only_wakes):
         assert_caught("P5: ")
 
 
-def test_compost_at_half_the_retention():
+def test_compost_at_half_the_retention(only_aging):
     restart = retention.restart
     with patch.object(retention, "restart", lambda kept, left, now: restart(kept, left // 2, now)):
         assert_caught("P6: .* composted a seed early")
 
 
-def test_a_spike_that_rests_nothing(monkeypatch):
-    keep_to(History._aging, monkeypatch)
+def test_a_spike_that_rests_nothing(only_aging):
     with patch.object(retention, "is_spike", lambda _: False):
         assert_caught("P6: .* composted a seed early")
 
