@@ -33,6 +33,9 @@ class Upkeep:
 
     def _attend(self, store: Store) -> None:
         has_news, current = store.custody.check_in(), state.read(store.folder)
+        for seed in current.dormant if has_news else ():
+            if store.custody.state_of(seed) == "dark":  # this disk has the only copy
+                store.custody.deliver(seed)
         if current.dark:
             if has_news or self._may_have_expired(store, current):
                 copies.review(store)

@@ -4,7 +4,7 @@ import errno
 import multiprocessing
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -276,3 +276,18 @@ def test_what_forked_workers_acknowledge_survives_the_parents_close_and_a_spike(
     assert [worker.exitcode for worker in workers] == [0, 0]
     spike(vault)
     assert len(held(machine.wake(vault.memory.seal().id))) == 6
+
+
+@pytest.mark.parametrize("starts_afresh", [False, True])
+def test_memory_that_went_dark_offline_is_delivered_with_no_sync(world, machine, starts_afresh):
+    vault, machine.online = machine.open(), False
+    spike(vault)
+    (copy,) = vault.memory.status().copies
+    if starts_afresh:
+        vault.memory.start()
+    machine.online = True
+    world.advance("1d")
+    with suppress(Dormant):
+        vault.memory.items()
+    status = vault.status(copy.seed)
+    assert (status.state, status.gates["harm"]) == ("placed", False)
