@@ -14,7 +14,7 @@ from seed.memory.database import Transaction
 from seed.memory.state import Copy
 from seed.memory.store import Store
 from seed.results import Sealed
-from seedwire.durations import MINUTE
+from seedwire.durations import DAY, MINUTE
 from seedwire.errors import Corrupt, DeepSeedError, disk_errors
 from seedwire.secret import Secret
 
@@ -24,6 +24,7 @@ _ROLLING = "rolling:"  # the renewal that lets a rolling checkpoint go
 _OWED = "owed:"  # the renewal that ends the Rest of a seed that has woken
 
 _RETRY_AFTER = 10 * MINUTE
+_GIVE_UP_AFTER = 7 * DAY  # on a checkpoint that is not delivered though the nodes answer
 
 
 @disk_errors()
@@ -74,9 +75,12 @@ def roll(store: Store) -> None:
             return
         with store.transaction(durable=False, use=False) as tx:
             newest = next(iter(_rolling(tx)), None)
+            age = tx.now - _named(tx, _COPY).get(newest or "", tx.now)
     try:
         # With no node in reach, one checkpoint waits in the outbox, and not one for each interval.
         is_waiting = newest is not None and store.custody.state_of(newest) == "dark"
+        if age >= _GIVE_UP_AFTER and not store.custody.obstacle():
+            is_waiting = False  # its holders may have died, and a new one is dealt to others
         if not (newest and is_waiting and store.custody.deliver(newest).state == "dark"):
             checkpoint(store, None, rolling=True)
     except BaseException:

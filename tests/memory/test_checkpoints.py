@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.simulation.world import World
 from seed import Dormant, Erased
 from tests.memory.machine import Machine, held
 from tests.memory.spiking import spike
@@ -80,6 +81,19 @@ def test_a_checkpoint_rests_until_the_next_is_placed_and_only_one_waits(world, m
     assert vault.status(first).resting
     newest = roll(world, vault)
     assert vault.status(newest).resting and not vault.status(first).resting
+
+
+def test_a_checkpoint_whose_holders_have_died_does_not_hold_up_the_next(tmp_path):
+    world = World(tmp_path, nodes=9)
+    machine = Machine.enrol(world)
+    vault = machine.open()
+    vault.memory.remember("Met Quoxal")
+    machine.online = False
+    stuck = roll(world, vault)
+    world.crash(*list(vault._host.outbox.entry(bytes.fromhex(stuck)).read().envelopes)[:3])
+    machine.online = True
+    world.advance("7d")
+    assert vault.status(roll(world, vault)).state == "placed"
 
 
 def test_with_a_dead_node_and_no_sync_checkpoints_do_not_pile_up(world, machine, vault):
