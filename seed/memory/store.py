@@ -73,7 +73,8 @@ class Store:
             if not self.folder.is_dir():
                 if not self.folder.parent.is_dir():
                     raise Erased("this participant's vault has been removed")
-                files.make_folder(self.folder)
+                with disk_errors():
+                    files.make_folder(self.folder)
             with files.locked(self.folder):
                 self._holder = threading.get_ident()
                 try:

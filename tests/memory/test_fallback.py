@@ -126,6 +126,20 @@ def test_on_a_read_only_disk_a_spike_holds_the_seeds_and_says_what_is_exposed(ma
     assert not list(machine.home.glob("memory/*.key"))
 
 
+def test_a_first_saying_on_a_read_only_disk_fails_with_the_cause(world):
+    vault, _ = world.enrol()
+
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("os.mkdir", refuse)
+        with pytest.raises(Unavailable, match="Read-only file system"):
+            vault.memory.remember("Met Quoxal")
+    vault.memory.remember("Met Quoxal")
+    assert held(vault) == ["Met Quoxal"]
+
+
 def test_every_write_records_the_time_so_a_store_without_its_key_wakes_unexpired(world, machine):
     vault = machine.open()
     world.advance("170d")
