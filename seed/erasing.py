@@ -36,12 +36,15 @@ def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
     entry, parcel = host.outbox.entry(seed_id), None
     with suppress(Corrupt, Invalid, OSError):
         parcel = entry.read()
+    # The erasure is queued first, or a kill could leave a seed listed that exists nowhere.
+    is_queued = courier.queue(host, [(seed_id, fact)])
     with suppress(OSError):  # the nodes must be told even if the disk is read-only
-        entry.remove()  # first, since on a full disk this makes the room
+        entry.remove()  # on a full disk this makes the room
+    is_queued = is_queued or courier.queue(host, [(seed_id, fact)])
     if parcel:  # or the catalogue, which may not list it yet, could not say that it is gone
         delivery.list_seed(host, entry, parcel)
     host.note(_NOT_FINAL + seed_id.hex(), 1)
-    if courier.queue(host, [(seed_id, fact)]):
+    if is_queued:
         clear(host, seed_id, "erased")
     certificate = courier.send(host, seed_id, fact, Certificate)
     clear(host, seed_id, "erased")

@@ -3,9 +3,11 @@
 import pytest
 
 from seed import Erased, Invalid, Unavailable
+from seed.catalogue import Catalogue
 from seed.memory.store import Store
 from tests.circles import people
 from tests.memory.evidence import readable, store_key, texts
+from tests.memory.spiking import spike
 from tests.protocol.kit import heal, offline
 
 
@@ -24,6 +26,20 @@ def test_live_memory_and_its_checkpoints_go_for_every_process(world, enrolled):
         other.memory.remember("An agent that has not noticed")
     other.memory.start()
     assert texts(other.memory.items()) == []
+
+
+def test_one_that_is_interrupted_leaves_no_seed_that_exists_nowhere(enrolled, monkeypatch):
+    vault, phrase, _ = enrolled
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Catalogue, "queue", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            vault.erase_all(phrase)
+    spike(vault)  # whose holds would wait for such a seed for ever
+    assert vault.sync() == 0
 
 
 def test_a_wrong_phrase_erases_nothing(world, enrolled):
