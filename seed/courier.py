@@ -90,7 +90,9 @@ class Dispatch:
 
     def __init__(self, host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> None:
         self._host, self._seed_id, self._fact = host, seed_id, fact
-        self._was_here = host.outbox.entry(seed_id).folder.exists()
+        # A spike holds every draft. One that has become a fallback since is no seed to wait for.
+        entry = host.outbox.entry(seed_id)
+        self._was_here = entry.draft.exists() or entry.exists()
         is_erasure = fact.kind == KIND_ERASURE
         if is_erasure:
             rosters = [signing.parse(Erasure, fact.signed.body).roster]

@@ -12,6 +12,8 @@ from conformance.simulation.world import World
 from seed import Dormant, Unavailable, frozen
 from seed.catalogue import Catalogue
 from seed.memory import database, state
+from seed.outbox import Entry
+from seed.spike import protect
 from seedwire import files
 from seedwire.v1.seed_pb2 import Deed
 from tests.circles import people
@@ -138,6 +140,21 @@ def test_a_first_saying_on_a_read_only_disk_fails_with_the_cause(world):
             vault.memory.remember("Met Quoxal")
     vault.memory.remember("Met Quoxal")
     assert held(vault) == ["Met Quoxal"]
+
+
+def test_holds_that_a_spike_made_for_a_fallback_under_way_do_not_wait(world, machine, monkeypatch):
+    vault, commit = machine.open(), Entry.commit
+
+    def commit_after_holds(entry, *arguments, **options):
+        protect(vault._host)  # as another worker's sync does, to finish a spike that was killed
+        commit(entry, *arguments, **options)
+
+    world.advance("1d")
+    monkeypatch.setattr(Entry, "commit", commit_after_holds)
+    vault.memory.items()
+    monkeypatch.undo()
+    assert vault._host.catalogue.queued()
+    assert vault.sync() == 0
 
 
 def test_every_write_records_the_time_so_a_store_without_its_key_wakes_unexpired(world, machine):
