@@ -312,7 +312,10 @@ class History:
         listed = self.step(self.call("list")).result
         require_none(oracle.wakeable - listed.keys(), "the host does not list a seed")
         require("dark" not in listed.values(), "the host lists a seed that stays dark")
-        for seed_id in sorted(oracle.look.dormant & oracle.wakeable):
-            wake = self.step(Call("wake_memory", (seed_id,)))
-            require(wake.ok, f"dormant memory does not wake: {wake.error}")
+        for _ in range(2):  # a process whose spike met a read-only disk goes dark at its next call
+            for seed_id in sorted(oracle.look.dormant & oracle.wakeable):
+                wake = self.step(Call("wake_memory", (seed_id,)))
+                require(wake.ok, f"dormant memory does not wake: {wake.error}")
+            if oracle.look.dormant:
+                self.step(self.call("sync"))
         require_none(oracle.kept - oracle.look.live.keys(), "acknowledged, and not back")
