@@ -56,7 +56,10 @@ def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
         # A guard may make only so many statements, and a noisy detector must not use them up.
         seeds = [seed_id for seed_id in seeds if not _is_protected(host, seed_id)]
     host.catalogue.set(_UNFINISHED, uncovered)
-    hold_and_revoke(host, seeds)
+    if seeds:
+        hold_and_revoke(host, seeds)
+    else:  # a seed whose erasure still waits here is not held, so that erasure must go out now
+        courier.flush(host)
     if is_durable:
         settle(host)
     for entry in host.outbox.entries():

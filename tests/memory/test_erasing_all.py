@@ -5,6 +5,8 @@ import pytest
 from seed import Erased, Invalid, Unavailable
 from seed.catalogue import Catalogue
 from seed.memory.store import Store
+from seedwire import rpc
+from seedwire.v1.node_pb2 import STANDING_ERASED, StatusRequest
 from tests.circles import people
 from tests.memory.evidence import readable, store_key, texts
 from tests.memory.spiking import spike
@@ -40,6 +42,21 @@ def test_one_that_is_interrupted_leaves_no_seed_that_exists_nowhere(enrolled, mo
             vault.erase_all(phrase)
     spike(vault)  # whose holds would wait for such a seed for ever
     assert vault.sync() == 0
+
+
+@pytest.mark.filterwarnings("ignore:not yet effective")
+def test_a_spike_sends_an_erasure_that_waits_since_it_holds_no_such_seed(world):
+    vault, phrase = world.enrol()
+    seed_id = vault.seal(b"notes").id
+    offline(world)
+    assert not vault.erase(seed_id, phrase).effective
+    heal(world)
+    spike(vault)
+    views = [
+        node.handle(rpc.STATUS, StatusRequest(seed_id=bytes.fromhex(seed_id)))
+        for node in world.nodes.values()
+    ]
+    assert {view.standing for view in views} == {STANDING_ERASED}
 
 
 def test_a_wrong_phrase_erases_nothing(world, enrolled):
