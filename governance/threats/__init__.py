@@ -3,7 +3,7 @@
 import functools
 import json
 import tomllib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
@@ -83,6 +83,12 @@ def failure_modes() -> tuple[FailureMode, ...]:
 
 
 def digest(attackers: tuple[Attacker, ...]) -> bytes:
-    """Of what a matrix says. A comment or a line ending in its file changes nothing."""
-    said = json.dumps([asdict(each) for each in attackers], sort_keys=True, separators=(",", ":"))
-    return signing.sha256(signing.frame(b"deepseed/threat-matrix.v1", said.encode()))
+    """The digest of what a matrix says, which is what the council signs.
+
+    It leaves out the tests that the matrix names, so that moving one voids no sign-off.
+    """
+    claims = [
+        [each.name, [(column, text) for column, text, _ in each.rows()]] for each in attackers
+    ]
+    said = json.dumps(claims, separators=(",", ":"))
+    return signing.sha256(signing.frame(b"deepseed/threat-matrix.v2", said.encode()))

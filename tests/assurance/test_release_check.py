@@ -70,6 +70,17 @@ def test_a_sign_off_does_not_outlast_a_change_to_the_matrix(desk, monkeypatch):
     assert "signs another matrix" in text(*check(desk, given)).err
 
 
+def test_the_digest_covers_what_a_control_says_and_not_where_its_test_is():
+    first, *rest = threats.matrix()
+
+    def digest_with(**change):
+        controls = replace(first.controls[0], **change), *first.controls[1:]
+        return threats.digest((replace(first, controls=controls), *rest))
+
+    assert digest_with(test="tests/elsewhere.py::test_it") == MATRIX
+    assert digest_with(says="Nothing stops them.") != MATRIX
+
+
 def test_a_signature_for_another_network_purpose_or_key_is_corrupt(desk, tmp_path_factory):
     others, key = sign(desk, "sc", "pc"), desk.world.council["cc"].signing
     stranger = desk.world.motions.new_member("stranger", "cc").signing
