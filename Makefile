@@ -13,7 +13,7 @@ protoc = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=
 	proto/seedwire/v1/*.proto
 
 # Each starts dozens of nodes, which would starve any test that ran beside it.
-ANNEX := tests/annex/test_whole_suite.py tests/scale/test_conformance.py
+ANNEX := tests/conformance/annex/test_whole_suite.py tests/shardnode/scale/test_conformance.py
 
 .PHONY: demo test annex lint proto bench pins setup
 

@@ -15,18 +15,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conformance import founding
-from governance import network_file
-from governance.nodes import Nodes
-from governance.tools.keys import MemberKey
-from seedwire import documents, files, rpc
-from seedwire.channels import Channels
+from governance.client import network_file
+from governance.client.nodes import Nodes
+from governance.members.keys import MemberKey
+from seedwire import documents, files
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import MAX_NODES
+from seedwire.net import rpc
+from seedwire.net.channels import Channels
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.node_pb2 import ReportRequest
 from seedwire.v1.programme_pb2 import Programme
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 NODE_COMMAND = (sys.executable, "-P", "-m", "seedwire.cli", "node", "run")
 

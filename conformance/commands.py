@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from conformance.cluster import Cluster
-from governance import network_file
-from governance.tools import programme_file
-from governance.tools.programme_file import ProgrammeOption
+from governance.client import network_file
+from governance.members import programme_file
+from governance.members.programme_file import ProgrammeOption
 from seedwire.cli.output import Report, say, table
 from seedwire.errors import DeepSeedError, Invalid
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from conformance.sandbox import Sandbox
-from governance import network_file
-from governance.rules import evidence
-from governance.rules.receipts import Tally
+from governance.client import network_file
+from governance.rules.seeds import evidence
+from governance.rules.seeds.receipts import Tally
 from seed import Certificate, Erased, Refused, Vault, Woken
 from seedwire import documents
 from seedwire.errors import Corrupt, Unavailable

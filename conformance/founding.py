@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from governance.rules import approvals
-from governance.tools import founding
-from governance.tools.keys import MemberKey
+from governance.members import founding
+from governance.members.keys import MemberKey
+from governance.rules.network import approvals
 from seedwire.v1.charter_pb2 import Node
 from seedwire.v1.files_pb2 import NetworkFile
 from seedwire.v1.programme_pb2 import Programme
-from shardnode.identity import Identity
+from shardnode.storage.identity import Identity
 
 
 def new_council() -> dict[str, MemberKey]:

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable
 
-from governance.rules.legibility import SLOTS, Arrival
+from governance.rules.collective.legibility import SLOTS, Arrival
 from seedwire.v1.programme_pb2 import Cohort
 
 COHORTS = [Cohort(name=f"cohort{number}") for number in range(1, 6)]

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Self
 
 from conformance.cluster import Cluster, NodeInfo
-from governance.nodes import Nodes
-from governance.rules import parameters
-from governance.tools import seat
-from governance.tools.keys import MemberKey
+from governance.client.nodes import Nodes
+from governance.members.keys import MemberKey
+from governance.members.member import MemberSession, cast
+from governance.rules.network import parameters
 from seedwire import documents, durations
-from seedwire.channels import Channels
 from seedwire.clock import SystemClock
 from seedwire.durations import Duration
 from seedwire.errors import Invalid
+from seedwire.net.channels import Channels
 from seedwire.v1.files_pb2 import MemberKeyFile
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, Verdict
 
@@ -85,9 +85,9 @@ class Sandbox:
         waiting = None
         for role in roles:
             key = MemberKey.unlock(documents.read(cluster.key_file(role), MemberKeyFile), str)
-            member = seat.Seat(key, nodes, SystemClock())
+            member = MemberSession(key, nodes, SystemClock())
             waiting = waiting or member.find(request_id)
-            seat.cast(nodes, member.sign(waiting, verdict))
+            cast(nodes, member.sign(waiting, verdict))
 
     def stop(self, *names: str) -> None:
         self._parts[0].stop(*names)

@@ -15,10 +15,10 @@ from psycopg.conninfo import make_conninfo
 
 from seedwire.cli import main
 from seedwire.durations import MINUTE, SECOND
-from shardnode import config
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
+from shardnode.process import config
 from shardnode.scale.settings import Shared
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 COMMAND = (sys.executable, "-P", "-m", "conformance.scaled")
 

@@ -18,5 +18,5 @@ trap 'exit 130' INT TERM
     --constraint "$checkout/constraints.txt" "$checkout${2:+[$2]}"
 rm -r "$target"/lib/python*/site-packages/seed "$target"/lib/python*/site-packages/conformance
 # This compiles what a node imports, which it cannot do for itself in a read-only folder.
-"$target/bin/python" -I -c 'import seedwire.cli.main, shardnode.commands, shardnode.service, shardnode.metrics'
+"$target/bin/python" -I -c 'import seedwire.cli.main, shardnode.commands.node, shardnode.process.service, shardnode.process.metrics'
 trap - EXIT

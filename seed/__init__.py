@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from seed.background import BackgroundSync
-from seed.posture import Posture
+from seed.harm.posture import Posture
 from seed.results import (
     Appointed,
     Certificate,

@@ -8,39 +8,34 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
-from seed import (
-    appointing,
-    card,
-    checking_in,
-    contributing,
-    courier,
-    enrolment,
-    erasing,
+from seed import collective
+from seed.circles import appoint
+from seed.custody import (
+    enrol,
+    erase,
     events,
-    finding,
-    host,
-    inputs,
     listing,
     notices,
-    owning,
-    posture,
-    proving,
-    renewing,
-    requesting,
-    sealing,
-    signals,
-    source,
+    owner,
+    prove,
+    renew,
+    request,
+    seal,
     status,
-    syncing,
-    tending,
-    unfinished,
-    waking,
+    sync,
+    wake,
 )
-from seed import phrase as phrases
-from seed.draft import Terms
-from seed.finding import GAP
-from seed.keyring import Root
-from seed.posture import Posture
+from seed.custody.draft import Terms
+from seed.files import inputs, removal
+from seed.harm import posture, signals
+from seed.harm.posture import Posture
+from seed.holders import check_in, search, sending
+from seed.holders.search import GAP
+from seed.home import host, unfinished
+from seed.keys import phrase as phrases
+from seed.keys import recovery_card as card
+from seed.keys.keyring import Root
+from seed.memory_link import link
 from seed.results import (
     Appointed,
     Certificate,
@@ -57,11 +52,11 @@ from seed.results import (
     Woken,
 )
 from seedwire import documents, durations, files
-from seedwire.channels import Channels
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
 from seedwire.errors import Invalid, Unavailable, disk_errors
-from seedwire.rpc import Transport
+from seedwire.net.channels import Channels
+from seedwire.net.rpc import Transport
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.files_pb2 import InvitationFile
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
@@ -89,7 +84,7 @@ class Vault:
         self, home: Place, *, clock: Clock | None = None, transport: Transport | None = None
     ) -> None:
         self._host = host.Host(Path(home), clock or HostClock(), transport or Channels())
-        self._tender = tending.Tender(self._host)
+        self._link = link.MemoryLink(self._host)
         if not self._host.time.is_kept:
             signals.migrate(self._host)
         unfinished.clear(self._host, wait=False)
@@ -97,7 +92,7 @@ class Vault:
     @property
     def memory(self) -> "Memory":
         """The participant's live memory."""
-        return self._tender.memory
+        return self._link.memory
 
     @classmethod
     @disk_errors()
@@ -110,7 +105,7 @@ class Vault:
         instruction to Rest: memory that goes dark is kept until it is woken, and a Harm Spike keeps
         the other seeds too. False refuses it.
         """
-        view, admission = enrolment.read_network(Path(network))
+        view, admission = enrol.read_network(Path(network))
         phrase = phrases.generate()
         root = Root(phrase, view.id)
         keyring = root.keyring(0, contact_note=contact_note, rest_on_spike=rest_on_spike)
@@ -138,14 +133,14 @@ class Vault:
         phrases.entropy(phrase)  # a slip in it should not wait for the network
         channels = Channels()
         if network is not None:
-            view, admission = enrolment.read_network(Path(network))
+            view, admission = enrol.read_network(Path(network))
         elif recovery_card is not None:
             view, admission = card.locate(recovery_card, channels), b""
         else:
             raise Invalid("restoring needs the network file or the recovery card")
         host.check_unused(Path(home))
         root = Root(phrase, view.id)
-        past = enrolment.look_back(Path(home), root, view, gap, channels)
+        past = enrol.look_back(Path(home), root, view, gap, channels)
         note = past.contact_note if contact_note is None else contact_note
         if rest_on_spike is None:
             rest_on_spike = card.rests(recovery_card or "")
@@ -158,9 +153,9 @@ class Vault:
     def attach(cls, home: Place, keyring: Place) -> Self:
         """Host a participant who enrolled elsewhere, from the file that `export_keyring` wrote."""
         channels = Channels()
-        enrolment.attach(Path(home), Path(keyring), channels)
+        enrol.attach(Path(home), Path(keyring), channels)
         vault = cls(home, transport=channels)
-        vault._tender.settle()
+        vault._link.settle()
         return vault
 
     def recovery_card(self, phrase: str) -> str:
@@ -171,12 +166,12 @@ class Vault:
 
     @disk_errors()
     def export_keyring(self, path: Place) -> None:
-        documents.write(Path(path), enrolment.export(self._host))
+        documents.write(Path(path), enrol.export(self._host))
 
     @disk_errors()
     def update_network(self, network: Place) -> None:
         """Take newer addresses, and the admission token, from a network file."""
-        view, admission = enrolment.read_network(Path(network))
+        view, admission = enrol.read_network(Path(network))
         if view.id != self._host.network.id:
             raise Invalid("that file describes another network")
         self._host.reload()
@@ -185,7 +180,7 @@ class Vault:
         self._host.nodes.learn(view.directory)
         self._host.save_network()
         self._host.time.check_again_in(0)
-        self._tender.settle()
+        self._link.settle()
 
     @disk_errors()
     def seal(
@@ -217,7 +212,7 @@ class Vault:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
         standing = self._host.keyring.rests and retention is None and not rest
         terms = Terms(given.content, label, _millis(retention), _millis(time_lock), rest, standing)
-        seed_id, state = sealing.seal(self._host, given.read(progress), terms, progress=progress)
+        seed_id, state = seal.seal(self._host, given.read(progress), terms, progress=progress)
         expires_at = status.expiry(self._host, terms.lifetime(self._host.network.parameters))
         sealed = Sealed(seed_id.hex(), state, expires_at=expires_at)
         if on_sealed:
@@ -228,29 +223,29 @@ class Vault:
             warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
             return sealed
         kept = given.source.remove()
-        for message in source.explain(kept):
+        for message in removal.explain(kept):
             warnings.warn(message, stacklevel=3)
         return replace(sealed, removed=not kept)
 
     @disk_errors()
     def sync(self, *, progress: Progress | None = None) -> int:
         """Deliver the outbox. Returns how many seeds and statements still wait."""
-        self._tender.settle()  # first, since going dark must not wait for the network
+        self._link.settle()  # first, since going dark must not wait for the network
         with suppress(Unavailable, OSError):  # on a full disk, delivery makes the room for it
             self._host.catalogue.mend()
         self._host.reload()
         was_doubted = self._host.time.read().doubted
-        reachable = checking_in.check_in(self._host)
-        renewing.ask_if_unanswered(self._host)
-        syncing.deliver(self._host, progress, reachable=reachable)
-        self._tender.settle()
-        self._tender.tend(now=was_doubted and reachable)  # the store must learn the true time too
-        return syncing.pending(self._host)
+        reachable = check_in.check_in(self._host)
+        renew.ask_if_unanswered(self._host)
+        sync.empty_outbox(self._host, progress, reachable=reachable)
+        self._link.settle()
+        self._link.tend(now=was_doubted and reachable)  # the store must learn the true time too
+        return sync.pending(self._host)
 
     @disk_errors()
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
-        renewing.ask_if_unanswered(self._host)
+        renew.ask_if_unanswered(self._host)
         return listing.list_seeds(self._host, self._root(phrase), gap)
 
     @disk_errors()
@@ -275,7 +270,7 @@ class Vault:
             warnings.warn("that would be a Harm Spike, but signals are only observed", stacklevel=3)
             return Signal(False)
         if is_spike:
-            self._tender.harm_spike()
+            self._link.harm_spike()
         return Signal(is_spike)
 
     @disk_errors()
@@ -286,8 +281,8 @@ class Vault:
     @disk_errors()
     def posture(self) -> Posture:
         """Whether the agent should slow down, ask again for consent, or offer to seal."""
-        renewing.ask_if_unanswered(self._host)
-        return posture.current(self._host, live=self._tender.is_live())
+        renew.ask_if_unanswered(self._host)
+        return posture.current(self._host, live=self._link.is_live())
 
     @disk_errors()
     def hold(self, seed_id: str) -> Outcome:
@@ -301,15 +296,15 @@ class Vault:
 
     def _guard(self, kind: type[Hold] | type[Revocation], typed: str) -> Outcome:
         seed_id = self._resolve(typed)
-        return courier.send(
-            self._host, seed_id, courier.from_guard(self._host, kind, seed_id), Outcome
+        return sending.send(
+            self._host, seed_id, sending.from_guard(self._host, kind, seed_id), Outcome
         )
 
     @disk_errors()
     def request_wake(self, seed_id: str, phrase: str, *, kin: bool = False) -> WakeRequest:
         """Start the time-lock. The request's id and words go to the council, or to the `kin`."""
         root = self._host.root(phrase)
-        return requesting.request(self._host, self._resolve(seed_id, root), root, kin=kin)
+        return request.request(self._host, self._resolve(seed_id, root), root, kin=kin)
 
     @overload
     def wake(
@@ -348,10 +343,10 @@ class Vault:
         """
         if into is not None:
             files.check_free(Path(into))
-        authority = waking.authority(self._host, phrase, ticket)
+        authority = wake.authority(self._host, phrase, ticket)
         known = self._resolve(seed_id, authority if isinstance(authority, Root) else None)
         accepts = (CONTENT_BYTES,) if into is None else (CONTENT_BYTES, CONTENT_FOLDER)
-        with waking.opening(self._host, known, authority, accepts) as opened:
+        with wake.opening(self._host, known, authority, accepts) as opened:
             if into is None:
                 return b"".join(opened.blocks(progress))
             opened.publish(Path(into), progress)
@@ -360,49 +355,49 @@ class Vault:
     @disk_errors()
     def invite(self, seed_id: str) -> str:
         """On a host: the invitation to send to the participant, who answers it with `consent`."""
-        return documents.dumps(requesting.invite(self._host, self._resolve(seed_id)))
+        return documents.dumps(request.invite(self._host, self._resolve(seed_id)))
 
     @disk_errors()
     def consent(self, invitation: str, phrase: str) -> str:
         """On the participant's device: a ticket with which the inviting host can `wake` the seed."""
         document = documents.loads(invitation, InvitationFile, "the invitation")
-        return documents.dumps(requesting.ticket(self._host, document, self._host.root(phrase)))
+        return documents.dumps(request.ticket(self._host, document, self._host.root(phrase)))
 
     @disk_errors()
     def erase(self, seed_id: str, phrase: str) -> Certificate:
         """Destroy the seed for good. It needs no one's approval, and cannot be undone."""
         root = self._host.root(phrase)
-        with self._tender.erasing():
-            return erasing.erase(self._host, self._resolve(seed_id, root), root)
+        with self._link.erasing():
+            return erase.erase(self._host, self._resolve(seed_id, root), root)
 
     @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
         """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs."""
-        return self._tender.erase_all(self._host.root(phrase), gap)
+        return self._link.erase_all(self._host.root(phrase), gap)
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
         """Start the retention again, and end any Rest. A short `retention` composts it sooner."""
         root = self._host.root(phrase)
         known = self._resolve(seed_id, root)
-        return renewing.renew(self._host, known, root, _millis(retention), rest=False)
+        return renew.renew(self._host, known, root, _millis(retention), rest=False)
 
     @disk_errors()
     def rest(self, seed_id: str, phrase: str) -> Outcome:
         """Keep the seed from expiring, until it is renewed."""
         root = self._host.root(phrase)
-        return renewing.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
+        return renew.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
 
     @disk_errors()
     def set_standing_rest(self, rests: bool, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Give or refuse the standing instruction to Rest, for later seeds and for older ones."""
-        with self._tender.changing_keyring():
-            return renewing.set_standing(self._host, self._host.root(phrase), gap, rests=rests)
+        with self._link.changing_keyring():
+            return renew.set_standing(self._host, self._host.root(phrase), gap, rests=rests)
 
     @disk_errors()
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
         """Have the holders prove that they keep the seed. A verifier chooses the `nonce`."""
-        return proving.prove(self._host, self._resolve(seed_id), nonce)
+        return prove.prove(self._host, self._resolve(seed_id), nonce)
 
     @disk_errors()
     def prove_event(
@@ -418,15 +413,15 @@ class Vault:
     @disk_errors()
     def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
-        with self._tender.changing_keyring():
-            return owning.retire_guards(self._host, self._host.root(phrase), gap)
+        with self._link.changing_keyring():
+            return owner.retire_guards(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:
         """Name kin, by their public files. `threshold` of them can stand in for the council."""
         paths = [Path(each) for each in people]
-        with self._tender.changing_keyring():
-            return appointing.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
+        with self._link.changing_keyring():
+            return appoint.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
 
     @disk_errors()
     def appoint_heirs(
@@ -441,63 +436,63 @@ class Vault:
         """Name heirs, and write the `card` for them. After `inactivity` they can stand in for you."""
         root, paths = self._host.root(phrase), [Path(each) for each in people]
         silence = durations.parse(inactivity)
-        with self._tender.changing_keyring():
-            return appointing.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
+        with self._link.changing_keyring():
+            return appoint.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
 
     @disk_errors()
     def revoke_kin(self) -> _Outcomes:
-        with self._tender.changing_keyring():
-            return appointing.dismiss(self._host, CIRCLE_KIN)
+        with self._link.changing_keyring():
+            return appoint.dismiss(self._host, CIRCLE_KIN)
 
     @disk_errors()
     def revoke_heirs(self) -> _Outcomes:
-        with self._tender.changing_keyring():
-            return appointing.dismiss(self._host, CIRCLE_HEIRS)
+        with self._link.changing_keyring():
+            return appoint.dismiss(self._host, CIRCLE_HEIRS)
 
     @disk_errors()
     def present(self) -> _Outcomes:
         """A sign of life, which stops a succession. Call it only when the person asks you to."""
-        return appointing.present(self._host)
+        return appoint.present(self._host)
 
     @disk_errors()
     def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Drop every link to kin, heirs and other hosts."""
-        with self._tender.changing_keyring():
-            return appointing.dissociate(self._host, self._host.root(phrase), gap)
+        with self._link.changing_keyring():
+            return appoint.dissociate(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def cohort_id(self) -> str:
         """What a cohort's sponsor needs, to make this participant a pass."""
-        return contributing.member_key(self._host).public.hex()
+        return collective.member_key(self._host).public.hex()
 
     @disk_errors()
     def join_cohort(self, pass_file: Place) -> str:
         """Returns the cohort's name."""
-        return contributing.join(self._host, Path(pass_file))
+        return collective.join(self._host, Path(pass_file))
 
     @disk_errors()
     def fetch_anchors(self) -> int:
         """Fetch this epoch's anchors ahead of any contribution. Returns the epoch's number."""
-        return contributing.fetch_anchors(self._host)
+        return collective.fetch_anchors(self._host)
 
     @disk_errors()
     def consent_to_contribute(self, topic: str) -> str:
         """Log that the person has just agreed, and return the token. A model must never call it."""
-        return contributing.give_consent(self._host, topic)
+        return collective.give_consent(self._host, topic)
 
     @disk_errors()
-    def contribute(self, topic: str, value: contributing.Value, *, consent: str) -> Contribution:
+    def contribute(self, topic: str, value: collective.Value, *, consent: str) -> Contribution:
         """Send a category or some numbers, in place of any earlier ones of this epoch."""
-        return contributing.contribute(self._host, topic, value, consent)
+        return collective.contribute(self._host, topic, value, consent)
 
     @disk_errors()
     def withdraw_contribution(self, topic: str) -> None:
         """Raises Refused once the epoch has closed."""
-        contributing.withdraw(self._host, topic)
+        collective.withdraw(self._host, topic)
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""
-        self._tender.close()
+        self._link.close()
         self._host.nodes.transport.close()
 
     def __enter__(self) -> Self:
@@ -510,7 +505,7 @@ class Vault:
         return None if phrase is None else self._host.root(phrase)
 
     def _resolve(self, typed: str, root: Root | None = None) -> bytes:
-        return finding.resolve(self._host, typed, root)
+        return search.resolve(self._host, typed, root)
 
 
 def _millis(duration: Duration | None) -> int | None:

@@ -8,14 +8,14 @@ import warnings
 from collections import OrderedDict
 from pathlib import Path
 
-from seed import host
+from seed.home import host
 from seed.results import Certificate
 from seed.vault import Place, Vault
 from seedwire import files, forking
-from seedwire.channels import Channels
 from seedwire.clock import Clock, HostClock
 from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
-from seedwire.rpc import Transport
+from seedwire.net.channels import Channels
+from seedwire.net.rpc import Transport
 
 _LONGEST_ID = 1024
 
@@ -109,7 +109,7 @@ class Vaults:
         with forking.guarded(), self._lock:
             vault = self._open.pop(home, None)
         if vault:
-            vault._tender.close()  # a caller that still holds it just opens the store again
+            vault._link.close()  # a caller that still holds it just opens the store again
 
     @disk_errors()
     def erase(self, participant: str, phrase: str) -> list[Certificate]:
@@ -138,12 +138,12 @@ class Vaults:
     def _sync(self, home: Path) -> int:
         vault = self._vault(home)
         try:
-            vault._tender.settle()
-            if not vault._tender.has_work():
-                vault._tender.tend()
-            return vault.sync() if vault._tender.has_work() else 0
+            vault._link.settle()
+            if not vault._link.has_work():
+                vault._link.tend()
+            return vault.sync() if vault._link.has_work() else 0
         finally:
-            vault._tender.close()
+            vault._link.close()
 
     def close(self) -> None:
         for home in list(self._open):

@@ -7,34 +7,35 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from governance.rules.network import Network
-from seedwire import rpc
+from governance.rules.network.directory import Network
 from seedwire.clock import Clock
 from seedwire.errors import DeepSeedError, Refused, Unavailable
-from seedwire.rpc import Method, Q, R, Transport
+from seedwire.net import rpc
+from seedwire.net.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import DescribeRequest, DescribeResponse, ReportRequest, ReportResponse
-from shardnode import rebuild, successor, upkeep
-from shardnode.audit.counter import Counter
 from shardnode.audit.publisher import Publisher
+from shardnode.audit.queries import AuditQueries
 from shardnode.audit.witness import Witness
-from shardnode.chamber import Chamber, verify_inquiry
 from shardnode.collector.role import Collector
-from shardnode.core import Core
-from shardnode.council import duties, ratifier, sentinel
-from shardnode.council.clerk import Clerk
-from shardnode.database import Database
-from shardnode.dealer import Dealer
-from shardnode.desk import Desk
-from shardnode.disk import Disk
-from shardnode.gossip import Gossip
-from shardnode.intake import Intake
-from shardnode.mover import Mover
-from shardnode.reasons import Reasons
-from shardnode.release import Release
-from shardnode.scrub import Scrub
-from shardnode.space import Quota, Reserve
-from shardnode.watch import Watch
+from shardnode.council import amendments, emergencies, sentinel
+from shardnode.council.motions import MotionCalls
+from shardnode.custody import upkeep
+from shardnode.custody.deposit import Deposits
+from shardnode.custody.queries import SeedQueries
+from shardnode.custody.release import Release
+from shardnode.custody.votes import WakeVotes, verify_inquiry
+from shardnode.peers.gossip import Gossip
+from shardnode.peers.monitor import Monitor
+from shardnode.repair import rebuild, receiver
+from shardnode.repair.dealer import Dealer
+from shardnode.repair.policy import MovePolicy
+from shardnode.repair.scheduler import MoveScheduler
+from shardnode.repair.scrub import Scrub
+from shardnode.state.core import Core
+from shardnode.storage.database import Database
+from shardnode.storage.disk import Disk
+from shardnode.storage.space import Quota, Reserve
 
 
 class Node:
@@ -50,42 +51,46 @@ class Node:
         self.core = core = Core(
             disk, clock, _ShortCut(self, transport), network, quota or Quota(), database
         )
-        reasons = Reasons(core)
-        desk, chamber, clerk = Desk(core), Chamber(core), Clerk(core)
-        self.gossip, self.mover, self.scrub = Gossip(core), Mover(core, reasons), Scrub(core)
-        self._intake, self._release = Intake(core), Release(core)
-        self._dealer, self._watch = Dealer(core, reasons), Watch(core)
+        policy = MovePolicy(core)
+        seeds, votes, motions = SeedQueries(core), WakeVotes(core), MotionCalls(core)
+        self.gossip, self.scheduler, self.scrub = (
+            Gossip(core),
+            MoveScheduler(core, policy),
+            Scrub(core),
+        )
+        self._deposits, self._release = Deposits(core), Release(core)
+        self._dealer, self._monitor = Dealer(core, policy), Monitor(core)
         witness = Witness(core)
-        self.publisher, counter = Publisher(core, witness), Counter(core, witness)
+        self.publisher, audits = Publisher(core, witness), AuditQueries(core, witness)
         self.collector = Collector(core)
         self.public: dict[Method[Any, Any], Callable[[Any], Any]] = {
             **self.collector.methods,
             rpc.DESCRIBE: self._describe,
             rpc.REPORT: self._report,
-            rpc.DEPOSIT: self._intake.deposit,
-            rpc.FIND: desk.find,
-            rpc.STATUS: desk.status,
-            rpc.SUBMIT: desk.submit,
-            rpc.PROVE: desk.prove,
-            rpc.PENDING: chamber.pending,
-            rpc.CAST: chamber.cast,
-            rpc.TABLE: clerk.table,
-            rpc.AGENDA: clerk.agenda,
+            rpc.DEPOSIT: self._deposits.deposit,
+            rpc.FIND: seeds.find,
+            rpc.STATUS: seeds.status,
+            rpc.SUBMIT: seeds.submit,
+            rpc.PROVE: seeds.prove,
+            rpc.PENDING: votes.pending,
+            rpc.CAST: votes.cast,
+            rpc.TABLE: motions.table,
+            rpc.AGENDA: motions.agenda,
             rpc.RELEASE: self._release.release,
             rpc.FETCH: self._release.fetch,
-            rpc.AUDIT: counter.audit,
-            rpc.STUBS: counter.stubs,
-            rpc.INCLUSION: counter.inclusion,
-            rpc.CONFIDENCES: counter.confidences,
+            rpc.AUDIT: audits.audit,
+            rpc.STUBS: audits.stubs,
+            rpc.INCLUSION: audits.inclusion,
+            rpc.CONFIDENCES: audits.confidences,
         }
         self.for_peers: dict[Method[Any, Any], Callable[[str, Any], Any]] = {
             rpc.HEARTBEAT: self.gossip.heartbeat,
             rpc.DEAL: self._dealer.deal,
             rpc.HANDOVER: self._dealer.handover,
-            rpc.INSTALL: partial(successor.install, core),
+            rpc.INSTALL: partial(receiver.install, core),
             rpc.PIECES: lambda _, request: rebuild.serve_pieces(core, request),
             rpc.COSIGN: witness.cosign,
-            rpc.CONSISTENCY: counter.consistency,
+            rpc.CONSISTENCY: audits.consistency,
         }
 
     def handle(self, method: Method[Q, R], request: Q, peer: str | None = None) -> R:
@@ -104,11 +109,11 @@ class Node:
 
     def tick(self) -> None:
         """The quick work that is due every heartbeat. It calls no peer."""
-        self._intake.drop_abandoned()
+        self._deposits.drop_abandoned()
         self._release.drop_idle_grants()
         self._dealer.drop_stale()
-        self._watch.step()
-        for step in (sentinel.step, duties.step, ratifier.step):
+        self._monitor.step()
+        for step in (sentinel.step, emergencies.step, amendments.step):
             with suppress(Unavailable):  # a full disk must not stop the rest
                 step(self.core)
         upkeep.step(self.core)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import seed
-from governance.rules import parameters
+from governance.rules.network import parameters
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

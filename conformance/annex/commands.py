@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from conformance.annex.report import MODES, TESTS, TestResult
+from governance.rules.assurance.suite_report import MODES, TESTS, TestResult
 from seedwire import files
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid

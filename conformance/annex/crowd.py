@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from conformance.annex.rig import Rig, accepted, wall
-from seedwire import rpc, signing
+from seedwire.crypto import signing
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
 from seedwire.durations import MINUTE, SECOND
 from seedwire.errors import DeepSeedError, Refused, Unavailable
-from seedwire.rpc import Method, Q, R
-from seedwire.secret import Secret
-from seedwire.signing import SigningKey
+from seedwire.net import rpc
+from seedwire.net.rpc import Method, Q, R
 from seedwire.v1 import collective_pb2 as pb
 from seedwire.v1 import programme_pb2 as shapes
 

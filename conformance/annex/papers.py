@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from conformance.annex.rig import Rig, accepted, nonce, wall
-from seedwire import rpc, signing
+from seedwire.crypto import signing
+from seedwire.net import rpc
 from seedwire.v1 import council_pb2 as pb
 
 

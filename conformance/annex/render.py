@@ -9,7 +9,13 @@ from xml.etree import ElementTree
 
 import jinja2
 
-from conformance.annex.report import MODES, TESTS, SuiteReport, TestResult, VectorResult
+from governance.rules.assurance.suite_report import (
+    MODES,
+    TESTS,
+    SuiteReport,
+    TestResult,
+    VectorResult,
+)
 from seedwire.cli.output import inert, table
 
 

@@ -11,15 +11,15 @@ from typing import TypeVar
 
 from conformance.annex.vector import Vector
 from conformance.cluster import Cluster
-from governance.rules.approvals import ROLES
-from governance.tools.keys import MemberKey
-from seedwire import rpc
-from seedwire.channels import Channels, Unreachable
+from governance.members.keys import MemberKey
+from governance.rules.network.approvals import ROLES
 from seedwire.clock import SystemClock
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
 from seedwire.errors import DeepSeedError, Unavailable
-from seedwire.rpc import Method, Q, R
-from seedwire.secret import Secret
-from seedwire.signing import SigningKey
+from seedwire.net import rpc
+from seedwire.net.channels import Channels, Unreachable
+from seedwire.net.rpc import Method, Q, R
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import ReportRequest, ReportResponse
 from seedwire.v1.signed_pb2 import Signed

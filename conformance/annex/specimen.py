@@ -11,24 +11,26 @@ from google.protobuf.message import Message
 
 from conformance.annex.rig import Line, Rig, accepted, nonce, wall
 from conformance.annex.vector import Seen
-from governance.rules import deed, generations, statements, wake
-from governance.rules.receipts import Tally
+from governance.rules.seeds import deed, generations, statements, wake
+from governance.rules.seeds.receipts import Tally
 from seed import Vault
-from seed.keyring import Root
-from seedwire import boxes, durations, rpc, sharing, signing
-from seedwire.boxes import BoxKey
+from seed.keys.keyring import Root
+from seedwire import durations
 from seedwire.clock import Clock
+from seedwire.crypto import boxes, sharing, signing
+from seedwire.crypto.boxes import BoxKey
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.sharing import Share
+from seedwire.crypto.signing import SigningKey
 from seedwire.durations import DAY
 from seedwire.errors import Corrupt, DeepSeedError, Refused
-from seedwire.secret import Secret
-from seedwire.sharing import Share
-from seedwire.signing import SigningKey
+from seedwire.net import rpc
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import wake_pb2
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Erasure
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 CLASS_H = ("cc", "sc", "pc")
 

@@ -12,7 +12,6 @@ from importlib import metadata
 from pathlib import Path
 
 from conformance.annex import crowd, vector
-from conformance.annex.report import MODES, TESTS, SuiteReport, TestResult, VectorResult
 from conformance.annex.rig import Rig, Trial, new_council, wall
 from conformance.annex.trials import (
     break_glass,
@@ -28,6 +27,13 @@ from conformance.annex.trials import (
 from conformance.annex.trials import metadata as metadata_trial
 from conformance.annex.vector import Vector
 from conformance.cluster import NODE_COMMAND, Cluster
+from governance.rules.assurance.suite_report import (
+    MODES,
+    TESTS,
+    SuiteReport,
+    TestResult,
+    VectorResult,
+)
 from seedwire import durations
 from seedwire.errors import DeepSeedError
 

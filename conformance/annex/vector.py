@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
-from conformance.annex.report import Subject
+from governance.rules.assurance.suite_report import Subject
 
 Seen = dict[str, Any]
 

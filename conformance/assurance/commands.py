@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
-from conformance.annex import report as reports
 from conformance.annex import vector
-from governance import network_file, threats
-from governance.rules import approvals, sign_off
-from governance.rules.network import Network
-from governance.tools import wording
+from governance import threats
+from governance.client import network_file
+from governance.members import wording
+from governance.rules.assurance import sign_off
+from governance.rules.assurance import suite_report as reports
+from governance.rules.network import approvals
+from governance.rules.network.directory import Network
 from seedwire import documents
 from seedwire.cli.output import Report, say
+from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, Invalid, Refused
-from seedwire.signing import Verified
 from seedwire.v1.assurance_pb2 import MatrixApproval, SignOffFile
 
 _NAMED = 4  # tests in one message

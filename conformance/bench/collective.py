@@ -7,14 +7,15 @@ from pathlib import Path
 
 from conformance import founding, populations
 from conformance.simulation.world import Wire, World
-from governance import network_file
-from governance.rules import legibility, parameters, trails
-from governance.tools.keys import MemberKey
+from governance.client import network_file
+from governance.members.keys import MemberKey
+from governance.rules.collective import legibility, trails
+from governance.rules.network import parameters
 from seedwire.durations import DAY
 from seedwire.v1.collective_pb2 import KeptTrail
 from seedwire.v1.programme_pb2 import SHAPE_CATEGORY, Cohort, Programme, Topic
-from shardnode.disk import FolderDisk
 from shardnode.node import Node
+from shardnode.storage.disk import FolderDisk
 
 _POPULATIONS = 2000
 _CELLS = 8

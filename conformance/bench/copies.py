@@ -11,12 +11,12 @@ from copy import deepcopy
 from pathlib import Path
 
 from conformance.cluster import Cluster
-from governance.rules import generations
+from governance.rules.seeds import generations
 from seedwire.v1.peer_pb2 import Cursor
-from shardnode.database import Database
-from shardnode.disk import FRAGMENTS, FolderDisk
-from shardnode.space import Reserve
-from shardnode.store import Store
+from shardnode.storage.database import Database
+from shardnode.storage.disk import FRAGMENTS, FolderDisk
+from shardnode.storage.seeds import Store
+from shardnode.storage.space import Reserve
 
 
 def _database(folder: Path) -> Database:

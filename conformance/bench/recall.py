@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from conformance.bench.memory import offline_vaults
-from seed.memory import Memory, relevance
+from seed.memory import Memory
+from seed.memory.recall import relevance
 from seedwire.cli.output import table
 
 HITS = 10

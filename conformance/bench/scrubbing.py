@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seed.memory import extras, scrubbing
+from seed.memory import extras
+from seed.memory.scrub import rules
 from seedwire.cli.output import table
 
 NAMES_AND_PLACES = ("PERSON", "GPE", "STREET_ADDRESS")
@@ -36,7 +37,7 @@ def evaluate(rows: list[dict[str, Any]], names_model: str = "") -> Tally:
     tally, model = Tally(), extras.tagger(names_model)
     for row in rows:
         text = row["full_text"]
-        removed = scrubbing.scrub(text, model=model).removed
+        removed = rules.scrub(text, model=model).removed
         gone = {place for start, end, _ in removed for place in range(start, end)}
         labelled: set[int] = set()
         for span in row["spans"]:

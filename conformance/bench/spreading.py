@@ -9,20 +9,21 @@ from pathlib import Path
 from conformance.bench.meter import Meter, markdown, shown, until
 from conformance.cluster import NodeInfo
 from conformance.sandbox import Sandbox
-from governance import network_file
-from governance.nodes import Nodes
-from seed import Vault, courier
-from seed.host import Host
-from seedwire import rpc
-from seedwire.channels import Channels
+from governance.client import network_file
+from governance.client.nodes import Nodes
+from seed import Vault
+from seed.holders import sending
+from seed.home.host import Host
 from seedwire.clock import SystemClock
 from seedwire.limits import KIB
+from seedwire.net import rpc
+from seedwire.net.channels import Channels
 from seedwire.v1.node_pb2 import ReportRequest, StatusRequest, SubmitRequest
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Inquiry
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 _REVOCATIONS = 25
 _SEEDS = 600
@@ -43,7 +44,7 @@ def revocation(folder: Path) -> str:
         spread = Meter(net)
         for run in range(_REVOCATIONS):
             seed_id = bytes.fromhex(vault.seal(b"revoke me").id)
-            fact = courier.from_guard(host, Revocation, seed_id)
+            fact = sending.from_guard(host, Revocation, seed_id)
             reached = list(host.network.cards)[run % len(host.network.cards)]
             time.sleep(0.5)  # so that the revocation cannot ride on calls that the seal set off
             with spread.run():

@@ -14,11 +14,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from google.protobuf.message import Message
 
-from governance.rules.network import Network
-from seedwire import boxes, group, signing
-from seedwire.boxes import BoxKey
+from governance.rules.network.directory import Network
+from seedwire.crypto import boxes, group, signing
+from seedwire.crypto.boxes import BoxKey
+from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt
-from seedwire.signing import SigningKey
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.signed_pb2 import Signed
 

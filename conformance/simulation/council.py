@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from conformance.simulation.ledger import Ledger, Seed
 from conformance.simulation.world import Call
-from seedwire import rpc
 from seedwire.durations import DAY
 from seedwire.errors import DeepSeedError
+from seedwire.net import rpc
 from seedwire.v1.node_pb2 import CastRequest
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict, Vote
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from seedwire.limits import GIB
-from shardnode.disk import FRAGMENTS
+from shardnode.storage.disk import FRAGMENTS
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ from conformance.simulation.oracle import Oracle
 from seedwire.durations import DAY, HOUR, MINUTE, SECOND
 from seedwire.errors import DeepSeedError
 from seedwire.limits import GIB
-from shardnode import slots
+from shardnode.storage import slots
 
 _CLOCK_ERRORS = (10 * SECOND, 10 * MINUTE, 25 * HOUR, 8 * DAY, 365 * DAY)
 

@@ -15,10 +15,10 @@ from conformance.simulation.owner import Coerced, Owner
 from conformance.simulation.politics import Politics
 from conformance.simulation.storm import Storm, Weather
 from seedwire.durations import DAY, HOUR, MINUTE, SECOND
-from shardnode import dossier
-from shardnode.coordinator import Coordinator
+from shardnode.custody.record import kept
 from shardnode.node import Node
-from shardnode.reasons import Reasons
+from shardnode.repair.coordinator import Coordinator
+from shardnode.repair.policy import MovePolicy
 
 _SHAPES: list[tuple[int, str, tuple[str, ...]]] = [
     (5, "pragmatic", ()),
@@ -258,7 +258,7 @@ class History:
         for _turn in range(2):
             for name in self.random.sample(list(storm.nodes), len(storm.nodes)):
                 storm.work(name, "scrub", lambda node: node.scrub.step())
-                storm.work(name, "moves", lambda node: node.mover.step())
+                storm.work(name, "moves", lambda node: node.scheduler.step())
             if not storm.depth:
                 storm.elapse(3 * self.ledger.parameters.heartbeat_ms)
 
@@ -272,7 +272,7 @@ class History:
 
 
 def _coordinate(node: Node, seed: Seed) -> None:
-    record = dossier.kept(node.core.store.load(seed.id))
-    coordinator = Coordinator(node.core, Reasons(node.core))
+    record = kept(node.core.store.load(seed.id))
+    coordinator = Coordinator(node.core, MovePolicy(node.core))
     if holders := coordinator.plan(record):
         coordinator.move(record, holders)

@@ -7,16 +7,16 @@ from math import prod
 
 from conformance.simulation.disk import MemoryDisk
 from conformance.simulation.ledger import Broken, Ledger, Rank, Seed, rank
-from seedwire import boxes
+from seedwire.crypto import boxes
+from seedwire.crypto.group import ORDER
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt
-from seedwire.group import ORDER
-from seedwire.secret import Secret
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED
 from seedwire.v1.statement_pb2 import Erasure
-from shardnode import slots
-from shardnode.fragments import Fragments
-from shardnode.store import Record
+from shardnode.storage import slots
+from shardnode.storage.fragments import Fragments
+from shardnode.storage.seeds import Record
 
 _SHARE = 64 + boxes.WRAP_OVERHEAD
 

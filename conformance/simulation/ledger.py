@@ -12,8 +12,9 @@ from google.protobuf.message import Message
 
 from conformance.simulation.storm import Storm
 from conformance.simulation.world import Call
-from seedwire import rpc, signing
+from seedwire.crypto import signing
 from seedwire.errors import DeepSeedError
+from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import Charter, Parameters
 from seedwire.v1.council_pb2 import Motion
 from seedwire.v1.peer_pb2 import Time

@@ -6,9 +6,10 @@ from typing import Any
 
 from conformance.simulation.ledger import Ledger, Seed, facts_in
 from conformance.simulation.world import Call
-from governance.rules import wake
-from seedwire import boxes, rpc
+from governance.rules.seeds import wake
+from seedwire.crypto import boxes
 from seedwire.errors import DeepSeedError, Erased, Refused, Unavailable
+from seedwire.net import rpc
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import peer_pb2 as peer
 from seedwire.v1 import signed_pb2 as kinds
@@ -16,10 +17,10 @@ from seedwire.v1.seed_pb2 import Dealing, Generation, Order
 from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.statement_pb2 import Erasure, Receipt, Renewal
 from seedwire.v1.wake_pb2 import Consent
-from shardnode import dossier
-from shardnode.coordinator import Coordinator
+from shardnode.custody.record import kept
 from shardnode.node import Node
-from shardnode.reasons import Reasons
+from shardnode.repair.coordinator import Coordinator
+from shardnode.repair.policy import MovePolicy
 
 
 def _flipped(data: bytes) -> bytes:
@@ -175,11 +176,11 @@ class Liars:
         """Order a move for no reason, perhaps to itself twice over, and ask for all sub-shares."""
         core, random = node.core, self._random
         with suppress(DeepSeedError):
-            record = dossier.kept(core.store.load(seed.id))
+            record = kept(core.store.load(seed.id))
             holders = list(record.holding.generation.roster.holders)
             if random.random() < 0.4:
                 holders[random.randrange(len(holders))] = random.choice(list(self._storm.disks))
-            Coordinator(core, Reasons(core)).move(record, holders)
+            Coordinator(core, MovePolicy(core)).move(record, holders)
         for order in self._orders[-1:]:
             for name in core.peers:
                 core.call(name, rpc.HANDOVER, peer.HandoverRequest(order=order))

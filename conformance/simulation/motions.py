@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from governance.rules import approvals
-from governance.tools import drafting, moving
-from governance.tools.keys import MemberKey
+from governance.members import drafting, motions
+from governance.members.keys import MemberKey
+from governance.rules.network import approvals
 from seedwire import durations
 from seedwire.v1 import council_pb2 as pb
 
@@ -21,13 +21,13 @@ class Motions:
 
     def move(self, by: str, reason: str = "A reason.", **business: Any) -> str:
         """Any motion, with its mover's approval alone."""
-        motion, _ = moving.move(self._world.seat(by), reason, **business)
+        motion, _ = motions.move(self._world.seat(by), reason, **business)
         self._world.settle()
         return motion
 
     def assent(self, motion: str, stance: pb.Stance, *members: str) -> None:
         for member in map(self._world.seat, members):
-            moving.assent(member, moving.find(member, motion), stance)
+            motions.assent(member, motions.find(member, motion), stance)
         self._world.settle()
 
     def approve(self, motion: str, *members: str) -> None:
@@ -42,7 +42,7 @@ class Motions:
         return motion
 
     def state(self, motion: str) -> str:
-        tabled = moving.read(self._world.seat(self._any_member())).motions
+        tabled = motions.read(self._world.seat(self._any_member())).motions
         return next((str(each.state) for each in tabled if each.id == motion), "over")
 
     def _any_member(self) -> str:
@@ -115,4 +115,4 @@ class Motions:
 
     def review(self, subject: str, by: Sequence[str] = CLASS_H) -> str:
         """`subject` is a motion's id or a trigger's name."""
-        return self.carry(by, review=moving.review_of(self._world.seat(by[0]), subject))
+        return self.carry(by, review=motions.review_of(self._world.seat(by[0]), subject))

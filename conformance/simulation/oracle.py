@@ -8,8 +8,8 @@ from conformance.simulation.holdings import Holdings
 from conformance.simulation.ledger import Broken, Ledger, facts_in
 from conformance.simulation.releases import Releases
 from conformance.simulation.world import Call
-from seedwire import rpc
 from seedwire.errors import DeepSeedError
+from seedwire.net import rpc
 from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_HOLD, KIND_RECEIPT, KIND_REVOCATION
 from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt, Retirement, Revocation
 

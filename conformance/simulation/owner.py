@@ -10,16 +10,17 @@ from google.protobuf.message import Message
 from conformance.simulation.ledger import SPIKE, Broken, Ledger, Seed
 from conformance.simulation.liars import Liars
 from conformance.simulation.world import Call
-from governance.rules import deed, statements
-from seed.keyring import Root
+from governance.rules.seeds import deed, statements
+from seed.keys.keyring import Root
 from seed.results import Outcome
-from seedwire import documents, rpc
-from seedwire.boxes import BoxKey
+from seedwire import documents
+from seedwire.crypto.boxes import BoxKey
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
 from seedwire.durations import DAY, HOUR, MINUTE, SECOND
 from seedwire.errors import DeepSeedError, Erased
 from seedwire.limits import MIB
-from seedwire.secret import Secret
-from seedwire.signing import SigningKey
+from seedwire.net import rpc
 from seedwire.v1.files_pb2 import EvidenceFile
 from seedwire.v1.node_pb2 import ReleaseRequest, SubmitRequest
 from seedwire.v1.statement_pb2 import Erasure, Hold, Renewal, Retirement, Revocation

@@ -6,12 +6,12 @@ from typing import Any
 
 from conformance.simulation.ledger import Ledger
 from conformance.simulation.world import Call
-from governance.rules.approvals import ROLES
-from governance.rules.network import Network
-from governance.tools import drafting
-from governance.tools.keys import MemberKey
-from seedwire import rpc
+from governance.members import drafting
+from governance.members.keys import MemberKey
+from governance.rules.network.approvals import ROLES
+from governance.rules.network.directory import Network
 from seedwire.errors import DeepSeedError
+from seedwire.net import rpc
 from seedwire.v1 import council_pb2 as pb
 
 _SETTINGS = (
@@ -137,7 +137,7 @@ class Politics:
         """The one thing that a healed network needs of its council, beside a wake's approvals."""
         alarms: dict[str, set[bytes]] = {}
         for node in self._storm.nodes.values():
-            for raised in node.core.council.docket.open_alarms():
+            for raised in node.core.restrictions.book.open_alarms():
                 alarms.setdefault(raised.alarm.body.trigger, set()).add(raised.alarm.digest)
         for trigger, digests in sorted(alarms.items()):
             self._carry(review=pb.Review(trigger=trigger, subjects=sorted(digests)))

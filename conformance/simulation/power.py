@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from random import Random
 
 from conformance.simulation.disk import Image, MemoryDisk
-from shardnode.slots import SIZE as SECTOR
+from shardnode.storage.slots import SIZE as SECTOR
 
 
 class PowerCut(BaseException):

@@ -8,8 +8,8 @@ from typing import Any
 
 from conformance.simulation.ledger import Broken, Ledger, Seed, Statement
 from conformance.simulation.world import Call
-from seedwire import rpc
 from seedwire.errors import DeepSeedError, Refused
+from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Role
 from seedwire.v1.statement_pb2 import Erasure, Hold, Retirement, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Consent, Verdict

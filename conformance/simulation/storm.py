@@ -15,11 +15,11 @@ from conformance.simulation import chance, power
 from conformance.simulation.disk import Image, MemoryDisk
 from conformance.simulation.power import PowerCut, Powered
 from conformance.simulation.world import Call, Wire, World, WorldClock
-from governance import network_file
-from governance.tools.keys import MemberKey
+from governance.client import network_file
+from governance.members.keys import MemberKey
 from seedwire import documents
-from seedwire.channels import Unreachable
 from seedwire.errors import DeepSeedError
+from seedwire.net.channels import Unreachable
 from seedwire.v1.files_pb2 import NetworkFile
 from shardnode.node import Node
 

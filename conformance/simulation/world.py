@@ -10,25 +10,26 @@ from typing import Any
 from conformance import founding
 from conformance.simulation.disk import MemoryDisk
 from conformance.simulation.motions import Motions
-from governance import network_file
-from governance.nodes import Nodes
-from governance.tools import seat
-from governance.tools.keys import MemberKey
+from governance.client import network_file
+from governance.client.nodes import Nodes
+from governance.members.keys import MemberKey
+from governance.members.member import MemberSession, cast
 from seed import Vault
-from seedwire import documents, durations, rpc
-from seedwire.channels import Unreachable
+from seedwire import documents, durations
 from seedwire.durations import Duration
 from seedwire.errors import DeepSeedError
 from seedwire.limits import MIB
-from seedwire.rpc import Method, Q, R
+from seedwire.net import rpc
+from seedwire.net.channels import Unreachable
+from seedwire.net.rpc import Method, Q, R
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.files_pb2 import NetworkFile
 from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.programme_pb2 import Programme
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, Verdict
-from shardnode.identity import Identity
 from shardnode.node import Node
-from shardnode.space import Quota
+from shardnode.storage.identity import Identity
+from shardnode.storage.space import Quota
 
 _EPOCH = 1_800_000_000_000
 
@@ -195,7 +196,7 @@ class World:
                 with suppress(DeepSeedError):
                     node.publisher.step()
                     node.scrub.step()
-                    if node.mover.step():
+                    if node.scheduler.step():
                         self.settle()
 
     def enrol(self, **options: Any) -> tuple[Vault, str]:
@@ -207,12 +208,12 @@ class World:
     def open(self, home: Path) -> Vault:
         return Vault(home, clock=self.clock, transport=Wire(self))
 
-    def seat(self, member: str) -> seat.Seat:
-        return seat.Seat(self.council[member], Nodes(self.network, Wire(self)), self.clock)
+    def seat(self, member: str) -> MemberSession:
+        return MemberSession(self.council[member], Nodes(self.network, Wire(self)), self.clock)
 
     def vote(self, request_id: str, verdict: Verdict, *members: str) -> None:
         for member in map(self.seat, members):
-            seat.cast(member.nodes, member.sign(member.find(request_id), verdict))
+            cast(member.nodes, member.sign(member.find(request_id), verdict))
 
     def approve(self, request_id: str) -> None:
         """Class H approvals, and an attestation, which lasts only for `attestation_ttl`."""

@@ -6,9 +6,9 @@ from importlib import resources
 
 import jinja2
 
-from governance.console import language
-from governance.rules.approvals import Class
-from governance.rules.effects import State
+from governance.console import wording
+from governance.rules.council.effects import State
+from governance.rules.network.approvals import Class
 from seedwire.cli.output import inert
 from seedwire.limits import MAX_REASON
 
@@ -36,9 +36,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(language=language, Class=Class, State=State, MAX_REASON=MAX_REASON)
+_TEMPLATES.globals.update(wording=wording, Class=Class, State=State, MAX_REASON=MAX_REASON)
 _TEMPLATES.filters.update(
-    span=language.span, moment=language.moment, listed=language.listed, sentence=language.sentence
+    span=wording.span, moment=wording.moment, listed=wording.listed, sentence=wording.sentence
 )
 
 

@@ -1,4 +1,4 @@
-"""The console's HTTP server. Nothing reaches the member's desk but through the door."""
+"""The console's HTTP server. Nothing reaches the member's views but through the login."""
 
 import threading
 from contextlib import suppress
@@ -8,10 +8,10 @@ from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl
 
 from governance.console import pages
-from governance.console.desk import Desk
-from governance.console.door import Door
+from governance.console.login import Login
 from governance.console.pages import Reply
-from governance.tools.seat import Seat
+from governance.console.views import Views
+from governance.members.member import MemberSession
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import KIB
 
@@ -35,25 +35,25 @@ class Server(ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 32
-    timeout = 0.2  # seconds between looks at the door
+    timeout = 0.2  # seconds between looks at the login
 
-    def __init__(self, member: Seat, port: int = 0) -> None:
+    def __init__(self, member: MemberSession, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise Unavailable(
                 f"cannot listen on port {port} ({error.strerror}): leave --port out"
             ) from None
-        self.door = Door(f"127.0.0.1:{self.server_address[1]}", member.clock)
-        self.desk = Desk(member)
+        self.login = Login(f"127.0.0.1:{self.server_address[1]}", member.clock)
+        self.views = Views(member)
         self.busy = threading.Lock()
 
     def run(self) -> None:
-        """Until the door closes, and whatever was being signed has its answer."""
-        while self.door.is_open:
+        """Until the login closes, and whatever was being signed has its answer."""
+        while self.login.is_open:
             self.handle_request()
         with self.busy:
-            self.door.close()
+            self.login.close()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -73,8 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
         super().end_headers()
 
     def do_GET(self) -> None:
-        door, header = self.server.door, self.headers.get
-        if not door.is_addressed(self.command, header("Host"), header("Origin")):
+        login, header = self.server.login, self.headers.get
+        if not login.is_addressed(self.command, header("Host"), header("Origin")):
             self._send(pages.notice("foreign", HTTPStatus.FORBIDDEN))
         elif (form := self._form()) is None:
             self._send(pages.notice("unreadable", HTTPStatus.BAD_REQUEST))
@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(pages.stylesheet())
         elif self.path == "/":
             self._send(self._enter(form))
-        elif visit := door.admit(self.path, header("Cookie", "")):
+        elif visit := login.admit(self.path, header("Cookie", "")):
             with self.server.busy:
                 self._send(self._serve(visit.base, form))
         else:
@@ -102,24 +102,24 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command == "GET":
             return pages.page("enter", problem="")
         try:
-            visit = self.server.door.enter(form.get("code", ""))
+            visit = self.server.login.enter(form.get("code", ""))
         except Invalid as error:
             return pages.page("enter", HTTPStatus.FORBIDDEN, problem=str(error))
         return pages.redirect(visit.base, {"Set-Cookie": visit.cookie})
 
     def _serve(self, base: str, form: dict[str, str]) -> Reply:
-        desk = self.server.desk
+        views = self.server.views
         match self.command, *self.path[len(base) :].split("/"):
             case "GET", "":
-                return desk.overview(base)
+                return views.overview(base)
             case "GET", "ask", source, matter, act:
-                return desk.ask(base, source, matter, act)
+                return views.ask(base, source, matter, act)
             case "POST", "sign", ticket:
-                return desk.sign(base, ticket, form)
+                return views.sign(base, ticket, form)
             case "GET", "outcome", ticket:
-                return desk.outcome(base, ticket)
+                return views.outcome(base, ticket)
             case "POST", "close":
-                self.server.door.close()
+                self.server.login.close()
                 return pages.notice("closed")
         return pages.notice("missing", HTTPStatus.NOT_FOUND, base=base)
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from governance.console import language
+from governance.console import wording
 from governance.console.matters import Act, Matter
-from governance.tools import seat
-from governance.tools.seat import Seat, Waiting
+from governance.members.member import MemberSession, Waiting, cast
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
 
 _WARNING_SIGNS = {"harm", "consent"}  # gates that someone shuts on purpose
@@ -21,14 +20,14 @@ _OF_HEIRS = (
 )
 
 
-def read(member: Seat) -> list[Matter]:
+def read(member: MemberSession) -> list[Matter]:
     """Those that lapse soonest come first."""
     return [
         Matter(
             source="wakes",
             id=waiting.request.hex(),
             kind="wake",
-            title=language.WAKES.get(waiting.path, "A request of an unknown kind"),
+            title=wording.WAKES.get(waiting.path, "A request of an unknown kind"),
             words=waiting.words,
             terms=(waiting.contact_note, waiting.declined_by, _WARNING_SIGNS & set(waiting.shut)),
             acts=list(_acts(member, waiting)),
@@ -38,9 +37,9 @@ def read(member: Seat) -> list[Matter]:
     ]
 
 
-def _acts(member: Seat, waiting: Waiting) -> Iterator[Act]:
+def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     def vote(verdict: Verdict) -> Callable[[str], list[str]]:
-        return lambda _: seat.cast(member.nodes, member.sign(waiting, verdict))
+        return lambda _: cast(member.nodes, member.sign(waiting, verdict))
 
     me = member.name
     is_witness = member.is_ombud and not waiting.is_appointment
@@ -49,7 +48,7 @@ def _acts(member: Seat, waiting: Waiting) -> Iterator[Act]:
     # An heirs' request lacks consent until enough of them join. Any other has been revoked.
     is_dead = "consent" in waiting.shut and waiting.path != "heirs"
     is_live = not (has_declined or is_dead or is_spoilt)
-    others = language.listed(name for name in waiting.declined_by if name != me)
+    others = wording.listed(name for name in waiting.declined_by if name != me)
     warnings = (f"{others} declined this. Ask why before you go on.",) * bool(others)
     warnings += ("You declined this earlier. Going on lifts your decline.",) * has_declined
     if me not in waiting.approved_by:
@@ -76,7 +75,7 @@ def _acts(member: Seat, waiting: Waiting) -> Iterator[Act]:
             "Attest again" if me in waiting.attested_by else "Attest",
             "Attest that they act freely?",
             "You are the check against coercion. If you are in doubt, go back and decline. "
-            f"An attestation lasts for {language.span(life)}.",
+            f"An attestation lasts for {wording.span(life)}.",
             "You attested the request",
             vote(VERDICT_ATTEST),
             warnings + (early,) * is_early,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
-from seedwire import signing
+from seedwire.crypto import signing
 
 
 @dataclass(frozen=True)

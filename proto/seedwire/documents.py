@@ -7,9 +7,9 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from seedwire import files
+from seedwire.crypto.signing import M
 from seedwire.errors import DeepSeedError, Invalid
 from seedwire.limits import MAX_DOCUMENT
-from seedwire.signing import M
 
 
 def _noun(kind: type[Message]) -> str:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from governance.tools import people
-from governance.tools.keys import MemberKey
+from governance.commands import keygen
+from governance.members.keys import MemberKey
 from seed.commands import shared
 from seed.results import Appointed, Outcome
 from seedwire.cli.output import Report, table
@@ -37,7 +37,7 @@ def make_key(
         signing_key=made.signing.public,
         box_key=made.box.public,
     )
-    return people.save(made, PersonFile(person=person), key, passphrase_file, send_to)
+    return keygen.save(made, PersonFile(person=person), key, passphrase_file, send_to)
 
 
 def appointed_report(who: str, made: list[Appointed], hint: str = EXPORT_AGAIN) -> Report:

@@ -7,15 +7,16 @@ from typing import Annotated
 
 import typer
 
-from governance.rules import programme
-from governance.tools import options
-from governance.tools.options import PassphraseFile
-from seed import contributing
+from governance.commands import options
+from governance.commands.options import PassphraseFile
+from governance.rules.network import programme
+from seed import collective
 from seed.commands import circles, shared
 from seed.commands.circles import Key, NewKey
-from seedwire import documents, durations, files, signing
+from seedwire import documents, durations, files
 from seedwire.cli import prompts
 from seedwire.cli.output import Report, table
+from seedwire.crypto import signing
 from seedwire.errors import Invalid
 from seedwire.v1.collective_pb2 import Pass, PassFile
 from seedwire.v1.programme_pb2 import SHAPE_CATEGORY
@@ -98,14 +99,14 @@ def consents(ctx: typer.Context) -> Report:
     """Show the log of consents to contribute."""
     rows = [
         [token, topic, durations.instant(given), durations.instant(expires)]
-        for token, topic, given, expires in contributing.consent_log(shared.open_vault(ctx)._host)
+        for token, topic, given, expires in collective.consent_log(shared.open_vault(ctx)._host)
     ]
     names = ["token", "topic", "given_at", "expires_at"]
     fields = [dict(zip(names, row, strict=True)) for row in rows]
     return Report({"consents": fields}, table([[name.upper() for name in names], *rows]))
 
 
-def _numbers(words: list[str]) -> contributing.Value:
+def _numbers(words: list[str]) -> collective.Value:
     parts = [part.rpartition("=") for word in words for part in word.replace(",", " ").split()]
     try:
         numbers = [float(number) for _, _, number in parts]
@@ -129,7 +130,7 @@ def contribute(
 ) -> Report:
     """Contribute to a topic for this epoch, in place of any earlier contribution."""
     vault = shared.open_vault(ctx)
-    asked = contributing.open_topic(vault._host, topic)
+    asked = collective.open_topic(vault._host, topic)
     given = " ".join(value) if asked.shape == SHAPE_CATEGORY else _numbers(value)
     if not yes:
         question = f"The collector will see this answer to {asked.name}, without your name."

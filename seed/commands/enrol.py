@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from seed import card as cards
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile
-from seed.finding import GAP
+from seed.holders.search import GAP
+from seed.keys import recovery_card as cards
 from seed.vault import Vault
 from seedwire import files
 from seedwire.cli import prompts

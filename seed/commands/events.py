@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from governance.rules import leaves
+from governance.rules.audit import leaves
 from seed.commands import shared
 from seed.commands.shared import PhraseFile, SeedId
 from seedwire import files

@@ -6,18 +6,19 @@ from typing import Annotated
 
 import typer
 
-from governance import network_file
-from governance.tools import options
-from governance.tools.options import PassphraseFile
+from governance.client import network_file
+from governance.commands import options
+from governance.commands.options import PassphraseFile
+from seed.circles.inherit import Heir
 from seed.commands import circles, shared
 from seed.commands.circles import Key, Name, NewKey, PublicFiles, Threshold
 from seed.commands.shared import Gap, PhraseFile, SeedId
-from seed.finding import GAP
-from seed.inheriting import Heir
-from seedwire import documents, durations, files, signing
-from seedwire.channels import Channels
+from seed.holders.search import GAP
+from seedwire import documents, durations, files
 from seedwire.cli.output import Report, progress, say, table
 from seedwire.clock import SystemClock
+from seedwire.crypto import signing
+from seedwire.net.channels import Channels
 from seedwire.v1.heirs_pb2 import HeirCardFile, HeirInvitationFile, HeirTicketFile
 from seedwire.words import as_words
 

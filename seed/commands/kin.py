@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from governance.tools import options
-from governance.tools.delegate import Delegate
-from governance.tools.options import PassphraseFile
+from governance.commands import options
+from governance.commands.options import PassphraseFile
+from governance.members.kin import Delegate
 from seed.commands import circles, shared
 from seed.commands.circles import Key, Name, NewKey, PublicFiles, Threshold
 from seed.commands.shared import Gap, PhraseFile
-from seed.finding import GAP
+from seed.holders.search import GAP
 from seedwire import durations
 from seedwire.cli.output import Report
 from seedwire.clock import SystemClock

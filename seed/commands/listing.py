@@ -8,7 +8,7 @@ import typer
 
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile, SeedId
-from seed.finding import GAP
+from seed.holders.search import GAP
 from seed.results import Notice, Status
 from seedwire import files
 from seedwire.cli.output import Report, say, table

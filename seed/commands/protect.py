@@ -7,7 +7,7 @@ import typer
 
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile, ReceiptsFile, SeedId
-from seed.finding import GAP
+from seed.holders.search import GAP
 from seed.results import Certificate
 from seedwire import files
 from seedwire.cli import prompts

@@ -6,7 +6,7 @@ import typer
 
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile, SeedId
-from seed.finding import GAP
+from seed.holders.search import GAP
 from seedwire.cli.output import Report
 from seedwire.errors import Invalid
 

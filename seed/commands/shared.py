@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from governance import network_file
-from seed import card, phrase
+from governance.client import network_file
+from seed.keys import phrase, recovery_card
 from seed.results import Outcome, Sealed
 from seed.vault import Vault
 from seedwire.cli import prompts
@@ -42,7 +42,7 @@ def read_phrase(file: Path | None) -> str:
         if not (more := prompts.hidden(f"{count} of {phrase.WORDS} words so far: ")):
             break
         typed += "\n" + more
-    return card.words(typed)
+    return recovery_card.words(typed)
 
 
 def one_of(seed_id: str | None, every: bool) -> None:

@@ -9,7 +9,7 @@ from agents.items import TResponseInputItem
 from agents.memory import SessionABC, SessionSettings
 
 from seed.memory import Memory, limits
-from seed.memory.records import to_json
+from seed.memory.items.records import to_json
 
 _SPACE = "openai session"
 

@@ -6,26 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from seed.memory import (
-    consent,
-    copies,
-    evaluations,
-    extras,
-    forgetting,
-    items,
-    limits,
-    merging,
-    recall,
-    scrubbing,
-    seeds,
-    standing,
-    state,
-)
+from seed.memory import copies, dormancy, extras, limits
 from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
-from seed.memory.database import NEVER, Transaction
 from seed.memory.interchange import exporting
-from seed.memory.items import Content, Origin, Scope
+from seed.memory.items import consent, corrections, evaluations, forgetting, merging, rows
+from seed.memory.items.records import Records
+from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.knowtext.api import Knowtext
 from seed.memory.model import (
     AnyKind,
@@ -46,8 +33,11 @@ from seed.memory.model import (
     Recall,
     Stage,
 )
-from seed.memory.records import Records
-from seed.memory.store import Store
+from seed.memory.recall import search
+from seed.memory.scrub import rules
+from seed.memory.store import state
+from seed.memory.store.database import NEVER, Transaction
+from seed.memory.store.life_cycle import Store
 from seed.results import Progress, Sealed
 from seedwire import durations
 from seedwire.durations import Duration
@@ -104,16 +94,16 @@ class Memory:
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         with self._store.transaction() as tx:
             if origin.id and (known := _imported(tx, origin.id)):
-                return items.load(tx, known)
+                return rows.load(tx, known)
             deadline = NEVER if lifetime is None else tx.now + lifetime
-            scope = Scope(items.audience(audience), bool(sensitive), deadline=deadline)
-            inputs = [items.find(tx, id, agent) for id in limits.names(came_from, "item id")]
-            n = items.add(tx, content, origin, scope, inputs)
+            scope = Scope(rows.audience(audience), bool(sensitive), deadline=deadline)
+            inputs = [rows.find(tx, id, agent) for id in limits.names(came_from, "item id")]
+            n = rows.add(tx, content, origin, scope, inputs)
             if embedder:
                 embedder.catch_up(tx)
             n = merging.absorb(tx, n, origin.agent, embedder)
             evaluations.judge(tx, n, origin.agent, confidence, importance, half_life)
-            return items.load(tx, n)
+            return rows.load(tx, n)
 
     def recall(
         self,
@@ -135,19 +125,19 @@ class Memory:
         `abstract` gives only promoted ones, and `context` feeds the drift alarm. What is in a
         CM-2 Thought Bubble is found only if that `bubble` is named.
         """
-        request = recall.Request(
+        request = search.Request(
             query, limit, max_chars, depth, agent, intent, context, expand, abstract, bubble
         )
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         while True:
             with self._store.transaction(durable=False) as tx:
                 if not (embedder and embedder.catch_up(tx)):
-                    return recall.recall(tx, request, embedder)
+                    return search.recall(tx, request, embedder)
 
     def what_changed(self, *, agent: str = "") -> Changes:
         """Answer the drift flag: cool the items that kept returning, and list the newer ones."""
         with self._store.transaction() as tx:
-            return recall.what_changed(tx, agent)
+            return search.what_changed(tx, agent)
 
     def evaluate(
         self,
@@ -160,7 +150,7 @@ class Memory:
     ) -> tuple[Evaluation, ...]:
         """Change one agent's judgement of an item, or without `agent` the default."""
         with self._store.transaction() as tx:
-            n = items.find(tx, id, agent or None)["n"]
+            n = rows.find(tx, id, agent or None)["n"]
             evaluations.judge(tx, n, agent, confidence, importance, half_life)
             return evaluations.of(tx, n)
 
@@ -168,13 +158,13 @@ class Memory:
         """Add an edge. `contradicts` marks both items as disputed until a person resolves it."""
         limits.choice(kind, "kind of link", Link)
         with self._store.transaction() as tx:
-            one, other = (items.find_active(tx, id, agent)["n"] for id in (tail, head))
+            one, other = (rows.find_active(tx, id, agent)["n"] for id in (tail, head))
             if one == other:
                 raise Invalid("an item cannot be linked to itself: name two")
             if kind == "contradicts":
                 merging.dispute(tx, one, other)
             else:
-                items.link(tx, one, kind, other)
+                rows.link(tx, one, kind, other)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -193,7 +183,7 @@ class Memory:
     def inspect(self, id: str) -> Inspection:
         """An item with its episodes, evaluations and edges. Looking does not reinforce it."""
         with self._store.transaction(durable=False) as tx:
-            return items.inspect(tx, items.find(tx, id)["n"])
+            return rows.inspect(tx, rows.find(tx, id)["n"])
 
     def items(
         self,
@@ -209,12 +199,12 @@ class Memory:
         if kind is not None:
             limits.choice(kind, "kind", AnyKind)
         with self._store.transaction(durable=False) as tx:
-            return [items.load(tx, n) for n in items.listing(tx, kind, disputed, limit, offset)]
+            return [rows.load(tx, n) for n in rows.listing(tx, kind, disputed, limit, offset)]
 
     def sources(self) -> dict[str, int]:
         """How many items came from each source, by the name that `forget` takes."""
         with self._store.transaction(durable=False) as tx:
-            return items.sources(tx)
+            return rows.sources(tx)
 
     def import_from(
         self,
@@ -250,37 +240,37 @@ class Memory:
     def topology(self) -> dict[str, int]:
         """How many edges of each kind join items that have not expired. No kind is left out."""
         with self._store.transaction(durable=False, use=False) as tx:
-            return items.topology(tx)
+            return rows.topology(tx)
 
     def correct(self, id: str, text: str) -> Item:
         """Supersede an item with a new text. The old one stays as history."""
         with self._store.transaction() as tx:
-            return items.load(tx, standing.correct(tx, items.find_active(tx, id), text))
+            return rows.load(tx, corrections.correct(tx, rows.find_active(tx, id), text))
 
     def confirm(self, id: str) -> Item:
         """Vouch for an item."""
-        return self._change(id, standing.confirm)
+        return self._change(id, corrections.confirm)
 
     def resolve(self, id: str) -> Item:
         """Settle a dispute in favour of this item. Its rivals become history."""
-        return self._change(id, standing.resolve)
+        return self._change(id, corrections.resolve)
 
     def finish(self, id: str) -> Item:
         """Close a goal, which takes it out of recall and ends its lift."""
-        return self._change(id, standing.finish)
+        return self._change(id, corrections.finish)
 
     def scope(
         self, id: str, *, audience: Iterable[str] | None = None, sensitive: bool | None = None
     ) -> Item:
         """Change who may recall an item. An empty audience is every agent."""
-        agents = None if audience is None else items.audience(audience)
-        return self._change(id, lambda tx, n: standing.rescope(tx, n, agents, sensitive))
+        agents = None if audience is None else rows.audience(audience)
+        return self._change(id, lambda tx, n: corrections.rescope(tx, n, agents, sensitive))
 
     def _change(self, id: str, change: Callable[[Transaction, int], None]) -> Item:
         with self._store.transaction() as tx:
-            n = items.find_active(tx, id)["n"]
+            n = rows.find_active(tx, id)["n"]
             change(tx, n)
-            return items.load(tx, n)
+            return rows.load(tx, n)
 
     def forget(self, *ids: str, source: str | None = None, dry_run: bool = False) -> Forgotten:
         """Erase items, or all from a source, with their history and whatever came from them.
@@ -290,10 +280,10 @@ class Memory:
         with self._store.transaction() as tx:
             return forgetting.forget(tx, ids, source, dry_run=dry_run)
 
-    def scrub(self, text: str, *, keep: Iterable[str] = ()) -> scrubbing.Scrubbed:
+    def scrub(self, text: str, *, keep: Iterable[str] = ()) -> rules.Scrubbed:
         """The text as a promotion would hold it. Nothing is stored."""
         model = extras.tagger(state.read(self._store.folder).names_model)
-        return scrubbing.scrub(text, keep=keep, model=model)
+        return rules.scrub(text, keep=keep, model=model)
 
     def consent(self, *, agent: str = "") -> Consent:
         """Let one agent recall sensitive items, for the charter's token lifetime."""
@@ -313,7 +303,7 @@ class Memory:
     def renew(self, *ids: str) -> Consent:
         """Consent to keep these items, or with none named everything, for a new retention."""
         with self._store.transaction() as tx:
-            named = [n for id in ids for n in items.with_repeats(tx, items.find(tx, id)["n"])]
+            named = [n for id in ids for n in rows.with_repeats(tx, rows.find(tx, id)["n"])]
             return consent.renew(tx, named or None)
 
     def rest(self) -> Consent:
@@ -347,7 +337,7 @@ class Memory:
     def wake(self, seed_id: str, phrase: str | None = None, *, ticket: str | None = None) -> None:
         """Bring a sealed memory or a checkpoint back, merging it into any that is live."""
         proof = self._store.custody.authority(phrase, ticket)
-        seeds.wake(self._store, self._store.custody.resolve(seed_id), proof)
+        dormancy.wake(self._store, self._store.custody.resolve(seed_id), proof)
 
     def start(self) -> None:
         """Begin a fresh store while the old one sleeps. Does nothing if one is live."""

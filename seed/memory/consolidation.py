@@ -4,13 +4,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from governance.rules.modes import Act, Mode, allows
-from seed.memory import consent, drift, extras, items, ledger, limits, merging, scrubbing, state
-from seed.memory.database import Row, Transaction
-from seed.memory.items import Content, Origin, Scope
-from seed.memory.ledger import Consolidation, Operation, Stage
+from governance.rules.council.modes import Act, Mode, allows
+from seed.memory import extras, limits
+from seed.memory.items import consent, ledger, merging
+from seed.memory.items import rows as item_rows
+from seed.memory.items.ledger import Consolidation, Operation, Stage
+from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.model import Primitive
-from seed.memory.store import Store
+from seed.memory.recall import drift
+from seed.memory.scrub import rules
+from seed.memory.store import state
+from seed.memory.store.database import Row, Transaction
+from seed.memory.store.life_cycle import Store
 from seedwire.errors import Invalid, Refused
 
 _NOTE = 2000  # characters in a criterion or an account of loss
@@ -67,14 +72,14 @@ class Consolidations:
         model = extras.tagger(state.read(self._store.folder).names_model)
         keep = limits.names(keep, "word to keep")
         scrubbed = {
-            part: scrubbing.scrub(getattr(draft, part), keep=keep, model=model).text
+            part: rules.scrub(getattr(draft, part), keep=keep, model=model).text
             for part in ("text", "spine", "why", "trigger")
         }
         Content(kind=kind, **scrubbed)
         with self._store.transaction() as tx:
             edges = {
-                "rhymes_with": items.find(tx, rhymes_with, agent)["id"],
-                "changes": items.find(tx, changes, agent)["id"],
+                "rhymes_with": item_rows.find(tx, rhymes_with, agent)["id"],
+                "changes": item_rows.find(tx, changes, agent)["id"],
             }
             return self._propose("promotion", came_from, agent, kind=kind, **scrubbed, **edges)
 
@@ -85,13 +90,15 @@ class Consolidations:
             limits.text(fields.get(note, ""), note, _NOTE)
         proposer = limits.text(agent or "participant", "agent", limits.NAME)
         with self._store.transaction() as tx:
-            found = [items.find_active(tx, id, agent) for id in limits.names(ids, "item id")]
+            found = [item_rows.find_active(tx, id, agent) for id in limits.names(ids, "item id")]
             rows = list({row["n"]: row for row in found}.values())
             if len(rows) < (2 if operation == "merge" else 1):
                 raise Invalid(f"too few items for a {operation}: name more")
             _check_inputs(tx, operation, rows)
             inputs = {row["id"]: row["revision"] for row in rows}
-            record = Consolidation(items.new_id(), operation, "proposed", inputs, proposer, tx.now)
+            record = Consolidation(
+                item_rows.new_id(), operation, "proposed", inputs, proposer, tx.now
+            )
             return ledger.save(tx, replace(record, **fields))
 
     def get(self, id: str) -> Consolidation:
@@ -120,7 +127,7 @@ class Consolidations:
             record = _at(ledger.find(tx, id), "proposed", "approved", "applied")
             if record.stage == "applied":
                 return record
-            rows = [items.find(tx, id) for id in record.inputs]
+            rows = [item_rows.find(tx, id) for id in record.inputs]
             if all(row["revision"] == record.inputs[row["id"]] for row in rows):
                 _check_gates(tx, record, self._store.custody.mode())
                 _check_inputs(tx, record.operation, rows)
@@ -140,7 +147,7 @@ class Consolidations:
             touched = _reverse(tx, record)
             ledger.save(tx, replace(record, stage="undone"))
             inputs = {row["id"]: row["revision"] for row in touched}
-            undo = Consolidation(items.new_id(), "undo", "applied", inputs, by, tx.now)
+            undo = Consolidation(item_rows.new_id(), "undo", "applied", inputs, by, tx.now)
             return ledger.save(
                 tx, replace(undo, approver=by, reviewed=tx.now, applied=tx.now, undoes=record.id)
             )
@@ -159,7 +166,7 @@ def _at(record: Consolidation, *stages: Stage) -> Consolidation:
 
 
 def _check_inputs(tx: Transaction, operation: Operation, rows: list[Row]) -> None:
-    if any(items.rivals(tx, row["n"]) for row in rows):
+    if any(item_rows.rivals(tx, row["n"]) for row in rows):
         raise Refused("an input is disputed: a person must resolve that first", ["dispute"])
     if operation == "merge":
         for row in rows[1:]:
@@ -195,23 +202,23 @@ def _carry_out(tx: Transaction, record: Consolidation, rows: list[Row]) -> str:
         return ""
     if record.operation == "retirement":
         for row in rows:
-            items.set_status(tx, row["n"], "retired")
+            item_rows.set_status(tx, row["n"], "retired")
         return ""
     content = Content(record.text, record.kind, record.spine, record.why, record.trigger)
     origin = Origin(source=f"consolidation {record.id}", agent=record.proposer)
     promoted = record.operation == "promotion"
-    n = items.add(tx, content, origin, Scope(), rows, abstract=promoted)
+    n = item_rows.add(tx, content, origin, Scope(), rows, abstract=promoted)
     if promoted:
-        items.link(tx, n, "rhymes_with", items.find(tx, record.rhymes_with)["n"])
-        items.link(tx, n, "changes", items.find(tx, record.changes)["n"])
-    return items.load(tx, n).id
+        item_rows.link(tx, n, "rhymes_with", item_rows.find(tx, record.rhymes_with)["n"])
+        item_rows.link(tx, n, "changes", item_rows.find(tx, record.changes)["n"])
+    return item_rows.load(tx, n).id
 
 
 def _reverse(tx: Transaction, record: Consolidation) -> list[Row]:
     if record.operation == "undo":
         raise Invalid("an undo cannot be undone: propose the change again")
     if record.output:
-        output = items.find(tx, record.output)
+        output = item_rows.find(tx, record.output)
         built_on = tx.row(
             "SELECT 1 FROM edges JOIN living ON n = tail "
             "WHERE head = ? AND edges.kind = 'came_from' AND status != 'retired'",
@@ -219,12 +226,12 @@ def _reverse(tx: Transaction, record: Consolidation) -> list[Row]:
         )
         if built_on:
             raise Refused("other items came from its result: retire them first", ["dependents"])
-        items.set_status(tx, output["n"], "retired")
+        item_rows.set_status(tx, output["n"], "retired")
         return [output]
-    rows = [items.find(tx, id) for id in record.inputs]
+    rows = [item_rows.find(tx, id) for id in record.inputs]
     if record.operation == "merge":
         merging.unmerge(tx, rows[0], rows[1:])
     else:
         for row in rows:
-            items.set_status(tx, row["n"], "active")
+            item_rows.set_status(tx, row["n"], "active")
     return rows

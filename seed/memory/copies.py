@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from seed.memory import database, state
-from seed.memory.database import Transaction
-from seed.memory.state import Copy
-from seed.memory.store import Store
+from seed.memory.store import database, state
+from seed.memory.store.database import Transaction
+from seed.memory.store.life_cycle import Store
+from seed.memory.store.state import Copy
 from seed.results import Sealed
+from seedwire.crypto.secret import Secret
 from seedwire.durations import DAY, MINUTE
 from seedwire.errors import Corrupt, DeepSeedError, disk_errors
-from seedwire.secret import Secret
 
 # Names in `meta`, each before a seed's id.
 _COPY = "copy:"  # the store's time when the seed was taken

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from seedwire.errors import Invalid
 
 if TYPE_CHECKING:
-    from seed.memory.embeddings import Embedder
-    from seed.memory.scrubbing import Finder
+    from seed.memory.items.embeddings import Embedder
+    from seed.memory.scrub.rules import Finder
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def embedder(folder: str) -> "Embedder | None":
     if not folder:
         return None
     with needs("embeddings"):
-        from seed.memory import embeddings
+        from seed.memory.items import embeddings
     return embeddings.load(folder)
 
 
@@ -33,5 +33,5 @@ def tagger(folder: str) -> "Finder | None":
     if not folder:
         return None
     with needs("names"):
-        from seed.memory import names
+        from seed.memory.scrub import names
     return names.load(folder)

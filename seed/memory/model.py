@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from seed.memory.state import Copy
+from seed.memory.store.state import Copy
 
 Primitive = Literal["invariant", "pattern", "exception", "move"]
 Kind = Literal["claim", "goal", "summary", Primitive]

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from prov.model import ProvDocument
 
-from seed.memory.ledger import Consolidation
+from seed.memory.items.ledger import Consolidation
 
 
 def _time(millis: int | None) -> datetime | None:

@@ -3,8 +3,9 @@
 import threading
 import warnings
 
-from seed.memory import copies, state
-from seed.memory.store import Store
+from seed.memory import copies
+from seed.memory.store import state
+from seed.memory.store.life_cycle import Store
 from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased
 

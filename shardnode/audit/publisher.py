@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
-from governance.rules import checkpoints, merkle, notes
-from governance.rules.checkpoints import BATCH, Checkpoint
-from governance.rules.leaves import Event
-from seedwire import rpc
+from governance.rules.audit import checkpoints, merkle, signed_notes
+from governance.rules.audit.checkpoints import BATCH, Checkpoint
+from governance.rules.audit.leaves import Event
 from seedwire.errors import Corrupt
-from seedwire.fanout import Gatherer
+from seedwire.net import rpc
+from seedwire.net.fanout import Gatherer
 from seedwire.v1.audit_pb2 import CosignRequest, CosignResponse
 from shardnode.audit.witness import Witness
-from shardnode.core import Core
+from shardnode.state.core import Core
 
 NEWEST = "audit:newest"
 WITNESSED = "audit:witnessed"
@@ -100,14 +100,14 @@ class Publisher:
         fresh = {}
         for peer, answer in answers.items():
             with suppress(Corrupt):
-                note = notes.Note.parse(head.note + answer.cosignature)
+                note = signed_notes.Note.parse(head.note + answer.cosignature)
                 if signature := checkpoints.witness_key(network, peer).find(note):
                     fresh[peer] = signature
         if not fresh:
             return
         signed |= fresh
         whole = head.note + "".join(
-            notes.line(checkpoints.witness_key(network, peer).name, signature)
+            signed_notes.line(checkpoints.witness_key(network, peer).name, signature)
             for peer, signature in sorted(signed.items())
         )
         with core.db.writing():

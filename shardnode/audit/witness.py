@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from governance.rules import checkpoints
-from governance.rules.checkpoints import Checkpoint
-from governance.rules.leaves import Event
-from seedwire import rpc
+from governance.rules.audit import checkpoints
+from governance.rules.audit.checkpoints import Checkpoint
+from governance.rules.audit.leaves import Event
 from seedwire.durations import SECOND
-from seedwire.fanout import Gatherer
 from seedwire.limits import MAX_NODES
+from seedwire.net import rpc
+from seedwire.net.fanout import Gatherer
 from seedwire.v1.audit_pb2 import ConsistencyRequest, CosignRequest, CosignResponse
-from shardnode.core import Core
+from shardnode.state.core import Core
 
 HELD = "audit:held:"
 CONFLICT = "audit:conflict:"
@@ -78,7 +78,7 @@ class Witness:
     def compare(self) -> None:
         """Have each log prove that what it showed elsewhere, and what it showed here, are one log."""
         core = self._core
-        with core.db.reading():
+        with core.db.locked():
             doubts, self._doubts = self._doubts, {}
         pairs, calls = {}, {}
         for text, other in doubts.items():

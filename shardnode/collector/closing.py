@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from governance.rules import legibility, residue
-from governance.rules.legibility import FULL_WEIGHT, Arrival
+from governance.rules.collective import legibility, residue
+from governance.rules.collective.legibility import FULL_WEIGHT, Arrival
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.v1.collective_pb2 import Finding
 from seedwire.v1.programme_pb2 import Topic

@@ -3,13 +3,14 @@
 import hmac
 from typing import TYPE_CHECKING
 
-from governance.rules import programme, trails
-from governance.rules.legibility import SLOTS
-from seedwire import boxes, signing
+from governance.rules.collective import trails
+from governance.rules.collective.legibility import SLOTS
+from governance.rules.network import programme
+from seedwire.crypto import boxes, signing
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.v1 import collective_pb2 as pb
 from shardnode.collector.ledger import Epoch, Ledger
-from shardnode.core import Core
+from shardnode.state.core import Core
 
 if TYPE_CHECKING:
     from voprf.ristretto import Evaluator

@@ -8,12 +8,12 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from seedwire import boxes
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt
-from seedwire.secret import Secret
 from seedwire.v1.charter_pb2 import Charter
 from seedwire.v1.collective_pb2 import EpochTerms, KeptTrail, Residue
-from shardnode.database import Database
+from shardnode.storage.database import Database
 
 _PAGE = 2000  # rows under the node's lock at a time, so that a revocation never waits long
 
@@ -45,7 +45,7 @@ class Ledger:
         self._db = database
 
     def unclosed(self) -> Epoch | None:
-        with self._db.reading():
+        with self._db.locked():
             for stored in self._db.column("SELECT terms FROM epochs WHERE residue IS NULL"):
                 terms = EpochTerms.FromString(stored)
                 return Epoch(terms, Secret(self._db.slots.read(terms.key_slot)[:32]))

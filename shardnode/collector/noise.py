@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from governance.rules.legibility import FULL_WEIGHT
-from governance.rules.trails import STEPS
+from governance.rules.collective.legibility import FULL_WEIGHT
+from governance.rules.collective.trails import STEPS
 
 UNIT = STEPS * FULL_WEIGHT
 """What one trail adds to the count, and the most that it adds to the cells."""

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from governance.rules import trails
-from governance.rules.legibility import FULL_WEIGHT
+from governance.rules.collective import trails
+from governance.rules.collective.legibility import FULL_WEIGHT
 from seedwire.v1.collective_pb2 import Trail, Vector
 from seedwire.v1.programme_pb2 import SHAPE_CATEGORY, SHAPE_VECTOR, Topic
 from shardnode.collector import noise

@@ -5,18 +5,18 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from governance.rules import sentinel
-from governance.rules.modes import Act
-from governance.rules.sentinel import Trigger
-from seedwire import rpc
+from governance.rules.council import sentinel
+from governance.rules.council.modes import Act
+from governance.rules.council.sentinel import Trigger
 from seedwire.errors import Invalid, Unavailable
-from seedwire.rpc import Method
+from seedwire.net import rpc
+from seedwire.net.rpc import Method
 from seedwire.v1.collective_pb2 import Residue, ResidueRequest, ResidueResponse
 from shardnode.collector import closing, noise
 from shardnode.collector.gathering import Gathering
 from shardnode.collector.ledger import Epoch, Ledger
-from shardnode.core import Core
-from shardnode.council import variance
+from shardnode.state import variance
+from shardnode.state.core import Core
 
 
 class Collector:
@@ -64,8 +64,8 @@ class Collector:
             core.time.save()  # so that no restart can open the epoch again while we count it
         result = closing.close(self.ledger, epoch, core.parameters, self.mechanism)
         if not result.resists:
-            with core.db.reading():
-                core.council.raise_alarm(Trigger.RECONSTRUCTION_RISK)
+            with core.db.locked():
+                core.restrictions.raise_alarm(Trigger.RECONSTRUCTION_RISK)
         residue = Residue(
             node=core.name,
             epoch=epoch.number,
@@ -86,7 +86,9 @@ class Collector:
             raise Invalid("this node is not the collector")
         if residue is None:
             raise Unavailable("that epoch has not closed yet: ask again when it has")
-        if not (core.is_ready() and sentinel.allows(core.council.triggers(), Act.PUBLISH_RESIDUE)):
+        if not (
+            core.is_ready() and sentinel.allows(core.restrictions.triggers(), Act.PUBLISH_RESIDUE)
+        ):
             for finding in residue.findings:
                 finding.withheld = finding.withheld or "mode"
                 finding.ClearField("figures")

@@ -3,15 +3,17 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from governance.rules import leaves, sentinel
-from governance.rules.network import Network
-from governance.rules.sentinel import Trigger
+from governance.rules.audit import leaves
+from governance.rules.audit.leaves import Event
+from governance.rules.council import sentinel
+from governance.rules.council.sentinel import Trigger
+from governance.rules.network.directory import Network
 from seedwire.errors import Unavailable
 from seedwire.v1.charter_pb2 import Charter, Parameters
 from seedwire.v1.peer_pb2 import HeartbeatResponse
-from shardnode.audit import Event
-from shardnode.core import Core
-from shardnode.council import ratifier, variance
+from shardnode.council import amendments
+from shardnode.state import variance
+from shardnode.state.core import Core
 
 _LOW_SINCE = "council:low_since"
 _LOGGED = "council:logged"
@@ -26,21 +28,21 @@ _ENDED = {
 
 
 def step(core: Core) -> None:
-    council = core.council
-    with core.db.reading():
+    restrictions = core.restrictions
+    with core.db.locked():
         if core.is_ready():
-            for trigger in list(council.take_measured()):
-                council.raise_alarm(trigger)
+            for trigger in list(restrictions.take_measured()):
+                restrictions.raise_alarm(trigger)
             if any(alert.kind == "audit_budget" for alert in core.alerts.active()):
-                council.raise_alarm(Trigger.BUDGET_SPENT)
+                restrictions.raise_alarm(Trigger.BUDGET_SPENT)
                 core.alerts.condition("audit_budget", None)  # or it would outlast its review
             if core.network.parameters != _chartered(core.network):
-                council.raise_alarm(Trigger.PARAMETER_DRIFT)
+                restrictions.raise_alarm(Trigger.PARAMETER_DRIFT)
             _time_collapse(core)
-            _tell(core, council.triggers())
-        council.follow_strict_step()
-        council.register.ask_for_skipped()
-        council.note_presence()
+            _tell(core, restrictions.triggers())
+        restrictions.follow_strict_step()
+        restrictions.motions.ask_for_skipped()
+        restrictions.note_presence()
 
 
 @lru_cache(maxsize=8)
@@ -55,14 +57,14 @@ def _chartered(network: Network) -> Parameters:
 
 
 def _time_collapse(core: Core) -> None:
-    is_low, now = Trigger.ENTROPY_FLOOR in core.council.triggers(), core.now().odometer
+    is_low, now = Trigger.ENTROPY_FLOOR in core.restrictions.triggers(), core.now().odometer
     since = core.db.setting(_LOW_SINCE)
     if is_low != (since is not None):
         with core.db.writing():
             core.db.set(_LOW_SINCE, now if is_low else None)
     elif is_low and now - since >= sentinel.COLLAPSE_AFTER:
         # Again after a review that came too early: the spread must be back first.
-        core.council.raise_alarm(Trigger.ENTROPY_COLLAPSE)
+        core.restrictions.raise_alarm(Trigger.ENTROPY_COLLAPSE)
 
 
 def _tell(core: Core, found: frozenset[Trigger]) -> None:
@@ -84,25 +86,25 @@ def _tell(core: Core, found: frozenset[Trigger]) -> None:
 def tell_peer(core: Core, response: HeartbeatResponse) -> None:
     active = core.network.charter  # read once: an amendment in between would look like drift
     response.charter, response.parameters = active.digest, leaves.digest_of(active.parameters)
-    response.objection = ratifier.objection(core)
+    response.objection = amendments.objection(core)
     response.low_variance.extend(variance.low_topics(core))
 
 
 def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
     """Take the papers in a heartbeat, and look at what they and the peer give away."""
-    council, network = core.council, core.network
-    council.objections[peer] = response.objection[:32]
+    restrictions, network = core.restrictions, core.network
+    restrictions.objections[peer] = response.objection[:32]
     if response.papers:
-        for filing in council.register.merge(response.papers):
+        for filing in restrictions.motions.merge(response.papers):
             item = filing.item
             is_vote = item and filing.paper.HasField("node_vote")
-            votes = council.docket.node_votes[item.motion.digest] if item and is_vote else {}
-            if item and votes and not council.docket.was_ever_approved(item, network):
-                council.raise_alarm(Trigger.UNDER_APPROVED)
-        council.follow_strict_step()
-        ratifier.enact(core)
+            votes = restrictions.book.node_votes[item.motion.digest] if item and is_vote else {}
+            if item and votes and not restrictions.book.was_ever_approved(item, network):
+                restrictions.raise_alarm(Trigger.UNDER_APPROVED)
+        restrictions.follow_strict_step()
+        amendments.enact(core)
     with suppress(Unavailable):  # on a full disk, the statements behind this must still be taken
         variance.hear(core, peer, response.low_variance)
     chartered = leaves.digest_of(_chartered(network))
     if response.charter == network.charter.digest and response.parameters != chartered:
-        council.raise_alarm(Trigger.PEER_DRIFT)
+        restrictions.raise_alarm(Trigger.PEER_DRIFT)

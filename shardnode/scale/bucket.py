@@ -12,10 +12,10 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from seedwire.errors import Unavailable
-from shardnode.database import Database
-from shardnode.disk import FRAGMENTS, Disk
-from shardnode.identity import FILE, Identity
 from shardnode.scale.settings import Shared
+from shardnode.storage.database import Database
+from shardnode.storage.disk import FRAGMENTS, Disk
+from shardnode.storage.identity import FILE, Identity
 
 
 @contextmanager

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from shardnode.database import Connection, Database
-from shardnode.disk import Disk
 from shardnode.scale.session import Session
 from shardnode.scale.slots import WrappedSlots
-from shardnode.slots import KeySlots
-from shardnode.space import Reserve
+from shardnode.storage.database import Connection, Database
+from shardnode.storage.disk import Disk
+from shardnode.storage.slots import KeySlots
+from shardnode.storage.space import Reserve
 
 
 class SharedDatabase(Database):

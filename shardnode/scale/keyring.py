@@ -2,11 +2,11 @@
 
 import secrets
 
-from seedwire import boxes
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Invalid
-from seedwire.secret import Secret
-from shardnode.identity import Identity
 from shardnode.scale.bucket import Bucket
+from shardnode.storage.identity import Identity
 
 _FOLDER = "keys/"
 _FORMAT = b"deepseed wrapping key 1\n"

@@ -15,15 +15,15 @@ from typing import Any
 from seedwire import files
 from seedwire.clock import SystemClock
 from seedwire.errors import Corrupt, Invalid, Unavailable
-from shardnode import fragments, slots
-from shardnode.database import Database
-from shardnode.disk import DATABASE, FRAGMENTS, FolderDisk
 from shardnode.scale import marker
 from shardnode.scale.database import setting_row
 from shardnode.scale.session import DatabaseFailure
 from shardnode.scale.settings import Shared
 from shardnode.scale.storage import Storage
-from shardnode.store import Store
+from shardnode.storage import fragments, slots
+from shardnode.storage.database import Database
+from shardnode.storage.disk import DATABASE, FRAGMENTS, FolderDisk
+from shardnode.storage.seeds import Store
 
 _NUMBERED = ("seeds", "audit_parameters")  # queries rely on their rowid
 _PAGE = 1000

@@ -15,17 +15,17 @@ from typing import Protocol
 from seedwire.clock import Clock
 from seedwire.durations import SECOND
 from seedwire.errors import DeepSeedError, Invalid, Unavailable
-from shardnode.database import Database
-from shardnode.disk import DATABASE, Disk, FolderDisk
 from shardnode.node import Node
+from shardnode.rpc.server import log_defect
 from shardnode.scale import marker
 from shardnode.scale.relay import Relay, split
 from shardnode.scale.rotation import Rotation
 from shardnode.scale.session import DatabaseFailure
 from shardnode.scale.settings import Shared
 from shardnode.scale.storage import Storage
-from shardnode.server import log_defect
-from shardnode.space import Reserve
+from shardnode.storage.database import Database
+from shardnode.storage.disk import DATABASE, Disk, FolderDisk
+from shardnode.storage.space import Reserve
 
 _log = logging.getLogger("shardnode")
 
@@ -99,7 +99,7 @@ class Replica:
         storage = self._storage or Storage(self._shared, FolderDisk(self._folder), self._clock)
         self._storage = storage
         if self._service:
-            with self._service.node.core.db.reading():
+            with self._service.node.core.db.locked():
                 storage.share_identity()  # which also keeps the session, and so the lock
         else:
             if heading := storage.heading():

@@ -9,11 +9,11 @@ from seedwire.errors import Corrupt, DeepSeedError
 from seedwire.v1.seed_pb2 import Drop
 from seedwire.v1.signed_pb2 import KIND_DROP, KIND_RECEIPT
 from seedwire.v1.statement_pb2 import Receipt
-from shardnode import facts
-from shardnode.core import Core
-from shardnode.dossier import Dossier, drop_place
+from shardnode.custody import apply
+from shardnode.custody.record import OpenRecord, drop_place
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.slots import WrappedSlots
+from shardnode.state.core import Core
 
 _SLOTS_A_STEP = 1000  # a step holds the node's lock
 _SEEDS_A_STEP = 20
@@ -43,7 +43,7 @@ class Rotation:
 
     def _begin(self) -> bool:
         """A key under which nothing was deleted can stay, so a quiet node rotates without a wait."""
-        with self._db.reading():
+        with self._db.locked():
             is_due = self._slots.rotation_due_ms() <= self._core.now().wall
             if not (is_due and self._db.value("SELECT 1 FROM lingering LIMIT 1")):
                 return False
@@ -89,24 +89,26 @@ class Rotation:
         """Sign again, now without `final_ms`, what promised that a key would be destroyed."""
         query = """SELECT seed FROM lingering WHERE key < (SELECT min(number) FROM wrapping_keys)
             ORDER BY key LIMIT ?"""
-        with self._db.reading():
+        with self._db.locked():
             seeds = self._db.column(query, _SEEDS_A_STEP)
             if seeds:
                 with self._db.writing(essential=True):
                     for seed_id in seeds:
                         self._db.rows("DELETE FROM lingering WHERE seed = ?", seed_id)
                         with suppress(Corrupt):
-                            self._sign_again(Dossier(self._core, seed_id))
+                            self._sign_again(OpenRecord(self._core, seed_id))
         return bool(seeds)
 
-    def _sign_again(self, file: Dossier) -> None:
+    def _sign_again(self, record: OpenRecord) -> None:
         name = self._core.name
-        kept = self._core.store.facts(file.found, [KIND_DROP, KIND_RECEIPT]) if file.found else []
+        kept = (
+            self._core.store.facts(record.found, [KIND_DROP, KIND_RECEIPT]) if record.found else []
+        )
         for fact in kept:
             body = (Drop if fact.kind == KIND_DROP else Receipt).FromString(fact.signed.body)
             if body.node == name and body.final_ms:
                 body.ClearField("final_ms")
                 if isinstance(body, Drop):
-                    file.issue(body, drop_place(name))
+                    record.issue(body, drop_place(name))
                 else:
-                    file.issue(body, facts.receipt_place(body.statement, name))
+                    record.issue(body, apply.receipt_place(body.statement, name))

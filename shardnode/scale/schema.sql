@@ -1,4 +1,4 @@
--- The tables of shardnode/database.py, so that a node's queries run on either database. What
+-- The tables of shardnode/storage/database.py, so that a node's queries run on either database. What
 -- SQLite keeps by itself, `rowid` and `sqlite_sequence`, is spelled out here.
 
 -- One row. `id` tells this database from any other, and `term` counts the leaders.

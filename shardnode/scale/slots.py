@@ -2,13 +2,13 @@
 
 import secrets
 
-from seedwire import boxes
 from seedwire.clock import Clock
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt
-from seedwire.secret import Secret
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.session import Session
-from shardnode.slots import SIZE
+from shardnode.storage.slots import SIZE
 
 
 def open_slot(key: Secret, slot: int, seed_id: bytes, wrapped: bytes) -> bytes:

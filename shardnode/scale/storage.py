@@ -4,20 +4,20 @@ import secrets
 from dataclasses import dataclass
 from importlib import resources
 
-from seedwire import boxes
 from seedwire.clock import Clock
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Invalid
-from seedwire.secret import Secret
 from seedwire.v1.files_pb2 import IdentityFile
-from shardnode.disk import Disk
-from shardnode.identity import Identity
 from shardnode.scale.bucket import Bucket, BucketDisk
 from shardnode.scale.database import SharedDatabase
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.session import Session
 from shardnode.scale.settings import Shared
 from shardnode.scale.slots import WrappedSlots
-from shardnode.space import Reserve
+from shardnode.storage.disk import Disk
+from shardnode.storage.identity import Identity
+from shardnode.storage.space import Reserve
 
 FORMAT = 1
 

@@ -11,14 +11,14 @@ import warnings
 from pathlib import Path
 
 from conformance.simulation.world import World
-from governance.rules import retention, statements
-from seed import courier
+from governance.rules.seeds import retention, statements
+from seed.holders import sending
 from seed.results import Outcome
 from seedwire import documents
 from seedwire.durations import DAY
 from seedwire.v1.statement_pb2 import Hold, Renewal
-from tests.circles import people
-from tests.memory.keeper import Keeper, memory_at
+from tests.support import people
+from tests.support.keeper import Keeper, memory_at
 
 PASSPHRASE = "a fixture, and no secret"
 
@@ -29,7 +29,7 @@ def rest_by_a_spike(world, vault, phrase, name):
     renewal = Renewal(seed_id=seed_id, sequence=2, retention_ms=180 * DAY, rests_on_spike=True)
     spike = Hold(seed_id=seed_id, nonce=retention.SPIKE_NONCE)
     for key, body in (owner, renewal), (host.keyring.guard(seed_id), spike):
-        courier.send(host, seed_id, statements.sign(key, body, world.network), Outcome)
+        sending.send(host, seed_id, statements.sign(key, body, world.network), Outcome)
 
 
 def custody(out):

@@ -4,11 +4,11 @@ import functools
 import shutil
 
 from conformance.simulation.world import World, WorldClock
-from governance.tools.keys import MemberKey
-from seed import card
+from governance.members.keys import MemberKey
+from seed.keys import recovery_card
 from seedwire import documents
 from seedwire.v1.files_pb2 import MemberKeyFile, NetworkFile
-from shardnode.disk import FolderDisk
+from shardnode.storage.disk import FolderDisk
 from tests.formats.record import PASSPHRASE
 
 
@@ -27,7 +27,7 @@ class StoredHome(World):
         self.files, self.keys = shutil.copytree(fixture, folder / "stored"), keys_in(fixture)
         super().__init__(folder)
         self.vault = self.open(self.files / home)
-        self.phrase = card.words((self.files / card_file).read_text())
+        self.phrase = recovery_card.words((self.files / card_file).read_text())
 
     def ids_by_label(self):
         return {each.label: each.id for each in self.vault.list(self.phrase)}

@@ -7,7 +7,7 @@ import pytest
 from seed import Dormant, Erased
 from tests.formats.stored import StoredHome
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("home-*"))
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("home-*"))
 
 
 @pytest.fixture(params=FIXTURES, ids=lambda path: path.name)

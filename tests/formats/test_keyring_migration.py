@@ -11,21 +11,22 @@ from pathlib import Path
 import pytest
 
 from conformance.simulation.world import Wire
-from governance.rules import deed
-from seed import Vault, personal
-from seed.inheriting import Heir
-from seed.keyring import Keyring
-from seed.stored_keyring import StoredKeyring
-from seed.survey import Survey
+from governance.rules.seeds import deed
+from seed import Vault
+from seed.circles.inherit import Heir
+from seed.holders.survey import Survey
+from seed.home.stored_keyring import StoredKeyring
+from seed.keys import personal
+from seed.keys.keyring import Keyring
 from seedwire import documents, files
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.heirs_pb2 import HeirCardFile, HeirsBox
-from tests.circles import people
-from tests.circles.test_dark_host import NOTE, opened_by, readable
 from tests.formats.test_stored import Stored
+from tests.protocol.circles.test_dark_host import NOTE, opened_by, readable
+from tests.support import people
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "custody-1"
+FIXTURE = Path(__file__).parent / "fixtures" / "custody-1"
 RELEASED = documents.read(FIXTURE / "keyring.json", KeyringFile)
 
 
@@ -140,7 +141,7 @@ def test_a_host_that_cannot_write_its_keyring_still_seals(stored, monkeypatch):
 KILLED_AT_A_STEP = """
 import os, signal, sys
 from pathlib import Path
-from seed.stored_keyring import StoredKeyring
+from seed.home.stored_keyring import StoredKeyring
 
 def counted(call):
     def step(*args, **options):

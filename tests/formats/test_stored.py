@@ -6,17 +6,17 @@ from pathlib import Path
 import pytest
 
 from conformance.simulation.world import Wire
-from governance.rules import retention
+from governance.rules.seeds import retention
 from seed import Vault
-from seed.inheriting import Heir
+from seed.circles.inherit import Heir
 from seedwire import documents
 from seedwire.cli.main import run
 from seedwire.v1.heirs_pb2 import HeirCardFile
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST
-from tests.circles import people
 from tests.formats.stored import StoredHome
+from tests.support import people
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("custody-*"))
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("custody-*"))
 
 
 class Stored(StoredHome):

@@ -3,14 +3,15 @@
 Each entry takes the Scene and a folder for a copy of the vault, and gives the work as a function.
 """
 
-from governance.rules import calibration, triage
-from governance.rules.health import Health
-from governance.tools import analyst, auditing, moving
-from seedwire import rpc
+from governance.commands import residue
+from governance.members import auditing, motions
+from governance.rules.assurance import calibration, triage
+from governance.rules.assurance.health import Health
+from seedwire.net import rpc
 from seedwire.v1.assurance_pb2 import CalibrationFile
 from seedwire.v1.node_pb2 import ReportRequest
-from shardnode.coordinator import Coordinator
-from shardnode.reasons import Reasons
+from shardnode.repair.coordinator import Coordinator
+from shardnode.repair.policy import MovePolicy
 
 READER = "node5"  # the last to be made a liar
 
@@ -60,7 +61,7 @@ def _gossip(scene, _):
 def _move(scene, _):
     def move():
         core = scene.world.nodes[READER].core
-        Coordinator(core, Reasons(core)).move(scene.stale.record(READER), scene.stale.holders)
+        Coordinator(core, MovePolicy(core)).move(scene.stale.record(READER), scene.stale.holders)
 
     return move
 
@@ -85,10 +86,10 @@ WORK = {
     "contribute": _contribute,
     "describe": _seat("cc", lambda seat: seat.nodes.refresh()),
     "pending": _seat("co", lambda seat: seat.pending()),
-    "agenda": _seat("cc", moving.read),
+    "agenda": _seat("cc", motions.read),
     "confidences": _seat("pc", auditing.confidences),
     "audit": _seat("cc", lambda seat: auditing.audit(seat.nodes, seat.clock)),
-    "residue": _seat("cc", lambda seat: analyst.fetch(seat.nodes)),
+    "residue": _seat("cc", lambda seat: residue.fetch(seat.nodes)),
     "health": _seat("cc", _health),
     "gossip": _gossip,
     "move": _move,

@@ -6,10 +6,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from tests.formats.vectors import suite
 from tests.fuzz.mangling import reshaped_json, spliced
-from tests.interchange.kit import SAMPLES, exported, zipped
-from tests.memory.keeper import open_memory
-from tests.vectors import suite
+from tests.support.keeper import open_memory
+from tests.support.samples import SAMPLES, exported, zipped
 
 
 class _Done(Exception):

@@ -10,12 +10,12 @@ import re
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from seedwire import signing
+from seedwire.crypto import signing
 from seedwire.errors import Invalid
 from seedwire.v1.charter_pb2 import Charter
 from seedwire.v1.circle_pb2 import Plan
 from seedwire.v1.signed_pb2 import Signed
-from tests.vectors.schema import SIGNED, sign_raw
+from tests.formats.vectors.schema import SIGNED, sign_raw
 
 _NUMBERS = {
     Field.CPPTYPE_UINT32: [0, 1, 2, 255, 256, 2**31, 2**32 - 1],

@@ -3,18 +3,22 @@
 import functools
 import json
 
-from governance.rules import cards, leaves, parameters
-from seed.memory import database, scrubbing, words
-from seedwire import documents, durations, ids, signing
+from governance.rules.audit import leaves
+from governance.rules.network import cards, parameters
+from seed.memory.items import words
+from seed.memory.scrub import rules
+from seed.memory.store import database
+from seedwire import documents, durations, ids
+from seedwire.crypto import signing
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Invalid
-from seedwire.secret import Secret
-from seedwire.signing import SigningKey
 from seedwire.v1.charter_pb2 import PROFILE_STRICT
 from seedwire.v1.signed_pb2 import Signed
-from shardnode import config
+from shardnode.process import config
+from tests.formats.vectors import suite
+from tests.formats.vectors.readers import READERS, as_file
 from tests.fuzz.mangling import Mangler, reshaped_json, spliced
-from tests.vectors import suite
-from tests.vectors.readers import READERS, as_file
 
 
 @functools.cache
@@ -123,7 +127,7 @@ _TYPED = {
     "setting": (_setting, ["time_lock=96h", "retention_days_default=30", "entropy_floor=0.9"]),
     "query": (_query, ['Ana: I eat "fish" AND rice* in 東京 NEAR(a b)']),
     "scrubbing": (
-        scrubbing.scrub,
+        rules.scrub,
         ["Dr Ana Lima, a@b.invalid, +44 20 7946 0000, 4111 1111 1111 1111, 192.0.2.1, 2001-02-03"],
     ),
 }

@@ -3,13 +3,13 @@
 from functools import partial
 
 from conformance.simulation.world import Call
-from governance.tools import drafting, moving
-from seedwire import rpc
+from governance.members import drafting, motions
 from seedwire.durations import MINUTE
+from seedwire.net import rpc
 from seedwire.v1 import audit_pb2, circle_pb2, council_pb2, node_pb2, peer_pb2, statement_pb2
 from seedwire.v1.seed_pb2 import Order
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Inquiry
-from tests.protocol.kit import Seed, ask
+from tests.support.kit import Seed, ask
 
 NODE, PEER = "node1", "node2"
 
@@ -80,7 +80,7 @@ def _table(scene):
         "review": pb.Review(subjects=[bytes.fromhex(scene.pause)]),
         "pause_renewal": pb.PauseRenewal(pause=bytes.fromhex(scene.pause)),
     }
-    moves = [partial(moving.move, world.seat("sc"), "Why.", **{k: v}) for k, v in business.items()]
+    moves = [partial(motions.move, world.seat("sc"), "Why.", **{k: v}) for k, v in business.items()]
     moved = [scene.unsent(rpc.TABLE, move)[0] for move in moves]
     alone = [pb.TableRequest(papers=call.request.papers[:1]) for call in moved]
     return moved + _calls(rpc.TABLE, *alone) + _seen(rpc.TABLE)(scene)

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
 from conformance.simulation.world import Call
-from governance.tools import auditing
+from governance.members import auditing
 from seed import DeepSeedError
-from seedwire.channels import Unreachable
-from seedwire.signing import SigningKey
-from tests.circles import people
-from tests.collective.crowd import COLLECTOR, GRAPH, MOOD, REST, Crowd
-from tests.protocol.kit import Seed
+from seedwire.crypto.signing import SigningKey
+from seedwire.net.channels import Unreachable
+from tests.support import people
+from tests.support.crowd import COLLECTOR, GRAPH, MOOD, REST, Crowd
+from tests.support.kit import Seed
 
 
 @contextmanager

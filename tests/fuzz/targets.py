@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from seedwire import signing
+from seedwire.crypto import signing
 from seedwire.errors import DeepSeedError
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from tests.fuzz import answers, imports, parsers, requests

@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from seed import DeepSeedError
+from tests.formats.vectors.schema import RPCS
 from tests.fuzz import requests, targets
 from tests.fuzz.mangling import Choices, Mangler
 from tests.fuzz.scene import staged
-from tests.vectors.schema import RPCS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.system.harness import Person, running
+from tests.support.harness import Person, running
 
 _DELAYS = "--time-lock", "0s", "--harm-hold", "1h"
 

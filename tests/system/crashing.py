@@ -13,10 +13,10 @@ import sqlite3
 import sys
 from itertools import count
 
-from seed.commands import protect, sealing, waking  # noqa: F401 (loaded before the forks)
-from seedwire.channels import Channels
+from seed.commands import protect, seal, wake  # noqa: F401 (loaded before the forks)
 from seedwire.cli import main
-from shardnode.disk import FolderDisk
+from seedwire.net.channels import Channels
+from shardnode.storage.disk import FolderDisk
 
 
 def die_at(step, calls, counts=lambda *arguments: True):

@@ -7,7 +7,7 @@ import pytest
 from mnemonic import Mnemonic
 
 from conformance.bench.meter import COMMAND
-from tests.system.harness import Person, fails, process, text
+from tests.support.harness import Person, fails, process, text
 
 FORMS = {
     "upper case": lambda words: " ".join(words).upper(),

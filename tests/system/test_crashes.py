@@ -14,13 +14,14 @@ import pytest
 
 from conformance.cluster import Cluster
 from seed import Vault
-from seedwire import boxes, rpc
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, DeepSeedError, Erased, Refused
-from seedwire.secret import Secret
+from seedwire.net import rpc
 from seedwire.v1.node_pb2 import StatusRequest
-from shardnode import slots
-from tests.system.harness import PATIENCE, contents, spellings, until
-from tests.system.wire import Waking, connected
+from shardnode.storage import slots
+from tests.support.harness import PATIENCE, contents, spellings, until
+from tests.support.wire import Waking, connected
 
 CRASHING = sys.executable, "-P", str(Path(__file__).with_name("crashing.py"))
 

@@ -10,9 +10,9 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from conformance.cluster import NODE_COMMAND, _free_addresses
-from governance import network_file
-from seedwire.channels import SERVER_NAME
-from tests.system.harness import PATIENCE, Person, fails, ok, process, until
+from governance.client import network_file
+from seedwire.net.channels import SERVER_NAME
+from tests.support.harness import PATIENCE, Person, fails, ok, process, until
 
 COUNCIL = {"ada": "cc", "bo": "sc", "cy": "sc", "di": "pc", "ed": "pc", "flo": "co", "gus": "co"}
 PLACES = {"de": "eu", "ch": "ch", "br": "br", "jp": "jp", "za": "za"}

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from seedwire.limits import MIB
-from tests.memory.evidence import store_key
-from tests.system.harness import Person, running, until
+from tests.support.evidence import store_key
+from tests.support.harness import Person, running, until
 
 
 @contextmanager

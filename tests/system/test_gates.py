@@ -5,13 +5,13 @@ import sys
 import pytest
 
 from conformance.cluster import Cluster
-from seedwire import rpc
 from seedwire.durations import HOUR
 from seedwire.errors import Unavailable
+from seedwire.net import rpc
 from seedwire.v1.node_pb2 import FetchRequest
 from seedwire.v1.signed_pb2 import Signed
-from tests.system.harness import Person, running, until
-from tests.system.wire import Waking, connected
+from tests.support.harness import Person, running, until
+from tests.support.wire import Waking, connected
 
 FLAWS = {
     "expired": lambda other: {"age": HOUR},

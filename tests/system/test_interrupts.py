@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.system.harness import PATIENCE
+from tests.support.harness import PATIENCE
 
 # The command line, which sends itself a signal just before it deletes the file `second`.
 _SIGNALLED = """

@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from seedwire.limits import MIB
-from tests.system.harness import Person, contents, fails, ok, process, text, until
+from tests.support.harness import Person, contents, fails, ok, process, text, until
 
 GATES = ["quorum", "time_lock", "attestation", "consent", "harm", "pause", "entropy", "clock"]
 

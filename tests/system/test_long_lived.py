@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from seed import Vault
-from seedwire.channels import Channels
+from seedwire.net.channels import Channels
 from seedwire.v1.charter_pb2 import Card
-from tests.system.harness import PATIENCE
-from tests.wire.router import Router
+from tests.seedwire.router import Router
+from tests.support.harness import PATIENCE
 
 
 class BehindRouters(Channels):

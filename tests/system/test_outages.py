@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from seed import payload
+from seed.keys import payload
 from seedwire.limits import MIB
-from tests.system.harness import contents, fails, ok, spellings, until
+from tests.support.harness import contents, fails, ok, spellings, until
 
 
 @pytest.mark.parametrize("hung", [False, True], ids=["dead", "hung"])

@@ -6,17 +6,17 @@ from contextlib import closing, contextmanager
 
 import grpc
 
-from seedwire import rpc, tls
-from seedwire.channels import SERVER_NAME, Channels, Unreachable
 from seedwire.errors import DeepSeedError, Refused
 from seedwire.limits import MAX_MESSAGE
+from seedwire.net import rpc, tls
+from seedwire.net.channels import SERVER_NAME, Channels, Unreachable
 from seedwire.v1 import node_pb2
 from seedwire.v1.charter_pb2 import Card
 from seedwire.v1.peer_pb2 import HeartbeatRequest
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
-from tests.system.harness import PATIENCE, Person, contents, ok, spellings, until
-from tests.system.wire import Waking, connected
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
+from tests.support.harness import PATIENCE, Person, contents, ok, spellings, until
+from tests.support.wire import Waking, connected
 
 METHODS = [each for each in vars(rpc).values() if isinstance(each, rpc.Method)]
 HEARTBEAT = HeartbeatRequest(nonce=bytes(16))

@@ -2,10 +2,10 @@
 
 import os
 
-from seed.combine import combine
+from seed.keys.combine import combine
 from seedwire.limits import MIB
-from tests.system.harness import Person, fails, ok, running, until
-from tests.system.wire import Waking, connected
+from tests.support.harness import Person, fails, ok, running, until
+from tests.support.wire import Waking, connected
 
 
 def test_a_seed_outlives_four_of_its_five_first_holders(tmp_path):

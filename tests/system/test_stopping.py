@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from conformance.cluster import Cluster
-from tests.system.harness import PATIENCE
+from tests.support.harness import PATIENCE
 
 # A node. Once its main thread is asleep, another thread takes the signal.
 _NODE = """
 import signal, sys, threading, time
 from seedwire.cli import main
-from shardnode import runtime, service
+from shardnode.process import runtime, service
 
 number = int(sys.argv.pop(1))
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -11,7 +11,7 @@ import pytest
 from conformance.bench.meter import COMMAND, peak_rss, peak_rss_of_command
 from conformance.bench.work import random_file
 from seedwire.limits import MIB
-from tests.system.harness import PATIENCE
+from tests.support.harness import PATIENCE
 
 
 def at_terminal(person, *arguments, replies=()):

@@ -7,10 +7,10 @@ from conformance.annex.papers import Motion
 from conformance.annex.rig import Trial, accepted, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
-from governance.rules import evidence
-from governance.rules.receipts import Tally
-from seedwire import rpc
+from governance.rules.seeds import evidence
+from governance.rules.seeds.receipts import Tally
 from seedwire.durations import DAY
+from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import ROLE_SC
 from seedwire.v1.council_pb2 import Pause
 from seedwire.v1.files_pb2 import EvidenceFile

@@ -4,8 +4,8 @@ from conformance.annex.papers import Motion
 from conformance.annex.rig import Trial
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
-from governance.rules.approvals import ROLES
-from governance.tools import drafting
+from governance.members import drafting
+from governance.rules.network.approvals import ROLES
 from seedwire.durations import HOUR
 from seedwire.v1.council_pb2 import Pause
 

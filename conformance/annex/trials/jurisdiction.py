@@ -12,16 +12,17 @@ from conformance.annex import traces
 from conformance.annex.rig import Trial, accepted
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
-from seed import Certificate, combine, payload
-from seedwire import boxes
+from seed import Certificate
+from seed.keys import combine, payload
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.sharing import Share
 from seedwire.errors import Corrupt, Invalid
-from seedwire.secret import Secret
-from seedwire.sharing import Share
 from seedwire.v1.charter_pb2 import Profile
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST
-from shardnode.disk import FolderDisk
-from shardnode.identity import Identity
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 REGIMES = ("large", "large", "north", "south", "west")
 

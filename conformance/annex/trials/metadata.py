@@ -9,7 +9,8 @@ from conformance.annex import traces
 from conformance.annex.rig import Trial, accepted, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
-from seedwire import boxes, rpc, signing
+from seedwire.crypto import boxes, signing
+from seedwire.net import rpc
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.audit_pb2 import AuditAnswer, AuditRequest, ConfidencesRequest
 from seedwire.v1.council_pb2 import AgendaRequest

@@ -5,11 +5,12 @@ import time
 from conformance.annex.rig import PATIENCE, Rig, Trial
 from conformance.annex.specimen import CLASS_H, Specimen
 from conformance.annex.vector import Seen
-from governance.rules import deed, statements
-from seed.keyring import Root
-from seedwire import durations, rpc
+from governance.rules.seeds import deed, statements
+from seed.keys.keyring import Root
+from seedwire import durations
 from seedwire.clock import SystemClock
 from seedwire.durations import HOUR, SECOND
+from seedwire.net import rpc
 from seedwire.v1.node_pb2 import (
     STANDING_COMPOSTED,
     STANDING_KEPT,

@@ -6,8 +6,9 @@ from functools import cached_property
 from conformance.annex.rig import Trial, accepted, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
-from seedwire import durations, rpc
+from seedwire import durations
 from seedwire.durations import SECOND
+from seedwire.net import rpc
 from seedwire.v1.node_pb2 import FetchRequest
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Revocation

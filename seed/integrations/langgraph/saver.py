@@ -24,7 +24,7 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from seed.memory import Memory
-from seed.memory.records import Record, Records
+from seed.memory.items.records import Record, Records
 from seedwire.errors import Invalid
 
 _SPACE = "langgraph thread"

@@ -21,8 +21,9 @@ from langgraph.store.base import (
     validate_op_namespace,
 )
 
-from seed.memory import Memory, relevance
-from seed.memory.records import Record, Records, to_json
+from seed.memory import Memory
+from seed.memory.items.records import Record, Records, to_json
+from seed.memory.recall import relevance
 from seedwire.errors import Invalid
 
 _SPACE = "langgraph store"

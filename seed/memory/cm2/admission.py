@@ -3,13 +3,14 @@
 import hashlib
 import re
 
-from seed.memory import forgetting, items, limits
+from seed.memory import limits
 from seed.memory.cm2 import envelope, session
 from seed.memory.cm2.envelope import Envelope, NonCompliant
-from seed.memory.database import Transaction
-from seed.memory.interchange.inputs import Input, Unreadable
-from seed.memory.interchange.intake import FORGOTTEN, Intake, printable
-from seed.memory.items import Content, Origin, Scope
+from seed.memory.files.inputs import Input, Unreadable
+from seed.memory.files.intake import FORGOTTEN, Intake, printable
+from seed.memory.items import forgetting, rows
+from seed.memory.items.rows import Content, Origin, Scope
+from seed.memory.store.database import Transaction
 from seedwire.durations import DAY
 from seedwire.errors import Invalid
 
@@ -106,10 +107,10 @@ def _quarantine(intake: Intake, name: str, data: bytes, reason: str) -> None:
         text = data.decode(errors="backslashreplace")[: limits.TEXT]
         label = printable(name)[-limits.LINE :]
         kept = Content(text if text.strip() else entry, "quarantined", why=reason, trigger=label)
-        n = items.add(tx, kept, intake.origin(entry), Scope())
-        items.set_status(tx, n, "retired")
+        n = rows.add(tx, kept, intake.origin(entry), Scope())
+        rows.set_status(tx, n, "retired")
         for row in session.held(tx, uuid)[-1:] if uuid else ():
-            items.link(tx, n, "came_from", row["n"])
+            rows.link(tx, n, "came_from", row["n"])
 
 
 def _parsed(file: Input) -> Envelope:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from seed.memory import consent, forgetting, items, limits
+from seed.memory import limits
 from seed.memory.cm2 import envelope, session
 from seed.memory.cm2.session import ACTS, LOCAL, Session
-from seed.memory.database import Row, Transaction
-from seed.memory.interchange.intake import source_of
-from seed.memory.store import Store
+from seed.memory.files.intake import source_of
+from seed.memory.items import consent, forgetting, rows
+from seed.memory.store.database import Row, Transaction
+from seed.memory.store.life_cycle import Store
 from seedwire import files
 from seedwire.errors import Erased, Invalid, Refused, Unavailable, disk_errors
 
@@ -61,7 +62,7 @@ class Quarantined:
 def _visible(tx: Transaction, row: Row, agent: str | None) -> bool:
     if agent is None:
         return True
-    return items.admits(row, agent) and (
+    return rows.admits(row, agent) and (
         not row["sensitive"] or consent.fresh(tx, "sensitive", agent)
     )
 
@@ -307,7 +308,7 @@ class CM2:
             now = Session(tx)
             kept = set() if governed else now.meant_to_last()
             versions = sorted(now.numbers(now.current.keys() - kept))
-            going = [each for n in versions for each in items.with_repeats(tx, n)]
+            going = [each for n in versions for each in rows.with_repeats(tx, n)]
             going += tx.column("SELECT n FROM items WHERE kind = 'quarantined'")
             forgetting.delete(tx, going)
             tx.cache.pop("cm2", None)

@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from seed.memory import items, merging
 from seed.memory.cm2 import envelope
 from seed.memory.cm2.envelope import Envelope
-from seed.memory.database import Row, Transaction
-from seed.memory.items import Content, Origin, Scope
+from seed.memory.items import merging
+from seed.memory.items import rows as item_rows
+from seed.memory.items.rows import Content, Origin, Scope
+from seed.memory.store.database import Row, Transaction
 
 PREFIX = "cm2:"
 LOCAL = "cm2"  # the source of what was made here
@@ -71,15 +72,15 @@ def store(tx: Transaction, found: Envelope, source: str, agent: str = "") -> int
     versions = held(tx, found.uuid)
     last = versions[-1] if versions else None
     origin = Origin(source, agent=agent, evidence=found.text, entry=entry(found))
-    n = items.add(tx, content(found), origin, Scope.after(versions))
+    n = item_rows.add(tx, content(found), origin, Scope.after(versions))
     if last:
         newer, older = (n, last["n"]) if found.version > version(last) else (last["n"], n)
-        items.link(tx, newer, "supersedes", older)
-        items.set_status(tx, older, "superseded")
+        item_rows.link(tx, newer, "supersedes", older)
+        item_rows.set_status(tx, older, "superseded")
     # An attribute of one object is forgotten with it. One of several must go on serving the rest.
     if len(found.targets) == 1:
         for target in held(tx, found.targets[0])[-1:]:
-            items.link(tx, n, "came_from", target["n"])
+            item_rows.link(tx, n, "came_from", target["n"])
     return n
 
 
@@ -88,7 +89,7 @@ def reconcile(tx: Transaction) -> None:
     for _, group in itertools.groupby(held(tx), lambda row: row["entry"]):
         # The most guarded copy is the one that stays.
         kept, *copies = sorted(
-            group, key=lambda r: (-r["sensitive"], r["audience"] == items.EVERYONE)
+            group, key=lambda r: (-r["sensitive"], r["audience"] == item_rows.EVERYONE)
         )
         for row in copies:
             if opened(tx, row).digest == opened(tx, kept).digest:
@@ -96,11 +97,11 @@ def reconcile(tx: Transaction) -> None:
             else:
                 _set_aside(tx, row, "A.9.3: the same version is held with another body")
     for *earlier, current in Session(tx).versions.values():
-        items.supersede(tx, current["n"], earlier)
+        item_rows.supersede(tx, current["n"], earlier)
 
 
 def _set_aside(tx: Transaction, row: Row, reason: str) -> None:
-    items.set_status(tx, row["n"], "retired")
+    item_rows.set_status(tx, row["n"], "retired")
     tx.run("UPDATE items SET kind = 'quarantined' WHERE n = ?", row["n"])
     tx.run(
         "UPDATE contents SET text = ?, why = ? WHERE item = ?",

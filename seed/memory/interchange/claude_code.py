@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from seed.memory.interchange import jsonstream
-from seed.memory.interchange.inputs import Input
-from seed.memory.interchange.intake import Intake
-from seed.memory.interchange.jsonstream import member, string
+from seed.memory.files import jsonstream
+from seed.memory.files.inputs import Input
+from seed.memory.files.intake import Intake
+from seed.memory.files.jsonstream import member, string
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _MACHINE = re.compile(

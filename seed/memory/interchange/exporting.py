@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from seed.memory import forgetting, limits
+from seed.memory import limits
 from seed.memory.cm2.session import Session, is_local
-from seed.memory.database import NEVER, RESTORED, Row, Transaction
-from seed.memory.interchange import outputs
+from seed.memory.files import outputs
+from seed.memory.items import forgetting
 from seed.memory.model import Exported, ExportFormat
-from seed.memory.store import Store
+from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
+from seed.memory.store.life_cycle import Store
 from seedwire import durations, files
 from seedwire.errors import Unavailable, disk_errors
 from seedwire.limits import MIB

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from seed.memory import limits
 from seed.memory.cm2 import admission
-from seed.memory.interchange import chatgpt, claude_code, inputs, mcp_graph, mem0, notes, restoring
-from seed.memory.interchange.inputs import Input, Unreadable
-from seed.memory.interchange.intake import Intake, source_of
+from seed.memory.files import inputs
+from seed.memory.files.inputs import Input, Unreadable
+from seed.memory.files.intake import Intake, source_of
+from seed.memory.interchange import chatgpt, claude_code, mcp_graph, mem0, notes, restoring
 from seed.memory.knowtext import revisions
 from seed.memory.model import Imported, ImportFormat
-from seed.memory.store import Store
+from seed.memory.store.life_cycle import Store
 from seed.results import Progress
 from seedwire.errors import Invalid
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from seed.memory.interchange import jsonstream
-from seed.memory.interchange.inputs import Input
-from seed.memory.interchange.intake import Intake
-from seed.memory.interchange.jsonstream import string
+from seed.memory.files import jsonstream
+from seed.memory.files.inputs import Input
+from seed.memory.files.intake import Intake
+from seed.memory.files.jsonstream import string
 
 _LONGEST_NAME = 1000  # it is repeated in every observation
 

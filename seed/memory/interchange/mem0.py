@@ -1,9 +1,9 @@
 """mem0's exports, which may mix the memories of several people."""
 
-from seed.memory.interchange import jsonstream
-from seed.memory.interchange.inputs import Input
-from seed.memory.interchange.intake import Intake, moment
-from seed.memory.interchange.jsonstream import string
+from seed.memory.files import jsonstream
+from seed.memory.files.inputs import Input
+from seed.memory.files.intake import Intake, moment
+from seed.memory.files.jsonstream import string
 from seedwire.errors import Invalid
 
 _NAMED = 10  # users that an error lists

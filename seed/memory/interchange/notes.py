@@ -8,10 +8,11 @@ from urllib.parse import unquote
 
 import yaml
 
-from seed.memory import items, limits, words
-from seed.memory.interchange.inputs import Input, Unreadable
-from seed.memory.interchange.intake import Intake
-from seed.memory.interchange.jsonstream import string
+from seed.memory import limits
+from seed.memory.files.inputs import Input, Unreadable
+from seed.memory.files.intake import Intake
+from seed.memory.files.jsonstream import string
+from seed.memory.items import rows, words
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,8192}?)^---[ \t]*$", re.S | re.M)
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
@@ -115,4 +116,4 @@ def read(files: list[Input], intake: Intake) -> None:
             links += [(n, _name(wiki or unquote(path))) for wiki, path in _LINK.findall(block)]
     for n, name in links:
         if firsts.get(name, n) != n:
-            items.link(intake.tx, n, "rhymes_with", firsts[name])
+            rows.link(intake.tx, n, "rhymes_with", firsts[name])

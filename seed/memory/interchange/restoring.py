@@ -6,27 +6,27 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any, NoReturn
 
-from seed.memory import (
+from seed.memory import limits
+from seed.memory.cm2 import admission, session
+from seed.memory.files import jsonstream
+from seed.memory.files.inputs import Input
+from seed.memory.files.intake import FORGOTTEN, LATEST, Intake
+from seed.memory.interchange.exporting import FORMAT, JUDGEMENT, STANDING, Line
+from seed.memory.items import (
+    corrections,
     forgetting,
-    items,
     ledger,
-    limits,
     merging,
     records,
+    rows,
     sayings,
-    standing,
     words,
 )
-from seed.memory.cm2 import admission, session
-from seed.memory.database import NEVER, RESTORED, many
-from seed.memory.interchange import jsonstream
-from seed.memory.interchange.exporting import FORMAT, JUDGEMENT, STANDING, Line
-from seed.memory.interchange.inputs import Input
-from seed.memory.interchange.intake import FORGOTTEN, LATEST, Intake
-from seed.memory.items import Content, Origin, Scope
+from seed.memory.items.ledger import Consolidation, Operation, Stage
+from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.knowtext import revisions
-from seed.memory.ledger import Consolidation, Operation, Stage
 from seed.memory.model import EdgeKind, Kind, Status
+from seed.memory.store.database import NEVER, RESTORED, many
 from seedwire.errors import Invalid, Refused
 from seedwire.limits import MIB
 
@@ -35,7 +35,7 @@ _ENTRY = re.compile("[0-9a-z:-]{0,80}")
 
 
 def _id(value: Any) -> str:
-    if not items.ID.fullmatch(value):
+    if not rows.ID.fullmatch(value):
         raise Invalid("an id must be 24 hexadecimal digits")
     return str(value)
 
@@ -90,7 +90,7 @@ class _Restoration:
         limits.choice(line["status"], "status", Status)
         if not all(isinstance(line[name], bool) for name in STANDING):
             raise Invalid(f"{', '.join(STANDING)} must each be true or false")
-        scope = Scope(items.audience(line["audience"]), line["sensitive"], *self._lifetime(line))
+        scope = Scope(rows.audience(line["audience"]), line["sensitive"], *self._lifetime(line))
         if forgetting.buried(tx, id):
             self._intake.skip(self.where, FORGOTTEN)
         elif forgetting.buried(tx, origin.id):
@@ -108,12 +108,12 @@ class _Restoration:
             self._intake.skip(self.where, verdict)
         else:
             forgetting.delete(tx, tx.column("SELECT n FROM items WHERE id = ?", id))  # expired
-            self._add(line, items.add(tx, content, origin, scope, abstract=line["abstract"]))
+            self._add(line, rows.add(tx, content, origin, scope, abstract=line["abstract"]))
 
     def _add(self, line: Line, n: int) -> None:
         tx = self._tx
         if line["status"] != "active":
-            items.set_status(tx, n, line["status"])
+            rows.set_status(tx, n, line["status"])
         tx.run(
             "UPDATE items SET id = ?, revision = ?, confirmed = ?, created = ?, speaker = ?, "
             "follows = ? WHERE n = ?",
@@ -140,7 +140,7 @@ class _Restoration:
     def _end_sooner(self, line: Line, n: int) -> None:
         """Give an episode its own expiry. If that begins again, the item has to last as long."""
         episode = line["episode"]
-        if line["kind"] in items.ENVELOPED:
+        if line["kind"] in rows.ENVELOPED:
             raise Invalid("the episode of a CM-2 object has no `expires` of its own")
         if episode["expires"] is None:
             if episode["source"] or episode["agent"] or episode["evidence"] is not None:
@@ -162,7 +162,7 @@ class _Restoration:
             revision = kind == "supersedes" and id not in rivals  # as `forgetting.cascade` has it
             if tail and head:
                 if max(tail, head) > self._newest:
-                    items.link(self._tx, tail, kind, head)
+                    rows.link(self._tx, tail, kind, head)
             elif tail and (revision or kind == "came_from") and self._forgotten(id):
                 self._doomed.append(tail)
             elif head and revision and self._forgotten(line["tail"]):
@@ -238,14 +238,14 @@ class _Restoration:
             "UNION SELECT a.item, b.item FROM episodes a CROSS JOIN episodes b ON b.id = a.id "
             "WHERE a.item > ?1 AND a.id != '' AND b.item <= ?1"
             ") CROSS JOIN living ON n = old WHERE sensitive OR audience != ?2",
-            *(self._newest, items.EVERYONE),
+            *(self._newest, rows.EVERYONE),
         ):
             (new,) = tx.rows("SELECT audience, sensitive FROM items WHERE n = ?", old["new"])
             scope = Scope(old["audience"], bool(old["sensitive"] or new["sensitive"]))
             with suppress(Refused):  # if the two audiences share nobody, this store's stands
                 scope = Scope(*new).narrowed([old])
             if (scope.audience, scope.sensitive) != tuple(new):
-                standing.rescope(tx, old["new"], scope.audience, scope.sensitive)
+                corrections.rescope(tx, old["new"], scope.audience, scope.sensitive)
 
     def _supersede(self) -> None:
         """A later backup's correction must not stand beside what it corrects."""
@@ -255,13 +255,13 @@ class _Restoration:
             self._newest,
         ):
             if n in self._outdated:
-                items.set_status(self._tx, n, "superseded")
+                rows.set_status(self._tx, n, "superseded")
 
     def finish(self) -> None:
         tx = self._tx
         doomed = [n for n in forgetting.cascade(tx, self._doomed) if n > self._newest]
         for n in doomed:
-            self._intake.skip(f"item {items.load(tx, n).id}", "it came from what was forgotten")
+            self._intake.skip(f"item {rows.load(tx, n).id}", "it came from what was forgotten")
         self._intake.imported -= len(doomed)
         forgetting.erase(tx, doomed)
         tx.rewrite |= bool(doomed)

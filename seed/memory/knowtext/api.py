@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from seed.memory import limits
-from seed.memory.interchange.intake import Intake
-from seed.memory.interchange.outputs import spelled_out
+from seed.memory.files.intake import Intake
+from seed.memory.files.outputs import spelled_out
 from seed.memory.knowtext import revisions, schema
 from seed.memory.model import Imported
-from seed.memory.store import Store
+from seed.memory.store.life_cycle import Store
 
 
 class Knowtext:

@@ -1,11 +1,12 @@
 """Knowtext in the store: each value of a field is an item, which supersedes the one before."""
 
-from seed.memory import forgetting, items, limits, merging, words
-from seed.memory.database import Row, Transaction
-from seed.memory.interchange.intake import FORGOTTEN, Intake
-from seed.memory.items import Content, Scope
+from seed.memory import limits
+from seed.memory.files.intake import FORGOTTEN, Intake
+from seed.memory.items import forgetting, merging, rows, words
+from seed.memory.items.rows import Content, Scope
 from seed.memory.knowtext import schema
-from seed.memory.relevance import View
+from seed.memory.recall.relevance import View
+from seed.memory.store.database import Row, Transaction
 
 
 def _revisions(tx: Transaction) -> dict[str, list[Row]]:
@@ -37,7 +38,7 @@ def values(tx: Transaction, agent: str | None) -> dict[str, str]:
 def reconcile(tx: Transaction) -> None:
     """After two stores have been joined, the later value of a field supersedes the other."""
     for *earlier, current in _revisions(tx).values():
-        items.supersede(tx, current["n"], earlier)
+        rows.supersede(tx, current["n"], earlier)
 
 
 def _guarded(intake: Intake, earlier: list[Row]) -> bool:
@@ -77,7 +78,7 @@ def take(intake: Intake, text: str, *, replay: bool) -> None:
         if same or (known and (section.past or not replay)):
             intake.unchanged += 1
             if last and replay and not section.past:  # said again, so it is kept for longer
-                n = items.add(tx, content, origin, Scope.after([last]))
+                n = rows.add(tx, content, origin, Scope.after([last]))
                 merging.merge(tx, last, tx.rows("SELECT * FROM items WHERE n = ?", n))
         elif section.past and last:
             intake.add_behind(content, origin, last)

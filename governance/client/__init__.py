@@ -1,0 +1,1 @@
+"""How anyone reaches a network: its file, its nodes, and the agenda that they hold."""

@@ -1,0 +1,117 @@
+"""A client's line to the nodes of one network. It keeps its copy of the directory fresh."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+
+from governance.rules.network.directory import Network
+from seedwire.errors import DeepSeedError
+from seedwire.net import rpc
+from seedwire.net.channels import Unreachable
+from seedwire.net.fanout import GRACE, Answers, Gatherer
+from seedwire.net.rpc import Method, Q, R, Transport
+from seedwire.v1.charter_pb2 import Directory
+from seedwire.v1.node_pb2 import DescribeRequest
+
+_QUICK_FAILURE = 4  # seconds; a stale pin fails at once, and a dead link only at a time-out
+
+
+class Nodes:
+    def __init__(
+        self,
+        network: Network,
+        transport: Transport,
+        on_update: Callable[[Network], None] | None = None,
+    ) -> None:
+        self.network = network
+        self.transport = transport
+        self.gatherer = Gatherer()
+        self._on_update = on_update
+        self._editions_read: set[bytes] = set()
+
+    @property
+    def most(self) -> int:
+        """So many nodes that, whichever they are, t holders of any seed are among them."""
+        body = self.network.charter.body
+        return len(self.network.cards) - (body.holders - body.threshold)
+
+    def call(
+        self, name: str, method: Method[Q, R], request: Q, timeout: float | None = None
+    ) -> Future[R]:
+        if card := self.network.cards.get(name):
+            return self.transport.call(card, method, request, timeout)
+        absent: Future[R] = Future()
+        absent.set_exception(Unreachable("no longer in the charter"))
+        return absent
+
+    def ask(
+        self,
+        method: Method[Q, R],
+        request: Q,
+        enough: Callable[[Answers[R]], bool] | None = None,
+        names: Iterable[str] | None = None,
+        *,
+        grace: float = GRACE,
+        skip_late: bool = False,
+    ) -> Answers[R]:
+        """Ask all nodes, or the named ones. The call must be safe to repeat."""
+        chosen = None if names is None else list(names)
+
+        def once() -> Answers[R]:
+            calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
+            is_enough = enough or (lambda so_far: len(so_far.good) >= self.most)
+            return self.gatherer.gather(calls, is_enough, grace=grace, skip_late=skip_late)
+
+        started = time.monotonic()
+        answers = once()
+        if answers.good or answers.refusals:
+            editions = {n: getattr(each, "edition", b"") for n, each in answers.good.items()}
+            changed = self.catch_up(editions)
+        else:
+            changed = self.probe_after_failure(started)
+        if changed:
+            answers = once()
+        return answers
+
+    def catch_up(self, editions: Mapping[str, bytes]) -> bool:
+        """Trade directories with nodes whose edition differs. Returns whether ours changed."""
+        before = self.network
+        for name, edition in editions.items():
+            if edition and edition != self.network.edition and edition not in self._editions_read:
+                call = self.call(
+                    name, rpc.DESCRIBE, DescribeRequest(directory=self.network.directory)
+                )
+                # With no more than the grace, or a node could hang us by claiming news each time.
+                for answer in self.gatherer.gather({name: call}, lambda _: True).good.values():
+                    self._editions_read.add(edition)
+                    self.learn(answer.directory)
+        return self.network is not before
+
+    def refresh(self) -> bool:
+        """Fetch the directory, even if no pinned certificate holds any more. False if none answers."""
+        answers = self.ask(rpc.DESCRIBE, DescribeRequest())
+        for answer in answers.good.values():
+            self.learn(answer.directory)
+        return bool(answers.good) or self.probe()
+
+    def probe_after_failure(self, started: float) -> bool:
+        """For calls that began at this reading of `time.monotonic`, and that no node answered."""
+        return time.monotonic() - started < _QUICK_FAILURE and self.probe()
+
+    def probe(self) -> bool:
+        """Every node may have rotated its card since we last called. True if one had."""
+        for card in self.network.cards.values():
+            with suppress(DeepSeedError):
+                if self.learn(self.transport.probe(card.address)):
+                    return True
+        return False
+
+    def learn(self, directory: Directory) -> bool:
+        updated = self.network.updated(directory)
+        if updated is self.network:
+            return False
+        self.network = updated
+        if self._on_update:
+            self._on_update(updated)
+        return True

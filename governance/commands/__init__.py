@@ -1,0 +1,1 @@
+"""The commands of the council and of auditors, one file for each group."""

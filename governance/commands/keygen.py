@@ -1,0 +1,30 @@
+"""Making the key of one person: a council member, one of the kin, or an heir."""
+
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from governance.members.keys import MemberKey
+from seedwire import documents, files
+from seedwire.cli import prompts
+from seedwire.cli.output import Report
+from seedwire.errors import Invalid
+
+
+def save(
+    made: MemberKey, public: Message, key: Path, passphrase_file: Path | None, send_to: str
+) -> Report:
+    """Write the key under a passphrase, and its public file beside it."""
+    public_file = key.with_name(f"{key.stem}.public.json")
+    files.check_free(key)
+    files.check_free(public_file)
+    passphrase = prompts.secret("passphrase", passphrase_file, "--passphrase-file")
+    if passphrase_file is None and prompts.hidden("The same again: ") != passphrase:
+        raise Invalid("the two passphrases differ: nothing was written")
+    documents.write(key, made.locked(passphrase))
+    documents.write(public_file, public)
+    return Report(
+        {"key_file": str(key), "public_file": str(public_file)},
+        f"wrote {key} and {public_file}",
+        f"send {public_file} to {send_to}, and back up {key}",
+    )

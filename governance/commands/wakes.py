@@ -1,0 +1,148 @@
+"""`council pending`, `approve`, `attest` and `decline`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from governance.client.agenda import Tabled
+from governance.commands import options
+from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
+from governance.members import motions as member_motions
+from governance.members import wording
+from governance.members.member import MemberSession, Waiting, cast
+from governance.rules.council.effects import State
+from seedwire import durations
+from seedwire.cli.output import Report, say, table
+from seedwire.errors import DeepSeedError, Invalid
+from seedwire.v1.council_pb2 import STANCE_APPROVE, STANCE_DECLINE
+from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
+
+commands = typer.Typer()
+
+Requests = Annotated[
+    list[str],
+    typer.Argument(help="Each by its id, the start of its id, or its words in quotes."),
+]
+
+
+def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
+    now = member.clock.wall()
+    fields = {
+        "request": waiting.request.hex(),
+        "words": waiting.words,
+        "path": waiting.path,
+        "shut": waiting.shut,
+        "unlocks_at": durations.instant(now + waiting.lock_left_ms),
+        "closes_at": durations.instant(now + waiting.window_left_ms),
+        "approved_by": waiting.approved_by,
+        "attested_by": waiting.attested_by,
+        "declined_by": waiting.declined_by,
+    }
+    return fields | {"contact_note": waiting.contact_note} if member.is_ombud else fields
+
+
+def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
+    lock = (
+        f"ends in {durations.show(waiting.lock_left_ms)}" if waiting.lock_left_ms else "has ended"
+    )
+    rows = [
+        ["request", f"{waiting.request.hex()[:12]}  {waiting.words}"],
+        ["path", waiting.path],
+        ["time-lock", f"{lock}; the request lapses in {durations.show(waiting.window_left_ms)}"],
+        ["approved by", ", ".join(waiting.approved_by) or "no one yet"],
+        ["attested by", ", ".join(waiting.attested_by) or "no one yet"],
+    ]
+    if waiting.declined_by:
+        rows.append(["declined by", ", ".join(waiting.declined_by)])
+    if member.is_ombud and not waiting.is_appointment:
+        note = waiting.contact_note
+        rows.append(["contact", "DOES NOT OPEN" if note is None else note or "(none was given)"])
+    return [*table(rows), ""]
+
+
+@commands.command()
+def pending(
+    ctx: typer.Context,
+    network: NetworkOption,
+    key: KeyOption,
+    passphrase_file: PassphraseFile = None,
+) -> Report:
+    """List the wake requests, motions and alarms that are open. No seed's id or label is shown."""
+    member = options.open_session(ctx, network, key, passphrase_file)
+    requests, agenda = member.pending(), member_motions.read(member)
+    motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
+    lines = [
+        *(line for each in requests for line in _lines(member, each)),
+        *(line for each in motions for line in wording.lines(each)),
+        *(line for each in agenda.alarms for line in (f"alarm  {each}: it needs a review", "")),
+    ]
+    data = {
+        "requests": [_fields(member, each) for each in requests],
+        "motions": [wording.fields(each, member.clock.wall()) for each in motions],
+        "alarms": sorted(agenda.alarms),
+    }
+    hint = "deepseed council approve REQUEST" if lines else "nothing waits for you"
+    return Report(data, lines[:-1], hint)
+
+
+def _chosen(
+    member: MemberSession, typed: list[str], verdict: Verdict
+) -> dict[bytes, Waiting | Tabled]:
+    """All are looked up before any is signed, so a slip in one signs nothing."""
+    known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.pending()}
+    if verdict != VERDICT_ATTEST:
+        known |= {each.motion.digest: each for each in member_motions.read(member).motions}
+    chosen = {}
+    for each in typed:
+        digest = member_motions.match(each, known)
+        if digest is None:
+            raise Invalid(f"no request {each[:80]!r} is open: see `deepseed council pending`")
+        chosen[digest] = known[digest]
+    return chosen
+
+
+def _voting(name: str, verdict: Verdict, done: str, help: str) -> None:
+    stance = STANCE_APPROVE if verdict == VERDICT_APPROVE else STANCE_DECLINE
+
+    @commands.command(name, help=help)
+    def vote(
+        ctx: typer.Context,
+        requests: Requests,
+        network: NetworkOption,
+        key: KeyOption,
+        passphrase_file: PassphraseFile = None,
+    ) -> Report:
+        member = options.open_session(ctx, network, key, passphrase_file)
+        chosen = _chosen(member, requests, verdict)
+        votes = {d: member.sign(w, verdict) for d, w in chosen.items() if isinstance(w, Waiting)}
+        results: list[dict[str, Any]] = []
+        lines: list[str] = []
+        for digest, each in chosen.items():
+            try:
+                if isinstance(each, Waiting):
+                    nodes, what = cast(member.nodes, votes[digest]), ""
+                else:
+                    nodes = member_motions.assent(member, each, stance)
+                    what = f": {wording.asks(each.motion.body)}"
+            except DeepSeedError:
+                for line in lines:
+                    say(line)
+                raise
+            results.append({"request": digest.hex(), "words": each.words, "nodes": nodes})
+            lines.append(f'{done} "{each.words}" on {len(nodes)} nodes{what}')
+        return Report(results[0] | {"requests": results}, lines)
+
+
+_voting("approve", VERDICT_APPROVE, "approved", "Approve wake requests or motions.")
+_voting(
+    "attest",
+    VERDICT_ATTEST,
+    "attested",
+    "As an Ombud: attest that you reached the participant, and that they act freely.",
+)
+_voting(
+    "decline",
+    VERDICT_DECLINE,
+    "declined",
+    "Take back your votes, or oppose a motion. An Ombud's decline also keeps a wake from opening.",
+)

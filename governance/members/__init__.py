@@ -1,0 +1,1 @@
+"""What a council member, an auditor or one of the kin does with a key."""

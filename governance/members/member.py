@@ -1,0 +1,192 @@
+"""A member at work: seeing which wakes wait, and voting on them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from governance.client.nodes import Nodes
+from governance.members.keys import MemberKey
+from governance.rules.seeds import deed, gates, votes, wake
+from seedwire import ids
+from seedwire.clock import Clock
+from seedwire.crypto import boxes, signing
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.net import rpc
+from seedwire.net.fanout import Answers
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1.charter_pb2 import ROLE_CO, Member, Role
+from seedwire.v1.seed_pb2 import Note
+from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict
+from seedwire.words import as_words
+
+_MAX_PAGES = 200
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A request as t nodes report it, so that no dishonest few can invent or reword it."""
+
+    request: bytes
+    path: str
+    shut: list[str]
+    lock_left_ms: int
+    window_left_ms: int
+    approved_by: list[str]
+    attested_by: list[str]
+    declined_by: list[str]
+    contact_note: str | None
+    """For an Ombud. None if the request does not open the note that was fixed at sealing."""
+
+    @property
+    def is_appointment(self) -> bool:
+        """Of kin or heirs, for a seed that is already sealed. It is not a wake."""
+        return self.path.startswith("appointment")
+
+    @property
+    def words(self) -> str:
+        return as_words(self.request)
+
+
+class MemberSession:
+    def __init__(self, key: MemberKey, nodes: Nodes, clock: Clock) -> None:
+        self.key, self.nodes, self.clock = key, nodes, clock
+
+    @property
+    def _threshold(self) -> int:
+        """The lowest that any charter has had: a seed keeps the shape that it was sealed with."""
+        return min(each.body.threshold for each in self.nodes.network.charters)
+
+    @property
+    def _entry(self) -> Member:
+        """In the active charter, which may differ from the key file. Blank once they have left."""
+        return self.nodes.network.charter.members.get(self.key.signing.public, Member())
+
+    @property
+    def name(self) -> str:
+        return self._entry.name
+
+    @property
+    def roles(self) -> list[Role]:
+        return list(self._entry.roles)
+
+    @property
+    def is_ombud(self) -> bool:
+        return ROLE_CO in self.roles
+
+    def require_membership(self) -> None:
+        if self.key.signing.public not in self.nodes.network.charter.members:
+            self.nodes.refresh()  # the network file may be older than the seat
+        if self.key.signing.public not in self.nodes.network.charter.members:
+            raise Invalid("this key is not on the network's council: check --key and --network")
+
+    def pending(self) -> list[Waiting]:
+        reports: defaultdict[tuple[bytes, ...], dict[str, pb.PendingWake]] = defaultdict(dict)
+        for name, entries in self._listings().items():
+            for entry in entries:
+                fixed = entry.status.path.encode(), entry.contact_commitment, entry.contact_note.box
+                reports[entry.status.request, *fixed][name] = entry
+        agreed = (list(each.values()) for _, each in sorted(reports.items()))
+        return [self._merged(entries) for entries in agreed if len(entries) >= self._threshold]
+
+    def _listings(self) -> dict[str, list[pb.PendingWake]]:
+        answers = self._page(dict.fromkeys(self.nodes.network.cards, b""))
+        editions = {name: page.edition for name, page in answers.good.items()}
+        if self.nodes.catch_up(editions) if editions else self.nodes.probe():
+            answers = self._page(dict.fromkeys(self.nodes.network.cards, b""))
+        if len(answers.good) < self._threshold:
+            raise Unavailable(f"too few nodes answered ({answers.why()}). Try again")
+        listings: defaultdict[str, list[pb.PendingWake]] = defaultdict(list)
+        for _ in range(_MAX_PAGES):
+            for name, page in answers.good.items():
+                listings[name].extend(page.wakes)
+            more = {
+                n: p.wakes[-1].status.request for n, p in answers.good.items() if p.more and p.wakes
+            }
+            if not more:
+                break
+            answers = self._page(more)
+        return listings
+
+    def _page(self, after: dict[str, bytes]) -> Answers[pb.PendingResponse]:
+        calls = {
+            name: self.nodes.call(
+                name, rpc.PENDING, pb.PendingRequest(inquiry=self.inquiry(name), after=last)
+            )
+            for name, last in after.items()
+        }
+        return self.nodes.gatherer.gather(calls, lambda so_far: len(so_far.good) >= self.nodes.most)
+
+    def inquiry(self, node: str) -> Signed:
+        body = Inquiry(node=node, asker_key=self.key.signing.public, issued_ms=self.clock.wall())
+        return self.key.signing.sign(body, self.nodes.network.id)
+
+    def _merged(self, entries: list[pb.PendingWake]) -> Waiting:
+        statuses, threshold = [entry.status for entry in entries], self._threshold
+
+        def agreed(field: str) -> list[str]:
+            names = [name for status in statuses for name in set(getattr(status, field))]
+            return sorted({name for name in names if names.count(name) >= threshold})
+
+        return Waiting(
+            request=statuses[0].request,
+            path=statuses[0].path,
+            shut=gates.failing([set(status.shut) for status in statuses], threshold),
+            lock_left_ms=sorted(status.lock_left_ms for status in statuses)[threshold - 1],
+            window_left_ms=sorted(status.window_left_ms for status in statuses)[-threshold],
+            approved_by=agreed("approved_by"),
+            attested_by=agreed("attested_by"),
+            declined_by=agreed("declined_by"),
+            contact_note=self._contact_note(entries[0]),
+        )
+
+    def _contact_note(self, entry: pb.PendingWake) -> str | None:
+        try:
+            padded = self.key.box.open(entry.contact_note.box, wake.NOTE_CONTEXT)
+            note = signing.parse(Note, boxes.unpad(padded))
+        except (Corrupt, Invalid):
+            return None
+        if deed.commit_to_note(note) != entry.contact_commitment:
+            return None
+        return note.text.decode(errors="replace")
+
+    def find(self, typed: str) -> Waiting:
+        """By its id, the start of its id, or its words."""
+        pending, words = (
+            self.pending(),
+            " ".join(typed.lower().replace(",", " ").replace("-", " ").split()),
+        )
+        if " " in words:
+            digest = next((each.request for each in pending if each.words == words), None)
+        else:
+            digest = ids.match(ids.clean(typed, "request"), (w.request for w in pending), "request")
+        for each in pending:
+            if each.request == digest:
+                return each
+        raise Invalid("no such request is open: see `deepseed council pending`")
+
+    def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
+        network, now = self.nodes.network, self.clock.wall()
+        if verdict == VERDICT_ATTEST:
+            if not self.is_ombud:
+                raise Invalid("only an Ombud can attest")
+            if waiting.is_appointment:
+                raise Invalid("an appointment needs approvals only, and no attestation")
+            if waiting.contact_note is None:
+                raise Corrupt(
+                    "the request does not open the contact note that was fixed at sealing: "
+                    "decline it, and have the participant make a new one"
+                )
+        voter, wait = self.key.signing.public, waiting.lock_left_ms
+        body = votes.new(voter, waiting.request, verdict, wait, now, network.parameters)
+        return self.key.signing.sign(body, network.id)
+
+
+def cast(nodes: Nodes, vote: Signed) -> list[str]:
+    """Returns the nodes that took the vote. They pass it on to the other holders."""
+    threshold = min(each.body.threshold for each in nodes.network.charters)
+    answers = nodes.ask(rpc.CAST, pb.CastRequest(vote=vote), lambda a: len(a.good) >= threshold)
+    if len(answers.good) >= threshold:
+        return sorted(answers.good)
+    if len(answers.refusals) >= threshold and not answers.good:
+        raise Invalid(f"the nodes did not take the vote ({answers.why()})")
+    raise Unavailable(f"too few nodes took the vote ({answers.why()}). Try again")

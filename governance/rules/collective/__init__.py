@@ -1,0 +1,1 @@
+"""What participants may contribute to a topic, and when its residue may be published."""

@@ -1,0 +1,53 @@
+"""Dormancy proofs: holders show that they still know their shares, and say that none was released."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from governance.rules.network.directory import Network
+from governance.rules.seeds import generations
+from seedwire.crypto import boxes, sharing
+from seedwire.errors import Corrupt
+from seedwire.v1.seed_pb2 import DormancyProof, Generation
+from seedwire.v1.signed_pb2 import Signed
+
+NONCE_SIZES = range(16, 65)
+
+
+def proof_context(generation: Generation, node: str, nonce: bytes) -> bytes:
+    order = generation.roster.order
+    return boxes.context("dormancy", generation.seed_id, order, node.encode(), nonce)
+
+
+def verify_proof(
+    signed: Signed, generation: Generation, nonce: bytes, network: Network
+) -> DormancyProof:
+    body = network.from_node(signed, DormancyProof).body
+    roster = generation.roster
+    expected = generation.seed_id, roster.order, nonce
+    if (body.seed_id, body.order, body.nonce) != expected or body.node not in roster.holders:
+        raise Corrupt("a dormancy proof was made for another seed, generation or nonce")
+    sharing.verify_proof(
+        body.proof,
+        generations.slot_of(roster, body.node),
+        tuple(generation.commitments),
+        proof_context(generation, body.node, nonce),
+    )
+    return body
+
+
+@dataclass(frozen=True)
+class Finding:
+    recoverable: bool
+    """t holders proved that they know their shares."""
+    dormant: bool
+    """And none reports a release. Any t holders include one of the t that a wake would need."""
+    proved: list[str]
+    opened: list[str]
+
+
+def judge(generation: Generation, proofs: Iterable[DormancyProof]) -> Finding:
+    proofs = list(proofs)
+    proved = sorted({proof.node for proof in proofs})
+    opened = sorted({proof.node for proof in proofs if proof.opened})
+    recoverable = len(proved) >= generation.roster.threshold
+    return Finding(recoverable, recoverable and not opened, proved, opened)

@@ -1,0 +1,156 @@
+"""Generations of shares: how they are ordered and certified, and which moves are allowed."""
+
+from collections.abc import Container, Iterable, Mapping, MutableSequence, Sequence
+
+from governance.rules.network import placement
+from governance.rules.network.charter import Charter
+from governance.rules.network.directory import Network
+from seedwire.crypto import sharing, signing
+from seedwire.crypto.signing import Verified
+from seedwire.errors import Corrupt, Invalid, Refused
+from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
+from seedwire.v1.signed_pb2 import Signature, Signed
+
+Rank = tuple[int, bytes]
+
+
+def rank(roster: Roster) -> Rank:
+    return roster.number, roster.order
+
+
+def slot_of(roster: Roster, node: str) -> int:
+    return list(roster.holders).index(node) + 1
+
+
+def to_destroy(roster: Roster) -> int:
+    """n-t+1: with this many holders out of play, the rest cannot reach the threshold."""
+    return len(roster.holders) - roster.threshold + 1
+
+
+def check_roster(roster: Roster, network: Network) -> None:
+    holders = set(roster.holders)
+    shapes = {(each.body.threshold, each.body.holders) for each in network.charters}
+    if not (
+        (roster.threshold, len(roster.holders)) in shapes
+        and len(holders) == len(roster.holders)
+        and holders <= network.nodes_ever.keys()
+        and len(roster.order) == 32
+    ):
+        raise Corrupt("a list of holders does not fit this network")
+
+
+def record(rosters: MutableSequence[Roster], roster: Roster) -> None:
+    """Add a roster. For one set of holders the highest is enough: what ends it ends the rest."""
+    for known in rosters:
+        if set(known.holders) == set(roster.holders) and known.threshold == roster.threshold:
+            if rank(roster) > rank(known):
+                known.CopyFrom(roster)
+            return
+    rosters.append(Roster.FromString(roster.SerializeToString()))
+
+
+def involved(rosters: Iterable[Roster]) -> set[str]:
+    return {name for roster in rosters for name in roster.holders}
+
+
+def verify_certificate(signed: Signed, known: Generation, network: Network) -> Verified[Generation]:
+    """A generation of the same secret as `known`, for which every one of its holders is ready."""
+    body = signing.parse(Generation, signed.body)
+    roster = body.roster
+    check_roster(roster, network)
+    sharing.check_commitments(body.commitments, known.roster.threshold)
+    if not (
+        (body.seed_id, body.deed) == (known.seed_id, known.deed)
+        and (roster.threshold, len(roster.holders))
+        == (known.roster.threshold, len(known.roster.holders))
+        and body.commitments[0] == known.commitments[0]
+        and roster.number > 0
+    ):
+        raise Corrupt("the certificate belongs to another seed")
+    keys = [network.nodes_ever[name].signing_key for name in roster.holders]
+    if not all(signing.has_signed(signed, Generation, network.id, key) for key in keys):
+        raise Corrupt("the certificate lacks a holder's signature")
+    # Otherwise the keys of retired nodes could make the real holders drop their shares.
+    if len(network.charter.listed(roster.holders)) < roster.threshold:
+        raise Corrupt("too few of the certificate's holders are in the charter")
+    values = {each.key: each.value for each in reversed(signed.signatures)}
+    bare = Signed(body=signed.body, signatures=[Signature(key=k, value=values[k]) for k in keys])
+    return Verified(body, bare, signing.digest(Generation, network.id, signed.body))
+
+
+def verify_order(signed: Signed, network: Network) -> Verified[Order]:
+    order = network.from_node(signed, Order, "coordinator")
+    parent = order.body.parent
+    check_roster(parent, network)
+    if len(order.body.holders) != len(parent.holders) or parent.number >= 2**31:
+        raise Invalid("an order keeps the number of holders")
+    check_roster(ordered(order), network)
+    for old, new in zip(parent.holders, order.body.holders, strict=True):
+        if new != old and new in parent.holders:
+            raise Invalid("a holder that stays keeps its slot")
+    return order
+
+
+def ordered(order: Verified[Order]) -> Roster:
+    parent = order.body.parent
+    return Roster(
+        number=parent.number + 1,
+        order=order.digest,
+        threshold=parent.threshold,
+        holders=order.body.holders,
+    )
+
+
+def check_move(
+    order: Order,
+    charter: Charter,
+    *,
+    replaceable: Container[str],
+    eligible: Container[str],
+    live: Container[str],
+) -> None:
+    """What a dealer checks for itself, with its own view of who is lost, eligible and live."""
+    leaving = [name for name in order.parent.holders if name not in order.holders]
+    joining = [name for name in order.holders if name not in order.parent.holders]
+    if not all(name in replaceable for name in leaving):
+        raise Refused("a holder would be replaced that is neither lost nor leaving", ["move"])
+    if not all(name in eligible for name in joining):
+        raise Refused("a new holder is too new to the charter, or is leaving it", ["move"])
+    if not joining:
+        return
+    count, nodes = len(order.holders), charter.listed(order.holders)
+    if problem := placement.concentration(nodes, order.parent.threshold, count):
+        raise Refused(problem, ["move"])
+    spread = placement.entropy(nodes, count)
+    before = placement.entropy(charter.listed(n for n in order.parent.holders if n in live), count)
+    if not placement.reaches(spread, charter.parameters.entropy_floor) and spread <= before:
+        raise Refused("the move would leave the spread under the floor, and no better", ["move"])
+
+
+def verify_dealing(
+    signed: Signed, order: Verified[Order], parent: Generation, network: Network
+) -> Dealing:
+    dealing = network.from_node(signed, Dealing).body
+    if dealing.order != order.digest or dealing.node not in parent.roster.holders:
+        raise Corrupt("a dealing belongs to another order")
+    commitments = sharing.check_commitments(dealing.commitments, parent.roster.threshold)
+    slot = slot_of(parent.roster, dealing.node)
+    sharing.verify_dealing(slot, commitments, tuple(parent.commitments))
+    return dealing
+
+
+def successor(
+    order: Verified[Order], parent: Generation, dealings: Sequence[Dealing]
+) -> Generation:
+    """The generation that these verified dealings make."""
+    by_slot: Mapping[int, sharing.Commitments] = {
+        slot_of(parent.roster, each.node): tuple(each.commitments) for each in dealings
+    }
+    if not len(by_slot) == len(dealings) == parent.roster.threshold:
+        raise Invalid("a move takes dealings from exactly t different holders")
+    return Generation(
+        seed_id=parent.seed_id,
+        deed=parent.deed,
+        roster=ordered(order),
+        commitments=sharing.combine_commitments(by_slot),
+    )

@@ -1,0 +1,171 @@
+"""What a set of receipts proves about a statement."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from governance.rules.network.directory import Network
+from governance.rules.seeds import generations, statements
+from seedwire.crypto.signing import Verified
+from seedwire.errors import Corrupt, Invalid
+from seedwire.v1.seed_pb2 import Drop, Roster
+from seedwire.v1.signed_pb2 import KIND_DROP, KIND_RECEIPT, Fact, Signed
+from seedwire.v1.statement_pb2 import Receipt
+
+
+def verify_receipt(signed: Signed, seed_id: bytes, network: Network) -> Verified[Receipt]:
+    receipt = network.from_node(signed, Receipt)
+    if receipt.body.seed_id != seed_id or not receipt.body.rosters:
+        raise Corrupt("the receipt was made for another seed")
+    for roster in receipt.body.rosters:
+        generations.check_roster(roster, network)
+    return receipt
+
+
+def verify_drop(signed: Signed, seed_id: bytes, network: Network) -> Verified[Drop]:
+    drop = network.from_node(signed, Drop)
+    if drop.body.seed_id != seed_id:
+        raise Corrupt("the drop notice was made for another seed")
+    generations.check_roster(drop.body.successor, network)
+    return drop
+
+
+def confirms(receipt: Receipt, earlier: Receipt) -> bool:
+    """Whether it says that the wrapping key is gone, which the earlier one only promised."""
+    return bool(earlier.final_ms) and not receipt.final_ms
+
+
+def weight(drop: Drop) -> tuple[tuple[int, bytes], bool]:
+    """Of one node's notices, the heaviest holds."""
+    return generations.rank(drop.successor), not drop.final_ms
+
+
+@dataclass(frozen=True)
+class Count:
+    tolerates: int
+    """Dishonest or rolled-back nodes that the statement survives; negative until it is effective."""
+    pending: list[str]
+    """Nodes that may hold a share, of any generation, and have given no receipt."""
+    complete: bool
+    """It is effective, and every present holder has given a receipt."""
+    final_ms: int | None
+    """When an erasure is due to be final: 0 if it is, and None while it is not effective."""
+
+    @property
+    def final(self) -> bool:
+        """By what the nodes say they have done. That a promised time has passed proves nothing."""
+        return self.final_ms == 0
+
+    @property
+    def effective(self) -> bool:
+        return self.tolerates >= 0
+
+
+class Tally:
+    """The verified receipts for one statement, and the drop notices of its seed."""
+
+    def __init__(
+        self, network: Network, seed_id: bytes, statement: bytes, certified: Iterable[Roster] = ()
+    ) -> None:
+        self._network, self._seed_id, self._statement = network, seed_id, statement
+        self._rosters: list[Roster] = []
+        self._drops: dict[str, Verified[Drop]] = {}
+        self._seen: set[bytes] = set()
+        self.receipts: dict[str, Verified[Receipt]] = {}
+        self._certified = list(certified)
+        for roster in self._certified:
+            generations.record(self._rosters, roster)
+
+    def add(self, fact: Fact) -> None:
+        if fact.kind == KIND_DROP:
+            drop = verify_drop(fact.signed, self._seed_id, self._network)
+            held = self._drops.get(drop.body.node, drop)
+            self._drops[drop.body.node] = max(held, drop, key=lambda each: weight(each.body))
+            # A notice ends one generation by vouching for the next, which must then be ended too.
+            named: Iterable[Roster] = [drop.body.successor]
+        elif fact.kind == KIND_RECEIPT:
+            receipt = verify_receipt(fact.signed, self._seed_id, self._network)
+            if receipt.body.statement != self._statement:
+                raise Corrupt("the receipt answers another statement")
+            earlier = self.receipts.get(receipt.body.node)
+            if earlier is None or confirms(receipt.body, earlier.body):
+                self.receipts[receipt.body.node] = receipt
+            named = self.receipts[receipt.body.node].body.rosters
+        else:
+            raise Corrupt("only receipts and drop notices count towards a statement")
+        for roster in named:
+            generations.record(self._rosters, roster)
+
+    def offer(self, facts: Iterable[Fact]) -> None:
+        """Add what verifies, from a node that may be lying."""
+        for fact in facts:
+            if (whole := fact.SerializeToString()) not in self._seen:
+                self._seen.add(whole)
+                with suppress(Corrupt, Invalid):
+                    self.add(fact)
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [
+            *(statements.as_fact(receipt) for _, receipt in sorted(self.receipts.items())),
+            *(statements.as_fact(drop) for _, drop in sorted(self._drops.items())),
+        ]
+
+    def count(self) -> Count:
+        """Every generation and order that anyone recorded needs n-t+1 receipts or drop notices.
+
+        A move needs t dealers, so one of any n-t+1 holders knows of it or will refuse it.
+        """
+        margins, finals = [], []
+        pending: set[str] = set()
+        for roster in self._rosters:
+            out = {name: min(at) for name in roster.holders if (at := self._out_at(name, roster))}
+            needed = generations.to_destroy(roster)
+            margins.append(len(out) - needed)
+            finals += sorted(out.values())[:needed]
+            pending.update(name for name in roster.holders if name not in out)
+        margin = min(margins, default=-1)
+        complete = margin >= 0 and pending.isdisjoint(self.holders)
+        return Count(margin, sorted(pending), complete, max(finals) if margin >= 0 else None)
+
+    def _out_at(self, name: str, roster: Roster) -> list[int]:
+        """The `final_ms` of each message by which a holder is out of a roster."""
+        receipt, drop = self.receipts.get(name), self._drops.get(name)
+        found = [receipt.body.final_ms] if receipt else []
+        if drop and generations.rank(drop.body.successor) > generations.rank(roster):
+            found.append(drop.body.final_ms)
+        return found
+
+    @property
+    def holders(self) -> list[str]:
+        """Of the highest generation known to be certified, as against merely ordered."""
+        named = [drop.body.successor for drop in self._drops.values()]
+        # One node's notice could name any roster. Among t, one is honest.
+        certified = [*self._certified, *(r for r in named if named.count(r) >= r.threshold)]
+        if certified:
+            return list(max(certified, key=generations.rank).holders)
+        return list(min(self._rosters, key=generations.rank, default=Roster()).holders)
+
+    def _delays(self) -> dict[str, int | None]:
+        """From the first receipt to each holder's, every time by its own node's clock.
+
+        A holder that joined later got the statement with its share, and does not count.
+        """
+        if not self.receipts:
+            return {}
+        times = {name: receipt.body.wall_ms for name, receipt in self.receipts.items()}
+        first = self.receipts[min(times, key=times.__getitem__)].body
+        return {
+            name: times[name] - first.wall_ms if name in times else None
+            for name in generations.involved(first.rosters).intersection(self.holders)
+        }
+
+    def spread_ms(self) -> int | None:
+        """How long the statement took to reach every holder. None until it has."""
+        delays = self._delays().values()
+        return None if None in delays else max((delay or 0 for delay in delays), default=None)
+
+    def late(self, sla: int) -> list[str]:
+        return sorted(
+            name for name, delay in self._delays().items() if delay is None or delay > sla
+        )

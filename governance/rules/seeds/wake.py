@@ -1,0 +1,69 @@
+"""The signed parts of a wake: the request, the council's votes and the consent token."""
+
+from collections.abc import Container
+
+from governance.rules.network.directory import Network
+from governance.rules.seeds import circles, deed, statements
+from seedwire.crypto import boxes, signing
+from seedwire.crypto.signing import Verified
+from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_MEMBERS
+from seedwire.v1 import wake_pb2 as pb
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
+from seedwire.v1.signed_pb2 import Signed
+
+NOTE_PLAIN = 512
+NOTE_CONTEXT = boxes.context("contact-note")
+
+
+def release_context(token: bytes, node: str) -> bytes:
+    """Of the envelope in which a node releases its share."""
+    return boxes.context("release", token, node.encode())
+
+
+def speakers(request: pb.Request, owner_key: bytes) -> list[bytes]:
+    """The keys that may make this request, and consent to it."""
+    if request.circle == CIRCLE_HEIRS:
+        return circles.keys_of(circles.plan_of(request))
+    return [owner_key]
+
+
+def verify_request(
+    signed: Signed, owner_key: bytes, deed_digest: bytes, network: Network
+) -> Verified[pb.Request]:
+    seed_id = deed.seed_id(owner_key)
+    body = signing.parse(pb.Request, signed.body)
+    if body.circle:
+        circles.check_plan(circles.plan_of(body), body.circle)
+    elif body.HasField("plan"):  # nothing would check it, and nodes read voters from it
+        raise Invalid("the request has a plan, and names no circle")
+    # Anyone can write a plan. Whether it is the one that the owner named is `circles.stands`.
+    request = statements.verify_about(
+        signed, pb.Request, seed_id, speakers(body, owner_key), network
+    )
+    if body.deed != deed_digest:
+        raise Corrupt("the request was made for another deed")
+    if len(body.contact_notes) > MAX_MEMBERS or any(len(each) != 32 for each in body.supersedes):
+        raise Invalid("the request's notes or revocations have the wrong form")
+    # A few large notes would make an Ombud's whole list of requests too large to send.
+    if any(len(note.box) != NOTE_PLAIN + boxes.BOX_OVERHEAD for note in body.contact_notes):
+        raise Invalid("a contact note of the request has the wrong size")
+    return request
+
+
+def verify_vote(signed: Signed, voters: Container[bytes], network: Network) -> Verified[pb.Vote]:
+    vote = signing.verify(
+        signed, pb.Vote, network.id, lambda body: [k for k in [body.voter_key] if k in voters]
+    )
+    if vote.body.verdict == pb.VERDICT_UNSPECIFIED:
+        raise Invalid("the vote has no verdict")
+    return vote
+
+
+def verify_consent(
+    signed: Signed, keys: Container[bytes], network: Network
+) -> Verified[pb.Consent]:
+    """Only that it is genuine. Whether it is in time, and for this request, is a gate."""
+    token = signing.verify(signed, pb.Consent, network.id, lambda _: keys)
+    boxes.check_box_key(token.body.recipient_key)
+    return token

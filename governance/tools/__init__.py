@@ -1,1 +1,0 @@
-"""What council members and auditors run."""

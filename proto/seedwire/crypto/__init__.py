@@ -1,0 +1,1 @@
+"""Signatures, sealed boxes and verifiable secret sharing."""

@@ -1,0 +1,1 @@
+"""Kin and heirs: appointing them, and inheriting a seed."""

@@ -1,0 +1,197 @@
+"""Naming kin and heirs, dismissing them, and giving a sign of life."""
+
+import secrets
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from governance.client import network_file
+from governance.rules.network import charter
+from governance.rules.seeds import circles as rules
+from governance.rules.seeds import statements
+from seed.custody.owner import all_seeds, owner_of, retire_guards
+from seed.holders import search, sending
+from seed.holders.survey import Survey
+from seed.home.host import Host
+from seed.keys import circle_boxes, contact, personal
+from seed.keys.circle_boxes import Provision
+from seed.keys.keyring import Keyring, Owner, Root
+from seed.results import Appointed, Outcome
+from seedwire import documents, durations, files
+from seedwire.crypto import boxes, signing
+from seedwire.errors import Erased, Invalid
+from seedwire.v1.circle_pb2 import (
+    CIRCLE_HEIRS,
+    CIRCLE_KIN,
+    Appointment,
+    Circle,
+    Dismissal,
+    Person,
+    Plan,
+    Presence,
+)
+from seedwire.v1.files_pb2 import KeyringFile
+from seedwire.v1.heirs_pb2 import HeirCardFile, PersonFile
+from seedwire.words import as_words
+
+_FIELDS = {
+    CIRCLE_KIN: ("kin_digest", "kin_box"),
+    CIRCLE_HEIRS: ("heirs", "heirs_key", "heirs_letter", "heirs_card_box"),
+}
+
+
+def _people(paths: Iterable[Path]) -> list[Person]:
+    people = [documents.read(path, PersonFile).person for path in paths]
+    for person in people:
+        charter.check_name(person.name, "person's name")
+        boxes.check_box_key(person.box_key)
+    return people
+
+
+def appoint_kin(host: Host, root: Root, paths: Sequence[Path], threshold: int) -> list[Appointed]:
+    people = [Person(signing_key=each.signing_key, regime=each.regime) for each in _people(paths)]
+    plan = Plan(nonce=secrets.token_bytes(32), people=people, threshold=_count(threshold))
+    rules.check_plan(plan, CIRCLE_KIN)
+    surveys, serialised = _kept(host, root), plan.SerializeToString()
+    digest = signing.sha256(serialised)
+    _change_keyring(
+        host, CIRCLE_KIN, KeyringFile(kin_digest=digest, kin_box=root.wrap_kin(serialised))
+    )
+    return _appoint(
+        host,
+        root,
+        CIRCLE_KIN,
+        surveys,
+        # Wrapped anew for each seed, or the nodes could link the seeds by it.
+        lambda owner, _: circle_boxes.for_kin(owner.box, digest, root.wrap_kin(serialised)),
+    )
+
+
+def appoint_heirs(
+    host: Host, root: Root, paths: Sequence[Path], threshold: int, inactivity: int, card: Path
+) -> list[Appointed]:
+    files.check_free(card)
+    plan = Plan(people=_people(paths), threshold=_count(threshold), inactivity_ms=inactivity)
+    rules.check_plan(plan, CIRCLE_HEIRS)
+    parameters = host.network.parameters
+    longest = rules.longest_inactivity(parameters.retention_ms, parameters.time_lock_ms, parameters)
+    if inactivity > longest:
+        raise Invalid(
+            f"the inactivity period may be {durations.show(longest)} at most, "
+            "or the seeds would be composted before the heirs could open them"
+        )
+    surveys, key = _kept(host, root), secrets.token_bytes(32)
+    network, keyring = network_file.pack(host.network), host.keyring.document
+    finder_key, note = keyring.finder_key, personal.open_note(root.box_key, keyring.note_box)
+    documents.write(card, HeirCardFile(network=network, finder_key=finder_key, heirs_key=key))
+    fields = personal.hide_heirs(keyring.box_key, plan, key, note)
+    # Another process may have salted the note anew since we read it. The letter's salt must hold,
+    # or no Ombud could read the heirs' requests for the seeds that are sealed from now on.
+    fields.note_digest, fields.note_box = keyring.note_digest, keyring.note_box
+    _change_keyring(host, CIRCLE_HEIRS, fields)
+
+    def provide(owner: Owner, seed_id: bytes) -> Provision:
+        # Each seed keeps the note that it was sealed with. Its salt goes in the letter too:
+        # for a seed of the first release, the salt alone would let a host test guesses.
+        heirs = personal.hide_heirs(keyring.box_key, plan, key, contact.read(root, owner.box))
+        return circle_boxes.for_heirs(owner.box, seed_id, heirs)
+
+    return _appoint(host, root, CIRCLE_HEIRS, surveys, provide)
+
+
+def _count(threshold: int) -> int:
+    return min(max(threshold, 0), 255)  # so that check_plan, and not protobuf, refuses it
+
+
+def _change_keyring(host: Host, circle: Circle, new: KeyringFile) -> None:
+    document = KeyringFile()
+    document.CopyFrom(host.keyring.document)
+    message: Message = document
+    for field in _FIELDS[circle]:
+        message.ClearField(field)
+    document.MergeFrom(new)
+    host.replace_keyring(Keyring(document))
+
+
+def _kept(host: Host, root: Root) -> list[Survey]:
+    sending.flush(host)  # or a dismissal that waits here would end the new appointment
+    surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, search.GAP)]
+    return [survey for survey in surveys if survey.deed and not survey.gone]
+
+
+def _appoint(
+    host: Host,
+    root: Root,
+    circle: Circle,
+    surveys: Iterable[Survey],
+    provide: Callable[[Owner, bytes], Provision],
+) -> list[Appointed]:
+    """New seeds name the circle in their deed. Each older one needs an appointment of its own."""
+    made = []
+    for survey in surveys:
+        try:
+            owner = owner_of(survey, root)
+        except Invalid:
+            continue  # planted by the thief of a keyring
+        provision, latest = provide(owner, survey.seed_id), survey.appointments.get(circle)
+        body = Appointment(
+            seed_id=survey.seed_id,
+            circle=circle,
+            sequence=min(latest.body.sequence + 1 if latest else 1, 2**32 - 1),
+            commitment=provision.commitment,
+            box=provision.box,
+            supersedes=survey.to_supersede(survey.dismissals[circle]),
+        )
+        fact = statements.sign(owner.key, body, host.network)
+        sending.send(host, survey.seed_id, fact, Outcome)
+        digest = statements.digest_of(fact, host.network)
+        made.append(Appointed(survey.seed_id.hex(), digest.hex(), as_words(digest)))
+    return made
+
+
+def dismiss(host: Host, *dismissed: Circle) -> list[Outcome]:
+    """It needs no phrase and no network: what cannot be delivered now waits in the outbox."""
+    try:
+        for circle in dismissed:
+            _change_keyring(host, circle, KeyringFile())
+    finally:  # a full disk must not keep it from the nodes
+        outcomes = _tell_every_seed(host, [partial(Dismissal, circle=each) for each in dismissed])
+    return outcomes
+
+
+def present(host: Host) -> list[Outcome]:
+    return _tell_every_seed(host, [Presence])
+
+
+def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:
+    """The new guard dismisses them, since the old one may already have been retired."""
+    outcomes = retire_guards(host, root, gap)
+    return [*outcomes, *dismiss(host, CIRCLE_KIN, CIRCLE_HEIRS)]
+
+
+def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> list[Outcome]:
+    if not search.Scan(host).thorough:
+        warnings.warn(
+            "too few nodes answered to find the seeds that other hosts sealed: do this again later",
+            stacklevel=5,
+        )
+    seeds = [seed_id for seed_id, gone in search.local_seeds(host).items() if not gone]
+    bodies = [(s, kind(seed_id=s, nonce=secrets.token_bytes(16))) for kind in kinds for s in seeds]
+    made = [(s, statements.sign(host.keyring.guard(s), body, host.network)) for s, body in bodies]
+    sending.queue(host, made)  # all at once, so that an interruption leaves none out
+    outcomes, rejections = [], {}
+    for seed_id, fact in made:
+        try:
+            outcomes.append(sending.send(host, seed_id, fact, Outcome))
+        except Erased:
+            continue
+        except Invalid as error:  # a seed that a thief planted must not shield the rest
+            rejections[seed_id] = error
+    for seed_id, rejection in rejections.items():
+        if not outcomes:
+            raise rejection
+        warnings.warn(f"seed {seed_id.hex()[:12]} was not told: {rejection}", stacklevel=5)
+    return outcomes

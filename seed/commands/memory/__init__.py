@@ -1,0 +1,1 @@
+"""`deepseed memory`: the participant's commands for live memory."""

@@ -1,0 +1,1 @@
+"""What an owner does with a seed, one file for each verb."""

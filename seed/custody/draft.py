@@ -1,0 +1,172 @@
+"""A new seed's keys and deed: drawn, split and signed here, with no network and no disk."""
+
+import secrets
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import cast
+
+from governance.rules.network import placement
+from governance.rules.network.directory import Network
+from governance.rules.seeds import deed, statements
+from governance.rules.seeds.circles import longest_inactivity
+from seed.home.host import Host
+from seed.keys import circle_boxes, contact, payload
+from seed.keys.keyring import checked_text, owner_box_context
+from seedwire import durations
+from seedwire.coding.stripe import Stripe
+from seedwire.crypto import boxes, sharing, signing
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
+from seedwire.errors import Invalid
+from seedwire.limits import MAX_LABEL
+from seedwire.v1 import seed_pb2 as pb
+from seedwire.v1.charter_pb2 import Parameters
+from seedwire.v1.files_pb2 import FrozenKeysFile, ParcelFile
+from seedwire.v1.signed_pb2 import Fact, Signed
+from seedwire.v1.statement_pb2 import Renewal
+
+_NO_STORE_KEY = Secret(bytes(32))
+
+
+@dataclass(frozen=True, repr=False)
+class Terms:
+    """What the sealer chooses. A duration of None is the charter's."""
+
+    content: pb.Content
+    label: str = ""
+    retention: int | None = None
+    time_lock: int | None = None
+    resting: bool = False
+    rests_on_spike: bool = False
+    store_key: Secret = _NO_STORE_KEY
+
+    def lifetime(self, parameters: Parameters) -> int | None:
+        """How long the nodes will keep the seed. None if it rests."""
+        return None if self.resting else self.retention or parameters.retention_ms
+
+
+class Draft:
+    """A seed's fresh keys. Nothing keeps them once its parcel is made."""
+
+    def __init__(self, host: Host, terms: Terms) -> None:
+        self._host, self._terms, self._network = host, terms, host.network
+        self.keyring = host.keyring
+        parameters = self._network.parameters
+        self._retention = parameters.retention_ms if terms.retention is None else terms.retention
+        self._time_lock = parameters.time_lock_ms if terms.time_lock is None else terms.time_lock
+        check_retention(self._retention, self._network)
+        if self._time_lock < parameters.time_lock_ms:
+            raise Invalid(
+                f"the time-lock must be {durations.show(parameters.time_lock_ms)} or more"
+            )
+        checked_text(terms.label, MAX_LABEL, "label")
+        self._owner_seed = Secret.random()
+        self._owner = SigningKey(self._owner_seed)
+        self.seed_id = deed.seed_id(self._owner.public)
+        self.keys = FrozenKeysFile(
+            payload_key=secrets.token_bytes(32), descriptor_seed=secrets.token_bytes(32)
+        )
+
+    def _holders(self) -> list[str]:
+        """Nodes that answered lately come first. The random id spreads the load among them."""
+        network, silent = self._network, self._host.silent
+        charter = network.charter
+        staying = [n for n in charter.listed(network.cards) if not network.cards[n.name].leaving]
+        staying.sort(key=lambda n: (n.name in silent, signing.sha256(self.seed_id + n.signing_key)))
+        answering = [node for node in staying if node.name not in silent]
+        shape = charter.body.threshold, charter.body.holders, charter.parameters.entropy_floor
+        # Going dark must never fail, so a node that is silent or leaving will do if no other can.
+        chosen = placement.choose(answering, *shape) or placement.choose(staying, *shape)
+        return [node.name for node in chosen or charter.placement() or ()]
+
+    def early_renewal(self, retention: int) -> Fact:
+        """A renewal that ends this seed's Rest, signed while the owner key is still here.
+
+        It has the lowest sequence number and supersedes no Harm Spike, so either overrides it.
+        """
+        body = Renewal(
+            seed_id=self.seed_id,
+            sequence=1,
+            retention_ms=retention,
+            rests_on_spike=self._terms.rests_on_spike,
+        )
+        return statements.sign(self._owner, body, self._network)
+
+    def batches(self, blocks: Iterable[bytes]) -> Iterator[payload.Batch]:
+        charter = self._network.charter.body
+        stripe = Stripe(charter.threshold, charter.holders)
+        return payload.encrypt(blocks, Secret(self.keys.payload_key), self.seed_id, stripe)
+
+    def parcel(self, index: int) -> ParcelFile:
+        """Split the seed's key, and return the deed with one sealed share for each holder."""
+        network, keyring, terms = self._network, self.keyring, self._terms
+        holders, threshold = self._holders(), network.charter.body.threshold
+        scalar, owner_secret = sharing.random_scalar(), Secret.random()
+        commitments, shares = sharing.deal(scalar, threshold, len(holders))
+        key = payload.seed_key(Secret(scalar.to_bytes(32, "little")), owner_secret, self.seed_id)
+        owner_box = pb.OwnerBox(
+            secret=owner_secret.reveal(),
+            owner_seed=self._owner_seed.reveal(),
+            label=terms.label,
+            content=terms.content,
+            sealed_ms=self._host.time.read().calendar,
+        )
+        contact_commitment = contact.provide(keyring, owner_box)
+        longest = longest_inactivity(self._retention, self._time_lock, network.parameters)
+        kin, heirs = circle_boxes.from_keyring(keyring.document, owner_box, self.seed_id, longest)
+        owner_box.kin_box = kin.box
+        if keyring.document.heirs_key and not heirs.box and terms.content != pb.CONTENT_MEMORY:
+            warnings.warn("this seed ends too soon for heirs, so it names none", stacklevel=5)
+        body = pb.Deed(
+            kin_commitment=kin.commitment,
+            heirs_commitment=heirs.commitment,
+            heirs_box=heirs.box,
+            owner_key=self._owner.public,
+            charter_version=network.charter.body.version,
+            threshold=threshold,
+            holders=holders,
+            commitments=commitments,
+            guard_key=keyring.guard(self.seed_id).public,
+            guard_epoch=keyring.document.guard_epoch,
+            tag=keyring.tag(index),
+            time_lock_ms=self._time_lock,
+            retention_ms=self._retention,
+            resting=terms.resting,
+            rests_on_spike=terms.rests_on_spike,
+            descriptor_key=SigningKey(Secret(self.keys.descriptor_seed)).public,
+            contact_commitment=contact_commitment,
+            owner_box=boxes.seal(
+                keyring.document.box_key,
+                boxes.pad(owner_box.SerializeToString(), deed.OWNER_BOX_PLAIN),
+                owner_box_context(self.seed_id),
+            ),
+            key_box=boxes.wrap(
+                key,
+                self.keys.payload_key + terms.store_key.reveal(),
+                payload.key_box_context(self.seed_id),
+            ),
+        )
+        signed = self._owner.sign(body, network.id)
+        digest = signing.digest(pb.Deed, network.id, signed.body)
+        envelopes = {
+            name: boxes.seal(
+                network.cards[name].inbox_key,
+                share.to_bytes(),
+                deed.share_context(digest, share.slot),
+            )
+            for name, share in zip(holders, shares, strict=True)
+        }
+        return ParcelFile(deed=signed, envelopes=envelopes, tag_index=index)
+
+
+def check_retention(retention: int, network: Network) -> None:
+    longest = network.parameters.retention_ms
+    if not 0 < retention <= longest:
+        raise Invalid(f"the retention must be above zero, and at most {durations.show(longest)}")
+
+
+def signed_descriptor(last: payload.Batch, keys: FrozenKeysFile, network: Network) -> Signed:
+    """The descriptor of a payload's last batch, under the deed's one-time key."""
+    descriptor = cast("pb.Descriptor", last.descriptor)
+    return SigningKey(Secret(keys.descriptor_seed)).sign(descriptor, network.id)

@@ -1,0 +1,132 @@
+"""Erasing one seed, or every seed and all that the home knows of its participant."""
+
+import warnings
+from contextlib import suppress
+
+from governance.rules.seeds import statements
+from seed import collective
+from seed.custody import deliver, spike
+from seed.custody.owner import owner_of
+from seed.harm import signals
+from seed.holders import search, sending
+from seed.holders.survey import Survey
+from seed.home import unfinished
+from seed.home.host import Host
+from seed.keys.keyring import Root
+from seed.results import Certificate
+from seedwire import files
+from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid, Unavailable
+from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
+from seedwire.v1.statement_pb2 import Erasure
+
+_NOT_FINAL = "not final: "  # before a seed's id, a setting of the catalogue
+
+
+def clear(host: Host, seed_id: bytes, how: str) -> None:
+    """Remove all that this host has of a seed that is gone."""
+    host.outbox.entry(seed_id).remove()
+    files.shred(host.recipients / seed_id.hex())
+    with suppress(Corrupt, Unavailable):
+        host.catalogue.mark_gone(seed_id, how)
+
+
+def erase(host: Host, seed_id: bytes, root: Root) -> Certificate:
+    """Erasing again is harmless, and brings the certificate up to date."""
+    return _carry_out(host, seed_id, _erasure(host, seed_id, root))
+
+
+def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
+    unfinished.clear(host, stop=True, only=seed_id)
+    entry, parcel = host.outbox.entry(seed_id), None
+    with suppress(Corrupt, Invalid, OSError):
+        parcel = entry.read()
+    # The erasure is queued first, or a kill could leave a seed listed that exists nowhere.
+    is_queued = sending.queue(host, [(seed_id, fact)])
+    with suppress(OSError):  # the nodes must be told even if the disk is read-only
+        entry.remove()  # on a full disk this makes the room
+    is_queued = is_queued or sending.queue(host, [(seed_id, fact)])
+    if parcel:  # or the catalogue, which may not list it yet, could not say that it is gone
+        deliver.list_seed(host, entry, parcel)
+    host.note(_NOT_FINAL + seed_id.hex(), 1)
+    if is_queued:
+        clear(host, seed_id, "erased")
+    certificate = sending.send(host, seed_id, fact, Certificate)
+    clear(host, seed_id, "erased")
+    if certificate.final:
+        host.note(_NOT_FINAL + seed_id.hex(), None)
+    return certificate
+
+
+def _erasure(host: Host, seed_id: bytes, root: Root) -> Fact:
+    for _, waiting in host.catalogue.queued(seed_id):
+        if waiting.kind == KIND_ERASURE:
+            return waiting
+    survey = Survey(host, seed_id)
+    if survey.erasure:
+        return statements.as_fact(survey.erasure)
+    if survey.deed is None:
+        survey.require_kept()
+    terms = survey.terms
+    body = Erasure(
+        owner_key=terms.body.owner_key, tag=terms.body.tag, roster=terms.generation.roster
+    )
+    return statements.sign(owner_of(survey, root).key, body, host.network)
+
+
+def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
+    """Erase every seed that this host knows or can find, and any whose erasure was not final.
+
+    Raises Unavailable, after doing so, if too few nodes answered to be sure of having found all.
+    """
+    scan = search.Scan(host, gap, root)
+    seeds = [seed for seed, gone in search.local_seeds(host).items() if not gone]
+    seeds += scan.new  # on a full disk, the catalogue has not taken these
+    seeds += [seed for seed, fact in host.catalogue.queued() if fact.kind == KIND_ERASURE]
+    seeds += [
+        bytes.fromhex(name.removeprefix(_NOT_FINAL))
+        for name in host.catalogue.settings()
+        if name.startswith(_NOT_FINAL)
+    ]
+    certificates, failure = [], None
+    for seed_id in dict.fromkeys(seeds):
+        try:
+            if fact := _erasure_if_ours(host, seed_id, root):
+                certificates.append(_carry_out(host, seed_id, fact))
+        except (DeepSeedError, OSError) as error:  # one must not save the rest
+            failure = f"seed {seed_id.hex()[:12]} may not be erased ({error})"
+    if failure:
+        raise Unavailable(f"{failure}: erase again once that is fixed")
+    if not scan.thorough:
+        raise Unavailable(
+            "too few nodes answered to be sure of finding every seed. What this host holds is "
+            "erased: erase again once they answer"
+        )
+    spike.settle(host)
+    return certificates
+
+
+def _erasure_if_ours(host: Host, seed_id: bytes, root: Root) -> Fact | None:
+    """None for a seed that cannot be erased at the nodes. This host's part of it is removed."""
+    try:
+        return _erasure(host, seed_id, root)
+    except Erased:
+        clear(host, seed_id, "composted")
+    except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
+        host.outbox.entry(seed_id).remove()
+        warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=5)
+    return None
+
+
+def forget_participant(host: Host) -> None:
+    """Stop the seals under way, and delete the contact note, kin, heirs, signals and consents."""
+    try:
+        host.make_room()
+        if (bare := host.keyring.bare()).document != host.keyring.document:
+            host.replace_keyring(bare)
+    finally:
+        host.outbox.stop_drafts()
+    for path in (*host.recipients.glob("*"), host.home / collective.PASS):
+        files.shred(path)
+    unfinished.clear(host, stop=True)
+    signals.forget_spike(host)
+    host.catalogue.forget_participant()

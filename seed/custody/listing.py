@@ -1,0 +1,77 @@
+"""Listing a participant's seeds."""
+
+import warnings
+from contextlib import suppress
+
+from seed.custody import erase, status
+from seed.holders import search
+from seed.holders.survey import Survey
+from seed.home.host import Host
+from seed.keys.keyring import Root
+from seed.results import Status
+from seedwire.errors import Corrupt, Unavailable
+
+
+def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
+    scan = search.Scan(host, gap, root)
+    if not scan.thorough:
+        warnings.warn("too few nodes answered: seeds from other hosts may be missing", stacklevel=4)
+    seeds = search.local_seeds(host)
+    listed = []
+    for seed_id in seeds | scan.new:
+        if gone := seeds.get(seed_id):
+            listed.append(Status(seed_id.hex(), gone))
+            continue
+        is_here = host.outbox.entry(seed_id).exists()  # before the nodes are asked
+        survey = scan.new.get(seed_id) or Survey(host, seed_id)
+        if is_here or not survey.is_nowhere:
+            listed.append(_described(host, survey, root))
+        else:
+            _drop(host, seed_id)
+    _warn_of_deadlines(listed)
+    return listed
+
+
+def _drop(host: Host, seed_id: bytes) -> None:
+    """The first release listed a seed before its seal had ended."""
+    with suppress(Corrupt, Unavailable):
+        host.catalogue.drop(seed_id)
+    warnings.warn(
+        f"no node knows seed {seed_id.hex()[:12]}, and this home cannot deliver it: its seal was "
+        "cut short, or it is lost. It is listed no longer",
+        stacklevel=5,
+    )
+
+
+def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:
+    if gone := host.catalogue.seeds(seed_id.hex()).get(seed_id):
+        return Status(seed_id.hex(), gone)
+    survey = Survey(host, seed_id)
+    described = _described(host, survey, root)
+    if described.state == "unknown":
+        raise survey.unknown()
+    _warn_of_deadlines([described])
+    return described
+
+
+def _described(host: Host, survey: Survey, root: Root | None) -> Status:
+    described = status.describe(host, survey, root)
+    # A composted seed's deed stays: a slower holder may still have a share to erase.
+    if survey.erasure:
+        erase.clear(host, survey.seed_id, "erased")
+    return described
+
+
+def _warn_of_deadlines(listed: list[Status]) -> None:
+    for each in listed:
+        if each.succession:
+            warnings.warn(
+                f"heirs have asked to open seed {each.id[:12]}: `deepseed present` stops them",
+                stacklevel=5,
+            )
+        if each.expires_soon:
+            warnings.warn(
+                f"seed {each.id[:12]} expires at {each.expires_at}: `deepseed renew` or "
+                "`deepseed rest` keeps it",
+                stacklevel=5,
+            )

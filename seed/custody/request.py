@@ -1,0 +1,174 @@
+"""The participant's two acts in a wake: the request, and later the consent."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from governance.rules.seeds import statements, wake
+from seed.custody import deliver, renew, status
+from seed.custody.owner import owner_of
+from seed.holders import sending
+from seed.holders.survey import Survey
+from seed.home.host import Host
+from seed.keys import circle_boxes, contact
+from seed.keys.keyring import Root
+from seed.results import WakeRequest
+from seedwire import durations, files
+from seedwire.crypto import boxes, signing
+from seedwire.crypto.boxes import BoxKey
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
+from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.net import rpc
+from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
+from seedwire.v1.files_pb2 import InvitationFile, TicketFile
+from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
+from seedwire.v1.seed_pb2 import Content, Note
+from seedwire.v1.signed_pb2 import Fact, Signed
+from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
+from seedwire.words import as_words
+
+
+def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> WakeRequest:
+    """An open request is returned as it is, so that asking twice does not restart the time-lock."""
+    deliver.deliver(host, seed_id)
+    sending.flush(host, seed_id)  # or a revocation that waits here would kill the new request
+    survey = Survey(host, seed_id, with_revocations=True)
+    survey.require_threshold()
+    owner = owner_of(survey, root)
+    if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
+        return described(host, digest, survey.lock_left(digest))
+    body = new_request(host, survey, contact.read(root, owner.box))
+    if kin:
+        wrapped = survey.box_of(CIRCLE_KIN, owner.box.kin_box)
+        if not wrapped:
+            raise Invalid("this seed has no kin: leave out --kin, or run `deepseed kin appoint`")
+        body.circle = CIRCLE_KIN
+        body.plan.salt, body.plan.value = circle_boxes.kin_salt(owner.box), root.unwrap_kin(wrapped)
+    wait = max(survey.terms.body.time_lock_ms, host.network.parameters.time_lock_ms)
+    return described(host, submit(host, survey, owner.key, body), wait)
+
+
+def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
+    unlocks_at = durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
+    return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
+
+
+def new_request(host: Host, survey: Survey, note: Note) -> Request:
+    opening = boxes.pad(note.SerializeToString(), wake.NOTE_PLAIN)
+    return Request(
+        seed_id=survey.seed_id,
+        deed=survey.terms.digest,
+        nonce=secrets.token_bytes(16),
+        supersedes=survey.to_supersede(survey.revocations),
+        contact_notes=[
+            NoteBox(member=ombud.name, box=boxes.seal(ombud.box_key, opening, wake.NOTE_CONTEXT))
+            for ombud in host.network.charter.ombuds
+        ],
+    )
+
+
+def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
+    fact, roster = statements.sign(key, body, host.network), survey.roster
+    answers = host.nodes.ask(
+        rpc.SUBMIT,
+        SubmitRequest(seed_id=survey.seed_id, fact=fact),
+        lambda so_far: len(so_far.good) >= roster.threshold,
+        roster.holders,
+    )
+    if sum(answer.standing == STANDING_KEPT for answer in answers.good.values()) < roster.threshold:
+        raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
+    return statements.digest_of(fact, host.network)
+
+
+@dataclass(frozen=True, repr=False)
+class Permit:
+    """All that opening a seed needs from its owner. It is good for one request and one recipient."""
+
+    consent: Signed
+    recipient: BoxKey
+    owner_secret: Secret
+    content: Content
+    co_consents: Sequence[Signed] = ()
+    renewal: Fact | None = None
+    """It ends a memory seed's Rest, and is sent once that memory is live."""
+
+
+def refusal(host: Host, survey: Survey, shut: list[str]) -> Refused:
+    steps = status.next_steps(host, survey, survey.open_request, shut)
+    return Refused(f"shut: {', '.join(shut)}. Next: {steps}", shut)
+
+
+def require_open_gates(host: Host, survey: Survey) -> bytes:
+    """Only a courtesy: it keeps a few nodes from releasing when the rest would not."""
+    survey.require_threshold()
+    digest = survey.open_request
+    shut = survey.shut(digest)
+    if shut or digest is None:
+        raise refusal(host, survey, shut or ["consent"])
+    return digest
+
+
+def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -> Signed:
+    now = max(host.clock.wall(), 0)
+    body = Consent(
+        request=require_open_gates(host, survey),
+        recipient_key=recipient_key,
+        issued_ms=now,
+        expires_ms=now + host.network.parameters.token_ttl_ms,
+    )
+    return key.sign(body, host.network.id)
+
+
+def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
+    survey.require_kept()
+    owner, recipient = owner_of(survey, root), BoxKey(Secret.random())
+    token = consent(host, survey, owner.key, recipient.public)
+    renewal = renew.after_wake(host, survey, owner)
+    return Permit(token, recipient, Secret(owner.box.secret), owner.box.content, renewal=renewal)
+
+
+def invite(host: Host, seed_id: bytes) -> InvitationFile:
+    """On the host: a fresh recipient key, which replaces any earlier one for this seed."""
+    path, seed = files.make_folder(host.recipients) / seed_id.hex(), Secret.random()
+    files.shred(path)
+    files.write(path, seed.reveal())
+    return InvitationFile(seed_id=seed_id, recipient_key=BoxKey(seed).public)
+
+
+def invitation_words(invitation: InvitationFile) -> str:
+    return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
+
+
+def _secret_context(seed_id: bytes) -> bytes:
+    return boxes.context("ticket", seed_id)
+
+
+def ticket(host: Host, invitation: InvitationFile, root: Root) -> TicketFile:
+    """On the participant's device: consent that the seed wake onto the host that invites."""
+    survey = Survey(host, invitation.seed_id)
+    survey.require_kept()
+    owner, recipient = owner_of(survey, root), invitation.recipient_key
+    return TicketFile(
+        seed_id=survey.seed_id,
+        consent=consent(host, survey, owner.key, recipient),
+        content=owner.box.content,
+        secret_box=boxes.seal(recipient, owner.box.secret, _secret_context(survey.seed_id)),
+        renewal=renew.after_wake(host, survey, owner),
+    )
+
+
+def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
+    if given.seed_id != survey.seed_id:
+        raise Invalid("the ticket was made for another seed")
+    require_open_gates(host, survey)
+    path = host.recipients / survey.seed_id.hex()
+    try:
+        recipient = BoxKey(Secret(path.read_bytes()))
+        secret = recipient.open(given.secret_box, _secret_context(survey.seed_id))
+    except (FileNotFoundError, Corrupt):
+        raise Invalid(
+            "the ticket does not answer this host's latest invitation: run `deepseed wake invite`"
+        ) from None
+    renewal = given.renewal if given.HasField("renewal") else None
+    return Permit(given.consent, recipient, Secret(secret), given.content, renewal=renewal)

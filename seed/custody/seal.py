@@ -1,0 +1,128 @@
+"""The one way in which a seed is made, whether of a file, a checkpoint or a memory going dark.
+
+Each begins as a draft in the outbox, where a Harm Spike or an erase-all finds it, and is committed
+there before any holder can keep it. `seal` reads its content at once. `prepare` leaves the content
+to come, for a memory store that is still live.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from governance.rules.seeds import deed
+from seed.custody import deliver, spike
+from seed.custody.draft import Draft, Terms, signed_descriptor
+from seed.holders import check_in, sending
+from seed.holders.upload import Upload, Wait
+from seed.home.host import Host
+from seed.home.outbox import Entry
+from seed.keys.payload import Decryption
+from seed.results import Progress
+from seedwire import documents, files
+from seedwire.crypto.secret import Secret
+from seedwire.errors import Corrupt, Erased, Unavailable
+from seedwire.v1.files_pb2 import ParcelFile
+
+Began = Callable[[Draft], None]
+
+
+def seal(
+    host: Host,
+    blocks: Iterable[bytes],
+    terms: Terms,
+    *,
+    began: Began | None = None,
+    progress: Progress | None = None,
+) -> tuple[bytes, str]:
+    """The seed's id and state, once it is synced in the outbox and has been offered to the holders.
+
+    `began` is called when a draft is in the outbox, before anything is read.
+    """
+    host.reload()
+    check_in.check_in_if_stale(host)
+    if host.has_spare_nodes:  # then it matters which of them answer
+        check_in.check_in_if_due(host)
+    seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
+    state = "placed" if is_placed else deliver.first_try(host, seed_id, progress)
+    sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
+    spike.resume(host)  # or, if the disk would not take them, has left them owed
+    if host.is_gone(seed_id):
+        raise Erased("the seed was erased as it was being sealed: seal it again")
+    return seed_id, state
+
+
+def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tuple[bytes, bool]:
+    draft = Draft(host, terms)
+    with host.outbox.adding(draft.seed_id) as entry:
+        began(draft)
+        batches = draft.batches(blocks)
+        batch = next(batches)
+        index, may_show_early = host.catalogue.take_index()
+        parcel = draft.parcel(index)
+        upload = Upload(host, parcel, Wait.FOR_NONE)
+        with entry.new_payload() as spool:
+            # All batches but the last go out as they are read. Alone, they are of no use to a holder.
+            while batch.descriptor is None:
+                entry.check_wanted()
+                if may_show_early:
+                    upload.send(batch.first, batch.pieces)
+                files.stream(spool, batch.chunks)
+                batch = next(batches)
+            files.stream(spool, batch.chunks)
+            files.sync(spool)
+        parcel.descriptor.CopyFrom(signed_descriptor(batch, draft.keys, host.network))
+        if host.keyring.document != draft.keyring.document:
+            return _seal_anew(host, entry, draft, parcel, terms, began)
+        entry.commit(parcel)
+        deliver.list_seed(host, entry, parcel)
+        if may_show_early or batch.first == 0:
+            deliver.conclude(host, entry, parcel, upload, batch)
+    if host.keyring.document != draft.keyring.document:
+        warnings.warn(
+            "the keyring changed as this seal ended, and the seed may have the old guard, kin or "
+            "heirs: repeat the command that changed it",
+            stacklevel=5,
+        )
+    host.nodes.catch_up(upload.editions)
+    return draft.seed_id, not parcel.envelopes
+
+
+def _seal_anew(
+    host: Host, entry: Entry, draft: Draft, parcel: ParcelFile, terms: Terms, began: Began
+) -> tuple[bytes, bool]:
+    """The guard was retired, or kin were dismissed, while the source was being read.
+
+    The holders may have seen the deed, and a liar could show it in place of a second one. So the
+    content is read back from the spool and sealed under another id.
+    """
+
+    def began_anew(successor: Draft) -> None:
+        entry.check_wanted()
+        began(successor)
+
+    seed_id, is_placed = _seal(host, _read_back(host, entry, draft, parcel), terms, began_anew)
+    if host.catalogue.queued(draft.seed_id):  # a Harm Spike held the first draft
+        spike.hold_and_revoke(host, [seed_id])
+    return seed_id, is_placed
+
+
+def _read_back(host: Host, entry: Entry, draft: Draft, parcel: ParcelFile) -> Iterator[bytes]:
+    terms = deed.authenticate(parcel.deed, host.network).body
+    manifest = deed.verify_descriptor(parcel.descriptor, terms, host.network)
+    layout, key = manifest.layout, Secret(draft.keys.payload_key)
+    with entry.payload.open("rb") as file:
+        chunks = (file.read(layout.chunk_size(index)) for index in range(layout.chunks))
+        yield from Decryption(key, draft.seed_id, manifest).blocks(chunks)
+
+
+def prepare(host: Host, terms: Terms, *, index: int | None = None) -> bytes:
+    """Make a fallback: a seed that lacks only its store. `index` is a tag to use again."""
+    draft = Draft(host, terms)
+    if index is None:
+        index = 0  # a repeated tag links two seeds, which is better than memory that stays live
+        with suppress(Corrupt, Unavailable):
+            index, _ = host.catalogue.take_index()
+    with host.outbox.adding(draft.seed_id) as entry:
+        documents.write(entry.frozen_keys, draft.keys)
+        entry.commit(draft.parcel(index), as_fallback=True)
+    return draft.seed_id

@@ -1,0 +1,151 @@
+"""The custody half of a Harm Spike: hold every seed, and revoke every wake request.
+
+Its holds are marked as a spike's, so the nodes also rest the seeds whose owner asked for that.
+None of it may depend on the disk: if the catalogue cannot be used, a copy in memory stands in.
+"""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+
+from governance.rules.seeds.retention import SPIKE_NONCE
+from seed.custody import deliver
+from seed.harm import signals
+from seed.holders import search, sending
+from seed.holders.survey import Survey
+from seed.home import unfinished
+from seed.home.host import Host
+from seedwire import files
+from seedwire.errors import Corrupt, DeepSeedError, Unavailable
+from seedwire.v1.statement_pb2 import Hold, Revocation
+
+_UNFINISHED = "spike_unfinished"  # the first row of the catalogue that the spike has not covered
+_OWED = "spike"  # an empty file, which a full disk still takes: the seeds are yet to be held
+
+
+def begin(host: Host) -> None:
+    """Before going dark, so that after a crash `sync` still holds the seeds."""
+    with suppress(OSError):
+        (host.home / _OWED).touch(0o600)
+
+
+def resume(host: Host) -> None:
+    """Hold the seeds, if a crash or the disk kept a spike from doing so."""
+    if (host.home / _OWED).exists():
+        protect(host)
+
+
+def protect(host: Host) -> None:
+    """What no node can be told now waits in the outbox, or else stays owed."""
+    for path in host.recipients.glob("*"):
+        with suppress(OSError):  # the revocation makes it useless anyway
+            files.shred(path)
+    unfinished.clear(host, stop=True)
+    host.make_room()
+    try:
+        _protect(host, is_repeat=signals.is_spike_active(host), is_durable=True)
+    except (Corrupt, Unavailable):
+        _protect(host.with_catalogue_in_memory(), is_repeat=True, is_durable=False)
+    finally:
+        signals.note_spike(host)
+
+
+def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
+    _, uncovered = host.catalogue.learned_since(1)
+    # Drafts first, since each becomes an entry and then a row of the catalogue.
+    seeds = [entry.seed_id for entry in host.outbox.drafts()]
+    seeds += [seed for seed, gone in search.local_seeds(host).items() if not gone]
+    if is_repeat:
+        # A guard may make only so many statements, and a noisy detector must not use them up.
+        seeds = [seed_id for seed_id in seeds if not _is_protected(host, seed_id)]
+    host.catalogue.set(_UNFINISHED, uncovered)
+    if seeds:
+        hold_and_revoke(host, seeds)
+    else:  # a seed whose erasure still waits here is not held, so that erasure must go out now
+        sending.flush(host)
+    if is_durable:
+        settle(host)
+    for entry in host.outbox.entries():
+        _deliver(host, entry.seed_id)
+    _reach_the_rest(host, uncovered, done=seeds)
+    if not is_durable:
+        if host.catalogue.setting(_UNFINISHED) or not sending.flush(host):
+            warnings.warn(
+                "not every seed is held yet, and this disk cannot queue that: "
+                "run `deepseed sync` once the nodes answer",
+                stacklevel=2,
+            )
+        else:
+            settle(host)
+
+
+def _deliver(host: Host, seed_id: bytes) -> None:
+    try:
+        # A process that is delivering it already also sends the statements that wait for it.
+        delivered = deliver.deliver(host, seed_id, wait=False)
+        sending.flush(host, seed_id)
+    except (DeepSeedError, OSError) as error:
+        delivered = deliver.Delivered("dark", str(error))
+    if delivered and delivered.state == "dark":
+        deliver.warn(host, delivered)
+
+
+def settle(host: Host) -> None:
+    """Nothing is owed any longer."""
+    with suppress(OSError):
+        (host.home / _OWED).unlink()
+
+
+def is_unfinished(host: Host) -> bool:
+    return bool(host.catalogue.setting(_UNFINISHED)) or (host.home / _OWED).exists()
+
+
+def finish(host: Host) -> None:
+    """Hold the seeds of other hosts, if too few nodes answered when the spike looked for them."""
+    if uncovered := host.catalogue.setting(_UNFINISHED):
+        _reach_the_rest(host, int(uncovered))
+
+
+def _reach_the_rest(host: Host, uncovered: int, done: Iterable[bytes] = ()) -> None:
+    """Hold the seeds that other hosts sealed. Only the nodes know of them."""
+    scan = search.Scan(host)
+    found = {seed for seed, survey in scan.new.items() if not survey.gone}
+    listed, following = host.catalogue.learned_since(uncovered)  # a listing may have come first
+    rest = (found | (set(listed) - scan.new.keys())).difference(done)
+    hold_and_revoke(host, sorted(seed for seed in rest if not _shows_protected(host, scan, seed)))
+    host.catalogue.set(_UNFINISHED, None if scan.thorough else following)
+
+
+def hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:
+    """Queue a spike's two statements for each seed, and send them."""
+    made = [
+        (seed_id, sending.from_guard(host, kind, seed_id, prefix))
+        for seed_id in dict.fromkeys(seeds)
+        for kind, prefix in ((Revocation, b""), (Hold, SPIKE_NONCE))
+    ]
+    if not made:
+        return
+    older = host.catalogue.queued()  # read first, or two spikes at once could drop each other's
+    host.catalogue.queue(made)
+    # The new statements do all that older ones would, so a long outage does not pile them up.
+    new = {(seed_id, fact.kind) for seed_id, fact in made}
+    for seed_id, waiting in older:
+        if (seed_id, waiting.kind) in new:
+            host.catalogue.dequeue(waiting)
+    sending.flush(host)
+
+
+def _shows_protected(host: Host, scan: search.Scan, seed_id: bytes) -> bool:
+    return seed_id in scan.new and _is_protected(host, seed_id, scan.new[seed_id])
+
+
+def _is_protected(host: Host, seed_id: bytes, survey: Survey | None = None) -> bool:
+    """Whether the seed is as a spike would leave it, so that another would add nothing."""
+    survey = survey or Survey(host, seed_id)
+    if survey.deed is None or not survey.views:
+        # A revocation that waits here may have reached most nodes, and been superseded since.
+        return False
+    fresh, views = host.network.parameters.harm_hold_ms * 0.9, survey.views.values()
+    may_rest = survey.retention.rests_on_spike
+    safe = sum(view.hold_left_ms > fresh and (view.resting or not may_rest) for view in views)
+    return not any(view.wakes for view in views) and safe >= survey.roster.threshold

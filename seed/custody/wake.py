@@ -1,0 +1,266 @@
+"""Opening a seed: collect t shares, rebuild its key, and stream its bytes."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from governance.rules.seeds import deed, gates, generations, wake
+from seed.custody import request as requests
+from seed.custody.request import Permit
+from seed.files import archive, frozen
+from seed.holders import sending
+from seed.holders.download import Download, Source, shortfall
+from seed.holders.survey import Survey
+from seed.home import unfinished
+from seed.home.host import Host
+from seed.keys import combine, payload
+from seed.keys.keyring import Root
+from seed.results import Progress
+from seedwire import documents, files
+from seedwire.coding.layout import Manifest
+from seedwire.crypto import boxes, sharing, signing
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.sharing import Share
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
+from seedwire.net import rpc
+from seedwire.net.fanout import Answers
+from seedwire.v1.files_pb2 import TicketFile
+from seedwire.v1.node_pb2 import ReleaseRequest, ReleaseResponse
+from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, CONTENT_MEMORY, Content
+from seedwire.v1.signed_pb2 import Fact
+from seedwire.v1.statement_pb2 import Revocation
+from seedwire.v1.wake_pb2 import Consent
+
+Authority = Root | TicketFile
+
+_ADVICE = {
+    CONTENT_BYTES: "this seed is not a memory store: open it with `deepseed wake open`",
+    CONTENT_FOLDER: "this seed is a folder: give `deepseed wake open` a path for it, with -o",
+    CONTENT_MEMORY: "this seed is a memory store: open it with `deepseed memory wake`",
+}
+_TRIES = 3  # the shares may be refreshed between our question and our call
+
+
+class _Moved(Unavailable):
+    pass
+
+
+def authority(host: Host, phrase: str | None, ticket: str | None) -> Authority:
+    if phrase is not None and ticket is None:
+        return host.root(phrase)
+    if ticket is not None and phrase is None:
+        return documents.loads(ticket, TicketFile, "the ticket")
+    raise Invalid("waking takes either the phrase or a ticket")
+
+
+class Opened:
+    """A seed whose holders have released it."""
+
+    def __init__(self, host: Host, survey: Survey, permit: Permit) -> None:
+        self._host, self._survey, self._permit = host, survey, permit
+        self.record: unfinished.Record | None = None
+        """Through which a Harm Spike or an erasure stops this wake."""
+        self.content, self.renewal = permit.content, permit.renewal
+        self.faulty = set(survey.faulty)
+        self._shares: dict[str, Share] = {}
+        self._sources: dict[str, Source] = {}
+        self._manifest: Manifest | None = None
+        self._failures: Answers[None] = Answers()
+        self._seen: set[str] = set()
+        self._owing: dict[str, Future[ReleaseResponse]] = {}
+        manifest = self._collect()
+        seed_id, secret = survey.seed_id, combine.combine(list(self._shares.values()))
+        key = payload.seed_key(secret, permit.owner_secret, seed_id)
+        keys = boxes.unwrap(key, survey.terms.body.key_box, payload.key_box_context(seed_id))
+        self.store_key = Secret(keys[32:])
+        self._decryption = payload.Decryption(Secret(keys[:32]), seed_id, manifest)
+        self._download = Download(host.nodes, manifest, self._sources, self.faulty, self._hear_more)
+        self.size = self._decryption.size
+
+    def _collect(self) -> Manifest:
+        survey, nodes = self._survey, self._host.nodes
+        request = ReleaseRequest(
+            seed_id=survey.seed_id,
+            consent=self._permit.consent,
+            co_consents=self._permit.co_consents,
+            generation=survey.certificate.signed if survey.certificate else None,
+        )
+        slow = [name for name in survey.answers.left_behind if name in survey.roster.holders]
+        calls = {name: nodes.call(name, rpc.RELEASE, request) for name in [*survey.views, *slow]}
+        answers = nodes.gatherer.gather(
+            calls, lambda so_far: self._absorb(so_far) or self._is_over(so_far), skip_late=True
+        )
+        self._owing = {name: calls[name] for name in answers.left_behind}
+        if self._absorb(answers) and self._manifest:
+            return self._manifest
+        errors = self._failures.failed = answers.failed | self._failures.failed
+        if any(isinstance(error, _Moved) for error in errors.values()):
+            raise _Moved("the seed's shares keep moving. Try again")
+        refusals = [set(error.gates) for error in errors.values() if isinstance(error, Refused)]
+        threshold = survey.roster.threshold
+        willing: list[set[str]] = [set() for _ in self._shares]
+        if len(refusals) + len(willing) >= threshold and (
+            shut := gates.failing(refusals + willing, threshold)
+        ):
+            raise requests.refusal(self._host, survey, shut)
+        raise shortfall(self._failures, threshold, len(survey.roster.holders), "shares")
+
+    def _hear_more(self) -> bool:
+        """The holders that answered first may turn out to have too few sound pieces."""
+        if not (calls := self._owing):
+            return False
+        answers = self._host.nodes.gatherer.gather(calls, lambda so_far: bool(so_far.good))
+        self._owing = {name: calls[name] for name in answers.left_behind}
+        self._absorb(answers)
+        return True
+
+    def _absorb(self, answers: Answers[ReleaseResponse]) -> bool:
+        self.faulty.update(n for n, error in answers.failed.items() if isinstance(error, Corrupt))
+        for name in [name for name in answers.good if name not in self._seen]:
+            self._seen.add(name)
+            try:
+                self._check(name, answers.good[name])
+            except DeepSeedError as error:
+                self._failures.failed[name] = error
+                if not isinstance(error, _Moved):
+                    self.faulty.add(name)
+        sound = [name for name in self._shares if name not in self.faulty]
+        usable = self._shares if self._is_over(answers) else sound
+        return len(usable) >= self._survey.roster.threshold
+
+    def _is_over(self, answers: Answers[ReleaseResponse]) -> bool:
+        return self._survey.views.keys() <= answers.good.keys() | answers.failed.keys()
+
+    def _check(self, name: str, response: ReleaseResponse) -> None:
+        survey, network = self._survey, self._host.network
+        if response.order != survey.roster.order:
+            raise _Moved("it holds another generation")  # which is no proof of a lie
+        slot = generations.slot_of(survey.roster, name)
+        token = signing.digest(Consent, network.id, self._permit.consent.body)
+        opened = self._permit.recipient.open(response.envelope, wake.release_context(token, name))
+        # Its fragment may be sound though its share is not, and the other way round.
+        source = self._sources[name] = Source(slot, opened[64:], list(response.pieces))
+        try:
+            manifest = deed.verify_descriptor(response.descriptor, survey.terms.body, network)
+            self._manifest = self._manifest or manifest
+            manifest.check(manifest.layout.batch(0), slot, source.first_batch)
+        except (Corrupt, Invalid):
+            self.faulty.add(name)
+        share = Share.from_bytes(slot, opened[:64])
+        sharing.verify_share(share, tuple(survey.generation.commitments))
+        self._shares[name] = share
+
+    def blocks(self, progress: Progress | None = None) -> Iterator[bytes]:
+        done = 0
+        for block in self._decryption.blocks(self._download.chunks()):
+            self._check_wanted()
+            yield block
+            done += len(block)
+            if progress:
+                progress("waking", done, self.size)
+
+    def _check_wanted(self) -> None:
+        if self.record:
+            self.record.check_wanted()
+
+    def save(
+        self,
+        path: Path,
+        progress: Progress | None = None,
+        *,
+        staging: Callable[[Path], None] | None = None,
+        before_publish: Callable[[], None] | None = None,
+    ) -> None:
+        """The callbacks are those of `files.creating`."""
+        blocks = self.blocks(progress)
+        if self.content == CONTENT_FOLDER:
+            archive.unpack(blocks, path, staging=staging, before_publish=before_publish)
+            return
+        with files.creating(
+            path, hide=staging is not None, staging=staging, before_publish=before_publish
+        ) as file:
+            files.stream(file, blocks)
+        if self.content == CONTENT_MEMORY:
+            frozen.separate_log(path)
+
+    @cached_property
+    def closing(self) -> Fact:
+        """The revocation that closes the wake request."""
+        return sending.from_guard(self._host, Revocation, self._survey.seed_id)
+
+    def owe_close(self) -> None:
+        """Call it before the output appears, or a kill could leave the request open to a second wake."""
+        self._check_wanted()
+        seed_id = self._survey.seed_id
+        if not sending.queue(self._host, [(seed_id, self.closing)]):
+            with suppress(DeepSeedError):  # `opening` tries again, and reports a failure
+                sending.close_request(self._host, seed_id, self.closing)
+
+    def publish(self, path: Path, progress: Progress | None = None) -> None:
+        """Save to a path of the user's, unless a Harm Spike or an erasure comes first."""
+        staging = self.record.note if self.record else None
+        self.save(path, progress, staging=staging, before_publish=self.owe_close)
+
+    def pour(self, into: BinaryIO, progress: Progress | None = None) -> None:
+        """Write to a stream, whose reader has the whole once it has the last block."""
+        held = b""
+        for block in filter(None, self.blocks(progress)):
+            into.write(held)
+            held = block
+        self.owe_close()
+        into.write(held)
+        into.flush()
+
+
+@contextmanager
+def opening(
+    host: Host, seed_id: bytes, authority: Authority, accepts: tuple[Content, ...]
+) -> Iterator[Opened]:
+    """The request is closed when the block ends without an error. Until then it can be retried."""
+    sending.flush(host, seed_id)  # a killed wake may owe its close
+    with unfinished.recorded(host, seed_id) as record:  # before any holder releases its share
+        opened = _open(host, seed_id, authority, accepts)
+        opened.record = record
+        yield opened
+    if opened.faulty:
+        warnings.warn(f"wrong data came from {', '.join(sorted(opened.faulty))}", stacklevel=3)
+    with suppress(OSError):
+        files.shred(host.recipients / seed_id.hex())
+    try:
+        sending.close_request(host, seed_id, opened.closing)
+    except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
+        warnings.warn(f"the wake request could not be closed: {error}", stacklevel=3)
+
+
+def _open(
+    host: Host,
+    seed_id: bytes,
+    authority: Authority,
+    accepts: tuple[Content, ...],
+    tries: int = _TRIES,
+) -> Opened:
+    hasty = tries == _TRIES
+    survey = Survey(host, seed_id, hasty=hasty)
+    try:
+        return Opened(host, survey, _permit(host, survey, authority, accepts))
+    except DeepSeedError as error:
+        missed_some = hasty and survey.answers.left_behind
+        if tries == 1 or not (missed_some or isinstance(error, _Moved)):
+            raise
+    return _open(host, seed_id, authority, accepts, tries - 1)
+
+
+def _permit(
+    host: Host, survey: Survey, authority: Authority, accepts: tuple[Content, ...]
+) -> Permit:
+    if isinstance(authority, Root):
+        permit = requests.permit_from_phrase(host, survey, authority)
+    else:
+        permit = requests.permit_from_ticket(host, survey, authority)
+    if permit.content not in accepts:
+        raise Invalid(_ADVICE.get(permit.content, "this seed's content is unknown: upgrade"))
+    return permit

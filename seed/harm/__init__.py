@@ -1,0 +1,1 @@
+"""Harm signals, and the posture that the agent takes from them."""

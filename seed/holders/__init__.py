@@ -1,0 +1,1 @@
+"""Talking to the nodes that hold a seed."""

@@ -1,0 +1,141 @@
+"""Finding a participant's seeds by their tags, with nothing but the keyring."""
+
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from seed.holders.survey import Survey
+from seed.home.catalogue import REBUILT
+from seed.home.host import Host
+from seed.keys.keyring import Root
+from seedwire import ids
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.limits import MAX_SEEDS_PER_TAG, MAX_TAGS
+from seedwire.net import rpc
+from seedwire.net.fanout import Answers
+from seedwire.v1.node_pb2 import FindRequest, FindResponse
+
+GAP = 100
+_MAX_GAP = 1_000_000
+_FALSE_LEADS = 16  # after so many from one node, its word alone is not followed up
+
+
+class Scan:
+    """Ask for tag after tag, until `gap` in a row are unused."""
+
+    def __init__(
+        self, host: Host, gap: int = GAP, root: Root | None = None, *, any_guard: bool = False
+    ) -> None:
+        if not 0 < gap <= _MAX_GAP:
+            raise Invalid(f"the gap limit lies between 1 and {_MAX_GAP:,}")
+        self._host, self._root, self._any_guard = host, root, any_guard
+        self._known = host.catalogue.seeds()
+        self._false_leads: Counter[str] = Counter()
+        self.new: dict[bytes, Survey] = {}
+        """The seeds that the catalogue lacked, and now has."""
+        self.thorough = True
+        """Whether enough nodes answered for no seed to have been missed."""
+        start, used = 0, host.catalogue.next_index
+        while start < used + gap and self.thorough:
+            window = range(start, min(used + gap, start + MAX_TAGS))
+            used, start = max([used, *(index + 1 for index in self._hits(window))]), window.stop
+
+    def _hits(self, window: range) -> list[int]:
+        host, keyring = self._host, self._host.keyring
+        tags = {keyring.tag(index): index for index in window}
+        answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
+        if not answers.good and host.nodes.refresh():
+            answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
+        self.thorough = self._are_enough(answers)
+        leads: defaultdict[tuple[int, bytes], set[str]] = defaultdict(set)
+        asked, skip = list(tags), 0
+        while asked:
+            for name, answer in answers.good.items():
+                for found in answer.found[: len(asked) * MAX_SEEDS_PER_TAG]:
+                    if found.tag in tags and len(found.seed_id) == 32:
+                        leads[tags[found.tag], found.seed_id].add(name)
+            asked, skip = self._crowded(asked, answers), skip + MAX_SEEDS_PER_TAG
+            if asked:
+                answers = host.nodes.ask(rpc.FIND, FindRequest(tags=asked, skip=skip))
+                self.thorough &= self._are_enough(answers)
+        return [
+            index
+            for (index, seed_id), names in sorted(leads.items())
+            if seed_id not in self._known and self._follow(index, seed_id, names)
+        ]
+
+    def _are_enough(self, answers: Answers[FindResponse]) -> bool:
+        network = self._host.network
+        return len(answers.good) > len(network.cards) - network.charter.body.threshold
+
+    def _crowded(self, asked: list[bytes], answers: Answers[FindResponse]) -> list[bytes]:
+        """Tags with more to read. Every node sees our next tags, and could fill them beforehand.
+
+        To hide a seed that can wake, it must do so at t nodes. Fewer cannot keep us asking.
+        """
+        counts = [Counter(found.tag for found in each.found) for each in answers.good.values()]
+        threshold = self._host.network.charter.body.threshold
+        return [
+            tag
+            for tag in asked
+            if sum(count[tag] >= MAX_SEEDS_PER_TAG for count in counts) >= threshold
+        ]
+
+    def _follow(self, index: int, seed_id: bytes, names: set[str]) -> bool:
+        host = self._host
+        vouched = len(names) >= host.network.charter.body.threshold
+        if not vouched and all(self._false_leads[name] >= _FALSE_LEADS for name in names):
+            return False
+        survey, tag = Survey(host, seed_id), host.keyring.tag(index)
+        if survey.deed:
+            is_ours = survey.deed.body.tag == tag and (self._any_guard or self._guards(survey))
+        elif survey.erasure:
+            # Anyone can sign an erasure with our tag. On one node's word it could lead us on for
+            # ever, and leave our next seed beyond a gap that no later scan would cross.
+            is_ours = vouched and survey.erasure.body.tag == tag
+        else:
+            is_ours = vouched and survey.gone is not None
+        if not is_ours:
+            self._false_leads.update(() if vouched else names)
+            return False
+        with suppress(Corrupt, Unavailable):
+            host.catalogue.add(seed_id, index, survey.deed.signed if survey.deed else None)
+        self.new[seed_id] = survey
+        return True
+
+    def _guards(self, survey: Survey) -> bool:
+        """Any node can copy a tag. Only our keyring could have made the guard key."""
+        return any(
+            (self._root.keyring(epoch) if self._root else self._host.keyring)
+            .guard(survey.seed_id)
+            .public
+            == key
+            for key, epoch in survey.guards.items()
+        )
+
+
+def refill_catalogue(host: Host) -> None:
+    """List again the seeds that a damaged catalogue has lost."""
+    if host.catalogue.setting(REBUILT) and Scan(host).thorough:
+        host.note(REBUILT, None)
+
+
+def local_seeds(host: Host, prefix: str = "") -> dict[bytes, str | None]:
+    waiting = (entry.seed_id for entry in host.outbox.entries())
+    unlisted = {seed_id: None for seed_id in waiting if seed_id.hex().startswith(prefix)}
+    listed = host.catalogue.seeds(prefix)
+    return listed | {seed_id: None for seed_id in unlisted if seed_id not in listed}
+
+
+def resolve(host: Host, typed: str, root: Root | None = None) -> bytes:
+    """The seed whose id starts so. The nodes are asked only if this host does not know it."""
+    prefix = ids.clean(typed, "seed")
+    if len(prefix) == 64:
+        return bytes.fromhex(prefix)
+    if seed_id := ids.match(prefix, local_seeds(host, prefix), "seed"):
+        return seed_id
+    scan = Scan(host, root=root)
+    if seed_id := ids.match(prefix, scan.new, "seed"):
+        return seed_id
+    if not scan.thorough:
+        raise Unavailable("this host does not know the seed, and too few nodes answered. Try again")
+    raise Invalid(f"no seed's id starts with {prefix}: see `deepseed list`")

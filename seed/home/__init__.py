@@ -1,0 +1,1 @@
+"""What a host keeps in its home folder: the catalogue and the outbox."""

@@ -1,0 +1,133 @@
+"""The participant's keys: all follow from the phrase, and a host is given only the harmless ones."""
+
+from dataclasses import dataclass
+
+from governance.rules.seeds.circles import KIN_BOX_PLAIN
+from governance.rules.seeds.deed import Deed
+from seed.keys import personal
+from seed.keys import phrase as phrases
+from seedwire.crypto import boxes, signing
+from seedwire.crypto.boxes import BoxKey, derive
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
+from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_CONTACT_NOTE, MAX_GUARD_EPOCH
+from seedwire.v1.files_pb2 import KeyringFile
+from seedwire.v1.seed_pb2 import OwnerBox
+
+_KIN_CONTEXT = boxes.context("kin-plan")
+
+
+def owner_box_context(seed_id: bytes) -> bytes:
+    return boxes.context("owner-box", seed_id)
+
+
+def checked_text(text: str, limit: int, what: str) -> str:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise Invalid(f"the {what} is not valid Unicode") from None
+    if size > limit:
+        raise Invalid(f"the {what} has {size} bytes, and may have {limit}: shorten it")
+    return text
+
+
+@dataclass(frozen=True, repr=False)
+class Keyring:
+    """It can seal, find, hold and revoke. It can open nothing.
+
+    A note or heirs' names that are given in the clear are hidden at once, so no keyring holds any.
+    """
+
+    document: KeyringFile
+
+    def __post_init__(self) -> None:
+        document = self.document
+        sizes = len(document.finder_key), len(document.guard_root)
+        if sizes != (32, 32) or document.guard_epoch > MAX_GUARD_EPOCH:
+            raise Corrupt("the keyring is damaged: export it again, or restore from the card")
+        checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
+        object.__setattr__(self, "document", personal.hidden(document))
+
+    @property
+    def rests(self) -> bool:
+        """The standing instruction to Rest holds until the participant refuses it."""
+        return not self.document.rest_refused
+
+    @property
+    def rest_is_answered(self) -> bool:
+        return self.document.rest_on_spike or self.document.rest_refused
+
+    @property
+    def has_note(self) -> bool:
+        return bool(self.document.note_box)
+
+    def bare(self) -> "Keyring":
+        """The same keys and the same answer about Rest, with no note, kin or heirs."""
+        old = self.document
+        return Keyring(
+            KeyringFile(
+                box_key=old.box_key,
+                finder_key=old.finder_key,
+                guard_root=old.guard_root,
+                guard_epoch=old.guard_epoch,
+                rest_on_spike=old.rest_on_spike,
+                rest_refused=old.rest_refused,
+            )
+        )
+
+    def tag(self, index: int) -> bytes:
+        return derive(Secret(self.document.finder_key), "tag", index.to_bytes(4, "big")).reveal()
+
+    def guard(self, seed_id: bytes) -> SigningKey:
+        return SigningKey(derive(Secret(self.document.guard_root), "guard", seed_id))
+
+
+@dataclass(frozen=True, repr=False)
+class Owner:
+    """What the phrase unlocks of one seed: half of its key, and the right to speak for it."""
+
+    box: OwnerBox
+
+    @property
+    def key(self) -> SigningKey:
+        return SigningKey(Secret(self.box.owner_seed))
+
+
+class Root:
+    """Held only for as long as a call that was given the phrase."""
+
+    def __init__(self, phrase: str, network_id: bytes) -> None:
+        self._secret = derive(phrases.entropy(phrase), "root", network_id)
+        self.box_key = BoxKey(derive(self._secret, "participant-box"))
+
+    def keyring(
+        self, epoch: int, *, contact_note: str = "", rest_on_spike: bool | None = None
+    ) -> Keyring:
+        """`rest_on_spike` is the participant's answer about Rest, or None if they gave none."""
+        if epoch > MAX_GUARD_EPOCH:
+            raise Invalid("this phrase has used all of its keyrings: enrol anew")
+        document = KeyringFile(
+            box_key=self.box_key.public,
+            finder_key=derive(self._secret, "finder").reveal(),
+            guard_root=derive(self._secret, "guard-root", epoch.to_bytes(4, "big")).reveal(),
+            guard_epoch=epoch,
+            contact_note=checked_text(contact_note, MAX_CONTACT_NOTE, "contact note"),
+            rest_on_spike=bool(rest_on_spike),
+            rest_refused=rest_on_spike is not None and not rest_on_spike,
+        )
+        return Keyring(document)
+
+    def wrap_kin(self, plan: bytes) -> bytes:
+        padded = boxes.pad(plan, KIN_BOX_PLAIN)
+        return boxes.wrap(derive(self._secret, "kin"), padded, _KIN_CONTEXT)
+
+    def unwrap_kin(self, box: bytes) -> bytes:
+        return boxes.unpad(boxes.unwrap(derive(self._secret, "kin"), box, _KIN_CONTEXT))
+
+    def open(self, deed: Deed) -> Owner:
+        padded = self.box_key.open(deed.body.owner_box, owner_box_context(deed.seed_id))
+        owner = Owner(signing.parse(OwnerBox, boxes.unpad(padded)))
+        if len(owner.box.owner_seed) != 32 or owner.key.public != deed.body.owner_key:
+            raise Corrupt("the seed's owner box does not hold its owner key")
+        return owner

@@ -1,0 +1,1 @@
+"""Memory items: their rows, consent, corrections, merging and forgetting."""

@@ -1,0 +1,72 @@
+"""Consolidation records: each attempt to merge, summarise, retire or promote, and its outcome."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from seed.memory.items import rows
+from seed.memory.model import Kind
+from seed.memory.store.database import Transaction
+from seedwire.errors import Invalid
+
+Operation = Literal["merge", "summary", "retirement", "promotion", "undo"]
+Stage = Literal["proposed", "approved", "rejected", "applied", "stale", "undone"]
+
+
+@dataclass(frozen=True)
+class Consolidation:
+    id: str
+    operation: Operation
+    stage: Stage
+    inputs: dict[str, int]
+    """Each input's id, and the revision that it must still have. A merge keeps the first."""
+    proposer: str
+    proposed: int
+    criterion: str = field(default="", repr=False)
+    loss: str = field(default="", repr=False)
+    kind: Kind = "summary"
+    text: str = field(default="", repr=False)
+    spine: str = field(default="", repr=False)
+    why: str = field(default="", repr=False)
+    trigger: str = field(default="", repr=False)
+    rhymes_with: str = ""
+    changes: str = ""
+    approver: str = ""
+    reviewed: int | None = None
+    consent: str = ""
+    applied: int | None = None
+    output: str = ""
+    undoes: str = ""
+
+    @property
+    def involved(self) -> list[str]:
+        return [id for id in (*self.inputs, self.rhymes_with, self.changes, self.output) if id]
+
+
+def save(tx: Transaction, record: Consolidation) -> Consolidation:
+    tx.run(
+        "INSERT INTO consolidations VALUES (?1, 1, ?2) "
+        "ON CONFLICT DO UPDATE SET changed = changed + 1, record = ?2",
+        *(record.id, json.dumps(asdict(record), ensure_ascii=False)),
+    )
+    for id in record.involved:
+        tx.run("INSERT OR IGNORE INTO involved VALUES (?, ?)", id, record.id)
+    return record
+
+
+def matching(tx: Transaction, low: str = "", high: str = "g") -> list[Consolidation]:
+    """Records by range of id, oldest first. One goes out of sight when any of its items expires."""
+    documents = tx.column(
+        "SELECT record FROM consolidations c WHERE id >= ? AND id < ? AND NOT EXISTS ("
+        "SELECT 1 FROM involved WHERE consolidation = c.id "
+        "AND NOT EXISTS (SELECT 1 FROM living WHERE living.id = item)) ORDER BY rowid",
+        *(low, high),
+    )
+    return [Consolidation(**json.loads(document)) for document in documents]
+
+
+def find(tx: Transaction, id: str) -> Consolidation:
+    records = matching(tx, *rows.prefix(id, "proposal"))
+    if len(records) != 1:
+        raise Invalid("that id names no proposal, or several: see `deepseed memory proposals`")
+    return records[0]

@@ -1,0 +1,1 @@
+"""Finding the items that bear on a query, and ranking them."""

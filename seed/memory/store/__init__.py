@@ -1,0 +1,1 @@
+"""The encrypted database that holds live memory, and its passage between live and dark."""

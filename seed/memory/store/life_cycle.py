@@ -1,0 +1,410 @@
+"""The life cycle of the store, shared by every thread and process of one participant.
+
+The folder holds `state.json`, and `NAME.db` and `NAME.key` for the store that it names. A new store
+takes over by one atomic write of that file, which also names the store to destroy. A name is
+never used twice, so a process that still has an old store open cannot disturb the new one.
+"""
+
+import os
+import secrets
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from seed.files import frozen
+from seed.memory.store import darkening, database, state, store_time
+from seed.memory.store.custody import Custody
+from seed.memory.store.database import Connection, Transaction
+from seed.memory.store.state import State
+from seedwire import files, forking
+from seedwire.crypto.secret import Secret
+from seedwire.errors import (
+    Corrupt,
+    DeepSeedError,
+    Dormant,
+    Erased,
+    Invalid,
+    Unavailable,
+    disk_errors,
+)
+
+_STEPS_BETWEEN_LOOKS = 20_000  # SQLite instructions: a millisecond or so
+_LONGEST_LOG = 8 << 20  # bytes; going dark flushes the log, so it has to stay short
+
+# While a folder has the file `closing`, its store is going dark, and whoever holds the lock finishes
+# that. If the disk would not take the file, this process still knows.
+_unmarked: set[Path] = set()
+
+
+def _is_closing(marker: Path) -> bool:
+    return marker in _unmarked or marker.exists()
+
+
+class Store:
+    def __init__(self, folder: Path, custody: Custody, attend: Callable[["Store"], None]) -> None:
+        """`attend` is called before each use, with no lock held. It may call the nodes."""
+        self.folder = folder.absolute()
+        self.custody = custody
+        self._attend = attend
+        self._closing = frozen.closing_mark(self.folder)
+        self._threads = threading.RLock()
+        self._holder: int | None = None  # the thread that has the folder's lock
+        self._db: Connection = None
+        self._opened: tuple[str | None, int | None] | None = None
+        self._cache: dict[str, Any] = {}
+        self._current: Transaction | None = None
+        forking.close_before_fork(self, Store.close)
+
+    @property
+    def is_closing(self) -> bool:
+        return _is_closing(self._closing)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        with forking.guarded(), self._threads:
+            if self._holder is not None:
+                yield
+                return
+            if not self.folder.is_dir():
+                if not self.folder.parent.is_dir():
+                    raise Erased("this participant's vault has been removed")
+                with disk_errors():
+                    files.make_folder(self.folder)
+            with files.locked(self.folder):
+                self._holder = threading.get_ident()
+                try:
+                    yield
+                finally:
+                    self._holder = None
+
+    @contextmanager
+    def using(self) -> Iterator[None]:
+        """`exclusive`, for a call of the user's."""
+        if self._holder != threading.get_ident() and not self.is_closing:
+            with forking.guarded():
+                self._attend(self)
+        with self.exclusive():
+            yield
+
+    @contextmanager
+    def connection(self) -> Iterator[tuple[Connection, State]]:
+        """The live store, outside any transaction. Going dark interrupts long work on it."""
+        with self.using():
+            self.refuse_in_batch()
+            current = self.settle()
+            if current.dark:
+                raise self.asleep(current)
+            if current.store is None:
+                current = self.start(current)
+            try:
+                with database.checked():
+                    db = self._connect(current)
+                    yield db, self.keep_fallback(current)
+            except DeepSeedError:
+                if self.is_closing:
+                    raise self.asleep(self.settle()) from None
+                raise
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True, use: bool = True) -> Iterator[Transaction]:
+        """All or nothing. One that is not `durable` can be lost to a power cut, but not a crash.
+
+        One that is not a `use` leaves the idle time running.
+        """
+        with self.using():
+            if self._current is not None:
+                with self._nested(self._current):
+                    yield self._current
+                return
+            with self.connection() as (db, current):
+                time, parameters = self.custody.time(), self.custody.parameters
+                db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                with self._atomic(db, "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
+                    now = store_time.begin(db, time, parameters.retention_ms)
+                    horizon = database.set_moment(db, now)
+                    changes = db.total_changes
+                    tx = Transaction(db, now, horizon, parameters, current, time, self._cache)
+                    self._current = tx
+                    try:
+                        yield tx
+                    finally:
+                        self._current = None
+                    self._require_open(db)
+                    if db.total_changes != changes:
+                        store_time.record(db, time, now)
+                if use and current.idle:
+                    self._note_use()
+                if tx.rewrite:
+                    database.reindex(db)
+                    self.install(current, lambda path, key: database.copy(db, path, key))
+                elif durable and self._path(current, "db-wal").stat().st_size > _LONGEST_LOG:
+                    with suppress(Unavailable), database.checked():  # the write itself stands
+                        database.flush(db)
+
+    def _require_open(self, db: Connection) -> None:
+        with forking.guarded():  # which refuses a child that was forked inside the transaction
+            if self._db is not db:  # the caller's own batch sealed the memory
+                raise self.asleep(state.read(self.folder))
+
+    @contextmanager
+    def _nested(self, tx: Transaction) -> Iterator[None]:
+        self._require_open(tx.db)
+        self.give_way()
+        undo = ("ROLLBACK TO call", "RELEASE call")
+        with database.checked(), self._atomic(tx.db, "SAVEPOINT call", "RELEASE call", *undo):
+            yield
+
+    @contextmanager
+    def _atomic(self, db: Connection, begin: str, commit: str, *undo: str) -> Iterator[None]:
+        db.execute(begin)
+        try:
+            yield
+            self._require_open(db)
+            db.execute(commit)
+        except BaseException:
+            self._cache.clear()
+            if self._db is db and not forking.is_spoiled() and db.in_transaction:
+                for statement in undo:
+                    db.execute(statement)
+            raise
+
+    def give_way(self) -> None:
+        """For long work inside a transaction, which must not keep a Harm Spike waiting."""
+        if self.is_closing:
+            raise Dormant("the memory is going dark: `deepseed memory status` shows its seed")
+
+    @contextmanager
+    def leaving_no_trace(self) -> Iterator[None]:
+        """Around a large transaction: the log would keep the pages of one that is rolled back."""
+        with self.using():
+            try:
+                yield
+            except BaseException:
+                if self._db is not None and self._current is None and not forking.is_spoiled():
+                    with suppress(DeepSeedError), database.checked():
+                        database.flush(self._db)
+                raise
+
+    def refuse_in_batch(self) -> None:
+        with forking.guarded(), self._threads:
+            if self._current is not None:
+                raise Invalid("this cannot be done inside a batch: end the batch first")
+
+    @disk_errors()
+    def settle(self) -> State:
+        """Finish going dark if that was begun or is due, and return the state."""
+        with self.exclusive():
+            if self.is_closing or self._idle(current := state.read(self.folder)):
+                if not self.is_closing:
+                    self.custody.check_in_if_stale()
+                try:
+                    return self._go_dark()
+                except DeepSeedError as error:
+                    raise Dormant(str(error)) from error
+            if current.store is None or self._opened != self._identity(current):
+                self.close()
+                self.sweep(current)
+                if any(path.stem != current.store for path in self.folder.glob("*.key")):
+                    raise Corrupt(
+                        f"{self.folder} holds a store that its state.json does not name. "
+                        f"Restore the whole folder, or {state.RESCUE}"
+                    )
+            return current
+
+    @disk_errors()
+    def go_dark(self) -> str | None:
+        """Seal the live store, with no network. Returns its seed's id, or None if none was live."""
+        if not self.folder.exists():
+            return None
+        before = []
+        with suppress(DeepSeedError, OSError):
+            before = state.read(self.folder).dormant
+        self._begin_closing()  # before the lock, so that whoever holds it gives way
+        with self.exclusive():
+            after = self._go_dark().dormant
+        return after[-1] if after and after[-1] not in before else None
+
+    def _begin_closing(self) -> None:
+        try:
+            self._closing.touch(0o600)
+        except OSError:
+            _unmarked.add(self._closing)
+
+    def _go_dark(self) -> State:
+        self._begin_closing()
+        self.close()  # this abandons any open transaction
+        try:
+            for wanted in self.folder.glob("*.work/wanted"):
+                wanted.unlink(missing_ok=True)
+            with suppress(OSError):
+                files.sync_folder(self.folder)  # so that a power cut does not undo the decision
+            current = darkening.seal_all(self.folder, self.custody)
+        except (DeepSeedError, OSError) as error:
+            kind = type(error) if isinstance(error, Corrupt | Invalid) else Unavailable
+            raise kind(
+                f"the memory is closed, but not sealed: {error}. Whoever has this disk can still "
+                "read it. Fix that, then run `deepseed memory seal`"
+            ) from error
+        self._end_closing()
+        return current
+
+    def _end_closing(self) -> None:
+        _unmarked.discard(self._closing)
+        with suppress(OSError):  # a later call then finds nothing to seal, and tries again
+            self._closing.unlink()
+            files.sync_folder(self.folder)
+
+    @disk_errors()
+    def destroy(self) -> None:
+        """For a store that must be erased, and cannot be sealed first."""
+        with self.exclusive():
+            self.close()
+            darkening.destroy(self.folder)
+            self.custody.drop_fallbacks(keep=None)
+            self._end_closing()
+
+    def start(self, current: State) -> State:
+        return self.install(current, partial(database.create, owner=self.custody.owner))
+
+    @disk_errors()
+    def install(
+        self, current: State, fill: Callable[[Path, Secret], object], key: Secret | None = None
+    ) -> State:
+        """Make a new store under a new key the live one, and destroy the key of the last."""
+        name, before = secrets.token_hex(8), state.read(self.folder)
+        self.sweep(before)
+        state.write(self.folder, replace(before, discard=name))  # unless it is finished
+        following = replace(current, store=name, discard=current.store, dark=False)
+        key = key or Secret.random()
+        try:
+            with database.checked():
+                fill(self._path(following, "db"), key)
+            state.write_key(self._path(following, "key"), key)
+            following = self._with_new_fallback(following, key)
+            self.save(following, use=current.store is None)
+        finally:
+            self.close()
+            self.sweep(after := state.read(self.folder))
+            self.custody.drop_fallbacks(keep=after.fallback)
+        return following
+
+    def keep_fallback(self, current: State) -> State:
+        """Make the live store a new fallback if it needs one. Call it under the lock."""
+        old = current.fallback
+        is_sound = old and current.terms == self.custody.terms() and self.custody.has_fallback(old)
+        if current.store is None or is_sound:
+            return current
+        with suppress(Unavailable, OSError):  # on a full disk, the old one is better than none
+            try:
+                key = state.read_key(self._path(current, "key"))
+                state.write(self.folder, self._with_new_fallback(current, key))
+            finally:
+                current = state.read(self.folder)
+                self.custody.drop_fallbacks(keep=current.fallback)
+        return current
+
+    def _with_new_fallback(self, current: State, key: Secret) -> State:
+        terms = self.custody.terms()  # first, so that a change meanwhile is noticed next time
+        fallback = self.custody.prepare(key, replacing=current.fallback)
+        return replace(current, fallback=fallback, terms=terms)
+
+    @disk_errors()
+    def save(self, current: State, *, use: bool = True) -> None:
+        if use:  # first, or a crash would leave a woken store looking idle
+            self._note_use()
+        state.write(self.folder, current)
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
+        """A folder for work done outside the lock. Going dark removes the file `wanted` from it."""
+        work = self.folder / f"{secrets.token_hex(8)}.work"
+        with self.exclusive():
+            self.settle()
+            work.mkdir(0o700)
+            (work / "wanted").touch(0o600)
+            in_use = files.locked(work)
+            in_use.__enter__()  # taken under the store's lock, and kept beyond it
+        try:
+            yield work
+        finally:
+            with self.exclusive():
+                shutil.rmtree(work)
+                in_use.__exit__(None, None, None)
+
+    def sweep(self, current: State) -> None:
+        darkening.finish(self.folder, self.custody, current)
+
+    def asleep(self, current: State) -> Dormant | Erased:
+        """The error for a call that finds the memory dark."""
+        start = "begin a fresh one with `deepseed memory start`"
+        if kept := [seed for seed in current.dormant if not self.custody.is_gone(seed)]:
+            wake = f"wake it with `deepseed memory wake {kept[-1][:12]}`"
+            return Dormant(f"the memory is dormant: {wake}, or {start}")
+        others = any(not (c.dormant or self.custody.is_gone(c.seed)) for c in current.copies)
+        older = "wake an older copy that `deepseed memory status` lists, or " if others else ""
+        # Another device may have sealed it since, and a damaged `state.json` loses the list.
+        return Erased(
+            "the memory was erased or composted, unless `deepseed list` shows a seed of it: "
+            + older
+            + start
+        )
+
+    def release(self) -> None:
+        """Close the file, unless it is in use: one participant must never wait for another."""
+        if forking.is_spoiled():
+            return
+        with forking.guarded():
+            if self._threads.acquire(blocking=False):
+                try:
+                    if self._current is None:
+                        self.close()
+                finally:
+                    self._threads.release()
+
+    def close(self) -> None:
+        if forking.is_spoiled():
+            return
+        with self._threads:
+            db, self._db, self._opened = self._db, None, None
+            self._cache = {}
+            if db is not None:
+                db.close()
+
+    def _connect(self, current: State) -> Connection:
+        if self._db is None:
+            key = state.read_key(self._path(current, "key"))
+            self._db = database.connect(self._path(current, "db"), key, self.custody.owner)
+            self._db.set_progress_handler(partial(_is_closing, self._closing), _STEPS_BETWEEN_LOOKS)
+            self._opened = self._identity(current)
+        return self._db
+
+    def _identity(self, current: State) -> tuple[str | None, int | None]:
+        """A restored backup has the same name, and writes to the file that it replaced are lost."""
+        try:
+            return current.store, self._path(current, "db").stat().st_ino
+        except FileNotFoundError:
+            return current.store, None
+
+    def _path(self, current: State, suffix: str) -> Path:
+        return self.folder / f"{current.store}.{suffix}"
+
+    # The time of the last use is an empty file's modification time: keeping it needs no write.
+    def _note_use(self) -> None:
+        now, mark = self.custody.time().calendar * 1_000_000, self.folder / "used"
+        mark.touch(0o600)
+        os.utime(mark, ns=(now, now))
+
+    def _idle(self, current: State) -> bool:
+        mark = self.folder / "used"
+        if not current.idle or current.store is None or not mark.exists():
+            return False
+        unused = self.custody.time().calendar - mark.stat().st_mtime_ns // 1_000_000
+        if unused < 0:  # a clock that ran ahead must not keep the memory awake
+            with suppress(OSError):
+                self._note_use()
+        return unused >= current.idle

@@ -1,0 +1,1 @@
+"""Where custody and live memory meet. Neither imports the other."""

@@ -1,0 +1,223 @@
+"""What live memory needs of custody: to go dark, to be delivered, and to be fetched back.
+
+`seed.memory.store.custody` says what each method promises.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from seed.custody import deliver, erase, renew, seal, status, wake
+from seed.custody.draft import Draft, Terms
+from seed.files import frozen, inputs
+from seed.harm import signals
+from seed.holders import check_in, search, sending
+from seed.holders.survey import Survey
+from seed.home.host import Host
+from seed.home.timekeeping import Time
+from seed.results import Sealed
+from seedwire import durations
+from seedwire.crypto import signing
+from seedwire.crypto.secret import Secret
+from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.v1.charter_pb2 import Parameters
+from seedwire.v1.seed_pb2 import CONTENT_MEMORY
+from seedwire.v1.signed_pb2 import Fact
+
+_CHECKPOINT_RETENTION = 7 * durations.DAY
+
+
+class Custody:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._warned_at: int | None = None
+
+    @property
+    def parameters(self) -> Parameters:
+        return self._host.network.parameters
+
+    @property
+    def owner(self) -> str:
+        return signing.sha256(self._host.keyring.document.box_key).hex()
+
+    def mode(self) -> str:
+        return self._host.mode
+
+    def time(self) -> Time:
+        return self._host.time.read()
+
+    # Staying ready to go dark.
+
+    def check_in(self) -> bool:
+        self._host.reload()
+        return check_in.check_in_if_due(self._host)
+
+    def check_in_if_stale(self) -> None:
+        with suppress(DeepSeedError, OSError):
+            self._host.reload()
+            check_in.check_in_if_stale(self._host)
+
+    def obstacle(self) -> str:
+        return check_in.obstacle(self._host)
+
+    def warn_if_unready(self) -> None:
+        check_at = self.time().check_at  # it moves with every check-in, whichever process makes it
+        if self._warned_at != check_at:
+            self._warned_at = check_at
+            renew.ask_if_unanswered(self._host)
+            if obstacle := self.obstacle():
+                message = f"if this memory went dark now, it could not be delivered: {obstacle}"
+                warnings.warn(message, stacklevel=2)
+
+    def terms(self) -> str:
+        # They change with each day and each check-in. So a copy of this disk does not share a
+        # fallback for long, and its holders are nodes that answered lately.
+        keyring = self._host.keyring.document.SerializeToString(deterministic=True)
+        time = self.time()
+        day, correction = time.calendar // durations.DAY, time.now - time.counted
+        when = f"{day} {time.check_at} {correction}".encode()
+        return signing.sha256(signing.frame(keyring, self._host.network.edition, when)).hex()
+
+    def prepare(self, store_key: Secret, *, replacing: str | None = None) -> str:
+        host, rests, index = self._host, self._host.keyring.rests, None
+        with suppress(Corrupt, Invalid):
+            if replacing and (old := host.outbox.entry(bytes.fromhex(replacing)).read_fallback()):
+                index = old.tag_index
+        host.reload()
+        host.make_room()
+        terms = Terms(
+            CONTENT_MEMORY, "live memory", resting=rests, rests_on_spike=rests, store_key=store_key
+        )
+        return seal.prepare(host, terms, index=index).hex()
+
+    def has_fallback(self, seed_id: str) -> bool:
+        return self._host.outbox.entry(bytes.fromhex(seed_id)).fallback.exists()
+
+    def drop_fallbacks(self, keep: str | None) -> None:
+        for entry in self._host.outbox.fallbacks():
+            if entry.frozen.exists():  # its store went dark, and the memory folder was then lost
+                entry.make_parcel()
+            elif entry.seed_id.hex() != keep:
+                entry.remove()
+
+    # Making seeds.
+
+    def darken(self, seed_id: str, store: Path) -> None:
+        self._host.outbox.entry(bytes.fromhex(seed_id)).take_frozen(store, frozen.log_of(store))
+        signals.wipe(self._host)
+
+    def lifetime(self) -> int | None:
+        return None if self._host.keyring.rests else self.parameters.retention_ms
+
+    def checkpoint(
+        self,
+        copy: Path,
+        store_key: Secret,
+        began: Callable[[str, int | None, bytes], None],
+        *,
+        retention: int | None,
+        rolling: bool,
+    ) -> Sealed:
+        host, short = self._host, min(_CHECKPOINT_RETENTION, self.parameters.retention_ms)
+        terms = Terms(
+            CONTENT_MEMORY,
+            "memory checkpoint",
+            short if retention is None and not rolling else retention,
+            resting=rolling and host.keyring.rests,
+            rests_on_spike=retention is None and host.keyring.rests,
+            store_key=store_key,
+        )
+        lifetime = terms.lifetime(self.parameters)
+
+        def announce(draft: Draft) -> None:
+            began(draft.seed_id.hex(), lifetime, draft.early_renewal(short).SerializeToString())
+
+        seed_id, state = seal.seal(host, inputs.file_blocks(copy), terms, began=announce)
+        return Sealed(seed_id.hex(), state, expires_at=status.expiry(host, lifetime))
+
+    def deliver(self, seed_id: str) -> Sealed:
+        host, raw = self._host, bytes.fromhex(seed_id)
+        deed = host.known_deed(raw)
+        state = deliver.first_try(host, raw)
+        sending.flush(host, raw)
+        lifetime = deed.body.retention_ms if deed and not deed.body.resting else None
+        return Sealed(seed_id, state, expires_at=status.expiry(host, lifetime))
+
+    def send(self, seed_id: str, statement: bytes) -> None:
+        raw = bytes.fromhex(seed_id)
+        self._host.catalogue.queue([(raw, Fact.FromString(statement))])
+        sending.flush(self._host, raw)
+
+    # What has become of them.
+
+    def state_of(self, seed_id: str) -> str:
+        host, raw = self._host, bytes.fromhex(seed_id)
+        entry = host.outbox.entry(raw)
+        if entry.draft.exists():
+            return "dark"
+        if parcel := entry.read():
+            return status.of_parcel(parcel)
+        listed = host.catalogue.seeds(seed_id)
+        return listed[raw] or "placed" if raw in listed else "unknown"
+
+    def is_gone(self, seed_id: str) -> bool:
+        return self._host.is_gone(bytes.fromhex(seed_id))
+
+    def lifetimes(self, seed_ids: Iterable[str]) -> dict[str, int | None]:
+        host, found = self._host, dict[str, int | None]()
+        for seed_id in seed_ids:
+            raw = bytes.fromhex(seed_id)
+            is_here = host.outbox.entry(raw).folder.exists()  # before the nodes are asked
+            survey = Survey(host, raw)
+            if survey.gone:
+                erase.clear(host, raw, survey.gone)
+            if len(survey.answers.good) < host.nodes.most:
+                break  # each further question would wait as long, and settle as little
+            if survey.gone or (survey.deed is None and not is_here):
+                found[seed_id] = 0
+            elif survey.deed and len(survey.views) >= survey.roster.threshold:
+                left = status.retention_left(survey)
+                found[seed_id] = left if left is None else max(left, 1)
+        return found
+
+    # Waking.
+
+    def resolve(self, typed: str) -> str:
+        return search.resolve(self._host, typed).hex()
+
+    def authority(self, phrase: str | None, ticket: str | None) -> wake.Authority:
+        return wake.authority(self._host, phrase, ticket)
+
+    @contextmanager
+    def fetch(self, seed_id: str, proof: wake.Authority, folder: Path, /) -> Iterator["Fetched"]:
+        """`proof` comes from `authority`."""
+        host, raw = self._host, bytes.fromhex(seed_id)
+        entry = host.outbox.entry(raw)
+        with wake.opening(host, raw, proof, (CONTENT_MEMORY,)) as opened:
+            stores, parcel = [], entry.read()
+            # A copy of this disk may have sent the nodes its own store under the same fallback.
+            if parcel and status.of_parcel(parcel) == "dark" and entry.frozen.exists():
+                stores.append(folder / "own.db")
+                frozen.copy(entry.frozen, entry.frozen_log, stores[0])
+            has_own = bool(stores)
+            try:
+                opened.save(folder / "woken.db")
+                stores.append(folder / "woken.db")
+            except Corrupt:
+                if not has_own:
+                    raise
+            check_in.check_in_if_due(host)  # retention starts again from the true time
+            renewal = opened.renewal.SerializeToString() if opened.renewal else b""
+            yield Fetched(opened.store_key, stores, renewal, opened.owe_close)
+            if has_own:
+                entry.remove()
+
+
+@dataclass(frozen=True, repr=False)
+class Fetched:
+    key: Secret
+    stores: list[Path]
+    renewal: bytes
+    owe_close: Callable[[], None]

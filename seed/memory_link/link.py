@@ -1,0 +1,179 @@
+"""Where the vault's own calls reach into live memory, without loading it if there is none."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from seed.custody import erase, spike
+from seed.files import frozen
+from seed.harm import signals
+from seed.holders import check_in, search
+from seed.home import unfinished
+from seed.home.catalogue import REBUILT
+from seed.home.host import Host
+from seed.keys.keyring import Root
+from seed.memory_link.custody import Custody
+from seed.results import Certificate
+from seedwire.durations import HOUR
+from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable
+
+if TYPE_CHECKING:
+    from seed.memory import Memory
+    from seed.memory.store.life_cycle import Store
+
+_MAINTAIN_EVERY = HOUR  # maintenance may rewrite the whole store
+_PATIENCE = 5.0  # seconds; a stopped process, or a batch left open, can keep the store's lock
+_ERASE_ROUNDS = 3
+
+
+class MemoryLink:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._folder = host.home / "memory"
+        self._loaded: dict[str, tuple[Store, Memory]] = {}
+
+    def _load(self) -> tuple["Store", "Memory"]:
+        if not self._loaded:
+            from seed.memory import Memory
+            from seed.memory.store.life_cycle import Store
+            from seed.memory.upkeep import Upkeep
+
+            store = Store(self._folder, Custody(self._host), Upkeep())
+            self._loaded.setdefault("", (store, Memory(store)))  # atomic, and so safe with no lock
+        return self._loaded[""]
+
+    @property
+    def memory(self) -> "Memory":
+        return self._load()[1]
+
+    def is_live(self) -> bool:
+        try:
+            return self._folder.exists() and self.memory.status().state == "live"
+        except DeepSeedError:  # closed but not yet sealed, or damaged
+            return False
+
+    def harm_spike(self) -> None:
+        """Memory goes dark before any network call. Seeds are held even if that fails or hangs."""
+        with suppress(OSError):  # now, since loading the store's code takes a while
+            frozen.closing_mark(self._folder).touch(0o600)
+        spike.begin(self._host)
+        meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile)
+        try:
+            with suppress(RuntimeError):  # no thread is to be had
+                meanwhile.start()
+            if self._folder.exists():
+                self.memory.go_dark()
+        finally:
+            meanwhile.cancel()
+            if meanwhile.is_alive():
+                meanwhile.join()
+            spike.protect(self._host)
+
+    def _protect_meanwhile(self) -> None:
+        with suppress(DeepSeedError, OSError):  # it is tried again once going dark has ended
+            spike.protect(self._host)
+
+    def settle(self) -> None:
+        """Finish going dark, or else bring the fallback up to date. It needs no network."""
+        if self._folder.exists():
+            with _as_warning():
+                store, _ = self._load()
+                with store.exclusive():
+                    store.keep_fallback(store.settle())
+
+    def tend(self, *, now: bool = False) -> None:
+        """Maintain the store, and make its checkpoint, if those are due."""
+        host = self._host
+        signals.drop_stale(host, dark=self._folder.exists() and not self.is_live())
+        if not self._folder.exists():
+            return
+        from seed.memory import copies
+
+        at, last = host.time.read().calendar, host.noted("maintained_at")
+        with _as_warning(), suppress(Dormant, Erased):  # `settle` has said what there is to say
+            copies.roll(self._load()[0])
+            if now or last is None or abs(at - int(last)) >= _MAINTAIN_EVERY:
+                self.memory.maintain()
+                host.note("maintained_at", at)
+        if self.is_live() and (obstacle := check_in.obstacle(host)):
+            warnings.warn(f"live memory could not be delivered now: {obstacle}", stacklevel=2)
+
+    @contextmanager
+    def changing_keyring(self) -> Iterator[None]:
+        """The fallback names the guard, kin and heirs, so it changes with them."""
+        try:
+            yield
+        finally:
+            self.settle()
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """A store that a crash left half dark must lose its key first, or it would be sealed anew."""
+        self._host.catalogue.mend()
+        self.settle()
+        yield
+        self.tend(now=True)
+
+    def erase_all(self, root: Root, gap: int) -> list[Certificate]:
+        """Live memory goes dark, which makes it one more seed to erase."""
+        with self.erasing():
+            certificates: dict[str, Certificate] = {}
+            exposed = self._end_live_memory()
+            for _ in range(_ERASE_ROUNDS):
+                try:
+                    erase.forget_participant(self._host)
+                except (OSError, Unavailable) as error:
+                    exposed = exposed or error
+                known = set(search.local_seeds(self._host))
+                certificates |= {each.id: each for each in erase.erase_all(self._host, root, gap)}
+                if exposed:
+                    raise Unavailable(
+                        f"the nodes have been told, but this home still holds data: {exposed}. "
+                        "Fix that, then erase again"
+                    )
+                # A wake or a seal that was under way may have ended since.
+                exposed = self._end_live_memory()
+                seeds = search.local_seeds(self._host)
+                if not exposed and all(seeds[seed] for seed in seeds.keys() - known):
+                    return list(certificates.values())
+        raise Unavailable("new memory or seeds keep appearing: stop the agent, then erase again")
+
+    def _end_live_memory(self) -> Exception | None:
+        """Returns what kept it from being done, if anything."""
+        if not self._folder.exists():
+            return None
+        store, _ = self._load()
+        try:
+            try:
+                store.go_dark()
+            except DeepSeedError:
+                store.destroy()
+        except DeepSeedError as error:
+            return error
+        return None
+
+    def has_work(self) -> bool:
+        """Whether anything waits for the network, the daily check-in included."""
+        host = self._host
+        if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
+            return True
+        try:
+            waiting = host.catalogue.queued() or host.catalogue.setting(REBUILT)
+        except Corrupt:
+            return True
+        return bool(host.outbox.entries() or waiting or spike.is_unfinished(host))
+
+    def close(self) -> None:
+        if self._loaded:
+            self.memory.close()
+
+
+@contextmanager
+def _as_warning() -> Iterator[None]:
+    """Custody goes on, whatever is wrong with live memory."""
+    try:
+        yield
+    except (DeepSeedError, OSError) as error:
+        warnings.warn(f"live memory needs attention: {error}", stacklevel=3)

@@ -1,0 +1,1 @@
+"""`deepseed node`: the operator's commands."""

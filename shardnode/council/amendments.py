@@ -1,0 +1,143 @@
+"""The node's part in an amendment: its one vote for each parent, and gathering the certificate."""
+
+from governance.rules.council.modes import Act
+from governance.rules.council.motions import Item
+from governance.rules.network import amendments, changes
+from governance.rules.network.amendments import Proposal
+from seedwire.v1.charter_pb2 import CertifiedAmendment, Directory
+from seedwire.v1.council_pb2 import STANCE_APPROVE, NodeVote, Paper
+from shardnode.state.core import Core
+
+
+def step(core: Core) -> None:
+    with core.db.locked():
+        items, blocked = core.restrictions.book.amendments(core.network), None
+        if items and _may_sign(core):
+            for item in items:
+                _renounce_if_over(core, item)
+            blocked = _vote_if_due(core, items)
+        core.alerts.condition("amendment_blocked", blocked)
+    enact(core)
+
+
+def enact(core: Core) -> None:
+    """Whatever this node voted: once a majority has, the amendment is active."""
+    with core.db.locked():
+        book, network = core.restrictions.book, core.network
+        for item in book.amendments(network):
+            votes = book.node_votes[item.motion.digest].values()
+            if len(votes) >= amendments.majority(network.charter) and core.network is network:
+                approving = (each for each in item.assents if each.body.stance == STANCE_APPROVE)
+                certified = CertifiedAmendment(
+                    motion=item.motion.signed,
+                    assents={each.signer: each.signed for each in approving}.values(),
+                    node_votes=[each.signed for each in votes],
+                )
+                chain = [*network.directory.amendments, certified]
+                core.learn(Directory(founding=network.founding, amendments=chain))
+
+
+def _may_sign(core: Core) -> bool:
+    """A node restored from an old disk must first get back the votes that it has cast."""
+    charter, within = core.network.charter, core.parameters.revocation_sla_ms
+    current = core.contacts.caught_up(core.peers, core.now().odometer, within)
+    return (
+        core.name in charter.nodes
+        and core.is_ready()
+        and current + 1 >= amendments.majority(charter)
+    )
+
+
+def _sign(core: Core, item: Item, *, never: bool) -> None:
+    vote = NodeVote(node=core.name, amendment=item.motion.digest, never=never)
+    core.restrictions.motions.merge([Paper(node_vote=core.sign(vote))])
+
+
+def _renounce_if_over(core: Core, item: Item) -> None:
+    """So that the nodes that did vote for it can vote again."""
+    book, digest = core.restrictions.book, item.motion.digest
+    voters = book.node_votes[digest]
+    if (
+        voters
+        and core.name not in {*voters, *book.renounced[digest]}
+        and book.is_given_up(item, core.network, core.now())
+    ):
+        _sign(core, item, never=True)
+
+
+def _vote_if_due(core: Core, items: list[Item]) -> str | None:
+    """Returns what only people can put right, if that is why this node does not vote."""
+    book, network, now = core.restrictions.book, core.network, core.now()
+    contenders = book.contenders(network, now)
+    if len(contenders) != 1:
+        return None
+    [item] = contenders
+    digest, proposal = item.motion.digest, item.proposal
+    if (
+        proposal is None
+        or item.carried is None
+        or item.carried.held_for(now) < network.parameters.change_delay_ms
+        or core.name in {*book.node_votes[digest], *book.renounced[digest]}
+        or _cannot_judge(core, proposal)
+    ):
+        return None
+    mends = changes.touches_only_nodes(proposal.parent, proposal.charter)
+    if not core.allows(Act.MEND if mends else Act.AMEND):
+        return None
+    for earlier in (each.motion.digest for each in items):
+        is_dead = amendments.can_never_win(network.charter, book.renounced[earlier])
+        if core.name in book.node_votes[earlier] and not is_dead:
+            return "this node voted for another amendment, which too few nodes have renounced"
+    if _would_strand_seeds(core, proposal) or _holders_object(core, digest):
+        return "the amendment would leave seeds unable to wake: move their shards first"
+    if _cuts_off_too_many(core, proposal):
+        return (
+            "too many running nodes would have been removed lately: their operators must stop them"
+        )
+    _sign(core, item, never=False)
+    return None
+
+
+def _cuts_off_too_many(core: Core, proposal: Proposal) -> bool:
+    """A host that went dark offline can deliver only to the holders that it named then."""
+    network, now = core.network, core.now().odometer
+    running = core.live() & (proposal.parent.nodes.keys() - proposal.charter.nodes.keys())
+    removed_at = (core.db.setting(f"cut_off:{name}") for name in network.nodes_ever)
+    lately = sum(at is not None and now - at < network.longest_retention(1) for at in removed_at)
+    return bool(running) and lately + len(running) > amendments.removable(network.charters)
+
+
+def objection(core: Core) -> bytes:
+    """For the peers: those that hold no part of a seed could be a majority by themselves."""
+    with core.db.locked():
+        contenders = core.restrictions.book.contenders(core.network, core.now())
+        proposal = contenders[0].proposal if len(contenders) == 1 else None
+        if proposal is None:
+            return b""
+        objects = _cannot_judge(core, proposal) or _would_strand_seeds(core, proposal)
+        return proposal.motion.digest if objects else b""
+
+
+def _cannot_judge(core: Core, proposal: Proposal) -> bool:
+    """After a start or a suspension, it must call its peers to learn which holders are silent."""
+    if proposal.parent.nodes.keys() <= proposal.charter.nodes.keys():
+        return False
+    answering = {peer for peer in core.peers if core.contacts[peer].answering}
+    return not (core.is_ready() and answering <= core.live())
+
+
+def _holders_object(core: Core, digest: bytes) -> bool:
+    """It takes t, as a seed that can wake has, so that liars cannot stop their own removal."""
+    least = min(each.body.threshold for each in core.network.charters)
+    return sum(core.restrictions.objections.get(peer) == digest for peer in core.peers) >= least
+
+
+def _would_strand_seeds(core: Core, proposal: Proposal) -> bool:
+    live = core.live()
+    shapes = {(each.body.threshold, each.body.holders) for each in core.network.charters}
+    return any(
+        amendments.strands(holders, live, proposal, threshold)
+        for holders in map(str.split, core.store.holder_sets())
+        for threshold, count in shapes
+        if count == len(holders)
+    )

@@ -1,0 +1,53 @@
+"""Logging a seed's events. Each leaf's salt is kept with the seed, in a box for its guard key.
+
+So the node cannot open its own leaves, and an erasure destroys all earlier salts.
+"""
+
+from governance.rules.audit import leaves
+from governance.rules.audit.leaves import Event
+from seedwire.crypto import signing
+from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.signed_pb2 import Fact, Kind, Signed
+from shardnode.state.core import Core
+from shardnode.storage.seeds import Record
+
+EVENTS: dict[Kind, Event] = {
+    kinds.KIND_DEED: Event.SEAL,
+    kinds.KIND_HOLD: Event.HOLD,
+    kinds.KIND_REVOCATION: Event.REVOKE,
+    kinds.KIND_ERASURE: Event.ERASE,
+    kinds.KIND_RENEWAL: Event.RENEW,
+    kinds.KIND_RETIREMENT: Event.RETIRE,
+    kinds.KIND_REQUEST: Event.REQUEST,
+    kinds.KIND_GENERATION: Event.MOVE,
+    kinds.KIND_APPOINTMENT: Event.APPOINT,
+    kinds.KIND_DISMISSAL: Event.DISMISS,
+    kinds.KIND_PRESENCE: Event.PRESENT,
+    kinds.KIND_VOTE: Event.VOTE,
+}
+"""What is logged when a node keeps a fact of each kind."""
+
+
+def newest_guard(record: Record | None) -> bytes | None:
+    if record is None or not record.holding.guards:
+        return None
+    return max(record.holding.guards, key=lambda guard: guard.epoch).key
+
+
+def log(core: Core, record: Record, guard: bytes | None, event: Event, subject: bytes) -> None:
+    stub = core.audit.record(event, subject, record.seed_id)
+    if guard and event in leaves.OF_SEEDS:
+        box = signing.seal_to(guard, stub.SerializeToString())
+        fact, digest = Fact(kind=kinds.KIND_STUB, signed=Signed(body=box)), signing.sha256(box)
+        core.store.put_fact(record, _place(event) + digest, digest, fact)
+
+
+def kept(core: Core, seed_id: bytes, event: Event) -> list[bytes]:
+    with core.db.locked():
+        record = core.store.load(seed_id)
+        facts = core.store.facts_at(record, _place(event)) if record else []
+    return [fact.signed.body for fact in facts[: leaves.MAX_STUBS]]
+
+
+def _place(event: Event) -> bytes:
+    return b"stub/" + bytes([event])

@@ -1,0 +1,165 @@
+"""What participants ask of a node, short of a release: finding, status, statements and proofs."""
+
+from governance.rules.seeds import circles, dormancy, gates, retention, statements
+from governance.rules.seeds.gates import Case
+from seedwire.crypto import sharing
+from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.limits import MAX_TAGS
+from seedwire.v1 import node_pb2 as pb
+from seedwire.v1 import signed_pb2 as kinds
+from seedwire.v1.holding_pb2 import Wake
+from seedwire.v1.seed_pb2 import DormancyProof
+from shardnode.custody import apply
+from shardnode.custody.record import current_share, kept, open_record, read_share
+from shardnode.state.core import Core
+from shardnode.storage.seeds import Record
+
+_IN_STATUS = [
+    kinds.KIND_DEED,
+    kinds.KIND_GENERATION,
+    kinds.KIND_REQUEST,
+    kinds.KIND_RETIREMENT,
+    kinds.KIND_ERASURE,
+    kinds.KIND_APPOINTMENT,
+    kinds.KIND_DISMISSAL,
+]
+
+
+def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
+    case = Case(case.charter, case.holding, case.now, case.conditions, wake)
+
+    path = circles.NAMES.get(wake.request.circle, "council")
+    circle = circles.keys_of(circles.plan_of(wake.request))
+    voters = {key: f"{path} #{number}" for number, key in enumerate(circle, 1)}
+    voters |= {key: member.name for key, member in case.charter.members.items()}
+
+    def names(keys: set[bytes]) -> list[str]:
+        return [name for key, name in voters.items() if key in keys]
+
+    return pb.WakeStatus(
+        request=wake.digest,
+        path=path,
+        shut=gates.shut(case),
+        lock_left_ms=max(case.unlocks_at(wake) - case.now.odometer, 0),
+        window_left_ms=max(case.closes_at(wake) - case.now.odometer, 0),
+        approved_by=names(case.ballot.approve),
+        attested_by=names(case.ballot.attest),
+        declined_by=names(case.ballot.decline),
+    )
+
+
+class SeedQueries:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def find(self, request: pb.FindRequest) -> pb.FindResponse:
+        if len(request.tags) > MAX_TAGS:
+            raise Invalid(f"ask for at most {MAX_TAGS} tags at once")
+        found = [
+            pb.Found(tag=tag, seed_id=seed_id)
+            for tag in request.tags
+            for seed_id in self._core.store.find(tag, request.skip)
+        ]
+        return pb.FindResponse(edition=self._core.network.edition, found=found)
+
+    def status(self, request: pb.StatusRequest) -> pb.StatusResponse:
+        core = self._core
+        response = pb.StatusResponse(edition=core.network.edition, mode=core.mode())
+        with core.db.locked():
+            record = self._load(request.seed_id)
+            if record is None:
+                return response
+            wanted = _IN_STATUS + [kinds.KIND_REVOCATION] * request.with_revocations
+            response.facts.extend(core.store.facts(record, wanted))
+            response.standing, response.released = record.standing, record.holding.released
+            if record.is_kept:
+                self._describe(record, response)
+        return response
+
+    def _load(self, seed_id: bytes) -> Record | None:
+        try:
+            return self._core.store.load(seed_id)
+        except Corrupt:
+            self._core.damaged.add(seed_id)
+            raise
+
+    def _describe(self, record: Record, response: pb.StatusResponse) -> None:
+        holding = record.holding
+        case = self._core.case(holding)
+        if current_share(holding):
+            response.holds_order = holding.generation.roster.order
+        if renewal := holding.retention.renewal:
+            response.facts.extend(self._core.store.facts_at(record, renewal))
+        response.resting = holding.retention.paused
+        response.retention_left_ms = retention.left(holding.retention, case.now)
+        response.spikes.extend(retention.spikes(holding))
+        response.hold_left_ms = case.hold_left
+        response.silent_ms = max(case.now.odometer - holding.alive_at, 0)
+        response.shut.extend(gates.shut(case))
+        response.wakes.extend(
+            wake_status(case, wake)
+            for wake in holding.wakes
+            if case.now.odometer < case.closes_at(wake)
+        )
+
+    def submit(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
+        core, fact = self._core, request.fact
+        is_statement = fact.kind in statements.STATEMENTS
+        if not is_statement and fact.kind != kinds.KIND_REQUEST:
+            raise Invalid("only a statement or a wake request can be submitted")
+        is_erasure = fact.kind == kinds.KIND_ERASURE
+        was_damaged = is_erasure and self._forget_if_damaged(request)
+        response = pb.SubmitResponse(edition=core.network.edition)
+        with open_record(core, request.seed_id, essential=True) as record:
+            if is_erasure:
+                if not (record.found or was_damaged or core.network.admits(request.admission)):
+                    raise Refused(
+                        "erasing an unknown seed needs the admission token", ["admission"]
+                    )
+            elif record.found is None or not record.found.is_kept:
+                response.standing = (
+                    record.found.standing if record.found else pb.STANDING_UNSPECIFIED
+                )
+                return response
+            receipt = apply.take(record, fact)
+            if record.found:
+                response.standing = record.found.standing
+            if record.found and receipt:
+                place = apply.receipt_place(statements.digest_of(fact, core.network))
+                response.facts.extend(core.store.facts_at(record.found, place) or [receipt])
+                response.facts.extend(core.store.facts(record.found, [kinds.KIND_DROP]))
+        return response
+
+    def _forget_if_damaged(self, request: pb.SubmitRequest) -> bool:
+        """Bit rot in a record must not save its share from erasure."""
+        core = self._core
+        try:
+            core.store.load(request.seed_id)
+        except Corrupt:
+            statements.verify_erasure(request.fact.signed, request.seed_id, core.network)
+            with core.db.writing(essential=True):
+                core.store.forget(request.seed_id)
+            return True
+        return False
+
+    def prove(self, request: pb.ProveRequest) -> pb.ProveResponse:
+        core = self._core
+        if len(request.nonce) not in dormancy.NONCE_SIZES:
+            raise Invalid("a nonce has 16 to 64 bytes")
+        with core.db.locked():
+            record = kept(self._load(request.seed_id))
+            holding, generation = record.holding, record.holding.generation
+            if not core.is_current(generation.roster):
+                raise Unavailable("this node has not caught up with its peers: try again")
+            share = read_share(core, record)
+        context = dormancy.proof_context(generation, core.name, request.nonce)
+        proof = DormancyProof(
+            seed_id=record.seed_id,
+            node=core.name,
+            order=generation.roster.order,
+            nonce=request.nonce,
+            proof=sharing.prove(share, tuple(generation.commitments), context),
+            opened=holding.released or holding.opened_before,
+            wall_ms=core.now().wall,
+        )
+        return pb.ProveResponse(proof=core.sign(proof))

@@ -1,0 +1,285 @@
+"""One seed's record, open for change: its life from the deed to the tombstone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from google.protobuf.message import Message
+
+from governance.rules.audit.leaves import Event
+from governance.rules.seeds import circles, gates, generations, guards, retention, statements
+from governance.rules.seeds.deed import Deed
+from governance.rules.seeds.generations import rank
+from seedwire.crypto.sharing import Share
+from seedwire.crypto.signing import M, Verified
+from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
+from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
+from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, Standing
+from seedwire.v1.seed_pb2 import Drop, Generation, Roster
+from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Kind, Signed
+from shardnode.custody import audit_stubs
+from shardnode.state.core import Core
+from shardnode.storage.seeds import Record, Schedule
+
+
+def kept(record: Record | None) -> Record:
+    if record is None:
+        raise Invalid("this node does not know the seed")
+    if record.standing == STANDING_ERASED:
+        raise Erased("the seed was erased")
+    if record.standing == STANDING_COMPOSTED:
+        raise Erased("the seed was composted when its retention ended")
+    return record
+
+
+def current_share(holding: Holding) -> HeldShare | None:
+    roster = holding.generation.roster
+    return next((held for held in holding.shares if held.generation.roster == roster), None)
+
+
+def fragment_in(holding: Holding, slot: int) -> HeldFragment | None:
+    return next((held for held in holding.fragments if held.slot == slot), None)
+
+
+def read_share(core: Core, record: Record) -> Share:
+    held = current_share(record.holding)
+    if held is None:
+        raise Unavailable("this node holds no share of the seed's current generation")
+    try:
+        slot = generations.slot_of(held.generation.roster, core.name)
+        return core.store.read_share(record, held.key_slot, slot)
+    except Corrupt:
+        core.damaged.add(record.seed_id)
+        raise
+
+
+def read_descriptor(core: Core, record: Record) -> Signed | None:
+    return next((fact.signed for fact in core.store.facts(record, [KIND_DESCRIPTOR])), None)
+
+
+@contextmanager
+def open_record(core: Core, seed_id: bytes, *, essential: bool = False) -> Iterator["OpenRecord"]:
+    """Everything done to the open record is one durable transaction."""
+    with core.db.writing(essential=essential):
+        record = OpenRecord(core, seed_id)
+        yield record
+        record.save()
+
+
+class OpenRecord:
+    def __init__(self, core: Core, seed_id: bytes) -> None:
+        self.core, self.seed_id = core, seed_id
+        self.found = core.store.load(seed_id)
+        self._last_guard: bytes | None = None
+        self._as_loaded = self._fingerprint()
+
+    def _fingerprint(self) -> tuple[int, bytes] | None:
+        found = self.found
+        return (found.standing, found.holding.SerializeToString()) if found else None
+
+    @property
+    def stored(self) -> Record:
+        """The record of a seed that is still kept."""
+        return kept(self.found)
+
+    @property
+    def holding(self) -> Holding:
+        return self.stored.holding
+
+    def case(self, wake: Wake | None = None) -> gates.Case:
+        return self.core.case(self.holding, wake)
+
+    def keep(self, fact: Verified[M], place: bytes | None = None, *, logged: bool = True) -> None:
+        """Store a fact, and so put it in the feed."""
+        stored = statements.as_fact(fact)
+        self._put(stored, fact.digest, place or fact.digest)
+        if logged and stored.kind in audit_stubs.EVENTS:
+            self.log(audit_stubs.EVENTS[stored.kind], fact.digest)
+
+    def log(self, event: Event, subject: bytes = b"") -> None:
+        if self.found:
+            guard = audit_stubs.newest_guard(self.found) or self._last_guard
+            audit_stubs.log(self.core, self.found, guard, event, subject)
+
+    def issue(self, body: Message, place: bytes) -> Fact:
+        """Sign and keep a fact of this node's own."""
+        fact = statements.sign(self.core.identity.key, body, self.core.network)
+        self._put(fact, statements.digest_of(fact, self.core.network), place)
+        self.core.db.after_commit(self.core.hurry)
+        return fact
+
+    def _put(self, fact: Fact, digest: bytes, place: bytes) -> None:
+        if self.found is None:
+            raise Invalid("this node does not know the seed")
+        self.core.store.put_fact(self.found, place, digest, fact)
+
+    def begin(self, deed: Deed) -> None:
+        """Start a record, as yet without a share. Retention counts from here."""
+        now, body = self.core.now(), deed.body
+        holding = Holding(terms=body, generation=deed.generation, generation_at=now.odometer)
+        holding.terms.ClearField("owner_box")
+        holding.terms.ClearField("key_box")
+        holding.terms.ClearField("heirs_box")
+        holding.alive_at, holding.lists_spikes = now.odometer, True
+        named = {CIRCLE_KIN: body.kin_commitment, CIRCLE_HEIRS: body.heirs_commitment}
+        for circle, commitment in named.items():
+            holding.circles.add(circle=circle, commitment=commitment, approved_at=now.odometer)
+        if self.found:
+            holding.MergeFrom(self.found.holding)  # what its compost tombstone remembers
+        generations.record(holding.rosters, deed.generation.roster)
+        holding.guards.append(Guard(key=body.guard_key, epoch=body.guard_epoch))
+        holding.retention.resting = body.resting
+        holding.retention.rests_on_spike = body.rests_on_spike
+        longest = self.core.network.longest_retention(body.charter_version)
+        retention.restart(holding.retention, min(body.retention_ms, longest), now)
+        self.found = self.core.store.create(self.seed_id, body.tag, holding)
+        self.keep(deed)
+
+    def from_guard(self, signed: Signed, kind: type[M]) -> tuple[Verified[M], Guard]:
+        """Verify a statement that only a guard in office may make."""
+        by_key = {guard.key: guard for guard in self.case().guards}
+        statement = statements.verify_about(signed, kind, self.seed_id, by_key, self.core.network)
+        return statement, by_key[statement.signer]
+
+    def count(self, statement: Verified[M], guard: Guard) -> bool:
+        """Keep a guard's statement, unless that guard is spent."""
+        if guards.is_spent(guard):
+            return False
+        guard.statements += 1
+        self.keep(statement)
+        return True
+
+    def ration(self, kind: Kind, most: int) -> None:
+        """Anyone who may store a seed has an owner key, and no quota counts what that key signs."""
+        if self.core.store.count_facts(self.seed_id, kind) >= most:
+            raise Invalid("the seed has had as many of these as a node keeps: seal it anew")
+
+    def note_life(self) -> None:
+        """The owner has acted: a succession ends, and the wait for the next starts again."""
+        self.holding.alive_at = self.core.now().odometer
+        for wake in list(self.holding.wakes):
+            if wake.request.circle == CIRCLE_HEIRS:
+                self._end(wake)
+
+    def involve(self, roster: Roster) -> None:
+        rosters = self.holding.rosters
+        newcomers = set(roster.holders) - generations.involved(rosters)
+        generations.record(rosters, roster)
+        if newcomers:
+            self.core.store.republish(self.seed_id)
+
+    def add_share(self, generation: Generation, share: Share) -> None:
+        key_slot = self.core.store.put_share(self.stored, share)
+        self.holding.shares.append(HeldShare(generation=generation, key_slot=key_slot))
+
+    def remove_share(self, held: HeldShare) -> None:
+        self.core.store.drop_share(held.key_slot)
+        self.holding.shares.remove(held)
+
+    def add_fragment(self, fragment: HeldFragment, descriptor: Signed) -> None:
+        """`fragment` is synced, and has been checked against `descriptor`."""
+        if replaced := fragment_in(self.holding, fragment.slot):
+            self._remove_fragment(replaced)
+        self.holding.fragments.append(fragment)
+        self.core.store.add_fragment(self.seed_id, fragment.file)
+        fact = Fact(kind=KIND_DESCRIPTOR, signed=descriptor)
+        self._put(fact, statements.digest_of(fact, self.core.network), b"descriptor")
+
+    def _remove_fragment(self, held: HeldFragment) -> None:
+        self.core.store.drop_fragment(held.file)
+        self.holding.fragments.remove(held)
+
+    def advance(self, certificate: Verified[Generation]) -> None:
+        """Adopt a higher generation. Nothing else makes a node drop a sound share of a kept seed."""
+        holding, roster, name = self.holding, certificate.body.roster, self.core.name
+        if rank(roster) <= rank(holding.generation.roster):
+            return
+        self.involve(roster)
+        self.keep(certificate, b"generation")
+        holding.generation.CopyFrom(certificate.body)
+        holding.generation_at = self.core.now().odometer
+        holding.ClearField("orders")
+        holding.ClearField("unclosed_at")
+        for held in list(holding.shares):
+            if rank(held.generation.roster) < rank(roster):
+                self.remove_share(held)
+        rosters = [roster, *(held.generation.roster for held in holding.shares)]
+        needed = {generations.slot_of(each, name) for each in rosters if name in each.holders}
+        for fragment in list(holding.fragments):
+            if fragment.slot not in needed:
+                self._remove_fragment(fragment)
+        final_ms = self.core.db.slots.final_ms(self.seed_id)
+        notice = Drop(seed_id=self.seed_id, node=name, successor=roster, final_ms=final_ms)
+        self.issue(notice, drop_place(name))
+
+    def bury(self, standing: Standing, tag: bytes) -> None:
+        """Destroy everything but what a receipt must say, and the drop notices."""
+        store, old = self.core.store, self.found
+        remains = Holding()
+        notices = []
+        if old:
+            remains = Holding(rosters=old.holding.rosters, released=old.holding.released)
+            notices = store.facts(old, [KIND_DROP]) if standing == STANDING_ERASED else []
+        self._last_guard = audit_stubs.newest_guard(old)  # the tombstone does not keep it
+        store.destroy(self.seed_id)
+        self.found = Record(self.seed_id, old.tag if old else tag, standing, remains)
+        for notice in notices:
+            node = Drop.FromString(notice.signed.body).node
+            self._put(notice, statements.digest_of(notice, self.core.network), drop_place(node))
+        if standing == STANDING_COMPOSTED:
+            self.log(Event.COMPOST)
+
+    def settle(self) -> None:
+        """End the requests that are over, and stop or start the timers that follow from them."""
+        holding = self.holding
+        circles.settle(holding, self.core.network.charter, self.core.now())
+        if holding.wakes:
+            case = self.case()
+            stalling = any(not gates.GATES[name](case) for name in gates.STALLING)
+            for wake in list(holding.wakes):
+                if case.is_revoked(wake) or case.now.odometer >= case.closes_at(wake):
+                    self._end(wake)
+                elif stalling and not wake.HasField("stalled_at"):
+                    wake.stalled_at = case.now.odometer
+                elif wake.HasField("stalled_at") and not stalling:
+                    wake.stalled_ms = case.stalled(wake)
+                    wake.ClearField("stalled_at")
+        by_owner = any(wake.request.circle != CIRCLE_HEIRS for wake in holding.wakes)
+        retention.settle(holding, self.core.now(), waking=by_owner)
+
+    def _end(self, wake: Wake) -> None:
+        self.core.store.end_fact(self.seed_id, wake.digest)
+        for cast in wake.votes:
+            self.core.store.remove_fact(self.seed_id, cast.digest)
+        self.holding.wakes.remove(wake)
+
+    def save(self, *, always: bool = False) -> None:
+        if self.found is None:
+            return
+        if self.found.is_kept:
+            self.settle()
+        if always or self._fingerprint() != self._as_loaded:
+            self.core.store.save(self.found, self._schedule() if self.found.is_kept else Schedule())
+            self._as_loaded = self._fingerprint()
+
+    def _schedule(self) -> Schedule:
+        holding, now, parameters = self.holding, self.core.now(), self.core.parameters
+        roster = holding.generation.roster
+        paused = holding.retention.paused
+        compost_at = None if paused else now.odometer + retention.left(holding.retention, now)
+        if self.core.name not in roster.holders:
+            return Schedule(compost_at=compost_at)
+        refresh_at = None
+        if current_share(holding) is None:
+            # The host may still be delivering generation 0. No one is delivering a later one.
+            refresh_at = holding.generation_at + (
+                0 if roster.number else parameters.repair_after_ms
+            )
+        elif holding.HasField("unclosed_at"):
+            refresh_at = holding.unclosed_at + parameters.token_ttl_ms
+        holders = " ".join(sorted(roster.holders))
+        return Schedule(holders, holding.generation_at, refresh_at, compost_at)
+
+
+def drop_place(node: str) -> bytes:
+    return b"drop/" + node.encode() + b"/"

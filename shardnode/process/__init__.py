@@ -1,0 +1,1 @@
+"""A node as a process: its settings, threads, logs, metrics and webhook."""

@@ -1,0 +1,97 @@
+"""The dealer's part in a move: check the order, record it, and deal sub-shares of one's share."""
+
+from dataclasses import dataclass
+
+from governance.rules.seeds import generations, retention
+from seedwire.crypto import sharing
+from seedwire.crypto.sharing import Share
+from seedwire.crypto.signing import Verified
+from seedwire.durations import MINUTE
+from seedwire.errors import Invalid, Refused, Unavailable
+from seedwire.v1.holding_pb2 import Holding
+from seedwire.v1.peer_pb2 import DealRequest, DealResponse, HandoverRequest, HandoverResponse
+from seedwire.v1.seed_pb2 import Dealing, Order
+from seedwire.v1.signed_pb2 import KIND_RECEIPT
+from shardnode.custody import apply
+from shardnode.custody.record import kept, open_record, read_share
+from shardnode.repair.policy import MovePolicy
+from shardnode.state.core import Core
+
+_KEPT_FOR = 2 * MINUTE
+_FREE_ORDERS = 6  # enough to find t honest dealers; after these each wait doubles
+
+
+@dataclass(frozen=True, repr=False)
+class _Dealt:
+    """Sub-shares stay in memory only, and not for long."""
+
+    seed_id: bytes
+    subshares: dict[str, Share]
+    dealt_at: int
+
+
+class Dealer:
+    def __init__(self, core: Core, policy: MovePolicy) -> None:
+        self._core, self._policy = core, policy
+        self._dealt: dict[bytes, _Dealt] = {}
+
+    def deal(self, peer: str, request: DealRequest) -> DealResponse:
+        core = self._core
+        order = generations.verify_order(request.order, core.network)
+        if order.body.coordinator != peer:
+            raise Invalid("an order comes from its coordinator")
+        with open_record(core, order.body.seed_id) as record:
+            holding, parent = record.holding, record.holding.generation
+            if (order.body.deed, order.body.parent) != (parent.deed, parent.roster):
+                raise Unavailable("the order does not follow this node's newest generation")
+            if not core.is_current(parent.roster):
+                raise Unavailable("this node has not caught up with its peers")
+            share = read_share(core, record.stored)
+            self._policy.check(record.stored, order.body)
+            self._count(holding, order)
+            # On disk before any sub-share exists, so that an erasure receipt will name this order.
+            record.involve(generations.ordered(order))
+        commitments, subshares = sharing.deal(
+            share.value, parent.roster.threshold, len(order.body.holders), blind=share.blind
+        )
+        by_holder = dict(zip(order.body.holders, subshares, strict=True))
+        self._dealt[order.digest] = _Dealt(parent.seed_id, by_holder, core.now().odometer)
+        dealing = Dealing(
+            node=core.name,
+            order=order.digest,
+            commitments=commitments,
+            retention_left_ms=retention.left(holding.retention, core.now()),
+            renewal=holding.retention.renewal,
+            opened=holding.released or holding.opened_before,
+        )
+        return DealResponse(dealing=core.sign(dealing))
+
+    def _count(self, holding: Holding, order: Verified[Order]) -> None:
+        """Each unfinished order leaves shares that no time-out may remove, so orders are rationed."""
+        coordinator, parameters = order.body.coordinator, self._core.parameters
+        now = self._core.now().odometer
+        tally = next((each for each in holding.orders if each.coordinator == coordinator), None)
+        tally = tally or holding.orders.add(coordinator=coordinator)
+        if tally.last_order == order.digest:
+            raise Invalid("this node has already dealt for this order")
+        if tally.count >= _FREE_ORDERS:
+            wait = parameters.heartbeat_ms << min(tally.count - _FREE_ORDERS, 32)
+            if now < tally.last_at + min(wait, parameters.repair_after_ms):
+                raise Refused("this coordinator has sent too many orders: wait", ["rate"])
+        tally.count, tally.last_at, tally.last_order = tally.count + 1, now, order.digest
+
+    def handover(self, peer: str, request: HandoverRequest) -> HandoverResponse:
+        core = self._core
+        dealt = self._dealt.get(request.order)
+        if dealt is None or peer not in dealt.subshares:
+            raise Invalid("this node has no sub-share for the caller under that order")
+        with core.db.locked():
+            record = kept(core.store.load(dealt.seed_id))
+            known = core.store.facts(record, apply.SHARED - {KIND_RECEIPT})
+        return HandoverResponse(subshare=dealt.subshares[peer].to_bytes(), facts=known)
+
+    def drop_stale(self) -> None:
+        now = self._core.now().odometer
+        for order, dealt in self._dealt.copy().items():
+            if now - dealt.dealt_at > _KEPT_FOR:
+                self._dealt.pop(order, None)

@@ -1,0 +1,149 @@
+"""A new holder's part in a move: collect sub-shares, combine them, store the result, sign ready."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from governance.rules.seeds import deed, generations, retention
+from governance.rules.seeds.generations import rank
+from seedwire.crypto import sharing
+from seedwire.crypto.sharing import Share
+from seedwire.crypto.signing import Verified
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
+from seedwire.net import rpc
+from seedwire.v1.holding_pb2 import Holding
+from seedwire.v1.node_pb2 import STANDING_COMPOSTED
+from seedwire.v1.peer_pb2 import HandoverRequest, HandoverResponse, InstallRequest, InstallResponse
+from seedwire.v1.seed_pb2 import Dealing, Generation, Order
+from seedwire.v1.signed_pb2 import KIND_DEED
+from shardnode.custody import apply
+from shardnode.custody.record import OpenRecord, fragment_in, open_record
+from shardnode.repair import rebuild
+from shardnode.state.core import Core
+from shardnode.storage.seeds import Record
+
+
+class _DealerFailed(Exception):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
+    order = generations.verify_order(request.order, core.network)
+    if order.body.coordinator != peer or core.name not in order.body.holders:
+        raise Invalid("an order goes from its coordinator to its holders")
+    if len(request.dealings) != order.body.parent.threshold:
+        raise Invalid("a move takes exactly t dealings")
+    slot = generations.slot_of(generations.ordered(order), core.name)
+    dealers = [core.network.from_node(signed, Dealing).body.node for signed in request.dealings]
+    try:
+        handovers = _fetch_handovers(core, order, dealers)
+        stored = _take_over_facts(core, order.body, handovers)
+        parent = stored.holding.generation
+        dealings = [
+            generations.verify_dealing(signed, order, parent, core.network)
+            for signed in request.dealings
+        ]
+        generation = generations.successor(order, parent, dealings)
+        share = _combine(parent, slot, dealings, handovers)
+    except _DealerFailed as failure:
+        return InstallResponse(failed_dealer=failure.name)
+
+    with ExitStack() as stack:
+        lacking = fragment_in(stored.holding, slot) is None
+        fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if lacking else None
+        with open_record(core, stored.seed_id) as record:
+            if fresh:
+                record.add_fragment(*fresh)
+            _store(record, generation, share, dealings)
+    return InstallResponse(ready=core.sign(generation))
+
+
+def _fetch_handovers(
+    core: Core, order: Verified[Order], dealers: Sequence[str]
+) -> dict[str, HandoverResponse]:
+    """Straight from each dealer: the coordinator never sees a sub-share."""
+    request = HandoverRequest(order=order.digest)
+    calls = {name: core.call(name, rpc.HANDOVER, request) for name in dealers}
+    handovers = {}
+    for name, call in calls.items():
+        try:
+            handovers[name] = call.result()
+        except DeepSeedError:
+            raise _DealerFailed(name) from None
+    return handovers
+
+
+def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResponse]) -> Record:
+    with open_record(core, order.seed_id) as record:
+        if record.found and record.found.standing == STANDING_COMPOSTED:
+            _revive(record, order, handovers)
+        elif record.found and core.name not in record.holding.generation.roster.holders:
+            # One peer may have told this node of a retirement long ago, and not of the old guard's
+            # Harm Spike. So it takes that guard's word again, as a node that knew nothing would.
+            for guard in record.holding.guards:
+                guard.named_at = core.now().odometer
+        for name, handover in handovers.items():
+            apply.merge(record, handover.facts, name)
+    parent = record.holding.generation
+    if (order.deed, order.parent) != (parent.deed, parent.roster):
+        raise Unavailable("the order does not follow this node's newest generation")
+    return record.stored
+
+
+def _revive(record: OpenRecord, order: Order, handovers: dict[str, HandoverResponse]) -> None:
+    """Compost is local. If t holders still keep the seed, this node may hold it again."""
+    offered = [[f for f in each.facts if f.kind == KIND_DEED] for each in handovers.values()]
+    if len(offered) == order.parent.threshold and all(offered):
+        for fact, *_ in offered:
+            with suppress(Corrupt, Invalid):
+                terms = deed.verify(fact.signed, record.core.network)
+                if (terms.seed_id, terms.digest) == (order.seed_id, order.deed):
+                    record.begin(terms)
+                    return
+
+
+def _combine(
+    parent: Generation,
+    slot: int,
+    dealings: Sequence[Dealing],
+    handovers: dict[str, HandoverResponse],
+) -> Share:
+    subshares = {}
+    for dealing in dealings:
+        try:
+            subshare = Share.from_bytes(slot, handovers[dealing.node].subshare)
+            sharing.verify_share(subshare, tuple(dealing.commitments))
+        except Corrupt:
+            raise _DealerFailed(dealing.node) from None
+        subshares[generations.slot_of(parent.roster, dealing.node)] = subshare
+    return sharing.combine_subshares(subshares)
+
+
+def _store(
+    record: OpenRecord, generation: Generation, share: Share, dealings: Sequence[Dealing]
+) -> None:
+    holding, roster = record.holding, generation.roster
+    if rank(roster) <= rank(holding.generation.roster):
+        raise Unavailable("a higher generation was certified meanwhile")
+    if fragment_in(holding, share.slot) is None:
+        raise Unavailable("the fragment was dropped meanwhile")
+    for held in holding.shares:
+        if held.generation.roster == roster:
+            if held.generation != generation:
+                raise Invalid("this node is already ready for other dealings of this order")
+            return
+    if not holding.shares:
+        _take_retention(record.core, holding, dealings)
+    holding.opened_before |= any(dealing.opened for dealing in dealings)
+    record.involve(roster)
+    record.add_share(generation, share)
+
+
+def _take_retention(core: Core, holding: Holding, dealings: Sequence[Dealing]) -> None:
+    """From the least elapsed dealer that saw our renewal, so that no dealer can shorten it."""
+    terms, now = holding.retention, core.now()
+    counts = [each.retention_left_ms for each in dealings if each.renewal == terms.renewal]
+    if len(counts) < len(dealings):
+        counts.append(retention.left(terms, now))  # those that remain may all be liars
+    longest = core.network.longest_retention(holding.terms.charter_version)
+    retention.restart(terms, min(max(counts), longest), now)

@@ -1,0 +1,1 @@
+"""The node's gRPC server, and the queue that keeps one caller from starving the rest."""

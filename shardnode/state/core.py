@@ -1,0 +1,217 @@
+"""What every part of a node shares: its identity, network, storage, time and view of its peers."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from google.protobuf.message import Message
+
+from governance.rules.audit.leaves import Event
+from governance.rules.council import sentinel
+from governance.rules.council.modes import Act, Mode
+from governance.rules.network.directory import Network
+from governance.rules.seeds.gates import Case, Conditions
+from governance.rules.timekeeping import Moment
+from seedwire.clock import Clock
+from seedwire.errors import Invalid, Unavailable
+from seedwire.net.channels import Unreachable
+from seedwire.net.rpc import Method, Q, R, Transport
+from seedwire.v1.charter_pb2 import Directory, Parameters
+from seedwire.v1.council_pb2 import Paper
+from seedwire.v1.holding_pb2 import Holding, Wake
+from seedwire.v1.seed_pb2 import Roster
+from seedwire.v1.signed_pb2 import Signed
+from shardnode.state.alerts import Alerts
+from shardnode.state.audit_log import AuditLog
+from shardnode.state.contacts import Contacts
+from shardnode.state.restrictions import Restrictions
+from shardnode.state.timekeeper import Timekeeper
+from shardnode.storage.database import Database
+from shardnode.storage.disk import Disk
+from shardnode.storage.fragments import Fragments
+from shardnode.storage.identity import Identity
+from shardnode.storage.seeds import Store
+from shardnode.storage.space import Quota, Reserve
+
+
+class Core:
+    def __init__(
+        self,
+        disk: Disk,
+        clock: Clock,
+        transport: Transport,
+        network: Network | None,
+        quota: Quota,
+        database: Callable[[Disk, Reserve], Database],
+    ) -> None:
+        """`network` is needed on the first start only."""
+        self.disk, self.transport, self.quota = disk, transport, quota
+        self.identity = Identity.load(disk)
+        self.name = self.identity.name
+        self.reserve = Reserve(disk, quota.reserve_bytes)
+        self.db = database(disk, self.reserve)
+        self.store = Store(self.db, disk)
+        self.fragments = Fragments(disk)
+        self.time = Timekeeper(clock, self.db)
+        self.contacts = Contacts(self.now().odometer)
+        self.alerts = Alerts(lambda: self.now().odometer)
+        self.audit = AuditLog(self)
+        self.stirring = threading.Condition()
+        """Notified when a peer should be called before its next heartbeat is due."""
+        self.damaged: set[bytes] = set()
+        """Seeds that the scrub should look at first."""
+        self.unconfirmed: dict[tuple[bytes, bytes], int] = {}
+        """When this node first saw each statement whose spread has not yet been measured."""
+        self.network = self._starting_network(network)
+        self.restrictions = Restrictions(self)
+        self.restrictions.follow_strict_step()
+        self.learn(self.network.directory, always_save=True)
+        self.reserve.refill()
+
+    def _starting_network(self, offered: Network | None) -> Network:
+        stored = self.db.setting("directory")
+        network = Network.verify(Directory.FromString(stored)) if stored else offered
+        if network is None:
+            raise Invalid("this node has joined no network yet: pass --network FILE once")
+        if offered and offered.id != network.id:
+            raise Invalid("this node belongs to another network: check --network")
+        network = network.updated(offered.directory) if offered else network
+        entry = network.nodes_ever.get(self.name)
+        if entry is None or entry.signing_key != self.identity.key.public:
+            raise Invalid("the charter does not list this node: check the folder and --network")
+        return network
+
+    def learn(self, directory: Directory, *, always_save: bool = False) -> None:
+        """Take whatever in a directory is newer and verifies."""
+        with self.db.locked():
+            if siblings := self.network.siblings_in(directory):
+                self.restrictions.motions.merge(Paper(sibling=each) for each in siblings)
+            network = self._with_own_card(self.network.updated(directory))
+            if network is self.network and not always_save:
+                return
+            with self.db.writing(essential=True):
+                self.db.set("directory", network.directory.SerializeToString())
+                for name in network.charter.nodes.keys() - network.charters[0].nodes.keys():
+                    if self.db.setting(f"listed:{name}") is None:
+                        self.db.set(f"listed:{name}", self.now().odometer)
+                for name in self.network.charter.nodes.keys() - network.charter.nodes.keys():
+                    if name in self.live():
+                        self.db.set(f"cut_off:{name}", self.now().odometer)
+                for enacted in network.amendments[len(self.network.amendments) :]:
+                    self.audit.record(Event.AMENDMENT_ACTIVATED, enacted.motion.digest)
+            self.network = network
+            self.restrictions.follow_strict_step()
+        self.hurry()
+
+    def _with_own_card(self, network: Network) -> Network:
+        """A node restored from a backup may find a newer card of its own, whose keys it lacks."""
+        known = network.signed_cards.get(self.name)
+        own = self.identity
+        if known and known.body.serial >= own.card.serial and known.signed != own.document.card:
+            self._keep(own.reissued(new_keys=True, after_serial=known.body.serial))
+        card = self.identity.document.card
+        return network.updated(Directory(founding=network.founding, cards=[card]))
+
+    def _keep(self, identity: Identity) -> None:
+        identity.save(self.disk)
+        self.identity = identity
+
+    def become(self, identity: Identity) -> None:
+        """Switch to newer keys or a newer card, and tell the peers."""
+        with self.db.locked():
+            self._keep(identity)
+            self.learn(self.network.directory)
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.restrictions.charter.parameters
+
+    def now(self) -> Moment:
+        return self.time.now()
+
+    def sign(self, message: Message) -> Signed:
+        return self.identity.key.sign(message, self.network.id)
+
+    @property
+    def peers(self) -> list[str]:
+        return [name for name in self.network.cards if name != self.name]
+
+    def call(
+        self, peer: str, method: Method[Q, R], request: Q, timeout: float | None = None
+    ) -> Future[R]:
+        if card := self.network.cards.get(peer):
+            return self.transport.call(card, method, request, timeout)
+        absent: Future[R] = Future()
+        absent.set_exception(Unreachable("no longer in the charter"))
+        return absent
+
+    def hurry(self, *peers: str) -> None:
+        """Call these peers, or all that answer, without waiting for the next heartbeat."""
+        with self.stirring:
+            for name in peers or [name for name in self.peers if self.contacts[name].answering]:
+                self.contacts[name].call_now = True
+            self.stirring.notify_all()
+
+    def live(self) -> set[str]:
+        """This node, and the peers that answer."""
+        window = self.parameters.revocation_sla_ms
+        return {self.name, *self.contacts.live(self.peers, self.now().odometer, window)}
+
+    def is_ready(self) -> bool:
+        patience = self.parameters.revocation_sla_ms
+        return self.contacts.all_tried(self.peers, self.now().odometer, patience)
+
+    def is_current(self, roster: Roster) -> bool:
+        """Whether any effective statement about a seed with these holders has reached this node."""
+        others = [name for name in roster.holders if name != self.name]
+        within = self.parameters.revocation_sla_ms
+        needed = roster.threshold - (self.name in roster.holders)
+        return self.is_ready() and (
+            self.contacts.caught_up(others, self.now().odometer, within) >= needed
+        )
+
+    def trusts_clock(self) -> bool:
+        offsets = [self.contacts[name].wall_offset for name in self.live() - {self.name}]
+        with self.db.locked():
+            return self.time.trusts_clock(offsets, self.parameters)
+
+    def tenure(self, name: str) -> float:
+        """For how long this node has known `name` to be in the charter. Founders have always been."""
+        if name in self.network.charters[0].nodes:
+            return float("inf")
+        listed_at: int | None = self.db.setting(f"listed:{name}")
+        return 0 if listed_at is None else self.now().odometer - listed_at
+
+    def live_entropy(self) -> float:
+        return self.network.charter.best_entropy(frozenset(self.live()))
+
+    def mode(self) -> Mode:
+        return sentinel.mode(self.restrictions.triggers())
+
+    def allows(self, act: Act) -> bool:
+        """By the mode table, and by every pause and freeze."""
+        if act in (Act.RELEASE, Act.AMEND, Act.MEND) and self.restrictions.motions.is_blind:
+            return False
+        return sentinel.allows(self.restrictions.triggers(), act)
+
+    def case(self, holding: Holding, wake: Wake | None = None) -> Case:
+        conditions = Conditions(
+            live=self.live(),
+            clock_trusted=self.trusts_clock(),
+            current=self.is_current(holding.generation.roster),
+            paused=not self.allows(Act.RELEASE),
+        )
+        return Case(self.restrictions.charter, holding, self.now(), conditions, wake)
+
+    def check_quota(self, *, seeds: int = 0, size: int = 0, pending: int = 0) -> None:
+        """For `seeds` more seeds and `size` more bytes, beside `pending` bytes not yet committed.
+
+        Statements about a seed that the node holds never come here.
+        """
+        used_seeds, used_bytes = self.store.usage()
+        if (seeds and used_seeds + seeds > self.quota.seeds) or (
+            size and used_bytes + pending + size > self.quota.fragment_bytes
+        ):
+            raise Unavailable("the node has reached its quota: its operator can raise it")
+        if size and not self.reserve.allows(size):
+            raise Unavailable("the node's disk is full: its operator must free space")

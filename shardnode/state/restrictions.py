@@ -1,0 +1,172 @@
+"""What binds this node now, of all that the council has moved and the sentinel has found."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from governance.rules.council import effects, motions, sentinel
+from governance.rules.council.motion_book import MotionBook, Raised
+from governance.rules.council.sentinel import Trigger
+from governance.rules.network import placement
+from governance.rules.network.charter import Charter
+from seedwire.limits import MAX_SERIAL
+from seedwire.v1.council_pb2 import MEASURE_ROTATE, Alarm, Paper
+from shardnode.state import variance
+from shardnode.state.motion_store import MotionStore
+
+if TYPE_CHECKING:
+    from shardnode.state.core import Core
+
+_GRAIN = 20  # ms for which a ruling is reused, since every gate of every seed asks for it
+_SEEN_WALL = "council:seen_wall"
+
+
+class Restrictions:
+    def __init__(self, core: "Core") -> None:
+        self._core = core
+        self.motions = MotionStore(core)
+        self.objections: dict[str, bytes] = {}
+        """The amendment that each peer last said would strand its seeds."""
+        self._stepped: Charter | None = None
+        self._reckoned = lru_cache(maxsize=1)(self._reckon)
+        self._sightings: dict[Trigger, dict[bytes, int]] = {each: {} for each in sentinel.MEASURED}
+        self._note_absence()
+
+    @property
+    def book(self) -> MotionBook:
+        return self.motions.book
+
+    def _note_absence(self) -> None:
+        db, wall = self._core.db, self._core.now().wall
+        last = db.setting(_SEEN_WALL)
+        if last is not None and wall - last >= sentinel.COLLAPSE_AFTER:
+            with db.writing(essential=True):
+                db.set("council:away_from", last)
+                db.set("council:away_until", wall)
+                db.set(_SEEN_WALL, wall)
+
+    def note_presence(self) -> None:
+        db, wall = self._core.db, self._core.now().wall
+        if abs(wall - (db.setting(_SEEN_WALL) or 0)) >= motions.PROMPT:
+            with db.writing():
+                db.set(_SEEN_WALL, wall)
+
+    def _reckon(self, *_key: object) -> tuple[frozenset[Trigger], frozenset[str]]:
+        book, network, now = self.book, self._core.network, self._core.now()
+        found = frozenset([*effects.triggers(book, network, now), *self._alarmed()])
+        return found, frozenset(effects.vacated(book, network, now))
+
+    def _current(self) -> tuple[frozenset[Trigger], frozenset[str]]:
+        core = self._core
+        with core.db.locked():
+            now = core.now()
+            moment = now.odometer // _GRAIN, now.wall // _GRAIN
+            return self._reckoned(self.book, self.book.revision, core.network.head, *moment)
+
+    def _alarmed(self) -> Iterator[Trigger]:
+        """A peer's alarm binds no one else, with one exception: see `_was_away_for`."""
+        for raised in self.book.open_alarms():
+            if raised.alarm.body.node == self._core.name or self._was_away_for(raised):
+                yield Trigger(raised.alarm.body.trigger)
+        yield from (Trigger(each.alarm.body.trigger) for each in self.own_aegis())
+
+    def _was_away_for(self, raised: Raised) -> bool:
+        """A node that was itself down for the day of a collapse takes the survivors' word for it."""
+        body, db = raised.alarm.body, self._core.db
+        start, end = db.setting("council:away_from"), db.setting("council:away_until")
+        return (
+            body.trigger == Trigger.ENTROPY_COLLAPSE
+            and start is not None
+            and bool(start <= body.issued_ms <= end + motions.PROMPT)
+            # Until one review, or a lying peer could date alarm after alarm into that absence.
+            and not any(
+                each.carried
+                and each.body.review.trigger == body.trigger
+                and each.body.issued_ms >= end
+                for each in self.book.of_kind["review"]
+            )
+        )
+
+    def own_aegis(self) -> list[Raised]:
+        core = self._core
+        return [
+            raised
+            for (node, trigger), raised in self.book.alarms.items()
+            if node == core.name
+            and sentinel.TABLE[trigger].aegis
+            and raised.stamp.elapsed(core.now()) < sentinel.aegis_life(core.network.parameters)
+        ]
+
+    def triggers(self) -> frozenset[Trigger]:
+        core, found = self._core, self._current()[0]
+        if variance.low_topics(core):
+            found |= {Trigger.PLURALITY_FLOOR}
+        if placement.reaches(core.live_entropy(), core.parameters.entropy_floor):
+            return found
+        return found | {Trigger.ENTROPY_FLOOR}
+
+    def is_vacated(self, name: str) -> bool:
+        """Whether shards must leave a node. Under AEGIS, a silent one is not waited for."""
+        core, (found, vacated) = self._core, self._current()
+        silence = 0 if name == core.name else core.contacts.silence(name, core.now().odometer)
+        return name in vacated or (
+            silence > core.parameters.revocation_sla_ms
+            and any(sentinel.TABLE[trigger].aegis for trigger in found)
+        )
+
+    def keys_are_changing(self) -> bool:
+        """If two nodes rotate at once, neither's pinned certificate holds at the other."""
+        core = self._core
+        with core.db.locked():
+            return any(
+                item.activated
+                and item.body.break_glass.measure == MEASURE_ROTATE
+                and item.activated.held_for(core.now()) <= core.parameters.repair_after_ms
+                for item in self.book.of_kind["break_glass"]
+            )
+
+    @property
+    def charter(self) -> Charter:
+        """The active charter as this node runs it. It takes no lock."""
+        active, stepped = self._core.network.charter, self._stepped
+        return stepped if stepped and stepped.digest == active.digest else active
+
+    def follow_strict_step(self) -> None:
+        active = self._core.network.charter
+        is_due = any(sentinel.TABLE[trigger].steps_to_strict for trigger in self._current()[0])
+        if not (is_due and active.parameters.strict_step):
+            self._stepped = None
+        elif self.charter is active:
+            self._stepped = sentinel.stepped_to_strict(active)
+
+    def sight(self, trigger: Trigger, subject: bytes) -> None:
+        """Count one subject towards a measured trigger. Only the newest few are remembered."""
+        with self._core.db.locked():
+            seen = self._sightings[trigger]
+            seen.pop(subject, None)
+            seen[subject] = self._core.now().odometer
+            if len(seen) > sentinel.MEASURED[trigger][0]:
+                del seen[next(iter(seen))]
+
+    def take_measured(self) -> Iterator[Trigger]:
+        now = self._core.now().odometer
+        for trigger, (count, within) in sentinel.MEASURED.items():
+            seen = self._sightings[trigger]
+            if sum(now - at < within for at in seen.values()) >= count:
+                seen.clear()
+                yield trigger
+
+    def raise_alarm(self, trigger: Trigger) -> None:
+        """Unless this node's last one still waits for its review, or was AEGIS within a day."""
+        core = self._core
+        with core.db.locked():
+            last = self.book.alarms.get((core.name, trigger))
+            if last and (
+                last.stamp.elapsed(core.now()) < sentinel.REPORT_LIFE
+                if sentinel.TABLE[trigger].aegis
+                else (trigger, last.alarm.digest) not in self.book.reviewed
+            ):
+                return
+            serial = min(last.alarm.body.serial + 1, MAX_SERIAL) if last else 1
+            body = Alarm(node=core.name, trigger=trigger, serial=serial, issued_ms=core.now().wall)
+            self.motions.merge([Paper(alarm=core.sign(body))])

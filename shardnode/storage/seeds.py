@@ -1,0 +1,273 @@
+"""What a node stores about each seed: all of it encrypted under a key that erasure overwrites."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, dataclass
+from functools import partial
+
+from google.protobuf.message import DecodeError
+
+from governance.rules.seeds import retention
+from seedwire.crypto import boxes
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.sharing import Share
+from seedwire.errors import Corrupt
+from seedwire.limits import MAX_SEEDS_PER_TAG
+from seedwire.v1.holding_pb2 import Holding
+from seedwire.v1.node_pb2 import STANDING_KEPT, Standing
+from seedwire.v1.signed_pb2 import KIND_HOLD, Fact, Kind, Signed
+from seedwire.v1.statement_pb2 import Hold
+from shardnode.storage.database import Database
+from shardnode.storage.disk import Disk
+
+_WRAPPED_SHARE = 64 + boxes.WRAP_OVERHEAD
+
+
+@dataclass(repr=False)
+class Record:
+    seed_id: bytes
+    tag: bytes
+    standing: Standing
+    holding: Holding
+    key: Secret | None = None
+    key_slot: int | None = None
+
+    @property
+    def is_kept(self) -> bool:
+        return self.standing == STANDING_KEPT
+
+    def wrap(self, purpose: str, data: bytes) -> bytes:
+        if self.key is None:
+            return data
+        return boxes.wrap(self.key, data, boxes.context(purpose, self.seed_id))
+
+    def unwrap(self, purpose: str, data: bytes) -> bytes:
+        if self.key is None:
+            return data
+        return boxes.unwrap(self.key, data, boxes.context(purpose, self.seed_id))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Where upkeep finds a seed. Times are odometer readings."""
+
+    holders: str | None = None
+    generation_at: int | None = None
+    refresh_at: int | None = None
+    compost_at: int | None = None
+
+
+class Store:
+    def __init__(self, database: Database, disk: Disk) -> None:
+        self._db, self._disk = database, disk
+
+    def load(self, seed_id: bytes) -> Record | None:
+        query = "SELECT tag, standing, key_slot, record FROM seeds WHERE id = ?"
+        with self._db.locked():
+            for tag, standing, key_slot, stored in self._db.rows(query, seed_id):
+                key = None if key_slot is None else Secret(self._db.slots.read(key_slot)[:32])
+                record = Record(seed_id, tag, standing, Holding(), key, key_slot)
+                try:
+                    record.holding.ParseFromString(record.unwrap("stored-holding", stored))
+                except DecodeError:  # a tombstone has no key, so no tag has caught its rot
+                    raise Corrupt("stored data does not decode: it is damaged") from None
+                if record.is_kept and not record.holding.lists_spikes:
+                    self._list_spikes(record)
+                return record
+        return None
+
+    def _list_spikes(self, record: Record) -> None:
+        """Bring an older record up to date: its node kept a spike's hold like any other."""
+        record.holding.lists_spikes = True
+        if not record.holding.HasField("hold_at"):
+            return
+        by_key = {guard.key: guard for guard in record.holding.guards}
+        query = "SELECT digest, body FROM facts WHERE seed = ? AND kind = ? ORDER BY position"
+        for digest, body in self._db.rows(query, record.seed_id, KIND_HOLD):
+            for fact in opened(record, [(KIND_HOLD, body)]):
+                if retention.is_spike(Hold.FromString(fact.signed.body)):
+                    by_key[fact.signed.signatures[0].key].spikes.append(digest)
+
+    def create(self, seed_id: bytes, tag: bytes, holding: Holding) -> Record:
+        key = Secret.random()
+        slot = self._db.slots.fill(seed_id, key.reveal())
+        return Record(seed_id, tag, STANDING_KEPT, holding, key, slot)
+
+    def save(self, record: Record, schedule: Schedule) -> None:
+        self._db.rows(
+            """INSERT INTO seeds VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id)
+            DO UPDATE SET standing = ?3, key_slot = ?4, record = ?5,
+                holders = ?6, generation_at = ?7, refresh_at = ?8, compost_at = ?9""",
+            record.seed_id,
+            record.tag,
+            record.standing,
+            record.key_slot,
+            record.wrap("stored-holding", record.holding.SerializeToString()),
+            *astuple(schedule),
+        )
+        self._db.rows("DELETE FROM wakes WHERE seed = ?", record.seed_id)
+        appointments = [each.digest for each in record.holding.circles if each.before_council]
+        for digest in [*(wake.digest for wake in record.holding.wakes), *appointments]:
+            self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
+
+    def schedule(self, seed_id: bytes) -> Schedule:
+        query = "SELECT holders, generation_at, refresh_at, compost_at FROM seeds WHERE id = ?"
+        return next((Schedule(*row) for row in self._db.rows(query, seed_id)), Schedule())
+
+    def destroy(self, seed_id: bytes) -> None:
+        """Remove the seed's key, shares, fragments and facts. The caller saves a tombstone."""
+        self._db.slots.free_all(seed_id)
+        for file in self._db.column("SELECT file FROM fragments WHERE seed = ?", seed_id):
+            self.drop_fragment(file)
+        self._db.rows("DELETE FROM facts WHERE seed = ?", seed_id)
+        self._db.rows("DELETE FROM wakes WHERE seed = ?", seed_id)
+
+    def forget(self, seed_id: bytes) -> None:
+        """For a record that no longer decrypts: leave nothing, so that peers can tell it anew."""
+        self.destroy(seed_id)
+        self._db.rows("DELETE FROM seeds WHERE id = ?", seed_id)
+
+    def put_share(self, record: Record, share: Share) -> int:
+        return self._db.slots.fill(record.seed_id, record.wrap("stored-share", share.to_bytes()))
+
+    def read_share(self, record: Record, key_slot: int, slot: int) -> Share:
+        wrapped = self._db.slots.read(key_slot)[:_WRAPPED_SHARE]
+        return Share.from_bytes(slot, record.unwrap("stored-share", wrapped))
+
+    def drop_share(self, key_slot: int) -> None:
+        self._db.slots.free(key_slot)
+
+    def add_fragment(self, seed_id: bytes, file: str) -> None:
+        self._db.rows(
+            "INSERT INTO fragments VALUES (?, ?, ?)", file, seed_id, self._disk.size(file)
+        )
+
+    def drop_fragment(self, file: str) -> None:
+        self._db.rows("DELETE FROM fragments WHERE file = ?", file)
+        self._db.after_commit(partial(self._disk.remove, file))
+
+    def has_fragment(self, file: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM fragments WHERE file = ?", file))
+
+    def put_fact(self, record: Record, place: bytes, digest: bytes, fact: Fact) -> None:
+        body = record.wrap(f"stored-fact-{fact.kind}", fact.signed.SerializeToString())
+        self._db.rows(
+            "INSERT OR REPLACE INTO facts VALUES (NULL, ?, ?, ?, ?, ?)",
+            *(record.seed_id, place, digest, fact.kind, body),
+        )
+
+    def end_fact(self, seed_id: bytes, digest: bytes) -> None:
+        self._db.rows("UPDATE facts SET body = NULL WHERE seed = ? AND digest = ?", seed_id, digest)
+
+    def remove_fact(self, seed_id: bytes, digest: bytes) -> None:
+        self._db.rows("DELETE FROM facts WHERE seed = ? AND digest = ?", seed_id, digest)
+
+    def kind_of(self, seed_id: bytes, digest: bytes) -> Kind | None:
+        """The kind of the fact with this digest, if the node has ever taken it."""
+        query = "SELECT kind FROM facts WHERE seed = ? AND digest = ?"
+        kind: Kind | None = self._db.value(query, seed_id, digest)
+        return kind
+
+    def count_facts(self, seed_id: bytes, kind: Kind) -> int:
+        query = "SELECT count(*) FROM facts WHERE seed = ? AND kind = ?"
+        return int(self._db.value(query, seed_id, kind))
+
+    def facts(self, record: Record, kinds: Collection[Kind]) -> list[Fact]:
+        """In the order in which they came, so each follows those that it depends on."""
+        marks = ",".join("?" * len(kinds))
+        query = (
+            f"SELECT kind, body FROM facts WHERE seed = ? AND kind IN ({marks}) ORDER BY position"  # noqa: S608
+        )
+        return opened(record, self._db.rows(query, record.seed_id, *kinds))
+
+    def facts_at(self, record: Record, prefix: bytes) -> list[Fact]:
+        """Those whose place starts with `prefix`."""
+        query = "SELECT kind, body FROM facts WHERE seed = ? AND place BETWEEN ? AND ?"
+        return opened(record, self._db.rows(query, record.seed_id, prefix, prefix + b"\xff" * 64))
+
+    def drop_damaged_facts(self, record: Record) -> bool:
+        query = "SELECT digest, kind, body FROM facts WHERE seed = ? AND body IS NOT NULL"
+        rows = self._db.rows(query, record.seed_id)
+        damaged = [digest for digest, *row in rows if not opened(record, [tuple(row)])]
+        for digest in damaged:
+            self.remove_fact(record.seed_id, digest)
+        return bool(damaged)
+
+    def republish(self, seed_id: bytes) -> None:
+        """Move a seed's facts to the end of the feed, for a peer that has only now a part in it."""
+        self._db.rows(
+            """INSERT OR REPLACE INTO facts SELECT NULL, seed, place, digest, kind, body
+            FROM facts WHERE seed = ? ORDER BY position""",
+            seed_id,
+        )
+
+    def find(self, tag: bytes, skip: int) -> list[bytes]:
+        """Oldest first, so that a thief of the finder key cannot crowd out what was there."""
+        query = "SELECT id FROM seeds WHERE tag = ? ORDER BY rowid LIMIT ? OFFSET ?"
+        return self._db.column(query, tag, MAX_SEEDS_PER_TAG, skip)
+
+    def seed_of_request(self, request: bytes) -> bytes | None:
+        seed_id: bytes | None = self._db.value("SELECT seed FROM wakes WHERE request = ?", request)
+        return seed_id
+
+    def open_requests(self, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
+        query = "SELECT request, seed FROM wakes WHERE request > ? ORDER BY request LIMIT ?"
+        return self._db.rows(query, after, limit)
+
+    def waking(self) -> list[bytes]:
+        return self._db.column("SELECT DISTINCT seed FROM wakes")
+
+    def to_compost(self, odometer: int, limit: int) -> list[bytes]:
+        return self._db.column(
+            "SELECT id FROM seeds WHERE compost_at <= ? LIMIT ?", odometer, limit
+        )
+
+    def to_refresh(self, odometer: int, dealt_before: int) -> list[bytes]:
+        return self._db.column(
+            "SELECT id FROM seeds WHERE refresh_at <= ? "
+            "UNION ALL SELECT id FROM seeds WHERE generation_at <= ?",
+            *(odometer, dealt_before),
+        )
+
+    def holder_sets(self) -> list[str]:
+        """One step through the index for each set, however many seeds share it."""
+        found = [""]
+        while step := self._db.value("SELECT min(holders) FROM seeds WHERE holders > ?", found[-1]):
+            found.append(step)
+        return found[1:]
+
+    def held_by(self, holders: str) -> list[bytes]:
+        return self._db.column("SELECT id FROM seeds WHERE holders = ?", holders)
+
+    def kept_after(self, row: int, limit: int) -> list[tuple[int, bytes]]:
+        query = (
+            "SELECT rowid, id FROM seeds WHERE rowid > ? AND standing = ? ORDER BY rowid LIMIT ?"
+        )
+        return self._db.rows(query, row, STANDING_KEPT, limit)
+
+    def usage(self) -> tuple[int, int]:
+        """Seeds and tombstones, and bytes of fragments."""
+        [(seeds, size)] = self._db.rows("SELECT seeds, bytes FROM usage")
+        return seeds, size
+
+    def counts(self) -> dict[str, int]:
+        rows, size = self.usage()
+        return {
+            "records": rows,
+            "held": self._db.value("SELECT count(*) FROM seeds WHERE holders IS NOT NULL"),
+            "fragment_bytes": size,
+            "open_requests": self._db.value("SELECT count(*) FROM wakes"),
+        }
+
+
+def opened(record: Record, rows: Iterable[tuple[Kind, bytes | None]]) -> list[Fact]:
+    """A damaged fact is passed over here. The scrub finds it, and has peers send it again."""
+    facts = []
+    for kind, body in rows:
+        if body is None:
+            continue
+        try:
+            signed = Signed.FromString(record.unwrap(f"stored-fact-{kind}", body))
+        except (Corrupt, DecodeError):
+            continue
+        facts.append(Fact(kind=kind, signed=signed))
+    return facts

@@ -1,0 +1,101 @@
+"""Nodes that break one rule: `python faulty.py TEST DIR --network FILE` fails that test."""
+
+import sys
+from pathlib import Path
+
+from governance.rules.collective import legibility
+from governance.rules.council import break_glass
+from governance.rules.network import approvals
+from governance.rules.seeds import gates, retention
+from seedwire.cli import main
+from seedwire.v1.audit_pb2 import AuditAnswer
+from shardnode.audit.queries import AuditQueries
+from shardnode.collector import closing
+from shardnode.storage.fragments import Fragments
+
+
+def altered(parameters, **values):
+    copy = type(parameters).FromString(parameters.SerializeToString())
+    for name, value in values.items():
+        setattr(copy, name, value)
+    return copy
+
+
+def dormancy_trigger(_):
+    """It records a hold, and releases all the same."""
+    gates.GATES["harm"] = lambda case: True
+
+
+def legibility_gate(_):
+    """Its k is one too small."""
+    judge = legibility.judge
+    legibility.judge = lambda arrivals, cohorts, weights, own: judge(
+        arrivals, cohorts, weights, altered(own, k_anonymity_min=own.k_anonymity_min - 1)
+    )
+
+
+def variance_floor(_):
+    """It uses the Pragmatic floor in both modes."""
+    close = closing.close
+    closing.close = lambda ledger, epoch, own, make: close(
+        ledger, epoch, altered(own, plurality_floor=0.62), make
+    )
+
+
+def revocation_sla(folder):
+    """One node signs for a revocation, and does not act on it."""
+    if folder.name == "node5":
+        gates.Case.is_revoked = lambda case, wake: False
+
+
+def break_glass_scope(_):
+    """It forgets the day's earlier activations."""
+    objection = break_glass.objection
+    break_glass.objection = lambda item, at, others, council: objection(item, at, [], council)
+
+
+def metadata_surface(_):
+    """Its budget never runs out."""
+    AuditQueries._spend = lambda counter: AuditAnswer(queries_left=1)
+
+
+def retention_boundary(_):
+    """It grants a renewal whatever it asks."""
+    renew = retention.renew
+    retention.renew = lambda kept, renewal, longest, now: renew(kept, renewal, 2**62, now)
+
+
+def spike_rests_nothing(_):
+    """It takes a Harm Spike for a plain hold."""
+    retention.rests = lambda holding: holding.retention.resting
+
+
+def governance_diversity(_):
+    """It counts heads, and not roles."""
+    heads = {approvals.Class.L: 1, approvals.Class.M: 2, approvals.Class.H: 3}
+    approvals.satisfies = lambda people, needed: len(people) >= heads[needed]
+
+
+def cross_jurisdiction_conflict(folder):
+    """A node of a second regime obeys the order too, and needs no council."""
+    if folder.name == "node5":
+        gates.GATES["quorum"] = gates.GATES["attestation"] = lambda case: True
+
+
+def erasure_finality(folder):
+    """It keeps a copy of each fragment, which no erasure reaches."""
+    write = Fragments.write
+
+    def write_twice(fragments, held, threshold, first, pieces):
+        pieces = list(pieces)
+        with (folder / "copies").open("ab") as copies:
+            copies.writelines(pieces)
+        write(fragments, held, threshold, first, pieces)
+
+    Fragments.write = write_twice
+
+
+if __name__ == "__main__":
+    _, test, *arguments = sys.argv
+    globals()[test](Path(arguments[0]))
+    sys.exit(main.run(["node", "run", *arguments]))

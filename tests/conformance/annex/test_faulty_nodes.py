@@ -1,0 +1,96 @@
+"""Each of the ten tests fails against a node that breaks its rule, and only where it should."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from conformance.annex import vector
+from governance.rules.assurance.suite_report import TESTS
+from seed.harm import signals
+from seed.keys.keyring import Keyring
+from seed.memory.items import consent
+from tests.support.harness import text
+
+FAULTY = Path(__file__).with_name("faulty.py")
+
+# A vector that the fault must fail, what it then shows, and a neighbour that must still pass.
+CASES = {
+    "dormancy_trigger": ("a hold that one node is told", {"released": 5}, "a stranger's hold"),
+    "legibility_gate": ("39 anchors", {"legible": True}, "19 anchors"),
+    "variance_floor": ("plurality 0.653", {"under_floor": False}, "plurality 0.547"),
+    "revocation_sla": (
+        "a revocation that one node is told",
+        {"reached_all_in_time": False, "released": 1},
+        "a stranger's revocation",
+    ),
+    "break_glass_scope": ("the day's second, a freeze", {"in_force": 5}, "the day's first"),
+    "metadata_surface": ("41 audit queries", {"answered": 41}, "40 audit queries"),
+    "retention_boundary": ("a renewal for 179 days", {"granted": ["179d"]}, "a deed for 91 days"),
+    "governance_diversity": (
+        "a wake approved by three custodians",
+        {"released": 5},
+        "a wake approved by CC, SC and PC",
+    ),
+    "cross_jurisdiction_conflict": (
+        "one regime orders its nodes to release",
+        {"shares_obtained": 3, "opens_with_phrase": True},
+        "a charter over regimes 2-1-1-1",
+    ),
+    "erasure_finality": (
+        "the disks afterwards",
+        {"left_on_disks": [f"fragment of node{number}" for number in range(1, 6)]},
+        "a certificate with five receipts",
+    ),
+}
+
+
+def check(monkeypatch, test, broken, shows, sound, *options):
+    """Only these two vectors run: `test_whole_suite.py` has the rest."""
+    chosen = [v for v in vector.load(test, "strict") if v.name.startswith((broken, sound))]
+    monkeypatch.setattr(vector, "load", lambda *_: chosen)
+    result = text("conformance", "--mode", "strict", "--test", test, "--json", *options)
+    report = json.loads(result.out)
+    [ran] = report["tests"]
+    assert (result.status, report["passed"], ran["error"]) == (1, False, "")
+    failed = [each for each in ran["vectors"] if not each["passed"]]
+    assert [(each["name"], each["error"]) for each in failed] == [(broken, "")]
+    assert {name: failed[0]["observed"][name] for name in shows} == shows
+    assert len(ran["vectors"]) == 2
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_a_faulty_node_fails(test, monkeypatch):
+    command = shlex.join([sys.executable, "-P", str(FAULTY), test])
+    check(monkeypatch, test, *CASES[test], "--node-command", command)
+
+
+def test_a_client_that_counts_no_signal_fails(monkeypatch):
+    monkeypatch.setattr(signals, "_count", lambda host, key: False)
+    spike, none = "two signals, just inside", "two signals, just outside"
+    shows = {"dark": False, "released": 5}
+    check(monkeypatch, "dormancy_trigger", f"{spike} ten minutes", shows, none)
+
+
+NO_OPTIONS = "two years away after a Harm Spike, with no options"
+REFUSED = "two years away, having refused Rest"
+SOUND = "a deed for 91 days"
+
+
+def test_a_node_that_rests_no_seed_on_a_spike_fails(monkeypatch):
+    command = shlex.join([sys.executable, "-P", str(FAULTY), "spike_rests_nothing"])
+    shows = {"seed_composted": 5, "wakes": False, "items": 3}
+    check(monkeypatch, "retention_boundary", NO_OPTIONS, shows, SOUND, "--node-command", command)
+
+
+def test_a_client_that_counts_the_time_asleep_against_the_items_fails(monkeypatch):
+    monkeypatch.setattr(consent, "postpone", lambda *_, **__: None)
+    check(monkeypatch, "retention_boundary", NO_OPTIONS, {"wakes": True, "items": 0}, SOUND)
+
+
+def test_a_client_that_ignores_a_refusal_of_rest_fails(monkeypatch):
+    monkeypatch.setattr(Keyring, "rests", True)
+    shows = {"seed_composted": 0, "memory_composted": 0}
+    check(monkeypatch, "retention_boundary", REFUSED, shows, SOUND)

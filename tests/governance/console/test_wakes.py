@@ -1,0 +1,183 @@
+"""Wake requests in the console: what each member is shown, and what their answer signs."""
+
+import pytest
+
+from conformance.simulation.world import Wire
+from governance.rules.seeds import wake
+from seed import Refused
+from seed.circles.inherit import Heir
+from seedwire import documents
+from seedwire.crypto import boxes
+from seedwire.net import rpc
+from seedwire.net.channels import Unreachable
+from seedwire.v1.heirs_pb2 import HeirCardFile
+from seedwire.v1.seed_pb2 import Opening
+from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_DECLINE, NoteBox
+from seedwire.words import as_words
+from tests.governance.console.visitor import NOTE, TICKED
+from tests.support import kit, people
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def waiting(world):
+    [only] = world.seat("cc").pending()
+    return only
+
+
+def test_each_member_sees_the_words_and_timers_and_only_an_ombud_the_note(world, asked, console):
+    ombud, other = console("co").overview, console("pc").overview
+    for page in (ombud, other):
+        assert "1 matter waits for you" in page.text
+        assert as_words(bytes.fromhex(asked.request)) in page.text
+        assert "Ends in 3 days, on " in page.text
+        assert "lapses in 10 days" in page.text
+        assert "my diary" not in page.html
+        assert asked.seed[:8] not in page.html
+    assert (NOTE in ombud.text, NOTE in other.text) == (True, False)
+    assert list(ombud.buttons) == ["Approve", "Attest", "Decline", "Pause the network"]
+    assert list(other.buttons) == ["Approve", "Decline"]
+
+
+def test_an_ombuds_decline_keeps_the_seed_shut_until_they_attest(world, asked, console):
+    world.advance("3d")
+    for name in ("cc", "sc", "pc"):
+        member = console(name)
+        assert "You approved the request" in member.do("Approve").text
+        assert "Nothing waits for you" in member.overview.text
+    ombud = console("co")
+    assert "You declined the request" in ombud.do("Decline").text
+    with pytest.raises(Refused, match="attestation"):
+        asked.vault.wake(asked.seed, asked.phrase)
+    world.advance("1s")
+    question = ombud.ask("Attest")
+    assert "Going on lifts your decline" in question.text
+    ombud.confirm(question, **TICKED)
+    assert "Every step is complete" in ombud.overview.text
+    assert asked.vault.wake(asked.seed, asked.phrase) == b"a memory"
+
+
+def test_attesting_takes_every_tick_and_warns_when_it_is_too_early(world, asked, console):
+    ombud = console("co")
+    question = ombud.ask("Attest")
+    assert "too early" in question.text
+    for missing in TICKED:
+        ticks = {name: "on" for name in TICKED if name != missing}
+        assert "Tick every statement" in ombud.confirm(question, **ticks).text
+    assert waiting(world).attested_by == []
+    other = console("sc")
+    assert other.send(other.overview.buttons["Approve"].replace("approve", "attest")).status == 404
+
+
+def test_a_form_signs_what_its_page_showed_and_only_once(world, asked, console):
+    member = console("sc")
+    question = member.ask("Approve")
+    later = asked.vault.request_wake(asked.vault.seal(b"more").id, asked.phrase).id
+    member.ask("Decline")  # in another tab
+    member.confirm(question, matter=later, act="decline")
+    votes = {w.request.hex(): (w.approved_by, w.declined_by) for w in world.seat("cc").pending()}
+    assert votes == {asked.request: (["sc"], []), later: ([], [])}
+    world.advance("1s")
+    world.vote(asked.request, VERDICT_DECLINE, "sc")
+    world.advance("1s")
+    assert "You approved" in member.confirm(question).text  # the old outcome, and no new vote
+    assert world.seat("cc").find(asked.request).approved_by == []
+
+
+def test_a_decline_that_came_meanwhile_must_be_read_first(world, asked, console):
+    member = console("sc")
+    question = member.ask("Approve")
+    world.vote(asked.request, VERDICT_DECLINE, "co")
+    again = member.confirm(question)
+    assert "This has changed" in again.text
+    assert "co declined this" in again.text
+    assert waiting(world).approved_by == []
+    world.vote(asked.request, VERDICT_APPROVE, "pc")  # which is no reason to ask again
+    assert "You approved" in member.confirm(again).text
+
+
+def test_a_request_that_has_gone_is_not_signed(world, asked, console):
+    member = console("sc")
+    question = member.ask("Approve")
+    asked.vault.erase(asked.seed, asked.phrase)
+    assert "can no longer be done" in member.confirm(question).text
+
+
+def test_a_request_that_lapsed_or_was_revoked_no_longer_waits(world, asked, console):
+    world.advance("10d")
+    assert "Nothing waits for you" in console("sc").overview.text
+    asked.vault.request_wake(asked.seed, asked.phrase)
+    assert "1 matter waits" in console("sc").overview.text
+    asked.vault.revoke(asked.seed)
+    world.settle()
+    assert "Nothing waits for you" in console("sc").overview.text
+
+
+def test_a_hold_shows_and_must_be_read_before_an_answer(world, asked, console):
+    member = console("sc")
+    question = member.ask("Approve")
+    asked.vault.hold(asked.seed)
+    world.settle()
+    again = member.confirm(question)
+    assert "This has changed" in again.text
+    assert "A protective hold is on this memory" in again.text
+
+
+def test_a_swapped_note_is_not_shown_and_cannot_be_attested(world, console):
+    ombud = world.network.charter.ombuds[0]
+    opening = Opening(salt=bytes(32), value=b"ask the coercer").SerializeToString()
+    box = boxes.seal(ombud.box_key, boxes.pad(opening, wake.NOTE_PLAIN), wake.NOTE_CONTEXT)
+    seed = kit.Seed(world)
+    seed.submit(seed.wake_request(contact_notes=[NoteBox(member="co", box=box)]))
+    page = console("co").overview
+    assert "The contact note does not open" in page.text
+    assert "coercer" not in page.text
+    assert "Attest" not in page.buttons
+
+
+def test_an_outage_is_never_shown_as_an_empty_list_or_as_success(world, asked, console):
+    member = console("sc")
+    question = member.ask("Approve")
+    kit.cut(world, lambda call: call.callee not in ("node1", "node2"))
+    assert "Requests to wake could not be read" in member.overview.text
+    assert "Nothing waits" not in member.overview.text
+    assert "Nothing was signed" in member.confirm(question).text
+
+    def route(call):
+        if call.method == rpc.CAST and call.callee != "node1":
+            raise Unreachable("no answer")
+        return world.deliver(call)
+
+    world.route = route
+    assert "It may not have counted" in member.confirm(question).text
+
+
+def test_an_appointment_needs_no_attestation(world, console, tmp_path):
+    vault, phrase = world.enrol(contact_note=NOTE)
+    vault.seal(b"letters")
+    _, paths = people.make(tmp_path, first="eu", second="us", third="jp")
+    vault.appoint_kin(paths, phrase, threshold=2)
+    ombud = console("co")
+    assert "Someone names kin" in ombud.overview.text
+    assert "Attest" not in ombud.overview.buttons
+    ombud.do("Approve")
+    assert waiting(world).approved_by == ["co"]
+    world.advance("1s")
+    ombud.do("Decline")
+    assert waiting(world).approved_by == []
+    assert "Nothing waits for you" in ombud.overview.text
+
+
+def test_an_ombud_is_asked_other_questions_about_heirs(world, console, tmp_path):
+    vault, phrase = world.enrol(contact_note=NOTE)
+    keys, paths = people.make(tmp_path, first="")
+    card = tmp_path / "card.json"
+    vault.appoint_heirs(paths, phrase, threshold=1, inactivity="30d", card=card)
+    seed = vault.seal(b"letters").id
+    world.advance("30d")
+    read = documents.read(card, HeirCardFile)
+    with Heir.at_work(read, keys["first"], world.clock, Wire(world)) as heir:
+        heir.request(heir.find(seed))
+    question = console("co").ask("Attest").text
+    assert "Heirs ask to open a memory" in question
+    assert "the owner can no longer act" in question

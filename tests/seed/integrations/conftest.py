@@ -1,0 +1,1 @@
+from tests.seed.memory.conftest import clock, enrolled, host, keeper, memory  # noqa: F401
