@@ -9,7 +9,7 @@ import typer
 from conformance.annex import vector
 from governance import threats
 from governance.client import network_file
-from governance.members import wording
+from governance.members import report_file, wording
 from governance.rules.assurance import sign_off
 from governance.rules.assurance import suite_report as reports
 from governance.rules.network import approvals
@@ -32,7 +32,7 @@ def release_check(
 ) -> Report:
     """Check that this release may go into production. It calls no node."""
     view = network_file.announce(network_file.read(network))
-    suite, version = reports.read(report), metadata.version("deepseed")
+    suite, version = report_file.read(report), metadata.version("deepseed")
     matrix = threats.digest(threats.matrix())
     given = [_approval(path, matrix, view) for path in sign_offs or ()]
     people = sign_off.signers(given, matrix, view)

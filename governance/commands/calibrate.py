@@ -54,7 +54,7 @@ def calibrate(
     journal = _journal(state, health, drift_tolerance)
     if not health.nodes:
         raise Unavailable("no node answered, so nothing was recorded. Run `deepseed triage`")
-    stress = verdicts.passed.issuperset(calibration.STRESS) if verdicts else None
+    stress = verdicts.passed_in_both_modes.issuperset(calibration.STRESS) if verdicts else None
     began = journal.readings[0].at_ms if journal.readings else now
     if verdicts and verdicts.predates(began):
         say(f"{report} does not count: it is older than the baseline")

@@ -78,7 +78,7 @@ def triage(
     if verdicts and verdicts.predates(incident.flared_ms):
         say(f"{report} does not count: it is older than the latest finding")
         verdicts = None
-    passed = verdicts.passed if verdicts else frozenset()
+    passed = verdicts.passed_in_both_modes if verdicts else frozenset()
     gate = rules.recovery(health, present, seen, passed, incident.charter_version)
     commands = _next(health, present, gate, state)
     findings = [

@@ -1,13 +1,12 @@
-"""The result of a run, and its JSON form, which a release check reads."""
+"""The result of a run of the conformance suite, and its JSON form."""
 
 import json
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from datetime import datetime
 from typing import Any, Literal, TypeVar
 
-from seedwire import files
+from seedwire.durations import SECOND
 from seedwire.errors import Invalid
-from seedwire.limits import MAX_DOCUMENT
 
 FORMAT = "deepseed.conformance-report.v1"
 MODES = ("pragmatic", "strict")
@@ -86,6 +85,19 @@ class SuiteReport:
     def complete(self) -> bool:
         return not self.missing
 
+    @property
+    def passed_in_both_modes(self) -> frozenset[str]:
+        """The names of the tests that ran in each mode, and never failed."""
+        failed = {test.name for test in self.tests if not test.passed}
+        return frozenset(TESTS) - failed - {name for name, _ in self.missing}
+
+    @property
+    def started_ms(self) -> int:
+        return int(datetime.fromisoformat(self.started).timestamp()) * SECOND
+
+    def predates(self, at_ms: int) -> bool:
+        return self.started_ms + SECOND <= at_ms  # a report's time is in whole seconds
+
     def as_json(self) -> dict[str, Any]:
         tests = [
             asdict(test)
@@ -99,9 +111,11 @@ class SuiteReport:
         return head | asdict(self) | {"node_command": list(self.node_command), "tests": tests}
 
 
-def read(path: Path) -> SuiteReport:
-    """Each verdict is worked out again from the vectors, and must match the one in the file."""
-    text = files.read_text(path, MAX_DOCUMENT, "conformance report")
+def parse(text: str, path: str) -> SuiteReport:
+    """Read a report's JSON. `path` names it in errors.
+
+    Each verdict is worked out again from the vectors, and must match the one in the text.
+    """
     again = "Make one with `deepseed conformance --report FILE.json`"
     try:
         data = json.loads(text)
@@ -114,6 +128,7 @@ def read(path: Path) -> SuiteReport:
             float(data["seconds"]),
             tuple(map(_test, data["tests"])),
         )
+        datetime.fromisoformat(report.started).timestamp()
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
         raise Invalid(f"{path} is not a whole conformance report. {again}") from None
     if report.as_json() != data:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from governance.rules.assurance.health import SILENT, Health
+from governance.rules.assurance.suite_report import TESTS
 from governance.rules.council.modes import Act
 from governance.rules.council.sentinel import Trigger
 from governance.rules.network import charter
@@ -31,25 +32,11 @@ class Finding:
     """The conformance tests that it affects."""
 
 
-_ALL_TESTS = (
-    "dormancy_trigger",
-    "legibility_gate",
-    "variance_floor",
-    "revocation_sla",
-    "break_glass_scope",
-    "metadata_surface",
-    "retention_boundary",
-    "governance_diversity",
-    "cross_jurisdiction_conflict",
-    "erasure_finality",
-)
-
-
 def _each(risk: Risk, tests: str, *kinds: str) -> dict[str, Finding]:
     return dict.fromkeys(kinds, Finding(risk, tuple(tests.split())))
 
 
-_UNKNOWN = Finding(Risk.SAFETY, _ALL_TESTS)
+_UNKNOWN = Finding(Risk.SAFETY, TESTS)
 """A newer node's alert could be anything, so it gets the most protective answer."""
 
 FINDINGS = {
@@ -141,7 +128,7 @@ def risks(kinds: Iterable[str]) -> list[Risk]:
 
 def affected(kinds: Iterable[str]) -> list[str]:
     named = {test for kind in kinds for test in finding(kind).tests}
-    return [test for test in _ALL_TESTS if test in named]
+    return [test for test in TESTS if test in named]
 
 
 def recovery(

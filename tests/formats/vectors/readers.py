@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from governance.client import network_file
-from governance.commands import reports
-from governance.members import programme_file
+from governance.members import programme_file, report_file
 from governance.members.keys import MemberKey
-from governance.rules.assurance import sign_off, suite_report
+from governance.rules.assurance import sign_off
 from governance.rules.audit import checkpoints, leaves, merkle
 from governance.rules.collective import trails
 from governance.rules.council import motions
@@ -433,8 +432,7 @@ def _(data, _):
 @reads("conformance-report", "json")
 def _(data, _):
     with as_file(data) as path:
-        reports.Verdicts.read(path)
-        found = suite_report.read(path)
+        found = report_file.read(path)
     return {"passed": found.passed, "complete": found.complete}
 
 

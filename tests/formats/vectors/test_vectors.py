@@ -15,7 +15,6 @@ ROOT = Path(__file__).parents[3]
 # Formats that are not protobuf messages, by the module that declares their version.
 VERSIONED = {
     "governance/rules/assurance/suite_report.py": ["conformance-report"],
-    "governance/commands/reports.py": ["conformance-report"],
     "shardnode/process/config.py": ["node-config"],
     "governance/rules/audit/leaves.py": ["leaf"],
     "seed/home/catalogue.py": ["catalogue"],

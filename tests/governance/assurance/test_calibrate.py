@@ -182,7 +182,7 @@ def test_bad_input_names_its_cause_and_spoils_no_journal(desk, tmp_path_factory)
     journal, other = (desk.folder / "week.json").read_text(), World(tmp_path_factory.mktemp("w"))
     assert "another network" in desk.invalid(*CALIBRATE, "--network", other.network_file)
     assert "between 0 and 100" in desk.invalid(*CALIBRATE, "--drift", "nan")
-    assert "not a whole conformance report" in desk.invalid(*CALIBRATE, "--report", "week.json")
+    assert "does not have the format" in desk.invalid(*CALIBRATE, "--report", "week.json")
     assert "another version" in desk.invalid(*CALIBRATE, "--report", desk.report(version="0.0.1"))
     assert "Check the path" in desk.invalid("calibrate", "--state", desk.key("cc"))
     assert (desk.folder / "week.json").read_text() == journal

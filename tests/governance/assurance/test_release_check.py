@@ -7,7 +7,7 @@ import pytest
 
 from conformance.simulation.world import World
 from governance import threats
-from governance.rules.assurance import suite_report as reports
+from governance.members import report_file
 from governance.rules.assurance.suite_report import MODES, TESTS
 from seedwire import documents
 from seedwire.v1.assurance_pb2 import MatrixApproval, SignOffFile
@@ -114,7 +114,7 @@ def test_a_verdict_that_was_edited_is_not_believed(desk):
 
 def test_a_report_must_have_this_releases_vectors(desk):
     given = sign(desk, *CLASS_H)
-    *others, test = reports.read(desk.report(failing=[("erasure_finality", "strict")])).tests
+    *others, test = report_file.read(desk.report(failing=[("erasure_finality", "strict")])).tests
     *passed, failed = test.vectors
     mended = replace(failed, observed=failed.expected)
 
@@ -131,7 +131,7 @@ def test_a_report_must_have_this_releases_vectors(desk):
 
 
 def test_a_pragmatic_run_cannot_be_passed_off_as_strict(desk):
-    ran = [test for test in reports.read(desk.report()).tests if test.mode == "pragmatic"]
+    ran = [test for test in report_file.read(desk.report()).tests if test.mode == "pragmatic"]
     report = desk.report(tests=(*ran, *(replace(test, mode="strict") for test in ran)))
     assert shut(desk, sign(desk, *CLASS_H), report) == ["vectors"]
 
