@@ -126,7 +126,7 @@ def activate(
     started = len(keys | {member.key.signing.public}) > 1
     return Report(
         {"motion": tabled.id, "words": tabled.words, "started": started, "nodes": nodes},
-        f"activated {wording.asks(tabled.motion.body)}",
+        f"activated: {wording.asks(tabled.motion.body)}",
         f"afterwards, and within a day: deepseed council review {tabled.id[:12]}"
         if started
         else "it starts when a second member activates it",

@@ -7,6 +7,7 @@ from governance.client.agenda import Tabled
 from governance.console import wording
 from governance.console.matters import Act, Matter
 from governance.members import motions as member_motions
+from governance.members import wording as member_wording
 from governance.members.member import MemberSession
 from governance.rules.council import pauses
 from governance.rules.council.effects import State
@@ -34,7 +35,7 @@ def read(member: MemberSession) -> list[Matter]:
             source="business",
             id=each.id,
             kind="motion",
-            title=wording.title(each.motion.body),
+            title=member_wording.title(each.motion.body),
             words=each.words,
             terms=(each.state, each.declined_by, each.activated_by),
             acts=list(_acts(member, each, each.motion.digest in under_review)),
@@ -158,7 +159,7 @@ def _alarm(
         source="business",
         id=trigger,
         kind="alarm",
-        title=f"An alarm that {wording.alert(trigger)}",
+        title=f"An alarm that {member_wording.alert(trigger)}",
         words="",
         terms=review,
         acts=[_review(member, review, not is_under_review)],

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from governance.console import wording
 from governance.members import founding
+from governance.members import wording as member_wording
 from governance.rules.assurance.health import SILENT, Health
 from governance.rules.council.modes import Act, Mode
 from governance.rules.network import placement
@@ -41,7 +42,7 @@ def draw(health: Health) -> Picture:
     alerts: defaultdict[str, set[str]] = defaultdict(set)
     for kind, names in health.alerts.items():
         if kind != SILENT:
-            alerts[wording.alert(kind)].update(names)
+            alerts[member_wording.alert(kind)].update(names)
     mode = _mode(health)
     return Picture(
         regimes=dict(sorted(regimes.items())),

@@ -7,6 +7,7 @@ from importlib import resources
 import jinja2
 
 from governance.console import wording
+from governance.members import wording as member_wording
 from governance.rules.council.effects import State
 from governance.rules.network.approvals import Class
 from seedwire.cli.output import inert
@@ -36,9 +37,19 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(wording=wording, Class=Class, State=State, MAX_REASON=MAX_REASON)
+_TEMPLATES.globals.update(
+    wording=wording,
+    title_of=member_wording.title,
+    grounds=member_wording.grounds,
+    Class=Class,
+    State=State,
+    MAX_REASON=MAX_REASON,
+)
 _TEMPLATES.filters.update(
-    span=wording.span, moment=wording.moment, listed=wording.listed, sentence=wording.sentence
+    span=wording.span,
+    moment=wording.moment,
+    listed=member_wording.listed,
+    sentence=wording.sentence,
 )
 
 

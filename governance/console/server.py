@@ -1,4 +1,4 @@
-"""The console's HTTP server. Nothing reaches the member's views but through the login."""
+"""The console's HTTP server. No request reaches a view without passing the login."""
 
 import threading
 from contextlib import suppress
@@ -35,7 +35,7 @@ class Server(ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 32
-    timeout = 0.2  # seconds between looks at the login
+    timeout = 0.2  # seconds between checks of whether the login has ended
 
     def __init__(self, member: MemberSession, port: int = 0) -> None:
         try:
@@ -49,7 +49,7 @@ class Server(ThreadingTCPServer):
         self.busy = threading.Lock()
 
     def run(self) -> None:
-        """Until the login closes, and whatever was being signed has its answer."""
+        """Until the login ends, and whatever was being signed has its answer."""
         while self.login.is_open:
             self.handle_request()
         with self.busy:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from governance.console import wording
 from governance.console.matters import Act, Matter
+from governance.members import wording as member_wording
 from governance.members.member import MemberSession, Waiting, cast
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
 
@@ -48,7 +49,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     # An heirs' request lacks consent until enough of them join. Any other has been revoked.
     is_dead = "consent" in waiting.shut and waiting.path != "heirs"
     is_live = not (has_declined or is_dead or is_spoilt)
-    others = wording.listed(name for name in waiting.declined_by if name != me)
+    others = member_wording.listed(name for name in waiting.declined_by if name != me)
     warnings = (f"{others} declined this. Ask why before you go on.",) * bool(others)
     warnings += ("You declined this earlier. Going on lifts your decline.",) * has_declined
     if me not in waiting.approved_by:

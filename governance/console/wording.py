@@ -1,18 +1,15 @@
-"""The network's terms in everyday words."""
+"""The console's everyday words for roles, modes, states and times."""
 
 import re
-from collections.abc import Iterable
 from datetime import datetime
 
 from governance.members import wording
 from governance.rules.council.effects import State
 from governance.rules.council.modes import Mode
-from governance.rules.council.sentinel import TABLE, Trigger
 from governance.rules.network import approvals, parameters
 from governance.rules.network.approvals import Class
 from governance.rules.network.changes import Change
 from seedwire import durations
-from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Member
 
 ROLES = {
@@ -55,72 +52,11 @@ OBSTACLES = {
     "entropy": "Too few of this memory's nodes are running for it to wake.",
     "clock": "The nodes are catching up, or doubt their clocks.",
 }
-_ALERTS: dict[str, str] = {trigger.value: rule.meaning for trigger, rule in TABLE.items()} | {
-    Trigger.ORPHANED_SHARDS: "too few of some memories' nodes are running",
-    Trigger.ENTROPY_FLOOR: "the spread of some memories is under the floor",
-    Trigger.ENTROPY_COLLAPSE: "the spread was under the floor for a whole day",
-    Trigger.PARAMETER_DRIFT: "a node finds that its settings differ from the charter",
-    Trigger.PEER_DRIFT: "a node finds that another's settings differ from the charter",
-    Trigger.RIVAL_AMENDMENTS: "two approved amendments compete",
-    Trigger.CHARTER_FORK: "two different charters have both been enacted",
-    Trigger.DEADLOCK: "the council is deadlocked on a motion",
-    Trigger.SLA_MISSES: "revocations keep reaching the nodes late",
-    "amendment_blocked": "nodes will not vote for an approved amendment",
-    "audit_budget": "today's allowance of auditors' questions is used up",
-    "audit_conflict": "a node has signed two audit logs that differ",
-    "audit_restarted": "a node's audit log has lost entries",
-    "bit_rot": "something on a node's disk was damaged",
-    "clock": "a node doubts its own clock",
-    "collector": "a node is not equipped to collect signals",
-    "disk_full": "a node's disk is full",
-    "keys_rotated": "a node has new keys",
-    "peer_clock": "a node's clock is wrong",
-    "revocation_sla": "a revocation, hold or erasure reached a node late",
-}
-EMERGENCIES = {number: name for name, number in wording.EMERGENCIES.items()}
-_MEASURES = {
-    pb.MEASURE_ROTATE: "replace the keys of {}",
-    pb.MEASURE_FREEZE: "freeze all wakes and amendments",
-    pb.MEASURE_REDISTRIBUTE: "move all shards off {}",
-    pb.MEASURE_STABILISE: "slow down, and check all that is stored",
-}
 _UNITS = {"d": "day", "h": "hour", "m": "minute", "s": "second"}
 
 
-def title(body: pb.Motion) -> str:
-    match body.WhichOneof("business"):
-        case "amendment":
-            return "A change to the charter"
-        case "pause":
-            return "A Protection Pause" if body.pause.role == ROLE_CO else "A Safety Pause"
-        case "pause_renewal":
-            return "Make a pause last longer"
-        case "break_glass":
-            measure = _MEASURES.get(body.break_glass.measure, "an unknown action")
-            return "Break-glass: " + measure.format(listed(body.break_glass.nodes) or "every node")
-        case "move":
-            return f"Move all shards off {listed(body.move.nodes)}"
-        case "concern":
-            return f"A report that {alert(body.concern.trigger)}"
-        case "review" if body.review.trigger:
-            return f"A review of the alarm that {alert(body.review.trigger)}"
-        case "review":
-            return "A review that closes another matter"
-        case _:
-            return "Withdraw another member's motion"
-
-
-def alert(kind: str) -> str:
-    return _ALERTS.get(kind, "something else needs an operator's attention")
-
-
 def roles(member: Member) -> str:
-    return listed(ROLES[role] for role in member.roles)
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = list(names) or [""]
-    return f"{', '.join(first)} and {last}" if first else last
+    return wording.listed(ROLES[role] for role in member.roles)
 
 
 def sentence(text: str) -> str:

@@ -1,9 +1,10 @@
-"""Motions and enacted amendments, as a member reads them."""
+"""Motions, alerts and enacted amendments in words, for the commands and the console."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from governance.client.agenda import Tabled
-from governance.rules.council import sentinel
+from governance.rules.council.sentinel import TABLE, Trigger
 from governance.rules.network.amendments import Enacted, Proposal
 from governance.rules.network.approvals import Class
 from seedwire import durations
@@ -14,35 +15,91 @@ from seedwire.words import as_words
 
 MEASURES = {name.removeprefix("MEASURE_").lower(): n for name, n in pb.Measure.items() if n}
 EMERGENCIES = {name.removeprefix("EMERGENCY_").lower(): n for name, n in pb.Emergency.items() if n}
+_ALERTS: dict[str, str] = {trigger.value: rule.meaning for trigger, rule in TABLE.items()} | {
+    Trigger.ORPHANED_SHARDS: "too few of some memories' nodes are running",
+    Trigger.ENTROPY_FLOOR: "the spread of some memories is under the floor",
+    Trigger.ENTROPY_COLLAPSE: "the spread was under the floor for a whole day",
+    Trigger.PARAMETER_DRIFT: "a node finds that its settings differ from the charter",
+    Trigger.PEER_DRIFT: "a node finds that another's settings differ from the charter",
+    Trigger.RIVAL_AMENDMENTS: "two approved amendments compete",
+    Trigger.CHARTER_FORK: "two different charters have both been enacted",
+    Trigger.DEADLOCK: "the council is deadlocked on a motion",
+    Trigger.SLA_MISSES: "revocations keep reaching the nodes late",
+    "amendment_blocked": "nodes will not vote for an approved amendment",
+    "audit_budget": "today's allowance of auditors' questions is used up",
+    "audit_conflict": "a node has signed two audit logs that differ",
+    "audit_restarted": "a node's audit log has lost entries",
+    "bit_rot": "something on a node's disk was damaged",
+    "clock": "a node doubts its own clock",
+    "collector": "a node is not equipped to collect signals",
+    "disk_full": "a node's disk is full",
+    "keys_rotated": "a node has new keys",
+    "peer_clock": "a node's clock is wrong",
+    "revocation_sla": "a revocation, hold or erasure reached a node late",
+}
+_ACTIONS = {
+    pb.MEASURE_ROTATE: "replace the keys of {}",
+    pb.MEASURE_FREEZE: "freeze all wakes and amendments",
+    pb.MEASURE_REDISTRIBUTE: "move all shards off {}",
+    pb.MEASURE_STABILISE: "slow down, and check all that is stored",
+}
+
+
+def title(body: pb.Motion) -> str:
+    """What a motion asks, in everyday words."""
+    match body.WhichOneof("business"):
+        case "amendment":
+            return "A change to the charter"
+        case "pause":
+            return "A Protection Pause" if body.pause.role == ROLE_CO else "A Safety Pause"
+        case "pause_renewal":
+            return "Make a pause last longer"
+        case "break_glass":
+            measure = _ACTIONS.get(body.break_glass.measure, "an unknown action")
+            return "Break-glass: " + measure.format(listed(body.break_glass.nodes) or "every node")
+        case "move":
+            return f"Move all shards off {listed(body.move.nodes)}"
+        case "concern":
+            return f"A report that {alert(body.concern.trigger)}"
+        case "review" if body.review.trigger:
+            return f"A review of the alarm that {alert(body.review.trigger)}"
+        case "review":
+            return "A review that closes another matter"
+        case _:
+            return "Withdraw another member's motion"
+
+
+def alert(kind: str) -> str:
+    return _ALERTS.get(kind, "something else needs an operator's attention")
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = list(names) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def asks(body: pb.Motion) -> str:
+    """A motion's title, with the particulars that the console shows elsewhere on its page."""
     match body.WhichOneof("business"):
-        case "amendment":
-            return "amend the charter"
-        case "pause":
-            return "a Protection Pause" if body.pause.role == ROLE_CO else "a Safety Pause"
         case "pause_renewal":
-            return f"renew the pause {body.pause_renewal.pause.hex()[:12]}"
+            particulars = body.pause_renewal.pause.hex()[:12]
         case "break_glass":
-            return _capability(body.break_glass)
-        case "move":
-            return f"move shards off {', '.join(body.move.nodes)}"
-        case "concern":
-            return f"a report that {sentinel.TABLE[sentinel.named(body.concern.trigger)].meaning}"
+            length = durations.show(body.break_glass.ttl_ms)
+            particulars = f"on grounds of {grounds(body.break_glass)}, for {length}"
         case "review" if body.review.trigger:
-            return f"close {len(body.review.subjects)} {body.review.trigger} alarms"
+            particulars = f"{len(body.review.subjects)} {body.review.trigger} alarms"
         case "review":
-            return f"close {', '.join(each.hex()[:12] for each in body.review.subjects)} by review"
+            particulars = ", ".join(each.hex()[:12] for each in body.review.subjects)
+        case "withdrawal":
+            particulars = body.withdrawal.motion.hex()[:12]
         case _:
-            return f"withdraw {body.withdrawal.motion.hex()[:12]}"
+            return title(body)
+    return f"{title(body)} ({particulars})"
 
 
-def _capability(body: pb.BreakGlass) -> str:
-    measure = pb.Measure.Name(body.measure).removeprefix("MEASURE_").lower()
-    emergency = pb.Emergency.Name(body.emergency).removeprefix("EMERGENCY_").lower()
-    nodes = f" {', '.join(body.nodes)}" if body.nodes else ""
-    return f"break-glass ({emergency}): {measure}{nodes}, for {durations.show(body.ttl_ms)}"
+def grounds(body: pb.BreakGlass) -> str:
+    named = (name for name, number in EMERGENCIES.items() if number == body.emergency)
+    return next(named, "an unknown kind")
 
 
 def amendment(proposal: Proposal) -> dict[str, Any]:

@@ -213,7 +213,7 @@ def test_break_glass_rotates_every_key_and_a_seed_wakes_after_a_cold_restart(net
     [use] = net.council("pc", "trace")["uses"]
     assert (use["activated_by"], use["asks"]) == (
         ["sc", "co"],
-        "break-glass (privacy): rotate, for 1h",
+        "Break-glass: replace the keys of every node (on grounds of privacy, for 1h)",
     )
     net.stop(*net.names, kill=True)
     net.heal()
