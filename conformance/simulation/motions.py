@@ -1,22 +1,35 @@
 """A World's council, acting through the members' real tools. Motions go by their ids."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from governance.members import drafting, motions
 from governance.members.keys import MemberKey
+from governance.members.member import MemberSession
 from governance.rules.network import approvals
+from governance.rules.network.directory import Network
 from seedwire import durations
 from seedwire.v1 import council_pb2 as pb
-
-if TYPE_CHECKING:
-    from conformance.simulation.world import World
+from shardnode.storage.identity import Identity
 
 CLASS_H = ("cc", "sc", "pc")
 
 
+class Setting(Protocol):
+    """What `Motions` needs of the world in which the council acts."""
+
+    network: Network
+    council: dict[str, MemberKey]
+
+    def seat(self, member: str) -> MemberSession: ...
+    def settle(self) -> object: ...
+    def advance(self, seconds: float, /) -> None: ...
+    def new_machine(self) -> Identity: ...
+    def start(self, *names: str) -> None: ...
+
+
 class Motions:
-    def __init__(self, world: "World") -> None:
+    def __init__(self, world: Setting) -> None:
         self._world = world
 
     def move(self, by: str, reason: str = "A reason.", **business: Any) -> str:
