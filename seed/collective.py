@@ -16,6 +16,7 @@ from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.extras import install_command
 from seedwire.net import rpc
 from seedwire.net.channels import Unreachable
 from seedwire.net.rpc import Method, Q, R
@@ -146,7 +147,9 @@ def _claim(host: Host, call: pb.Call) -> _Anchor:
     try:
         from voprf import ristretto
     except ModuleNotFoundError:
-        raise Invalid("contributing needs the `collective` extra: install it") from None
+        raise Invalid(
+            f"contributing needs the `collective` extra: run `{install_command('collective')}`"
+        ) from None
 
     (sponsorship, cohort), topic = _sponsorship(host), call.topic.name
     if cohort not in call.issuer_keys:

@@ -13,6 +13,7 @@ from governance.rules.assurance.suite_report import MODES, TESTS, TestResult
 from seedwire import files
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid
+from seedwire.extras import install_command
 
 _NEED_ANCHORS = {"legibility_gate", "variance_floor"}
 
@@ -81,7 +82,9 @@ def _tests(typed: list[str]) -> set[str]:
     if unknown := tests.difference(TESTS):
         raise Invalid(f"there is no test {min(unknown)[:40]!r}. The tests are {', '.join(TESTS)}")
     if tests & _NEED_ANCHORS and not find_spec("voprf"):
-        raise Invalid("two of the tests need the `collective` extra: install deepseed[collective]")
+        raise Invalid(
+            f"two of the tests need the `collective` extra: run `{install_command('collective')}`"
+        )
     return tests
 
 

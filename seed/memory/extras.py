@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from seedwire.errors import Invalid
+from seedwire.extras import install_command
 
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder
@@ -16,9 +17,7 @@ def needs(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as missing:
-        raise Invalid(
-            f"{missing.name} is not installed: run `pip install 'deepseed[{extra}]'`"
-        ) from None
+        raise Invalid(f"{missing.name} is not installed: run `{install_command(extra)}`") from None
 
 
 def embedder(folder: str) -> "Embedder | None":

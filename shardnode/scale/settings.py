@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from seedwire.durations import DAY, HOUR, SECOND
 from seedwire.errors import Invalid
+from seedwire.extras import install_command
 
 _HOST = r"(\w[\w.-]*|\[[\da-fA-F:.]+\])"
 _KEY = "[!-~]+", "copy it again, with no space or line break"
@@ -56,7 +57,7 @@ class Shared:
 
 def require_extra() -> None:
     if not (find_spec("psycopg") and find_spec("obstore")):
-        raise Invalid("shared storage needs more packages: pip install 'deepseed[scale]'")
+        raise Invalid(f"shared storage needs the `scale` extra: run `{install_command('scale')}`")
 
 
 def _has_host(url: str) -> bool:
