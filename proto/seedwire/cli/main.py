@@ -15,6 +15,7 @@ from typing import Any
 
 import typer
 
+from seedwire.cli.listing import Sections, keep_summaries_whole
 from seedwire.cli.output import Report, inert, say
 from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable, disk_errors
 
@@ -57,7 +58,7 @@ def _take_common(arguments: list[str]) -> tuple[Common, list[str]]:
 
 
 def _application(first_word: str) -> typer.Typer:
-    app = typer.Typer(help=_HELP, add_completion=False, rich_markup_mode=None)
+    app = typer.Typer(cls=Sections, help=_HELP, add_completion=False, rich_markup_mode=None)
     app.callback()(lambda: None)
     entries = metadata.distribution("deepseed").entry_points.select(group="deepseed.commands")
     for entry in entries.select(name=first_word) or entries:
@@ -84,6 +85,7 @@ def _run(common: Common, arguments: list[str]) -> Report | int:
         return Report({"version": version}, version)
     arguments = arguments or ["--help"]
     command = typer.main.get_command(_application(arguments[0]))
+    keep_summaries_whole(command)
     if not gc.isenabled():  # see main
         gc.freeze()
         gc.enable()

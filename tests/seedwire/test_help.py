@@ -1,0 +1,26 @@
+import re
+from importlib import metadata
+
+import pytest
+
+from seedwire.cli import main
+
+COMMANDS = sorted(metadata.entry_points(group="deepseed.commands").names)
+
+
+def shown(capsys, *command):
+    assert main.run([*command, "--help"]) == 0
+    return capsys.readouterr().out
+
+
+def test_every_command_is_listed_once_under_who_uses_it(capsys):
+    page = shown(capsys)
+    listed = re.findall(r"(?m)^  ([a-z-]+)  ", page.partition("Every day:")[2])
+    assert listed[:2] == ["init", "seal"] and sorted(listed) == COMMANDS
+    assert "Other:" not in page
+
+
+@pytest.mark.parametrize("command", ["", "council", "memory", "memory cm2", "node", "wake"])
+def test_no_summary_is_cut_short(capsys, command):
+    listing = shown(capsys, *command.split()).partition("Options:")[2]
+    assert listing and "..." not in listing
