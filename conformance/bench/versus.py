@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from conformance.bench import chart, meter, tahoe, work
@@ -89,8 +90,8 @@ def _compare(folder: Path) -> str:
         memory = [_memory("idle", net, grid)]
         races = [*_transfers(folder, net, grid), _commands(folder, net, grid)]
         memory.append(_memory("streaming", net, grid))
-    if CHART.parent.is_dir():
-        CHART.write_text(chart.bars([(race.work, race.ratio, race.target) for race in races]))
+    if CHART.parent.is_dir() and find_spec("matplotlib"):
+        chart.draw({race.work: race.ratio for race in races}, CHART)
     head = ["Work", "Deep Seed", "Tahoe", "As fast", "Target", "Our CPU", "Its CPU"]
     return "\n\n".join(
         [
