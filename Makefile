@@ -8,16 +8,23 @@ EXTRAS ?= collective,dev,embeddings,langgraph,mcp,names,openai-agents,scale
 unexport PYTHONDONTWRITEBYTECODE
 
 BIN := $(VENV)/bin
-STAMP := $(VENV)/.installed-$(EXTRAS)
 protoc = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) \
 	proto/seedwire/v1/*.proto
+
+define install
+@echo "Installing Deep Seed and its dependencies into $(VENV)"
+$(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	--constraint constraints.txt --editable '$(1)'
+@touch $@ $(VENV)/.installed
+endef
 
 # Each starts dozens of nodes, which would starve any test that ran beside it.
 ANNEX := tests/conformance/annex/test_whole_suite.py tests/shardnode/scale/test_conformance.py
 
 .PHONY: demo test annex lint proto bench pins setup
 
-demo: setup
+# The demo needs no extra.
+demo: $(VENV)/.installed
 	$(BIN)/deepseed demo
 
 test: setup
@@ -41,7 +48,7 @@ proto: setup
 	@for file in proto/seedwire/v1/*_pb2.py; do \
 		test -e "$${file%_pb2.py}.proto" || rm -f "$$file" "$${file}i"; done
 
-bench: setup $(VENV)/tahoe/bin/tahoe
+bench: setup $(VENV)/.installed-bench $(VENV)/tahoe/bin/tahoe
 	TAHOE=$(abspath $(VENV))/tahoe/bin/tahoe $(BIN)/python -m conformance.bench $(ARGS)
 
 # Apart, because its pins are not ours.
@@ -56,13 +63,13 @@ pins: | $(BIN)/pip
 	$(BIN)/uv pip compile pyproject.toml --quiet --python $(BIN)/python --all-extras --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt $(ARGS)
 
-setup: $(STAMP)
+setup: $(VENV)/.installed-$(EXTRAS)
 
-$(STAMP): pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing Deep Seed and its dependencies into $(VENV)"
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--constraint constraints.txt --editable '.[$(EXTRAS)]'
-	@touch $@
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(call install,.)
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(call install,.[$*])
 
 # The target is pip, since a venv that fails half way leaves a python behind.
 $(BIN)/pip:
