@@ -24,7 +24,8 @@ from shardnode.custody import upkeep
 from shardnode.custody.deposit import Deposits
 from shardnode.custody.queries import SeedQueries
 from shardnode.custody.release import Release
-from shardnode.custody.votes import WakeVotes, verify_inquiry
+from shardnode.custody.submit import Submissions
+from shardnode.custody.votes import WakeVotes
 from shardnode.peers.gossip import Gossip
 from shardnode.peers.monitor import Monitor
 from shardnode.repair import rebuild, receiver
@@ -33,6 +34,7 @@ from shardnode.repair.policy import MovePolicy
 from shardnode.repair.scheduler import MoveScheduler
 from shardnode.repair.scrub import Scrub
 from shardnode.state.core import Core
+from shardnode.state.inquiries import verify_inquiry
 from shardnode.storage.database import Database
 from shardnode.storage.disk import Disk
 from shardnode.storage.space import Quota, Reserve
@@ -70,7 +72,7 @@ class Node:
             rpc.DEPOSIT: self._deposits.deposit,
             rpc.FIND: seeds.find,
             rpc.STATUS: seeds.status,
-            rpc.SUBMIT: seeds.submit,
+            rpc.SUBMIT: Submissions(core).submit,
             rpc.PROVE: seeds.prove,
             rpc.PENDING: votes.pending,
             rpc.CAST: votes.cast,

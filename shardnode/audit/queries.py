@@ -10,8 +10,8 @@ from seedwire.v1.charter_pb2 import ROLE_PC
 from shardnode.audit import publisher, witness
 from shardnode.audit.publisher import NEWEST, WITNESSED
 from shardnode.custody import audit_stubs
-from shardnode.custody.votes import verify_inquiry
 from shardnode.state.core import Core
+from shardnode.state.inquiries import verify_inquiry
 
 _PAGE = 200
 _EARLY = DAY // 2

@@ -14,8 +14,8 @@ from seedwire.limits import MAX_MEMBERS, MAX_MOTIONS_A_DAY, MIB
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.council import emergencies
-from shardnode.custody.votes import verify_inquiry
 from shardnode.state.core import Core
+from shardnode.state.inquiries import verify_inquiry
 
 _MAX_PAPERS = 2 * MAX_MEMBERS
 _APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)

@@ -1,16 +1,15 @@
-"""What participants ask of a node, short of a release: finding, status, statements and proofs."""
+"""The calls about a seed that change nothing: finding it, its status and a proof of dormancy."""
 
-from governance.rules.seeds import circles, dormancy, gates, retention, statements
+from governance.rules.seeds import circles, dormancy, gates, retention
 from governance.rules.seeds.gates import Case
 from seedwire.crypto import sharing
-from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_TAGS
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.holding_pb2 import Wake
 from seedwire.v1.seed_pb2 import DormancyProof
-from shardnode.custody import apply
-from shardnode.custody.record import current_share, kept, open_record, read_share
+from shardnode.custody.record import current_share, kept, read_share
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
@@ -101,46 +100,6 @@ class SeedQueries:
             for wake in holding.wakes
             if case.now.odometer < case.closes_at(wake)
         )
-
-    def submit(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
-        core, fact = self._core, request.fact
-        is_statement = fact.kind in statements.STATEMENTS
-        if not is_statement and fact.kind != kinds.KIND_REQUEST:
-            raise Invalid("only a statement or a wake request can be submitted")
-        is_erasure = fact.kind == kinds.KIND_ERASURE
-        was_damaged = is_erasure and self._forget_if_damaged(request)
-        response = pb.SubmitResponse(edition=core.network.edition)
-        with open_record(core, request.seed_id, essential=True) as record:
-            if is_erasure:
-                if not (record.found or was_damaged or core.network.admits(request.admission)):
-                    raise Refused(
-                        "erasing an unknown seed needs the admission token", ["admission"]
-                    )
-            elif record.found is None or not record.found.is_kept:
-                response.standing = (
-                    record.found.standing if record.found else pb.STANDING_UNSPECIFIED
-                )
-                return response
-            receipt = apply.take(record, fact)
-            if record.found:
-                response.standing = record.found.standing
-            if record.found and receipt:
-                place = apply.receipt_place(statements.digest_of(fact, core.network))
-                response.facts.extend(core.store.facts_at(record.found, place) or [receipt])
-                response.facts.extend(core.store.facts(record.found, [kinds.KIND_DROP]))
-        return response
-
-    def _forget_if_damaged(self, request: pb.SubmitRequest) -> bool:
-        """Bit rot in a record must not save its share from erasure."""
-        core = self._core
-        try:
-            core.store.load(request.seed_id)
-        except Corrupt:
-            statements.verify_erasure(request.fact.signed, request.seed_id, core.network)
-            with core.db.writing(essential=True):
-                core.store.forget(request.seed_id)
-            return True
-        return False
 
     def prove(self, request: pb.ProveRequest) -> pb.ProveResponse:
         core = self._core

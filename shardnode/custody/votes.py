@@ -1,41 +1,22 @@
 """What council members ask of a node: the requests that wait for them, and to take their votes."""
 
-from collections.abc import Container
 from contextlib import suppress
 
 from governance.rules.seeds import votes, wake
 from seedwire.crypto import signing
-from seedwire.durations import DAY, MINUTE
 from seedwire.errors import Corrupt, Invalid
-from seedwire.limits import MAX_PASS_DAYS
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member
 from seedwire.v1.holding_pb2 import Wake
-from seedwire.v1.signed_pb2 import KIND_VOTE, Fact, Signed
+from seedwire.v1.signed_pb2 import KIND_VOTE, Fact
 from seedwire.v1.wake_pb2 import Inquiry, Vote
 from shardnode.custody import apply, circles
 from shardnode.custody.queries import wake_status
 from shardnode.custody.record import open_record
 from shardnode.state.core import Core
+from shardnode.state.inquiries import verify_inquiry
 
 _PAGE = 500
-_INQUIRY_LIFE = 10 * MINUTE  # either way, since the asker's clock is not ours to check
-
-
-def verify_inquiry(core: Core, signed: Signed, askers: Container[bytes]) -> bytes:
-    """The asker's key. An inquiry names one node, so that node cannot use it on the others."""
-    inquiry = signing.verify(
-        signed, Inquiry, core.network.id, lambda body: [k for k in [body.asker_key] if k in askers]
-    )
-    if inquiry.body.node != core.name:
-        raise Invalid("the inquiry was made for another node")
-    age, valid = (
-        core.now().wall - inquiry.body.issued_ms,
-        min(inquiry.body.valid_ms, MAX_PASS_DAYS * DAY),
-    )
-    if not -_INQUIRY_LIFE <= age <= _INQUIRY_LIFE + valid:
-        raise Invalid("the inquiry's time is far from this node's: check both clocks")
-    return inquiry.signer
 
 
 class WakeVotes:

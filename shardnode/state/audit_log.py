@@ -1,7 +1,6 @@
 """The log itself. A leaf is written in the transaction of its event: both happen, or neither."""
 
 import secrets
-from typing import TYPE_CHECKING
 
 from governance.rules.audit import leaves, merkle
 from governance.rules.audit.leaves import Event, Leaf
@@ -9,14 +8,12 @@ from seedwire.crypto import boxes
 from seedwire.durations import HOUR
 from seedwire.v1.audit_pb2 import Stub
 from seedwire.v1.charter_pb2 import ROLE_PC
-
-if TYPE_CHECKING:
-    from shardnode.state.core import Core
+from shardnode.state.view import View
 
 
 class AuditLog:
-    def __init__(self, core: "Core") -> None:
-        self._core, self._db = core, core.db
+    def __init__(self, view: View) -> None:
+        self._view, self._db = view, view.db
 
     def record(self, event: Event, subject: bytes = b"", seed_id: bytes = b"") -> Stub:
         """Append a leaf, in the caller's transaction if there is one.
@@ -25,7 +22,7 @@ class AuditLog:
         """
         salt, parameters = secrets.token_bytes(leaves.SALT), self.parameters
         commitment = leaves.commit(salt, seed_id, subject)
-        leaf = Leaf(event, self._core.now().wall // HOUR, parameters, commitment).to_bytes()
+        leaf = Leaf(event, self._view.now().wall // HOUR, parameters, commitment).to_bytes()
         with self._db.writing(essential=True):
             index = self.size
             hashes = b"".join(merkle.completed_by(leaf, index, self.subtree))
@@ -35,9 +32,9 @@ class AuditLog:
 
     def confide(self, event: Event, text: str) -> None:
         """Append a leaf whose text only the Privacy Council can read. It must name no seed."""
-        network = self._core.network
+        network = self._view.network
         subject = text.encode(errors="replace")[: leaves.MAX_CONFIDENCE]
-        context = leaves.confidence_context(network, self._core.name)
+        context = leaves.confidence_context(network, self._view.name)
         with self._db.writing(essential=True):
             stub = self.record(event, subject)
             padded = boxes.pad(stub.SerializeToString(), leaves.CONFIDENCE_BOX)
@@ -55,7 +52,7 @@ class AuditLog:
 
     @property
     def parameters(self) -> bytes:
-        return leaves.digest_of(self._core.parameters)
+        return leaves.digest_of(self._view.parameters)
 
     def parameters_logged(self, limit: int) -> list[bytes]:
         query = "SELECT digest FROM audit_parameters ORDER BY rowid DESC LIMIT ?"

@@ -1,31 +1,24 @@
-"""What every part of a node shares: its identity, network, storage, time and view of its peers."""
+"""What every part of a node shares: its `View`, its seeds, its audit log and its restrictions."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-
-from google.protobuf.message import Message
 
 from governance.rules.audit.leaves import Event
 from governance.rules.council import sentinel
 from governance.rules.council.modes import Act, Mode
 from governance.rules.network.directory import Network
 from governance.rules.seeds.gates import Case, Conditions
-from governance.rules.timekeeping import Moment
 from seedwire.clock import Clock
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import Unavailable
 from seedwire.net.channels import Unreachable
 from seedwire.net.rpc import Method, Q, R, Transport
-from seedwire.v1.charter_pb2 import Directory, Parameters
+from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.council_pb2 import Paper
 from seedwire.v1.holding_pb2 import Holding, Wake
 from seedwire.v1.seed_pb2 import Roster
-from seedwire.v1.signed_pb2 import Signed
-from shardnode.state.alerts import Alerts
 from shardnode.state.audit_log import AuditLog
-from shardnode.state.contacts import Contacts
 from shardnode.state.restrictions import Restrictions
-from shardnode.state.timekeeper import Timekeeper
+from shardnode.state.view import View
 from shardnode.storage.database import Database
 from shardnode.storage.disk import Disk
 from shardnode.storage.fragments import Fragments
@@ -34,7 +27,9 @@ from shardnode.storage.seeds import Store
 from shardnode.storage.space import Quota, Reserve
 
 
-class Core:
+class Core(View):
+    """One for each node. It also works out the conditions that the gates ask about: see `case`."""
+
     def __init__(
         self,
         disk: Disk,
@@ -45,41 +40,19 @@ class Core:
         database: Callable[[Disk, Reserve], Database],
     ) -> None:
         """`network` is needed on the first start only."""
-        self.disk, self.transport, self.quota = disk, transport, quota
-        self.identity = Identity.load(disk)
-        self.name = self.identity.name
-        self.reserve = Reserve(disk, quota.reserve_bytes)
-        self.db = database(disk, self.reserve)
+        super().__init__(disk, clock, network, quota, database)
+        self.transport, self.quota = transport, quota
         self.store = Store(self.db, disk)
         self.fragments = Fragments(disk)
-        self.time = Timekeeper(clock, self.db)
-        self.contacts = Contacts(self.now().odometer)
-        self.alerts = Alerts(lambda: self.now().odometer)
         self.audit = AuditLog(self)
-        self.stirring = threading.Condition()
-        """Notified when a peer should be called before its next heartbeat is due."""
         self.damaged: set[bytes] = set()
         """Seeds that the scrub should look at first."""
         self.unconfirmed: dict[tuple[bytes, bytes], int] = {}
         """When this node first saw each statement whose spread has not yet been measured."""
-        self.network = self._starting_network(network)
-        self.restrictions = Restrictions(self)
+        self.restrictions = Restrictions(self, self.audit)
         self.restrictions.follow_strict_step()
         self.learn(self.network.directory, always_save=True)
         self.reserve.refill()
-
-    def _starting_network(self, offered: Network | None) -> Network:
-        stored = self.db.setting("directory")
-        network = Network.verify(Directory.FromString(stored)) if stored else offered
-        if network is None:
-            raise Invalid("this node has joined no network yet: pass --network FILE once")
-        if offered and offered.id != network.id:
-            raise Invalid("this node belongs to another network: check --network")
-        network = network.updated(offered.directory) if offered else network
-        entry = network.nodes_ever.get(self.name)
-        if entry is None or entry.signing_key != self.identity.key.public:
-            raise Invalid("the charter does not list this node: check the folder and --network")
-        return network
 
     def learn(self, directory: Directory, *, always_save: bool = False) -> None:
         """Take whatever in a directory is newer and verifies."""
@@ -122,20 +95,6 @@ class Core:
             self._keep(identity)
             self.learn(self.network.directory)
 
-    @property
-    def parameters(self) -> Parameters:
-        return self.restrictions.charter.parameters
-
-    def now(self) -> Moment:
-        return self.time.now()
-
-    def sign(self, message: Message) -> Signed:
-        return self.identity.key.sign(message, self.network.id)
-
-    @property
-    def peers(self) -> list[str]:
-        return [name for name in self.network.cards if name != self.name]
-
     def call(
         self, peer: str, method: Method[Q, R], request: Q, timeout: float | None = None
     ) -> Future[R]:
@@ -144,18 +103,6 @@ class Core:
         absent: Future[R] = Future()
         absent.set_exception(Unreachable("no longer in the charter"))
         return absent
-
-    def hurry(self, *peers: str) -> None:
-        """Call these peers, or all that answer, without waiting for the next heartbeat."""
-        with self.stirring:
-            for name in peers or [name for name in self.peers if self.contacts[name].answering]:
-                self.contacts[name].call_now = True
-            self.stirring.notify_all()
-
-    def live(self) -> set[str]:
-        """This node, and the peers that answer."""
-        window = self.parameters.revocation_sla_ms
-        return {self.name, *self.contacts.live(self.peers, self.now().odometer, window)}
 
     def is_ready(self) -> bool:
         patience = self.parameters.revocation_sla_ms
@@ -182,9 +129,6 @@ class Core:
         listed_at: int | None = self.db.setting(f"listed:{name}")
         return 0 if listed_at is None else self.now().odometer - listed_at
 
-    def live_entropy(self) -> float:
-        return self.network.charter.best_entropy(frozenset(self.live()))
-
     def mode(self) -> Mode:
         return sentinel.mode(self.restrictions.triggers())
 
@@ -201,7 +145,7 @@ class Core:
             current=self.is_current(holding.generation.roster),
             paused=not self.allows(Act.RELEASE),
         )
-        return Case(self.restrictions.charter, holding, self.now(), conditions, wake)
+        return Case(self.charter, holding, self.now(), conditions, wake)
 
     def check_quota(self, *, seeds: int = 0, size: int = 0, pending: int = 0) -> None:
         """For `seeds` more seeds and `size` more bytes, beside `pending` bytes not yet committed.

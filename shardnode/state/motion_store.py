@@ -6,7 +6,6 @@ the new ones, and a node that has caught up with a peer's statements has its pau
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 
@@ -18,9 +17,8 @@ from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.limits import KIB, MIB
 from seedwire.v1.council_pb2 import FiledPaper, Motion, Paper
 from seedwire.v1.signed_pb2 import KIND_UNSPECIFIED
-
-if TYPE_CHECKING:
-    from shardnode.state.core import Core
+from shardnode.state.audit_log import AuditLog
+from shardnode.state.view import View
 
 NO_SEED = b""
 _SMALL = 10 * KIB  # any paper but an amendment
@@ -39,37 +37,37 @@ def served(stored: bytes) -> list[Paper]:
 
 
 class MotionStore:
-    def __init__(self, core: "Core") -> None:
-        self._core = core
+    def __init__(self, view: View, audit: AuditLog) -> None:
+        self._view, self._audit = view, audit
         self.book = self._load()
 
     def _load(self) -> MotionBook:
         """Each paper is judged again as it was when it came, so a restart changes no verdict."""
-        core, book, damaged = self._core, MotionBook(), []
+        view, book, damaged = self._view, MotionBook(), []
         query = "SELECT position, body FROM facts WHERE seed = ? ORDER BY position"
-        for position, stored in core.db.rows(query, NO_SEED):
+        for position, stored in view.db.rows(query, NO_SEED):
             try:
                 filed = FiledPaper.FromString(stored)
                 seen = Moment(filed.seen_wall_ms, filed.seen_at)
-                book.file(filed.paper, core.network.as_of(filed.charter_version), seen)
+                book.file(filed.paper, view.network.as_of(filed.charter_version), seen)
             except (DecodeError, DeepSeedError):
                 damaged.append(position)
         if damaged:
-            with core.db.writing(essential=True):
+            with view.db.writing(essential=True):
                 for position in damaged:
-                    core.db.rows("DELETE FROM facts WHERE position = ?", position)
-                core.db.rows("DELETE FROM settings WHERE name LIKE 'cursor:%'")  # peers have them
-            core.alerts.incident("bit_rot", "a council paper on this node's disk was damaged")
+                    view.db.rows("DELETE FROM facts WHERE position = ?", position)
+                view.db.rows("DELETE FROM settings WHERE name LIKE 'cursor:%'")  # peers have them
+            view.alerts.incident("bit_rot", "a council paper on this node's disk was damaged")
         return book
 
     @contextmanager
     def filing(self) -> Iterator[None]:
         """A transaction of its own. If it fails, the motion book goes back to what is on the disk."""
-        core = self._core
-        with core.db.locked():
+        view = self._view
+        with view.db.locked():
             revision = self.book.revision
             try:
-                with core.db.writing(essential=True):
+                with view.db.writing(essential=True):
                     yield
             except BaseException:
                 if self.book.revision != revision:
@@ -78,58 +76,58 @@ class MotionStore:
 
     def file(self, paper: Paper) -> Filing | None:
         """Call it inside `filing`."""
-        core, now = self._core, self._core.now()
+        view, now = self._view, self._view.now()
         if not self._has_room(paper):
-            core.db.set(_SKIPPED, 1)
+            view.db.set(_SKIPPED, 1)
             raise Invalid("the node's disk is full, and what is left is kept for statements")
-        filing = self.book.file(paper, core.network, now)
+        filing = self.book.file(paper, view.network, now)
         if filing:
             filed = FiledPaper(
                 paper=filing.paper,
                 seen_at=now.odometer,
                 seen_wall_ms=now.wall,
-                charter_version=core.network.charter.body.version,
+                charter_version=view.network.charter.body.version,
             )
-            core.db.rows(
+            view.db.rows(
                 "INSERT OR REPLACE INTO facts VALUES (NULL, ?, ?, ?, ?, ?)",
                 *(NO_SEED, filing.place, b"", KIND_UNSPECIFIED, filed.SerializeToString()),
             )
             for event in self._events(filing):
-                core.audit.record(event, filing.place)
-            core.db.after_commit(core.hurry)
+                self._audit.record(event, filing.place)
+            view.db.after_commit(view.hurry)
         return filing
 
     def _has_room(self, paper: Paper) -> bool:
         """Half of the reserve is for statements and pauses alone, whatever members sign."""
-        core, size = self._core, paper.ByteSize()
-        if size > _SMALL and not core.reserve.allows(size):
+        view, size = self._view, paper.ByteSize()
+        if size > _SMALL and not view.reserve.allows(size):
             return False
-        if not core.reserve.is_half_spent():
+        if not view.reserve.is_half_spent():
             return True
         if paper.HasField("motion"):
-            if signing.digest(Motion, core.network.id, paper.motion.body) in self.book.items:
+            if signing.digest(Motion, view.network.id, paper.motion.body) in self.book.items:
                 return True
-            item = self.book.examine(paper.motion, core.network, core.now())
+            item = self.book.examine(paper.motion, view.network, view.now())
             if item.kind == "pause" and not item.void:
                 return True
         if paper.HasField("motion") or paper.HasField("assent"):
-            core.db.set(_BLIND, 1)
+            view.db.set(_BLIND, 1)
         return False
 
     @property
     def is_blind(self) -> bool:
         """Whether it has skipped what could be a freeze."""
-        return bool(self._core.db.setting(_BLIND))
+        return bool(self._view.db.setting(_BLIND))
 
     def ask_for_skipped(self) -> None:
         """Once there is room. The node is then not current until it has read its peers again."""
-        core = self._core
-        if core.db.setting(_SKIPPED) and core.reserve.allows(MIB):
-            with core.db.writing():
-                for name in (_SKIPPED, _BLIND, *(f"cursor:{peer}" for peer in core.peers)):
-                    core.db.set(name, None)
-                for peer in core.peers:
-                    core.contacts[peer].caught_up_at = None
+        view = self._view
+        if view.db.setting(_SKIPPED) and view.reserve.allows(MIB):
+            with view.db.writing():
+                for name in (_SKIPPED, _BLIND, *(f"cursor:{peer}" for peer in view.peers)):
+                    view.db.set(name, None)
+                for peer in view.peers:
+                    view.contacts[peer].caught_up_at = None
 
     def merge(self, papers: Iterable[Paper]) -> list[Filing]:
         """File what verifies. A peer may lie, and may know less than this node does."""
@@ -145,7 +143,7 @@ class MotionStore:
         if item is None:
             return  # an alarm or a sibling: the sentinel logs what it makes of those
         if paper.HasField("node_vote"):
-            if paper.node_vote.signatures[0].key == self._core.identity.key.public:
+            if paper.node_vote.signatures[0].key == self._view.identity.key.public:
                 yield Event.AMENDMENT_VOTED
             return
         yield _MOVED.get(item.kind, Event.MOTION) if paper.HasField("motion") else Event.VOTE

@@ -12,7 +12,7 @@ from governance.rules.council.modes import Act
 from governance.rules.seeds import gates, receipts, retention
 from seed.keys.keyring import Keyring
 from seedwire.errors import Refused
-from shardnode.custody.queries import SeedQueries
+from shardnode.custody.submit import Submissions
 from shardnode.repair import receiver
 from shardnode.repair.dealer import Dealer
 from shardnode.storage.fragments import Fragments
@@ -97,14 +97,14 @@ def test_an_amendment_that_shortens_a_seeds_own_time_lock(only_politics):
 
 
 def test_a_pause_that_blocks_statements(only_politics):
-    submit = SeedQueries.submit
+    submit = Submissions.submit
 
-    def unless_paused(desk, request):
-        if not desk._core.allows(Act.RELEASE):
+    def unless_paused(self, request):
+        if not self._core.allows(Act.RELEASE):
             raise Refused("paused", ["pause"])
-        return submit(desk, request)
+        return submit(self, request)
 
-    with patch.object(SeedQueries, "submit", unless_paused):
+    with patch.object(Submissions, "submit", unless_paused):
         assert_caught("P5: .* gave no receipt")
 
 
