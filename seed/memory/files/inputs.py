@@ -65,17 +65,25 @@ class Input:
         except UnicodeDecodeError:
             raise Unreadable("it is not UTF-8 text: save it as UTF-8") from None
 
-    def pieces(self, limit: int = CHUNK, *, lines: bool = False) -> Iterator[bytes]:
-        """The bytes in pieces of at most `limit`, which with `lines` also end at each line's end."""
-        done = told = 0
+    def pieces(self) -> Iterator[bytes]:
+        """The bytes, a chunk at a time."""
+        done = 0
         with self._opened() as file:
-            # Latin-1 keeps every byte, and a text file knows all three ends of a line.
-            text = io.TextIOWrapper(file, "latin-1", newline="")
-            while piece := text.readline(limit).encode("latin-1") if lines else file.read(limit):
+            while piece := file.read(CHUNK):
                 yield piece if done else piece.removeprefix(codecs.BOM_UTF8)
                 done += len(piece)
-                if done - told >= CHUNK:
-                    self.report(told := done)
+                if len(piece) == CHUNK:
+                    self.report(done)
+
+    def lines(self, limit: int) -> Iterator[str]:
+        """The lines, cut after `limit` characters. A byte that is not UTF-8 becomes a surrogate."""
+        told = 0
+        with self._opened() as file:
+            text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+            while line := text.readline(limit):
+                yield line
+                if file.tell() - told >= CHUNK:
+                    self.report(told := file.tell())
 
 
 Found = tuple[str, int, Callable[[], IO[bytes]]]

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from string import whitespace
 from typing import Any
 
 import ijson
@@ -18,7 +18,6 @@ STRING = 16 * MIB
 LINE = 16 * MIB
 ELEMENT = 32 * MIB  # characters, with each value counted as `_VALUE` more
 _VALUE = 40
-_LINE_ENDS = (b"\n", b"\r")
 _TOO_DEEP = f"nested more than {DEPTH} deep"
 
 # Text that was cut inside an emoji leaves half a surrogate pair, which the parser cannot take.
@@ -47,7 +46,11 @@ def _batches(pieces: Iterable[bytes], name: str) -> Iterator[list[Event]]:
         # Cut after a quote, comma or bracket, which is never the middle of an escape.
         cut = max(map(piece.rfind, (b'"', b",", b"[", b"\n"))) + 1
         if cut:
-            parser.send(_mended(rest + piece[:cut]))
+            try:
+                parser.send(_mended(rest + piece[:cut]))
+            except _BROKEN:
+                yield events  # those before the fault, so that the error can say where it is
+                raise
         rest = piece[cut:] if cut else rest + piece
         silent = 0 if events else silent + len(piece)
         if silent > STRING:
@@ -58,24 +61,6 @@ def _batches(pieces: Iterable[bytes], name: str) -> Iterator[list[Event]]:
         parser.send(_mended(rest))
     parser.close()
     yield events
-
-
-def _broken_line(file: Input) -> int:
-    """Parse again, a line at a time, since the parser does not say where it stopped."""
-    number = 0
-
-    def counted() -> Iterator[bytes]:
-        nonlocal number
-        fresh = True
-        for piece in file.pieces(lines=True):
-            number += fresh
-            fresh = piece.endswith(_LINE_ENDS)
-            yield piece
-
-    with suppress(*_BROKEN):
-        for _ in _batches(counted(), file.name):
-            pass
-    return number
 
 
 def _build(first: Event, events: Iterator[Event], name: str, room: int) -> Any:
@@ -143,6 +128,7 @@ def elements(
     file: Input, keys: Collection[str], noun: str, skip: Skip
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """The objects of a list that is the whole file, or is under one of `keys`, with their places."""
+    number = 0
     try:
         for number, element in enumerate(_listed(file, keys, skip), 1):
             if isinstance(element, dict):
@@ -150,9 +136,9 @@ def elements(
             else:
                 skip(f"{noun} {number}", f"not an object, or larger than {ELEMENT // MIB} MiB")
     except _BROKEN:
+        where = f"{file.name}, after {noun} {number}" if number else file.name
         raise Invalid(
-            f"{file.name}, line {_broken_line(file)}: not JSON in UTF-8, or cut short. "
-            "Mend it or export it again"
+            f"{where}: not JSON in UTF-8, or cut short. Mend it or export it again"
         ) from None
 
 
@@ -166,11 +152,11 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def _object(line: bytes) -> dict[str, Any] | str:
+def _object(line: str) -> dict[str, Any] | str:
     """The line's object, or what is wrong with it."""
     try:
-        value = json.loads(_mended(line).decode())
-    except UnicodeDecodeError:
+        value = json.loads(_mended(line.encode()).decode())
+    except UnicodeError:
         return "not UTF-8"
     except ValueError:
         return "not JSON"
@@ -183,13 +169,14 @@ def _object(line: bytes) -> dict[str, Any] | str:
 
 def lines(file: Input, skip: Skip, limit: int = LINE) -> Iterator[tuple[str, dict[str, Any]]]:
     """The objects of a JSON Lines file, with their places."""
-    pieces = file.pieces(limit, lines=True)
+    pieces = file.lines(limit)
     for number, line in enumerate(pieces, 1):
         where = f"line {number}"
-        if len(line) >= limit - 3 and not line.endswith(_LINE_ENDS):  # 3 for a byte-order mark
-            next((piece for piece in pieces if piece.endswith(_LINE_ENDS)), None)
+        if len(line.removesuffix("\n").encode(errors="replace")) >= limit:
+            if not line.endswith("\n"):
+                next((piece for piece in pieces if piece.endswith("\n")), None)
             skip(where, f"longer than {limit // MIB} MiB")
-        elif line.strip():
+        elif line.strip(whitespace):
             value = _object(line)
             if isinstance(value, str):
                 skip(where, value)

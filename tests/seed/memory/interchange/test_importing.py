@@ -246,7 +246,7 @@ def test_a_failed_import_leaves_the_store_as_it_was(memory, host, file):
     before = exported(memory)
     talks = [conversation(str(n), f"doomed {n} " + "word " * 400) for n in range(300)]
     cut = json.dumps(talks, indent=1)[:-30]
-    with pytest.raises(Invalid, match=f"line {cut.count(chr(10)) + 1}: not JSON") as caught:
+    with pytest.raises(Invalid, match="after conversation 299: not JSON") as caught:
         memory.import_from(file("c.json", cut))
     assert [path.stat().st_size for path in host.glob("*-wal")] == [0]
     assert exported(memory) == before
@@ -317,7 +317,9 @@ def test_input_past_a_limit_is_refused(memory, file, tmp_path, monkeypatch):
         "holds no conversations.json": zipped(tmp_path / "other.zip", {"a.txt": "a"}),
         "nested more than 64": file("deep.json", '[{"mapping":' + "[" * 100_000),
         "a value of over 1 MiB": file("long.json", '[{"mapping": "' + "x" * (2 << 20)),
-        "line 2: not JSON": file("digits.json", '[{"mapping":\n' + "9" * 5000 + "}]"),
+        "after conversation 1: not JSON": file(
+            "digits.json", '[{"mapping": {}}, {"mapping":' + "9" * 5000 + "}]"
+        ),
         "larger than 4 MiB": file("big.md", "x" * (inputs.DOCUMENT + 1)),
         "folders deep": file("a/" * 20 + "n.md", "x").parents[19],
         "not a file or a folder": tmp_path / "absent",
