@@ -77,7 +77,8 @@ def as_junit(report: SuiteReport) -> str:
     for test in report.tests:
         name = f"{test.name}.{test.mode}"
         cases = [(each.name, each.error, complaint(each)) for each in test.vectors]
-        cases += [("set-up", test.error, test.error)] * bool(test.error)
+        if test.error:
+            cases.append(("set-up", test.error, test.error))
         suite = ElementTree.SubElement(
             root,
             "testsuite",

@@ -53,8 +53,10 @@ def release_check(
     if failed := [(test.name, test.mode) for test in suite.tests if not test.passed]:
         shut["passed"] = f"The report has failures in {_listed(failed)}."
     if shut:
-        again = ["Make a new one with `deepseed conformance --mode both --report FILE.json`."]
-        raise Refused(" ".join([*shut.values(), *again * (list(shut) != ["sign_off"])]), shut)
+        message = " ".join(shut.values())
+        if list(shut) != ["sign_off"]:
+            message += " Make a new one with `deepseed conformance --mode both --report FILE.json`."
+        raise Refused(message, shut)
 
     charter = view.charter.body
     return Report(
@@ -104,4 +106,4 @@ def _approval(path: Path, matrix: bytes, network: Network) -> Verified[MatrixApp
 
 def _listed(tests: list[tuple[str, str]]) -> str:
     named = ", ".join(f"{name[:40]} ({mode[:20]})" for name, mode in tests[:_NAMED])
-    return named + f" and {len(tests) - _NAMED} more" * (len(tests) > _NAMED)
+    return f"{named} and {len(tests) - _NAMED} more" if len(tests) > _NAMED else named

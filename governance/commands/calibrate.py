@@ -180,7 +180,9 @@ def _lines(week: Week, commands: list[str]) -> list[str]:
         until = week.locked_until and f"locked until {durations.instant(week.locked_until)}"
         lines += ["", until or "not locked: that takes passed stress scenarios, and no trigger"]
     lines += [f"off plan: {each}" for each in week.breaches]
-    return lines + ["", "next:", *(f"  {each}" for each in commands)] * bool(commands)
+    if commands:
+        lines += ["", "next:", *(f"  {each}" for each in commands)]
+    return lines
 
 
 def _note(week: Week) -> list[str]:
@@ -206,5 +208,6 @@ def _note(week: Week) -> list[str]:
         "Where we left the plan": [f"Charter {each}." for each in week.breaches],
     }
     for heading, items in sections.items():
-        lines += ["", f"{heading}:", *(f"- {each}" for each in items)] * bool(items)
+        if items:
+            lines += ["", f"{heading}:", *(f"- {each}" for each in items)]
     return lines

@@ -83,8 +83,11 @@ def _as_csv(residue: Residue) -> list[str]:
     writer.writerow(_COLUMNS)
     for finding in residue.findings:
         rows: list[tuple[str, str, object, object]] = [
-            *(("factor", name, int(finding.factors[name]), "") for name in FACTORS),
-            *[("metric", "plurality", finding.plurality, "")] * finding.HasField("plurality"),
+            ("factor", name, int(finding.factors[name]), "") for name in FACTORS
+        ]
+        if finding.HasField("plurality"):
+            rows.append(("metric", "plurality", finding.plurality, ""))
+        rows += [
             ("metric", "epsilon", finding.epsilon, ""),
             *((each.kind, each.name, each.value, each.error) for each in finding.figures),
         ]

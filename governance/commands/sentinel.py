@@ -59,7 +59,8 @@ def status(ctx: typer.Context, network: NetworkOption) -> Report:
     silent = [name for name in nodes.network.cards if name not in reports]
     lines = [f"mode: {mode}; charter version {nodes.network.charter.body.version}"]
     lines += table([[n, r.mode, f"live entropy {r.live_entropy:.3f}"] for n, r in reports.items()])
-    lines += [f"silent: {', '.join(silent)}"] * bool(silent)
+    if silent:
+        lines.append(f"silent: {', '.join(silent)}")
     for each in findings:
         lines += ["", f"{each['trigger']}, at {', '.join(each['nodes'])}: {each['meaning']}"]
         lines += [f"  action: {each['action']}", f"  ends: {each['ends']}"]
@@ -81,7 +82,7 @@ def show_table() -> Report:
     rows = [_row(trigger) for trigger in TABLE]
     lines = []
     for each in rows:
-        mark = " (a member can report it)" * each["reportable"]
+        mark = " (a member can report it)" if each["reportable"] else ""
         lines += [f"{each['trigger']}: {each['meaning']}{mark}"]
         lines += [f"  action: {each['action']}", f"  ends: {each['ends']}"]
     return Report({"triggers": rows}, lines)

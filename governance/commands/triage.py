@@ -99,13 +99,15 @@ def triage(
     lines = [f"class: {gravest}; since {durations.instant(incident.opened_ms)}", ""]
     lines += table([[kind, rules.finding(kind).risk, _where(kind, present)] for kind in seen])
     lines += _measure_lines(measures)
-    lines += [f"see the failure modes: {', '.join(_modes(seen))}"] * bool(_modes(seen))
+    if modes := _modes(seen):
+        lines.append(f"see the failure modes: {', '.join(modes)}")
     for risk in rules.risks(present):
         told = "NOT in force" if _unstopped(health, risk) else "in force"
         lines.append(f"response to {risk}: {_RESPONSES[risk]} ({told})")
     lines += ["", f"recovery gate: {'open' if is_open else 'shut'}"]
     lines += table([[" ", name, why or "yes"] for name, why in gate.items()])
-    lines += ["", "next:", *(f"  {each}" for each in commands)] * bool(commands)
+    if commands:
+        lines += ["", "next:", *(f"  {each}" for each in commands)]
     return Report(
         {
             "class": str(gravest),
@@ -134,7 +136,7 @@ def _modes(kinds: list[str]) -> list[str]:
 
 
 def _measure_lines(measures: list[str]) -> list[str]:
-    return [f"the council's measures: {', '.join(measures)}"] * bool(measures)
+    return [f"the council's measures: {', '.join(measures)}"] if measures else []
 
 
 def _unstopped(health: Health, risk: Risk) -> list[Act]:

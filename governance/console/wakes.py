@@ -50,8 +50,11 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     is_dead = "consent" in waiting.shut and waiting.path != "heirs"
     is_live = not (has_declined or is_dead or is_spoilt)
     others = member_wording.listed(name for name in waiting.declined_by if name != me)
-    warnings = (f"{others} declined this. Ask why before you go on.",) * bool(others)
-    warnings += ("You declined this earlier. Going on lifts your decline.",) * has_declined
+    warnings: tuple[str, ...] = ()
+    if others:
+        warnings += (f"{others} declined this. Ask why before you go on.",)
+    if has_declined:
+        warnings += ("You declined this earlier. Going on lifts your decline.",)
     if me not in waiting.approved_by:
         yield Act(
             "approve",
@@ -79,7 +82,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             f"An attestation lasts for {wording.span(life)}.",
             "You attested the request",
             vote(VERDICT_ATTEST),
-            warnings + (early,) * is_early,
+            (*warnings, early) if is_early else warnings,
             _OF_HEIRS if waiting.path == "heirs" else _OF_OWNER,
             is_wanted=is_live and not is_early and not waiting.attested_by,
         )

@@ -69,7 +69,9 @@ def span(millis: int) -> str:
 
 
 def _spelled(duration: str) -> str:
-    return " ".join(f"{p[:-1]} {_UNITS[p[-1]]}{'s' * (p[:-1] != '1')}" for p in duration.split())
+    return " ".join(
+        f"{p[:-1]} {_UNITS[p[-1]]}{'' if p[:-1] == '1' else 's'}" for p in duration.split()
+    )
 
 
 def side(change: Change, text: str) -> str:

@@ -88,10 +88,12 @@ class Briefcase:
     def _answer(self, node: str, method: Method[Any, Any], request: object) -> bytes:
         votes, tablings = self.signatures.votes, self.signatures.tablings
         if isinstance(request, CastRequest):
-            votes.extend([request.vote] * (request.vote not in votes))
+            if request.vote not in votes:
+                votes.append(request.vote)
             return b""
         if isinstance(request, pb.TableRequest):
-            tablings.extend([request] * (request not in tablings))
+            if request not in tablings:
+                tablings.append(request)
             return b""
         if method is rpc.DESCRIBE:
             return DescribeResponse(directory=self._agenda.directory).SerializeToString()

@@ -116,11 +116,11 @@ def amendment(proposal: Proposal) -> dict[str, Any]:
 
 def _amendment_rows(proposal: Proposal) -> list[list[str]]:
     body = proposal.motion.body.amendment
-    return [
-        *(["change", change.text] for change in proposal.changes),
-        ["rollback plan", body.rollback_plan],
-        *[["notice", body.notice]] * bool(body.notice),
-    ]
+    rows = [["change", change.text] for change in proposal.changes]
+    rows.append(["rollback plan", body.rollback_plan])
+    if body.notice:
+        rows.append(["notice", body.notice])
+    return rows
 
 
 def fields(tabled: Tabled, now: int) -> dict[str, Any]:

@@ -115,11 +115,13 @@ def _cannot(network: Network, is_shared: bool) -> list[str]:
     copies = (
         "A snapshot or backup from before an erasure, or a disk's old blocks, may keep a share."
     )
+    if is_shared:
+        copies += " So may the database's logs, until the wrapping key next rotates."
     return [
         f"It cannot open a seed. That takes the shares of {body.threshold} of its {body.holders} "
         "holders, and also the owner's phrase or their heirs' keys.",
         "It cannot keep a seed from its owner's erasure while it runs, or bring one back.",
-        copies + " So may the database's logs, until the wrapping key next rotates." * is_shared,
+        copies,
     ]
 
 
@@ -191,7 +193,8 @@ def in_words(found: dict[str, Any]) -> list[str]:
         lines.append(f"  {name.replace('_', ' ')}: {item['count']:,}")
         if item["count"] or name == "council_papers":
             lines.append(f"    readable: {item['readable']}")
-            lines += [f"    encrypted to others: {item['encrypted']}"] * bool(item["encrypted"])
+            if item["encrypted"]:
+                lines.append(f"    encrypted to others: {item['encrypted']}")
     lines += [f"  {found['keys']}", "", "It never holds:"]
     lines += [*(f"  {each}" for each in found["never_holds"]), "", *found["limits"]]
     if seed := found["seed"]:

@@ -240,13 +240,13 @@ def rotate(
     """Issue a card with new TLS and inbox keys. It revokes the old one."""
     identity = _identity(folder).reissued(new_keys=True, address=address, peer_address=peer_address)
     _publish(folder, identity)
-    restart = "restart the node so that it binds the new address, and " * bool(
-        address or peer_address
-    )
+    hint = f"back up {folder / FILE} again"
+    if address or peer_address:
+        hint = f"restart the node so that it binds the new address, and {hint}"
     return Report(
         {"name": identity.name, "serial": identity.card.serial},
         f"{identity.name} has card {identity.card.serial}",
-        f"{restart}back up {folder / FILE} again",
+        hint,
     )
 
 

@@ -89,10 +89,11 @@ def appointment_status(case: Case, entry: Appointed) -> WakeStatus:
     ballot = circles.ballot(entry, charter, now.wall)
     cooldown = circles.cooldown_left(entry, charter.parameters, now.odometer)
     approved = circles.is_approved(entry, charter, now.wall)
+    is_shut = {"quorum": not approved, "time_lock": cooldown > 0}
     return WakeStatus(
         request=entry.digest,
         path=f"appointment of {circles.NAMES[entry.circle]}",
-        shut=["quorum"] * (not approved) + ["time_lock"] * (cooldown > 0),
+        shut=[gate for gate, shut in is_shut.items() if shut],
         lock_left_ms=cooldown,
         window_left_ms=cooldown
         if approved

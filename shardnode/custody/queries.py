@@ -68,7 +68,9 @@ class SeedQueries:
             record = self._load(request.seed_id)
             if record is None:
                 return response
-            wanted = _IN_STATUS + [kinds.KIND_REVOCATION] * request.with_revocations
+            wanted = (
+                [*_IN_STATUS, kinds.KIND_REVOCATION] if request.with_revocations else _IN_STATUS
+            )
             response.facts.extend(core.store.facts(record, wanted))
             response.standing, response.released = record.standing, record.holding.released
             if record.is_kept:

@@ -82,7 +82,8 @@ def _number(kind: type[int] | type[float], least: int, most: int) -> Callable[[o
                 return number
         except ValueError:
             pass
-        raise ValueError(f"a {'whole ' * (kind is int)}number from {least} to {most}")
+        noun = "whole number" if kind is int else "number"
+        raise ValueError(f"a {noun} from {least} to {most}")
 
     return parse
 
@@ -193,7 +194,7 @@ def _merged(*layers: Iterator[_Setting]) -> dict[str, Any]:
     for key in _SECRETS:
         if path := values.pop(f"{key}_file", None):
             values[key] = files.read_text(Path(path), _MAX_FILE, f"{key} file").strip()
-    return {key + "_ms" * (KEYS[key] is _duration): value for key, value in values.items()}
+    return {f"{key}_ms" if KEYS[key] is _duration else key: value for key, value in values.items()}
 
 
 def _take(values: dict[str, Any], section: str) -> dict[str, Any]:

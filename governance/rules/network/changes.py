@@ -120,8 +120,8 @@ def _council(old: Charter, new: Charter) -> Iterator[Change]:
         if now is None:
             yield Change(f"{member.name} ({was}) leaves the council.", subject, was, "")
         elif now != member:
-            renamed = f", under the name {now.name}" * (now.name != member.name)
-            rekeyed = ", with a new key for reading notes" * (now.box_key != member.box_key)
+            renamed = f", under the name {now.name}" if now.name != member.name else ""
+            rekeyed = ", with a new key for reading notes" if now.box_key != member.box_key else ""
             becomes = f"{_roles(now)}{renamed}{rekeyed}"
             yield Change(f"{member.name} ({was}) becomes {becomes}.", subject, was, becomes)
     for key, member in new.members.items():

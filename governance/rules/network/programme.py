@@ -73,7 +73,9 @@ def describe(programme: pb.Programme) -> list[str]:
     """In plain language, one fact a line."""
     if not programme.topics:
         return []
-    cohorts = (each.name + " (on probation)" * each.probation for each in programme.cohorts)
+    cohorts = (
+        f"{each.name} (on probation)" if each.probation else each.name for each in programme.cohorts
+    )
     return [
         f"{programme.collector} collects, in epochs of {durations.show(programme.epoch_ms)}",
         f"cohorts: {', '.join(cohorts)}",
@@ -82,7 +84,9 @@ def describe(programme: pb.Programme) -> list[str]:
 
 
 def _takes(topic: pb.Topic) -> str:
-    cells = ", ".join(cell + " (sensitive)" * (cell in topic.sensitive) for cell in topic.cells)
+    cells = ", ".join(
+        f"{cell} (sensitive)" if cell in topic.sensitive else cell for cell in topic.cells
+    )
     if topic.shape == pb.SHAPE_CATEGORY:
         return f"one of {cells}"
     return f"a number for each of {cells}, together clipped to {topic.norm:g}"

@@ -28,7 +28,7 @@ def _imported(result: Imported, hint: str = "", *, dry_run: bool = False) -> Rep
     for reason in dict.fromkeys(each.reason for each in result.skipped):
         skipped = [each for each in result.skipped if each.reason == reason]
         places = list(dict.fromkeys(each.where for each in skipped))
-        named = "; ".join(places[:_PLACES] + ["…"] * (len(places) > _PLACES))
+        named = "; ".join([*places[:_PLACES], "…"] if len(places) > _PLACES else places)
         lines.append(f"skipped {sum(each.count for each in skipped):,}: {reason} ({named})")
     return Report(asdict(result) | {"dry_run": dry_run}, lines, hint)
 

@@ -86,7 +86,7 @@ def recall(
     if hits.drift:
         hint = "the context has changed but the hits have not: run `deepseed memory what-changed`"
     flags = {"intent": hits.intent, "drift": hits.drift, "withheld": hits.withheld}
-    lines = [f"{hit.id}  {'(disputed) ' * hit.disputed}{hit.text}" for hit in hits]
+    lines = [f"{hit.id}  {'(disputed) ' if hit.disputed else ''}{hit.text}" for hit in hits]
     return Report({"hits": [asdict(hit) for hit in hits], **flags}, lines, hint)
 
 

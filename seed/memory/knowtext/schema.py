@@ -157,7 +157,7 @@ def render(values: Mapping[str, str]) -> str:
         lines += ["", f"{name}:"]
         # A line of a field must not pass for the heading of another.
         lines += [
-            "\\" * _is_structure(line.rstrip().lstrip("\\")) + line
+            "\\" + line if _is_structure(line.rstrip().lstrip("\\")) else line
             for line in values[name].split("\n")
         ]
     return "\n".join(lines) + "\n"
