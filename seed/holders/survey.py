@@ -87,7 +87,7 @@ class Survey:
         else:
             self._take_about(self.deed, fact.kind, signed)
 
-    def _take_about(self, terms: deed.Deed, kind: kinds.Kind, signed: Signed) -> None:
+    def _take_about(self, terms: deed.SignedDeed, kind: kinds.Kind, signed: Signed) -> None:
         network, owner = self._network, terms.body.owner_key
         if kind == kinds.KIND_GENERATION:
             certificate = generations.verify_certificate(signed, terms.generation, network)
@@ -123,7 +123,7 @@ class Survey:
         return first | {each.guard_key: each.guard_epoch for each in self.retirements}
 
     @property
-    def terms(self) -> deed.Deed:
+    def terms(self) -> deed.SignedDeed:
         if self.deed is None:
             raise self.unknown()
         return self.deed

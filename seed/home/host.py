@@ -93,7 +93,7 @@ class Host:
         twin.catalogue = self.catalogue.in_memory()
         return twin
 
-    def known_deed(self, seed_id: bytes) -> deed.Deed | None:
+    def known_deed(self, seed_id: bytes) -> deed.SignedDeed | None:
         """None also if this host's copy is damaged, since the nodes have their own."""
         with suppress(Corrupt, Invalid, Unavailable):
             if signed := self.catalogue.deed(seed_id):

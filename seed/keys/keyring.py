@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from governance.rules.seeds.circles import KIN_BOX_PLAIN
-from governance.rules.seeds.deed import Deed
+from governance.rules.seeds.deed import SignedDeed
 from seed.keys import personal
 from seed.keys import phrase as phrases
 from seedwire.crypto import boxes, signing
@@ -125,7 +125,7 @@ class Root:
     def unwrap_kin(self, box: bytes) -> bytes:
         return boxes.unpad(boxes.unwrap(derive(self._secret, "kin"), box, _KIN_CONTEXT))
 
-    def open(self, deed: Deed) -> Owner:
+    def open(self, deed: SignedDeed) -> Owner:
         padded = self.box_key.open(deed.body.owner_box, owner_box_context(deed.seed_id))
         owner = Owner(signing.parse(OwnerBox, boxes.unpad(padded)))
         if len(owner.box.owner_seed) != 32 or owner.key.public != deed.body.owner_key:

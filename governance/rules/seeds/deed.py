@@ -52,7 +52,9 @@ def share_context(deed_digest: bytes, slot: int) -> bytes:
 
 
 @dataclass(frozen=True, repr=False)
-class Deed(Verified[pb.Deed]):
+class SignedDeed(Verified[pb.Deed]):
+    """A deed that its owner key signed. Its terms may still break the charter: see `Deed`."""
+
     @property
     def seed_id(self) -> bytes:
         return seed_id(self.body.owner_key)
@@ -67,10 +69,15 @@ class Deed(Verified[pb.Deed]):
         )
 
 
-def authenticate(signed: Signed, network: Network) -> Deed:
+@dataclass(frozen=True, repr=False)
+class Deed(SignedDeed):
+    """A deed whose terms `verify` has checked. A node starts a record from nothing less."""
+
+
+def authenticate(signed: Signed, network: Network) -> SignedDeed:
     """A deed that its owner key signed. Enough for one that was `verify`-ed when it was kept."""
     verified = signing.verify(signed, pb.Deed, network.id, lambda body: [body.owner_key])
-    return Deed(verified.body, verified.signed, verified.digest)
+    return SignedDeed(verified.body, verified.signed, verified.digest)
 
 
 def verify(signed: Signed, network: Network) -> Deed:
@@ -108,7 +115,7 @@ def verify(signed: Signed, network: Network) -> Deed:
         and len(body.key_box) == KEY_BOX_PLAIN + boxes.WRAP_OVERHEAD
     ):
         raise Invalid("a key, tag or box of the deed has the wrong form")
-    return deed
+    return Deed(body, deed.signed, deed.digest)
 
 
 def verify_descriptor(signed: Signed, terms: pb.Deed, network: Network) -> Manifest:
