@@ -36,7 +36,7 @@ def take(record: OpenRecord, fact: Fact, via: str = "") -> Fact | None:
 
 
 def is_old(core: Core, seed_id: bytes, fact: Fact) -> bool:
-    """Whether taking it could change nothing. A known statement may still lack its receipt."""
+    """Whether taking a fact could change nothing. A known statement may still lack its receipt."""
     return (
         fact.kind in _RULES
         and fact.kind not in statements.STATEMENTS
@@ -52,10 +52,12 @@ def merge(record: OpenRecord, facts: Iterable[Fact], via: str) -> None:
 
 
 def receipt_place(statement: bytes, node: str = "") -> bytes:
+    """The place of a node's receipt for a statement. With no `node`, the prefix of them all."""
     return b"receipt/" + statement + (node.encode() + b"/" if node else b"")
 
 
 def _receipt(record: OpenRecord, statement: bytes, via: str) -> Fact | None:
+    """This node's receipt for a statement: the one that it gave before, or a new one."""
     core, stored = record.core, record.found
     if stored is None:
         return None
@@ -112,6 +114,7 @@ def _revocation(record: OpenRecord, signed: Signed) -> None:
 
 
 def _erasure(record: OpenRecord, signed: Signed) -> None:
+    """Destroy the seed. An unknown seed gets a tombstone too, so it can never be delivered."""
     erasure = statements.verify_erasure(signed, record.seed_id, record.core.network)
     if record.found is None:
         record.core.check_quota(seeds=1)
@@ -154,6 +157,7 @@ def _retirement(record: OpenRecord, signed: Signed) -> None:
 
 
 def _request(record: OpenRecord, signed: Signed) -> None:
+    """Open a wake request. Its time-lock starts here, at `seen_at`."""
     core, holding = record.core, record.holding
     request = wake.verify_request(
         signed, holding.terms.owner_key, holding.generation.deed, core.network

@@ -1,6 +1,8 @@
-"""Logging a seed's events. Each leaf's salt is kept with the seed, in a box for its guard key.
+"""Logging a seed's events in the audit log, so that only the participant can recognise them.
 
-So the node cannot open its own leaves, and an erasure destroys all earlier salts.
+A leaf of the log is a salted commitment. Its *stub*, which has the salt, is kept with the seed, in
+a box for the guard key. So the node cannot open its own leaves, and an erasure destroys all earlier
+salts.
 """
 
 from governance.rules.audit import leaves
@@ -29,12 +31,14 @@ EVENTS: dict[Kind, Event] = {
 
 
 def newest_guard(record: Record | None) -> bytes | None:
+    """The guard key of the latest epoch, which stubs are encrypted to."""
     if record is None or not record.holding.guards:
         return None
     return max(record.holding.guards, key=lambda guard: guard.epoch).key
 
 
 def log(core: Core, record: Record, guard: bytes | None, event: Event, subject: bytes) -> None:
+    """Append a leaf for an event, and keep its stub in a box for `guard`."""
     stub = core.audit.record(event, subject, record.seed_id)
     if guard and event in leaves.OF_SEEDS:
         box = signing.seal_to(guard, stub.SerializeToString())
@@ -43,6 +47,7 @@ def log(core: Core, record: Record, guard: bytes | None, event: Event, subject: 
 
 
 def kept(core: Core, seed_id: bytes, event: Event) -> list[bytes]:
+    """The boxed stubs of a seed's events of one kind."""
     with core.db.locked():
         record = core.store.load(seed_id)
         facts = core.store.facts_at(record, _place(event)) if record else []

@@ -14,6 +14,7 @@ from shardnode.custody.record import OpenRecord
 
 
 def take_appointment(record: OpenRecord, signed: Signed) -> None:
+    """Apply the owner's naming of kin or heirs. It replaces an earlier one, and its votes."""
     core, holding = record.core, record.holding
     appointment = circles.verify_appointment(signed, holding.terms.owner_key, core.network)
     body = appointment.body
@@ -40,6 +41,7 @@ def take_appointment(record: OpenRecord, signed: Signed) -> None:
 
 
 def take_dismissal(record: OpenRecord, signed: Signed) -> None:
+    """Apply a guard's statement that ends a circle at once."""
     dismissal, guard = record.from_guard(signed, Dismissal)
     if dismissal.body.circle not in circles.NAMES:
         raise Invalid("the dismissal names no circle")
@@ -54,12 +56,13 @@ def take_dismissal(record: OpenRecord, signed: Signed) -> None:
 
 
 def take_presence(record: OpenRecord, signed: Signed) -> None:
+    """Apply a guard's statement that the owner is alive."""
     record.count(*record.from_guard(signed, Presence))
     record.note_life()
 
 
 def admit_request(record: OpenRecord, request: Verified[Request]) -> None:
-    """What a request that relies on a circle must pass before the node keeps it."""
+    """Raise unless a request that relies on a circle may be kept."""
     holding = record.holding
     if not circles.stands(holding, request.body):
         raise Invalid(f"the request's {circles.NAMES[request.body.circle]} are not this seed's")
@@ -84,7 +87,7 @@ def voted_on(holding: Holding, subject: bytes) -> tuple[Wake | Appointed, list[b
 
 
 def appointment_status(case: Case, entry: Appointed) -> WakeStatus:
-    """As the council sees it: one more thing that waits for Class H."""
+    """An appointment as the council's list shows it, in the form of a wake request."""
     charter, now = case.charter, case.now
     ballot = circles.ballot(entry, charter, now.wall)
     cooldown = circles.cooldown_left(entry, charter.parameters, now.odometer)

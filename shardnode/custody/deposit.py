@@ -38,12 +38,15 @@ class _Upload:
 
 
 class Deposits:
+    """The deliveries that are under way. This is the node's side of step 7 of "Sealing"."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self._uploads: dict[bytes, _Upload] = {}
         self._lock = threading.Lock()
 
     def deposit(self, request: DepositRequest) -> DepositResponse:
+        """Take one batch of pieces. The last has the descriptor, and gets the acknowledgement."""
         core = self._core
         if not core.network.admits(request.admission):
             raise Refused("storing needs the network's admission token", ["admission"])
@@ -78,6 +81,7 @@ class Deposits:
         return read_descriptor(self._core, record) if current_share(holding) else None
 
     def _begin(self, request: DepositRequest, terms: Deed) -> _Upload:
+        """Open this node's envelope, and check its share against the deed's commitments."""
         core, roster = self._core, terms.generation.roster
         if core.name not in roster.holders:
             raise Invalid("the deed does not name this node as a holder")
@@ -129,6 +133,7 @@ class Deposits:
         upload.touched_at = core.now().odometer
 
     def _commit(self, upload: _Upload, request: DepositRequest) -> Signed:
+        """Check every piece against the descriptor, then store the seed in one transaction."""
         core, terms = self._core, upload.deed
         manifest = deed.verify_descriptor(request.descriptor, terms.body, core.network)
         _check_whole(upload, manifest)
@@ -157,6 +162,7 @@ class Deposits:
         self._core.fragments.end(upload.fragment, kept=kept)
 
     def drop_abandoned(self) -> None:
+        """Remove the pieces of deliveries that have gone quiet."""
         now = self._core.now().odometer
         for upload_id, upload in self._uploads.copy().items():
             if now - upload.touched_at > _ABANDONED_AFTER:

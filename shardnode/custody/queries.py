@@ -25,6 +25,7 @@ _IN_STATUS = [
 
 
 def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
+    """One request as this node sees it: its shut gates, its timers and who has voted."""
     case = Case(case.charter, case.holding, case.now, case.conditions, wake)
 
     path = circles.NAMES.get(wake.request.circle, "council")
@@ -48,10 +49,13 @@ def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
 
 
 class SeedQueries:
+    """Answers `Find`, `Status` and `Prove`. Knowing a tag or a seed's id is enough to ask."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
 
     def find(self, request: pb.FindRequest) -> pb.FindResponse:
+        """The ids of the seeds that are stored under these tags."""
         if len(request.tags) > MAX_TAGS:
             raise Invalid(f"ask for at most {MAX_TAGS} tags at once")
         found = [
@@ -62,6 +66,7 @@ class SeedQueries:
         return pb.FindResponse(edition=self._core.network.edition, found=found)
 
     def status(self, request: pb.StatusRequest) -> pb.StatusResponse:
+        """A seed's signed facts, and this node's unsigned view of its gates and timers."""
         core = self._core
         response = pb.StatusResponse(edition=core.network.edition, mode=core.mode())
         with core.db.locked():
@@ -104,6 +109,7 @@ class SeedQueries:
         )
 
     def prove(self, request: pb.ProveRequest) -> pb.ProveResponse:
+        """Prove that this node still has its share, and say whether one was ever released."""
         core = self._core
         if len(request.nonce) not in dormancy.NONCE_SIZES:
             raise Invalid("a nonce has 16 to 64 bytes")

@@ -23,6 +23,7 @@ from shardnode.storage.seeds import Record, Schedule
 
 
 def kept(record: Record | None) -> Record:
+    """Return a record whose seed still exists. Raise if the seed is unknown, erased or composted."""
     if record is None:
         raise Invalid("this node does not know the seed")
     if record.standing == STANDING_ERASED:
@@ -33,15 +34,18 @@ def kept(record: Record | None) -> Record:
 
 
 def current_share(holding: Holding) -> HeldShare | None:
+    """Where this node keeps its share of the newest certified generation, if it has one."""
     roster = holding.generation.roster
     return next((held for held in holding.shares if held.generation.roster == roster), None)
 
 
 def fragment_in(holding: Holding, slot: int) -> HeldFragment | None:
+    """The fragment of the payload that this node keeps for a slot, if any."""
     return next((held for held in holding.fragments if held.slot == slot), None)
 
 
 def read_share(core: Core, record: Record) -> Share:
+    """Decrypt the current share. If it is damaged, mark the seed for repair and raise."""
     held = current_share(record.holding)
     if held is None:
         raise Unavailable("this node holds no share of the seed's current generation")
@@ -54,12 +58,16 @@ def read_share(core: Core, record: Record) -> Share:
 
 
 def read_descriptor(core: Core, record: Record) -> Signed | None:
+    """The signed hashes of the payload's pieces, if this node has them."""
     return next((fact.signed for fact in core.store.facts(record, [KIND_DESCRIPTOR])), None)
 
 
 @contextmanager
 def open_record(core: Core, seed_id: bytes, *, essential: bool = False) -> Iterator["OpenRecord"]:
-    """Everything done to the open record is one durable transaction."""
+    """Open a seed's record. All that is done to it in the block is one durable transaction.
+
+    An `essential` transaction may use the disk's reserve.
+    """
     with core.db.writing(essential=essential):
         record = OpenRecord(core, seed_id)
         yield record
@@ -67,6 +75,8 @@ def open_record(core: Core, seed_id: bytes, *, essential: bool = False) -> Itera
 
 
 class OpenRecord:
+    """A seed's record inside a transaction. `found` is None if the node does not know the seed."""
+
     def __init__(self, core: Core, seed_id: bytes) -> None:
         self.core, self.seed_id = core, seed_id
         self.found = core.store.load(seed_id)
@@ -84,19 +94,22 @@ class OpenRecord:
 
     @property
     def holding(self) -> Holding:
+        """The state of a seed that is still kept: its terms, shares, guards, requests and timers."""
         return self.stored.holding
 
     def case(self, wake: Wake | None = None) -> gates.Case:
+        """What the gates need to judge this seed, and perhaps one of its requests, now."""
         return self.core.case(self.holding, wake)
 
     def keep(self, fact: Verified[M], place: bytes | None = None, *, logged: bool = True) -> None:
-        """Store a fact, and so put it in the feed."""
+        """Store a verified fact, which peers then fetch. It replaces any fact in the same `place`."""
         stored = statements.as_fact(fact)
         self._put(stored, fact.digest, place or fact.digest)
         if logged and stored.kind in audit_stubs.EVENTS:
             self.log(audit_stubs.EVENTS[stored.kind], fact.digest)
 
     def log(self, event: Event, subject: bytes = b"") -> None:
+        """Add an event of this seed to the audit log."""
         if self.found:
             guard = audit_stubs.newest_guard(self.found) or self._last_guard
             audit_stubs.log(self.core, self.found, guard, event, subject)
@@ -142,7 +155,7 @@ class OpenRecord:
         return statement, by_key[statement.signer]
 
     def count(self, statement: Verified[M], guard: Guard) -> bool:
-        """Keep a guard's statement, unless that guard is spent."""
+        """Keep a guard's statement and return True, unless that guard is spent."""
         if guards.is_spent(guard):
             return False
         guard.statements += 1
@@ -150,18 +163,22 @@ class OpenRecord:
         return True
 
     def ration(self, kind: Kind, most: int) -> None:
-        """Anyone who may store a seed has an owner key, and no quota counts what that key signs."""
+        """Raise if the seed already has `most` facts of a kind.
+
+        Anyone who may store a seed has an owner key, and no quota counts what that key signs.
+        """
         if self.core.store.count_facts(self.seed_id, kind) >= most:
             raise Invalid("the seed has had as many of these as a node keeps: seal it anew")
 
     def note_life(self) -> None:
-        """The owner has acted: a succession ends, and the wait for the next starts again."""
+        """Note that the owner has acted. The heirs' requests end, and their wait starts again."""
         self.holding.alive_at = self.core.now().odometer
         for wake in list(self.holding.wakes):
             if wake.request.circle == CIRCLE_HEIRS:
                 self._end(wake)
 
     def involve(self, roster: Roster) -> None:
+        """Remember a roster whose nodes may hold shares, and pass them the seed's facts."""
         rosters = self.holding.rosters
         newcomers = set(roster.holders) - generations.involved(rosters)
         generations.record(rosters, roster)
@@ -169,15 +186,17 @@ class OpenRecord:
             self.core.store.republish(self.seed_id)
 
     def add_share(self, generation: Generation, share: Share) -> None:
+        """Store a verified share of a generation, in a key slot of its own."""
         key_slot = self.core.store.put_share(self.stored, share)
         self.holding.shares.append(HeldShare(generation=generation, key_slot=key_slot))
 
     def remove_share(self, held: HeldShare) -> None:
+        """Destroy one share. Its slot is overwritten when the transaction commits."""
         self.core.store.drop_share(held.key_slot)
         self.holding.shares.remove(held)
 
     def add_fragment(self, fragment: HeldFragment, descriptor: Signed) -> None:
-        """`fragment` is synced, and has been checked against `descriptor`."""
+        """Record a fragment that is already synced, and checked against `descriptor`."""
         if replaced := fragment_in(self.holding, fragment.slot):
             self._remove_fragment(replaced)
         self.holding.fragments.append(fragment)
@@ -213,7 +232,11 @@ class OpenRecord:
         self.issue(notice, drop_place(name))
 
     def bury(self, standing: Standing, tag: bytes) -> None:
-        """Destroy everything but what a receipt must say, and the drop notices."""
+        """Destroy the seed's key, shares, fragments and facts, for an erasure or for compost.
+
+        The tombstone keeps only the tag, what a receipt must say, and after an erasure the drop
+        notices.
+        """
         store, old = self.core.store, self.found
         remains = Holding()
         notices = []
@@ -254,6 +277,7 @@ class OpenRecord:
         self.holding.wakes.remove(wake)
 
     def save(self, *, always: bool = False) -> None:
+        """Bring the timers up to date, and write the record if it has changed."""
         if self.found is None:
             return
         if self.found.is_kept:
@@ -282,4 +306,5 @@ class OpenRecord:
 
 
 def drop_place(node: str) -> bytes:
+    """The place of a node's drop notice among a seed's facts. A newer notice replaces it."""
     return b"drop/" + node.encode() + b"/"

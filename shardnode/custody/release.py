@@ -1,4 +1,7 @@
-"""Releasing a share. This is the only place where one leaves a node whole."""
+"""Releasing a share. This is the only place where one leaves a node whole.
+
+The steps are numbered as under "Waking" in docs/protocol.md.
+"""
 
 import secrets
 from contextlib import suppress
@@ -32,7 +35,7 @@ _GRANT_IDLE = 10 * MINUTE
 
 @dataclass
 class _Grant:
-    """Leave to fetch one fragment. It ends with the next hold, revocation or erasure."""
+    """Permission to fetch one fragment. It ends with the next hold, revocation or erasure."""
 
     secret: bytes
     seed_id: bytes
@@ -46,32 +49,40 @@ def _guard_statements(holding: Holding) -> int:
 
 
 class Release:
+    """Answers `Release` and `Fetch`. Grants live in memory, so a restart ends them."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self._by_token: dict[bytes, _Grant] = {}
         self._by_secret: dict[bytes, _Grant] = {}
 
     def release(self, request: pb.ReleaseRequest) -> pb.ReleaseResponse:
+        """Step 5: hand over this node's share, or raise `Refused` with the gates that are shut."""
         core = self._core
+        # 5a. Catch up with a move that the client knows of and this node has missed.
         if request.HasField("generation"):
             with open_record(core, request.seed_id, essential=True) as record:
                 apply.merge(record, [Fact(kind=KIND_GENERATION, signed=request.generation)], "")
         # One transaction: no statement can slip in between the gates and the record of release.
         with open_record(core, request.seed_id, essential=True) as record:
+            # 5b. Verify the consent token, and check every gate.
             token, opened = self._pass_gates(record, request)
             share = read_share(core, record.stored)
+            # 5c. Record the release. It is on the disk before the share leaves.
             self._record(record, opened, token)
             grant = self._grant(record, token, share.slot)
             response = pb.ReleaseResponse(
                 order=record.holding.generation.roster.order,
                 descriptor=read_descriptor(core, record.stored),
             )
+        # 5d. Encrypt the share and the grant to the token's recipient key.
         response.envelope = boxes.seal(
             token.body.recipient_key,
             share.to_bytes() + grant.secret,
             wake.release_context(token.digest, core.name),
         )
-        with suppress(Corrupt):  # the share is good even if the fragment is not
+        # 5e. Add the first batch of pieces. The share is good even if the fragment is not.
+        with suppress(Corrupt):
             response.pieces.extend(self._read(grant, 0))
         return response
 
@@ -119,6 +130,7 @@ class Release:
         return grant
 
     def fetch(self, request: pb.FetchRequest) -> pb.FetchResponse:
+        """Step 8: hand a further batch of the fragment to whoever has the grant."""
         grant = self._by_secret.get(request.grant)
         if grant is None:
             raise Unavailable("the grant has lapsed: open the seed again")
@@ -141,6 +153,7 @@ class Release:
             raise
 
     def drop_idle_grants(self) -> None:
+        """End the grants that have not been used for ten minutes."""
         with self._core.db.locked():
             now = self._core.now().odometer
             self._by_token = {

@@ -10,10 +10,13 @@ from shardnode.state.core import Core
 
 
 class Submissions:
+    """Answers `Submit`. What each fact does to the seed is in `apply`."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
 
     def submit(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
+        """Apply a statement and return its receipts, or open a request ("Waking", step 2)."""
         core, fact = self._core, request.fact
         is_statement = fact.kind in statements.STATEMENTS
         if not is_statement and fact.kind != kinds.KIND_REQUEST:
@@ -42,7 +45,7 @@ class Submissions:
         return response
 
     def _forget_if_damaged(self, request: pb.SubmitRequest) -> bool:
-        """Bit rot in a record must not save its share from erasure."""
+        """Drop a record that no longer decrypts, so that damage cannot save a share from erasure."""
         core = self._core
         try:
             core.store.load(request.seed_id)

@@ -15,6 +15,7 @@ _COMPOSTS_A_STEP = 200
 
 
 def step(core: Core) -> None:
+    """Do what has come due: end lapsed requests, compost seeds and retire old inbox keys."""
     core.reserve.refill()
     for seed_id in core.store.waking():
         # Saving an open record ends its lapsed requests, and stops or starts their windows.
@@ -30,7 +31,10 @@ def step(core: Core) -> None:
 
 
 def _compost(core: Core, seed_id: bytes) -> None:
-    """It needs both timers, a trusted clock, and word from peers that no Rest or renewal came."""
+    """Destroy a seed whose retention has run out.
+
+    That needs both timers, a trusted clock, and word from peers that no Rest or renewal came.
+    """
     with open_record(core, seed_id, essential=True) as record:
         if record.found is None or not record.found.is_kept:
             return

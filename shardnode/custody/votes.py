@@ -20,10 +20,13 @@ _PAGE = 500
 
 
 class WakeVotes:
+    """Answers `Pending` and `Cast`, which are step 3 of "Waking" in docs/protocol.md."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
 
     def pending(self, request: pb.PendingRequest) -> pb.PendingResponse:
+        """A page of the open requests for a council member, or one request for its kin or heirs."""
         core = self._core
         if request.only:
             return self._for_kin(request)
@@ -69,6 +72,7 @@ class WakeVotes:
         return shown
 
     def cast(self, request: pb.CastRequest) -> pb.CastResponse:
+        """Take a timely vote on an open request or appointment."""
         core = self._core
         # Who may vote depends on the subject, so that is checked as the vote is taken.
         claimed = signing.parse(Vote, request.vote.body).voter_key

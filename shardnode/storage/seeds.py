@@ -24,6 +24,8 @@ _WRAPPED_SHARE = 64 + boxes.WRAP_OVERHEAD
 
 @dataclass(repr=False)
 class Record:
+    """One seed's row, decrypted. A tombstone has no `key`."""
+
     seed_id: bytes
     tag: bytes
     standing: Standing
@@ -33,14 +35,17 @@ class Record:
 
     @property
     def is_kept(self) -> bool:
+        """Whether the seed still exists here: it is neither erased nor composted."""
         return self.standing == STANDING_KEPT
 
     def wrap(self, purpose: str, data: bytes) -> bytes:
+        """Encrypt under the seed's key. What a tombstone keeps is stored in the clear."""
         if self.key is None:
             return data
         return boxes.wrap(self.key, data, boxes.context(purpose, self.seed_id))
 
     def unwrap(self, purpose: str, data: bytes) -> bytes:
+        """Undo `wrap`, or raise `Corrupt`."""
         if self.key is None:
             return data
         return boxes.unwrap(self.key, data, boxes.context(purpose, self.seed_id))
@@ -57,10 +62,15 @@ class Schedule:
 
 
 class Store:
+    """The tables of seeds and their facts. It checks no rule, and writes in the caller's
+    transaction.
+    """
+
     def __init__(self, database: Database, disk: Disk) -> None:
         self._db, self._disk = database, disk
 
     def load(self, seed_id: bytes) -> Record | None:
+        """A seed's record or tombstone, if there is one. Raises `Corrupt` if it is damaged."""
         query = "SELECT tag, standing, key_slot, record FROM seeds WHERE id = ?"
         with self._db.locked():
             for tag, standing, key_slot, stored in self._db.rows(query, seed_id):
@@ -88,11 +98,13 @@ class Store:
                     by_key[fact.signed.signatures[0].key].spikes.append(digest)
 
     def create(self, seed_id: bytes, tag: bytes, holding: Holding) -> Record:
+        """Give a new seed its key. The caller saves the record."""
         key = Secret.random()
         slot = self._db.slots.fill(seed_id, key.reveal())
         return Record(seed_id, tag, STANDING_KEPT, holding, key, slot)
 
     def save(self, record: Record, schedule: Schedule) -> None:
+        """Write a record, when it is next due for upkeep, and the index of its open requests."""
         self._db.rows(
             """INSERT INTO seeds VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id)
             DO UPDATE SET standing = ?3, key_slot = ?4, record = ?5,
@@ -110,6 +122,7 @@ class Store:
             self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
 
     def schedule(self, seed_id: bytes) -> Schedule:
+        """The schedule that was last saved for a seed."""
         query = "SELECT holders, generation_at, refresh_at, compost_at FROM seeds WHERE id = ?"
         return next((Schedule(*row) for row in self._db.rows(query, seed_id)), Schedule())
 
@@ -122,33 +135,40 @@ class Store:
         self._db.rows("DELETE FROM wakes WHERE seed = ?", seed_id)
 
     def forget(self, seed_id: bytes) -> None:
-        """For a record that no longer decrypts: leave nothing, so that peers can tell it anew."""
+        """Destroy a record that no longer decrypts. No tombstone stays, so peers can send it anew."""
         self.destroy(seed_id)
         self._db.rows("DELETE FROM seeds WHERE id = ?", seed_id)
 
     def put_share(self, record: Record, share: Share) -> int:
+        """Encrypt a share into a free key slot, and return that slot."""
         return self._db.slots.fill(record.seed_id, record.wrap("stored-share", share.to_bytes()))
 
     def read_share(self, record: Record, key_slot: int, slot: int) -> Share:
+        """Decrypt the share in `key_slot`. `slot` is the holder's place in the roster."""
         wrapped = self._db.slots.read(key_slot)[:_WRAPPED_SHARE]
         return Share.from_bytes(slot, record.unwrap("stored-share", wrapped))
 
     def drop_share(self, key_slot: int) -> None:
+        """Free a share's key slot, which is overwritten on commit."""
         self._db.slots.free(key_slot)
 
     def add_fragment(self, seed_id: bytes, file: str) -> None:
+        """Record that a file belongs to a seed, and count it towards the quota."""
         self._db.rows(
             "INSERT INTO fragments VALUES (?, ?, ?)", file, seed_id, self._disk.size(file)
         )
 
     def drop_fragment(self, file: str) -> None:
+        """Forget a fragment, and delete its file once the transaction has committed."""
         self._db.rows("DELETE FROM fragments WHERE file = ?", file)
         self._db.after_commit(partial(self._disk.remove, file))
 
     def has_fragment(self, file: str) -> bool:
+        """Whether this file belongs to any seed."""
         return bool(self._db.value("SELECT 1 FROM fragments WHERE file = ?", file))
 
     def put_fact(self, record: Record, place: bytes, digest: bytes, fact: Fact) -> None:
+        """Store a fact at the end of the feed that peers read. It replaces any in its `place`."""
         body = record.wrap(f"stored-fact-{fact.kind}", fact.signed.SerializeToString())
         self._db.rows(
             "INSERT OR REPLACE INTO facts VALUES (NULL, ?, ?, ?, ?, ?)",
@@ -156,9 +176,11 @@ class Store:
         )
 
     def end_fact(self, seed_id: bytes, digest: bytes) -> None:
+        """Keep only a fact's digest, so that it is neither passed on nor taken for new."""
         self._db.rows("UPDATE facts SET body = NULL WHERE seed = ? AND digest = ?", seed_id, digest)
 
     def remove_fact(self, seed_id: bytes, digest: bytes) -> None:
+        """Forget a fact altogether."""
         self._db.rows("DELETE FROM facts WHERE seed = ? AND digest = ?", seed_id, digest)
 
     def kind_of(self, seed_id: bytes, digest: bytes) -> Kind | None:
@@ -168,11 +190,12 @@ class Store:
         return kind
 
     def count_facts(self, seed_id: bytes, kind: Kind) -> int:
+        """How many facts of a kind the seed has, counting those that have ended."""
         query = "SELECT count(*) FROM facts WHERE seed = ? AND kind = ?"
         return int(self._db.value(query, seed_id, kind))
 
     def facts(self, record: Record, kinds: Collection[Kind]) -> list[Fact]:
-        """In the order in which they came, so each follows those that it depends on."""
+        """A seed's facts of these kinds as they came, so each follows those that it depends on."""
         marks = ",".join("?" * len(kinds))
         query = (
             f"SELECT kind, body FROM facts WHERE seed = ? AND kind IN ({marks}) ORDER BY position"  # noqa: S608
@@ -180,11 +203,12 @@ class Store:
         return opened(record, self._db.rows(query, record.seed_id, *kinds))
 
     def facts_at(self, record: Record, prefix: bytes) -> list[Fact]:
-        """Those whose place starts with `prefix`."""
+        """A seed's facts whose place starts with `prefix`."""
         query = "SELECT kind, body FROM facts WHERE seed = ? AND place BETWEEN ? AND ?"
         return opened(record, self._db.rows(query, record.seed_id, prefix, prefix + b"\xff" * 64))
 
     def drop_damaged_facts(self, record: Record) -> bool:
+        """Remove the facts that no longer decrypt, and say whether there were any."""
         query = "SELECT digest, kind, body FROM facts WHERE seed = ? AND body IS NOT NULL"
         rows = self._db.rows(query, record.seed_id)
         damaged = [digest for digest, *row in rows if not opened(record, [tuple(row)])]
@@ -193,7 +217,7 @@ class Store:
         return bool(damaged)
 
     def republish(self, seed_id: bytes) -> None:
-        """Move a seed's facts to the end of the feed, for a peer that has only now a part in it."""
+        """Move a seed's facts to the end of the feed, for a peer that has just become involved."""
         self._db.rows(
             """INSERT OR REPLACE INTO facts SELECT NULL, seed, place, digest, kind, body
             FROM facts WHERE seed = ? ORDER BY position""",
@@ -201,27 +225,32 @@ class Store:
         )
 
     def find(self, tag: bytes, skip: int) -> list[bytes]:
-        """Oldest first, so that a thief of the finder key cannot crowd out what was there."""
+        """The seeds under a tag, oldest first, so a thief of the finder key cannot crowd them out."""
         query = "SELECT id FROM seeds WHERE tag = ? ORDER BY rowid LIMIT ? OFFSET ?"
         return self._db.column(query, tag, MAX_SEEDS_PER_TAG, skip)
 
     def seed_of_request(self, request: bytes) -> bytes | None:
+        """The seed that an open request or appointment belongs to."""
         seed_id: bytes | None = self._db.value("SELECT seed FROM wakes WHERE request = ?", request)
         return seed_id
 
     def open_requests(self, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
+        """A page of (request, seed id), in the order of the requests' digests."""
         query = "SELECT request, seed FROM wakes WHERE request > ? ORDER BY request LIMIT ?"
         return self._db.rows(query, after, limit)
 
     def waking(self) -> list[bytes]:
+        """The seeds that have an open request or appointment."""
         return self._db.column("SELECT DISTINCT seed FROM wakes")
 
     def to_compost(self, odometer: int, limit: int) -> list[bytes]:
+        """Seeds whose retention has run out by the odometer."""
         return self._db.column(
             "SELECT id FROM seeds WHERE compost_at <= ? LIMIT ?", odometer, limit
         )
 
     def to_refresh(self, odometer: int, dealt_before: int) -> list[bytes]:
+        """Seeds that are due for new shares, or whose shares are older than `dealt_before`."""
         return self._db.column(
             "SELECT id FROM seeds WHERE refresh_at <= ? "
             "UNION ALL SELECT id FROM seeds WHERE generation_at <= ?",
@@ -229,27 +258,30 @@ class Store:
         )
 
     def holder_sets(self) -> list[str]:
-        """One step through the index for each set, however many seeds share it."""
+        """The distinct sets of holders. It takes one step through the index for each."""
         found = [""]
         while step := self._db.value("SELECT min(holders) FROM seeds WHERE holders > ?", found[-1]):
             found.append(step)
         return found[1:]
 
     def held_by(self, holders: str) -> list[bytes]:
+        """The seeds of one of the `holder_sets`."""
         return self._db.column("SELECT id FROM seeds WHERE holders = ?", holders)
 
     def kept_after(self, row: int, limit: int) -> list[tuple[int, bytes]]:
+        """A page of (row, seed id), for walking through all kept seeds."""
         query = (
             "SELECT rowid, id FROM seeds WHERE rowid > ? AND standing = ? ORDER BY rowid LIMIT ?"
         )
         return self._db.rows(query, row, STANDING_KEPT, limit)
 
     def usage(self) -> tuple[int, int]:
-        """Seeds and tombstones, and bytes of fragments."""
+        """The number of seeds and tombstones, and the bytes of fragments."""
         [(seeds, size)] = self._db.rows("SELECT seeds, bytes FROM usage")
         return seeds, size
 
     def counts(self) -> dict[str, int]:
+        """Totals for the operator's report and metrics."""
         rows, size = self.usage()
         return {
             "records": rows,
@@ -260,7 +292,7 @@ class Store:
 
 
 def opened(record: Record, rows: Iterable[tuple[Kind, bytes | None]]) -> list[Fact]:
-    """A damaged fact is passed over here. The scrub finds it, and has peers send it again."""
+    """Decrypt rows of facts. A damaged one is skipped: the scrub has peers send it again."""
     facts = []
     for kind, body in rows:
         if body is None:

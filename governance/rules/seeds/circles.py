@@ -1,4 +1,9 @@
-"""Kin and heirs: which plans are sound, and when a seed's circle has a say."""
+"""Kin and heirs: which plans are sound, and when a seed's circle has a say.
+
+A *circle* is a group that the owner names. Kin can approve a wake in the council's place, and heirs
+can wake a seed after the owner's long silence. Its *plan* lists their keys and threshold. A node
+has only a commitment to the plan, until a request relies on it and shows it.
+"""
 
 from collections import Counter
 from collections.abc import Container
@@ -26,11 +31,12 @@ _BOX_PLAIN = {CIRCLE_KIN: KIN_BOX_PLAIN, CIRCLE_HEIRS: deed.HEIRS_BOX_PLAIN}
 
 
 def commitment(circle: Circle, salt: bytes, plan_digest: bytes) -> bytes:
-    """To the plan's digest, so that a host can seal for kin without knowing who they are."""
+    """Commit to a plan by its digest, so that a host can seal for kin without knowing them."""
     return deed.commit(NAMES[circle], Opening(salt=salt, value=plan_digest))
 
 
 def check_plan(plan: Plan, circle: Circle) -> None:
+    """Raise `Invalid` unless a plan is sound. No one legal regime may hold a threshold of kin."""
     keys, most = keys_of(plan), MAX_KIN if circle == CIRCLE_KIN else MAX_HEIRS
     if not 1 <= plan.threshold <= len(keys) <= most:
         raise Invalid(
@@ -55,25 +61,30 @@ def check_plan(plan: Plan, circle: Circle) -> None:
 
 
 def longest_inactivity(retention: int, time_lock: int, parameters: Parameters) -> int:
-    """Heirs need the lock and the window after it, and a quarter of the retention to spare."""
+    """The longest silence that heirs can be told to wait for.
+
+    They need the lock and the window after it, and a quarter of the retention to spare.
+    """
     return retention * 3 // 4 - time_lock - parameters.wake_window_ms
 
 
 def keys_of(plan: Plan) -> list[bytes]:
+    """The signing keys of a plan's people."""
     return [person.signing_key for person in plan.people]
 
 
 def agrees(plan: Plan | None, keys: Container[bytes]) -> bool:
-    """Counted over the plan's people, so a repeated signature or a stranger's adds nothing."""
+    """Whether a threshold of the plan's people are among `keys`. A stranger's key adds nothing."""
     return plan is not None and sum(key in keys for key in keys_of(plan)) >= plan.threshold
 
 
 def plan_of(request: Request) -> Plan:
-    """Empty for a request that relies on no circle."""
+    """The plan that a request shows, or an empty one. `stands` says whether it is genuine."""
     return signing.parse(Plan, request.plan.value)
 
 
 def verify_appointment(signed: Signed, owner_key: bytes, network: Network) -> Verified[Appointment]:
+    """Check the owner's statement that names a circle for a seed that is already sealed."""
     seed_id = deed.seed_id(owner_key)
     appointment = statements.verify_about(signed, Appointment, seed_id, [owner_key], network)
     body = appointment.body
@@ -105,17 +116,21 @@ def stands(holding: Holding, request: Request) -> bool:
 
 
 def ballot(entry: Appointed, charter: Charter, wall: int) -> votes.Ballot:
-    """An approval that was in time when it was cast lasts for as long as its member sits."""
+    """The votes on an appointment. An approval lasts for as long as its member sits."""
     return votes.count((cast.vote for cast in entry.votes), wall, charter.parameters, lasting=True)
 
 
 def is_approved(entry: Appointed, charter: Charter, wall: int) -> bool:
-    """One that the deed made needs no approval. A later one could be a coercer's, and does."""
+    """Whether the council has approved an appointment, which might be a coercer's.
+
+    One that the deed itself made needs no approval.
+    """
     people = approvals.signers(charter.body.members, ballot(entry, charter, wall).approve)
     return entry.sequence == 0 or approvals.satisfies(people, approvals.Class.H)
 
 
 def cooldown_left(entry: Appointed, parameters: Parameters, odometer: int) -> int:
+    """How long until an appointment takes effect. The wait starts when it is approved."""
     if entry.circle == CIRCLE_HEIRS and entry.sequence == 0:
         return 0  # their wait is the inactivity period
     since = entry.approved_at if entry.HasField("approved_at") else odometer
@@ -123,6 +138,7 @@ def cooldown_left(entry: Appointed, parameters: Parameters, odometer: int) -> in
 
 
 def is_active(holding: Holding, request: Request, charter: Charter, now: Moment) -> bool:
+    """Whether a request's circle has a say: it stands, is approved, and has waited its cooldown."""
     entry = appointed(holding, request.circle)
     return (
         entry is not None

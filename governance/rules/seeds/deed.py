@@ -20,19 +20,22 @@ KEY_BOX_PLAIN = 64
 
 
 def seed_id(owner_key: bytes) -> bytes:
+    """A seed's id is the hash of its owner key, so the id alone says who may erase it."""
     return signing.sha256(owner_key)
 
 
 def commit(purpose: str, opening: pb.Opening) -> bytes:
+    """A salted hash that fixes a value without showing it."""
     return signing.sha256(boxes.context(purpose, opening.salt, opening.value))
 
 
 def note_digest(note: pb.Note) -> bytes:
+    """The salted hash of a contact note's text, which a host may keep."""
     return commit("contact-text", pb.Opening(salt=note.text_salt, value=note.text))
 
 
 def commit_to_note_digest(salt: bytes, digest: bytes) -> bytes:
-    """So a host commits to a note that it cannot read.
+    """Commit to a contact note by its digest, as a host that cannot read the note does.
 
     The purpose is not `contact`, or the digest could be shown to an Ombud as if it were the note.
     """
@@ -40,14 +43,17 @@ def commit_to_note_digest(salt: bytes, digest: bytes) -> bytes:
 
 
 def commit_to_note(note: pb.Note) -> bytes:
-    """An empty note has no salt for its text, and nor has one that the first release sealed."""
+    """The commitment that a deed must have for this contact note.
+
+    An empty note has no salt for its text, and nor has one that the first release sealed.
+    """
     if note.text_salt:
         return commit_to_note_digest(note.salt, note_digest(note))
     return commit("contact", pb.Opening(salt=note.salt, value=note.text))
 
 
 def share_context(deed_digest: bytes, slot: int) -> bytes:
-    """Of the envelope that brings a node its share."""
+    """The context of the envelope that brings a node its share, bound to one deed and slot."""
     return boxes.context("share", deed_digest, bytes([slot]))
 
 
@@ -57,6 +63,7 @@ class SignedDeed(Verified[pb.Deed]):
 
     @property
     def seed_id(self) -> bytes:
+        """The id of the seed that the deed is for."""
         return seed_id(self.body.owner_key)
 
     @cached_property
@@ -75,13 +82,17 @@ class Deed(SignedDeed):
 
 
 def authenticate(signed: Signed, network: Network) -> SignedDeed:
-    """A deed that its owner key signed. Enough for one that was `verify`-ed when it was kept."""
+    """Check only the owner key's signature. That is enough for a deed that was verified when kept."""
     verified = signing.verify(signed, pb.Deed, network.id, lambda body: [body.owner_key])
     return SignedDeed(verified.body, verified.signed, verified.digest)
 
 
 def verify(signed: Signed, network: Network) -> Deed:
-    """Judge a deed by the charter version that it names: a host may go dark with an old one."""
+    """Check a deed's signature and terms: its holders, commitments, time-lock and sizes.
+
+    It is judged by the charter version that it names, since a host may seal offline with an old
+    one.
+    """
     deed = authenticate(signed, network)
     body = deed.body
     # A field may be repeated, with only its last value counting. A deed blown up in that way
@@ -119,6 +130,7 @@ def verify(signed: Signed, network: Network) -> Deed:
 
 
 def verify_descriptor(signed: Signed, terms: pb.Deed, network: Network) -> Manifest:
+    """Check that a descriptor belongs to this deed, and return its hashes of the payload's pieces."""
     body = signing.verify(signed, pb.Descriptor, network.id, lambda _: [terms.descriptor_key]).body
     layout = Layout(body.padded_size, terms.threshold)
     if not (

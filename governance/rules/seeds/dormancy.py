@@ -14,6 +14,7 @@ NONCE_SIZES = range(16, 65)
 
 
 def proof_context(generation: Generation, node: str, nonce: bytes) -> bytes:
+    """What binds a proof to one seed, generation, node and challenge, so it cannot be replayed."""
     order = generation.roster.order
     return boxes.context("dormancy", generation.seed_id, order, node.encode(), nonce)
 
@@ -21,6 +22,7 @@ def proof_context(generation: Generation, node: str, nonce: bytes) -> bytes:
 def verify_proof(
     signed: Signed, generation: Generation, nonce: bytes, network: Network
 ) -> DormancyProof:
+    """Check that a holder signed this answer to `nonce`, and knows its share."""
     body = network.from_node(signed, DormancyProof).body
     roster = generation.roster
     expected = generation.seed_id, roster.order, nonce
@@ -37,6 +39,8 @@ def verify_proof(
 
 @dataclass(frozen=True)
 class Finding:
+    """What the holders' proofs show together. `proved` and `opened` name the nodes."""
+
     recoverable: bool
     """t holders proved that they know their shares."""
     dormant: bool
@@ -46,6 +50,7 @@ class Finding:
 
 
 def judge(generation: Generation, proofs: Iterable[DormancyProof]) -> Finding:
+    """Sum up proofs that `verify_proof` has checked."""
     proofs = list(proofs)
     proved = sorted({proof.node for proof in proofs})
     opened = sorted({proof.node for proof in proofs if proof.opened})

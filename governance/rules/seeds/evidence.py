@@ -14,13 +14,15 @@ from seedwire.v1.signed_pb2 import KIND_DEED, KIND_ERASURE, KIND_GENERATION
 
 @dataclass(frozen=True)
 class Dormancy:
+    """What a file of dormancy proofs shows, and the time of its earliest proof."""
+
     generation: Generation
     finding: dormancy.Finding
     proved_at_ms: int
 
 
 def verify(evidence: EvidenceFile, network: Network) -> Tally | Dormancy:
-    """Everything in the file must verify: one altered receipt fails it all."""
+    """Check an evidence file, and return what it shows. One altered receipt fails it all."""
     if evidence.network != network.id:
         raise Corrupt("the file was made for another network: check --network")
     if evidence.subject.kind == KIND_DEED:

@@ -1,4 +1,8 @@
-"""The gates. A node releases its share only when every one of them is open."""
+"""The gates, the time-lock among them. A node releases its share only when all are open.
+
+`GATES` is the table under "Waking" in docs/protocol.md. Times that end in `_at` are readings of the
+node's odometer.
+"""
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
@@ -37,14 +41,17 @@ class Case:
 
     @property
     def time_lock(self) -> int:
+        """The longer of the deed's and the charter's, so an amendment cannot cut the deed's."""
         return max(self.holding.terms.time_lock_ms, self.charter.parameters.time_lock_ms)
 
     @property
     def guards(self) -> list[Guard]:
+        """The guard keys that are in office now."""
         return guards.in_office(self.holding.guards, self.time_lock, self.now.odometer)
 
     @property
     def hold_left(self) -> int:
+        """For how much longer the last hold keeps the seed shut."""
         if not self.holding.HasField("hold_at"):
             return 0
         return max(
@@ -53,6 +60,7 @@ class Case:
 
     @cached_property
     def ballot(self) -> votes.Ballot:
+        """The votes on the request that stand now."""
         cast = (each.vote for each in self.wake.votes) if self.wake else ()
         return votes.count(cast, self.now.wall, self.charter.parameters)
 
@@ -65,6 +73,10 @@ class Case:
         return circles.plan_of(wake.request) if is_active else None
 
     def unlocks_at(self, wake: Wake) -> int:
+        """When the time-lock ends. It starts when this node first sees the request.
+
+        For heirs it starts no sooner than the end of the owner's period of inactivity.
+        """
         if wake.request.circle != CIRCLE_HEIRS:
             return wake.seen_at + self.time_lock
         silent_at = self.holding.alive_at + circles.plan_of(wake.request).inactivity_ms
@@ -78,12 +90,18 @@ class Case:
         return wake.stalled_ms + max(self.now.odometer - since, 0)
 
     def closes_at(self, wake: Wake) -> int:
+        """When the wake window ends, and the request with it."""
         return self.unlocks_at(wake) + self.charter.parameters.wake_window_ms + self.stalled(wake)
 
     def is_revoked(self, wake: Wake) -> bool:
+        """Whether an open request has been revoked: see `kills`."""
         return self.kills(wake.request)
 
     def kills(self, request: Request) -> bool:
+        """Whether a request is void: it fails to list a revocation, or its circle is dismissed.
+
+        Revocations are matched by digest and not by date, so the order of arrival does not matter.
+        """
         if request.circle and not circles.stands(self.holding, request):
             return True
         listed = set(request.supersedes)
@@ -94,6 +112,7 @@ class Case:
 
 
 def _quorum(case: Case) -> bool:
+    """The council's approvals make up Class H, or enough of the kin approve."""
     people = approvals.signers(case.charter.body.members, case.ballot.approve)
     return approvals.satisfies(people, approvals.Class.H) or circles.agrees(
         case.circle(CIRCLE_KIN), case.ballot.approve
@@ -101,19 +120,20 @@ def _quorum(case: Case) -> bool:
 
 
 def _time_lock(case: Case) -> bool:
+    """The lock has run out, and the window after it has not."""
     wake = case.wake
     return wake is not None and case.unlocks_at(wake) <= case.now.odometer < case.closes_at(wake)
 
 
 def _attestation(case: Case) -> bool:
-    """One witness who saw coercion outweighs another who did not."""
+    """A witness attests that the person acts freely, and no witness has declined."""
     witnesses = {member.signing_key for member in case.charter.ombuds}
     witnesses.update(circles.keys_of(case.circle(CIRCLE_KIN) or Plan()))
     return bool(witnesses & case.ballot.attest) and not witnesses & case.ballot.decline
 
 
 def _consent(case: Case) -> bool:
-    """Its standing half. The other half is `token_opens`, which only a release can ask."""
+    """The request is open and not revoked. The token is checked only at release."""
     wake = case.wake
     if wake is None or case.is_revoked(wake):
         return False
@@ -123,14 +143,17 @@ def _consent(case: Case) -> bool:
 
 
 def _harm(case: Case) -> bool:
+    """No hold is running, and no guard in office is spent."""
     return case.hold_left == 0 and not any(guards.is_spent(guard) for guard in case.guards)
 
 
 def _pause(case: Case) -> bool:
+    """No pause, freeze or mode of the network forbids a release."""
     return not case.conditions.paused
 
 
 def _entropy(case: Case) -> bool:
+    """The holders that answer are spread over enough legal regimes."""
     holders = case.holding.generation.roster.holders
     live = case.charter.listed(name for name in holders if name in case.conditions.live)
     spread = placement.entropy(live, len(holders))
@@ -138,6 +161,7 @@ def _entropy(case: Case) -> bool:
 
 
 def _clock(case: Case) -> bool:
+    """The node trusts its clock, and has heard any statement that is effective."""
     return case.conditions.clock_trusted and case.conditions.current
 
 
@@ -166,6 +190,7 @@ def _is_good_now(case: Case, token: Verified[Consent]) -> bool:
 
 
 def token_opens(case: Case, token: Verified[Consent]) -> bool:
+    """Whether a token is timely, names this request, and has a recipient key of its own."""
     recipient, used = (
         signing.sha256(token.body.recipient_key),
         case.wake.tokens if case.wake else (),
@@ -194,6 +219,10 @@ def _is_spoken_for(
 def shut_for_release(
     case: Case, token: Verified[Consent] | None, others: Sequence[Verified[Consent]] = ()
 ) -> list[str]:
+    """The gates that are shut, counting the consent token. A release needs this to be empty.
+
+    `others` are the tokens of further heirs.
+    """
     closed = set(shut(case))
     if token is None or not token_opens(case, token) or not _is_spoken_for(case, token, others):
         closed.add("consent")

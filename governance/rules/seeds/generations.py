@@ -1,4 +1,9 @@
-"""Generations of shares: how they are ordered and certified, and which moves are allowed."""
+"""Generations of shares: how they are ordered and certified, and which moves are allowed.
+
+A *roster* lists one generation's holders. To repair or refresh shares, a node signs an *order* that
+names the next holders, and t holders each answer with a *dealing*. The next holders all sign the
+result, and that *certificate* replaces the old generation. `shardnode.repair` does the work.
+"""
 
 from collections.abc import Container, Iterable, Mapping, MutableSequence, Sequence
 
@@ -15,10 +20,12 @@ Rank = tuple[int, bytes]
 
 
 def rank(roster: Roster) -> Rank:
+    """What generations are compared by: their number, then their order's digest to break a tie."""
     return roster.number, roster.order
 
 
 def slot_of(roster: Roster, node: str) -> int:
+    """A holder's place in a roster, from 1. It is also where its share lies on the polynomial."""
     return list(roster.holders).index(node) + 1
 
 
@@ -28,6 +35,7 @@ def to_destroy(roster: Roster) -> int:
 
 
 def check_roster(roster: Roster, network: Network) -> None:
+    """Raise `Corrupt` unless the holders are distinct, known nodes, with a charter's t and n."""
     holders = set(roster.holders)
     shapes = {(each.body.threshold, each.body.holders) for each in network.charters}
     if not (
@@ -50,11 +58,12 @@ def record(rosters: MutableSequence[Roster], roster: Roster) -> None:
 
 
 def involved(rosters: Iterable[Roster]) -> set[str]:
+    """Every node that any of these rosters names."""
     return {name for roster in rosters for name in roster.holders}
 
 
 def verify_certificate(signed: Signed, known: Generation, network: Network) -> Verified[Generation]:
-    """A generation of the same secret as `known`, for which every one of its holders is ready."""
+    """Check that a generation shares the secret of `known`, and that all its holders signed it."""
     body = signing.parse(Generation, signed.body)
     roster = body.roster
     check_roster(roster, network)
@@ -79,6 +88,7 @@ def verify_certificate(signed: Signed, known: Generation, network: Network) -> V
 
 
 def verify_order(signed: Signed, network: Network) -> Verified[Order]:
+    """Check the signature and form of an order to move shares. `check_move` judges its merits."""
     order = network.from_node(signed, Order, "coordinator")
     parent = order.body.parent
     check_roster(parent, network)
@@ -92,6 +102,7 @@ def verify_order(signed: Signed, network: Network) -> Verified[Order]:
 
 
 def ordered(order: Verified[Order]) -> Roster:
+    """The roster of the generation that an order would make."""
     parent = order.body.parent
     return Roster(
         number=parent.number + 1,
@@ -109,7 +120,7 @@ def check_move(
     eligible: Container[str],
     live: Container[str],
 ) -> None:
-    """What a dealer checks for itself, with its own view of who is lost, eligible and live."""
+    """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers."""
     leaving = [name for name in order.parent.holders if name not in order.holders]
     joining = [name for name in order.holders if name not in order.parent.holders]
     if not all(name in replaceable for name in leaving):
@@ -130,6 +141,7 @@ def check_move(
 def verify_dealing(
     signed: Signed, order: Verified[Order], parent: Generation, network: Network
 ) -> Dealing:
+    """Check that a holder of `parent` has reshared its own share, for this order."""
     dealing = network.from_node(signed, Dealing).body
     if dealing.order != order.digest or dealing.node not in parent.roster.holders:
         raise Corrupt("a dealing belongs to another order")

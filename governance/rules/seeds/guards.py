@@ -7,7 +7,7 @@ from seedwire.v1.holding_pb2 import Guard
 
 
 def in_office(guards: Sequence[Guard], time_lock: int, odometer: int) -> list[Guard]:
-    """A new guard acts at once, and the old one for one more time-lock.
+    """The guards that may still speak: a new one at once, and the old for one more time-lock.
 
     So someone who has forced the phrase out of its owner cannot silence the host before a wake.
     """
@@ -16,5 +16,9 @@ def in_office(guards: Sequence[Guard], time_lock: int, odometer: int) -> list[Gu
 
 
 def is_spent(guard: Guard) -> bool:
-    """Its statements no longer fit. They must not be lost, so they all count as made for good."""
+    """Whether a guard has made as many statements as a node keeps.
+
+    A further hold or revocation could not be stored, and must not be lost. So the seed counts as
+    held and revoked for as long as a spent guard is in office.
+    """
     return guard.statements >= MAX_GUARD_STATEMENTS

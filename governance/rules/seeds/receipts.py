@@ -14,6 +14,7 @@ from seedwire.v1.statement_pb2 import Receipt
 
 
 def verify_receipt(signed: Signed, seed_id: bytes, network: Network) -> Verified[Receipt]:
+    """Check a node's signed word that it has applied a statement about this seed."""
     receipt = network.from_node(signed, Receipt)
     if receipt.body.seed_id != seed_id or not receipt.body.rosters:
         raise Corrupt("the receipt was made for another seed")
@@ -23,6 +24,7 @@ def verify_receipt(signed: Signed, seed_id: bytes, network: Network) -> Verified
 
 
 def verify_drop(signed: Signed, seed_id: bytes, network: Network) -> Verified[Drop]:
+    """Check a node's signed word that it has destroyed its shares of earlier generations."""
     drop = network.from_node(signed, Drop)
     if drop.body.seed_id != seed_id:
         raise Corrupt("the drop notice was made for another seed")
@@ -31,17 +33,22 @@ def verify_drop(signed: Signed, seed_id: bytes, network: Network) -> Verified[Dr
 
 
 def confirms(receipt: Receipt, earlier: Receipt) -> bool:
-    """Whether it says that the wrapping key is gone, which the earlier one only promised."""
+    """Whether a receipt says that an erasure is final, which the earlier one only promised.
+
+    A node on shared storage can still recover a key until its wrapping key next rotates.
+    """
     return bool(earlier.final_ms) and not receipt.final_ms
 
 
 def weight(drop: Drop) -> tuple[tuple[int, bytes], bool]:
-    """Of one node's notices, the heaviest holds."""
+    """What one node's drop notices are compared by: the higher successor wins, then the final one."""
     return generations.rank(drop.successor), not drop.final_ms
 
 
 @dataclass(frozen=True)
 class Count:
+    """How far a statement has got, by the receipts in a `Tally`."""
+
     tolerates: int
     """Dishonest or rolled-back nodes that the statement survives; negative until it is effective."""
     pending: list[str]
@@ -53,11 +60,15 @@ class Count:
 
     @property
     def final(self) -> bool:
-        """By what the nodes say they have done. That a promised time has passed proves nothing."""
+        """Whether enough nodes say that the erasure is beyond recovery.
+
+        That a promised time has passed proves nothing.
+        """
         return self.final_ms == 0
 
     @property
     def effective(self) -> bool:
+        """Whether too few holders lack the statement for a wake to get round it."""
         return self.tolerates >= 0
 
 
@@ -77,6 +88,7 @@ class Tally:
             generations.record(self._rosters, roster)
 
     def add(self, fact: Fact) -> None:
+        """Verify and count a receipt or a drop notice, or raise."""
         if fact.kind == KIND_DROP:
             drop = verify_drop(fact.signed, self._seed_id, self._network)
             held = self._drops.get(drop.body.node, drop)
@@ -106,13 +118,14 @@ class Tally:
 
     @property
     def facts(self) -> list[Fact]:
+        """What has been counted, as an evidence file holds it."""
         return [
             *(statements.as_fact(receipt) for _, receipt in sorted(self.receipts.items())),
             *(statements.as_fact(drop) for _, drop in sorted(self._drops.items())),
         ]
 
     def count(self) -> Count:
-        """Every generation and order that anyone recorded needs n-t+1 receipts or drop notices.
+        """Judge the statement. Each roster that anyone named needs n-t+1 receipts or drop notices.
 
         A move needs t dealers, so one of any n-t+1 holders knows of it or will refuse it.
         """
@@ -138,7 +151,7 @@ class Tally:
 
     @property
     def holders(self) -> list[str]:
-        """Of the highest generation known to be certified, as against merely ordered."""
+        """The holders of the highest generation that is known to be certified, not just ordered."""
         named = [drop.body.successor for drop in self._drops.values()]
         # One node's notice could name any roster. Among t, one is honest.
         certified = [*self._certified, *(r for r in named if named.count(r) >= r.threshold)]
@@ -166,6 +179,7 @@ class Tally:
         return None if None in delays else max((delay or 0 for delay in delays), default=None)
 
     def late(self, sla: int) -> list[str]:
+        """The holders that have given no receipt, or gave it more than `sla` after the first."""
         return sorted(
             name for name, delay in self._delays().items() if delay is None or delay > sla
         )

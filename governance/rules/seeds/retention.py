@@ -19,11 +19,12 @@ SPIKE_NONCE = b"harm-spike"
 
 
 def is_spike(hold: Hold) -> bool:
+    """Whether a hold was made by a Harm Spike, and not by hand."""
     return hold.nonce.startswith(SPIKE_NONCE)
 
 
 def spikes(holding: Holding) -> list[bytes]:
-    """All that a renewal must list to end a spike's Rest, even what the last renewal listed."""
+    """The digests that a renewal must list to end a spike's Rest, even those listed before."""
     return [digest for guard in holding.guards for digest in _spikes_of(guard, holding)]
 
 
@@ -39,6 +40,7 @@ def _spikes_of(guard: Guard, holding: Holding) -> list[bytes]:
 
 
 def rests(holding: Holding) -> bool:
+    """Whether the seed is at Rest, which stops its retention from running."""
     terms = holding.retention
     if terms.resting or not terms.rests_on_spike:
         return terms.resting
@@ -50,7 +52,7 @@ def rests(holding: Holding) -> bool:
 
 
 def left(retention: Retention, now: Moment) -> int:
-    """Time passes only as far as both the clock and the odometer say that it has."""
+    """The retention that remains. Time passes only as far as both clock and odometer say."""
     if retention.paused:
         return retention.left_ms
     elapsed = min(now.odometer - retention.counted_at, now.wall - retention.counted_wall_ms)
@@ -58,10 +60,12 @@ def left(retention: Retention, now: Moment) -> int:
 
 
 def has_run_out(retention: Retention, now: Moment) -> bool:
+    """Whether the seed is due to be composted, which destroys it."""
     return not retention.paused and left(retention, now) == 0
 
 
 def restart(retention: Retention, left_ms: int, now: Moment) -> None:
+    """Count `left_ms` from now."""
     retention.left_ms = left_ms
     retention.counted_at, retention.counted_wall_ms = now.odometer, max(now.wall, 0)
 

@@ -41,14 +41,17 @@ STATEMENTS = frozenset(
 
 
 def sign(key: signing.SigningKey, body: Message, network: Network) -> Fact:
+    """Sign a message, and label it with its kind."""
     return Fact(kind=_KINDS[type(body)], signed=key.sign(body, network.id))
 
 
 def as_fact(verified: Verified[signing.M]) -> Fact:
+    """A verified message, in the form in which it is stored and passed on."""
     return Fact(kind=_KINDS[type(verified.body)], signed=verified.signed)
 
 
 def digest_of(fact: Fact, network: Network) -> bytes:
+    """The digest that names a fact. This does not verify it."""
     if fact.kind not in BODIES:
         raise Invalid("this kind of message is not known to this release: upgrade")
     return signing.digest(BODIES[fact.kind], network.id, fact.signed.body)
@@ -57,7 +60,7 @@ def digest_of(fact: Fact, network: Network) -> bytes:
 def verify_about(
     signed: Signed, kind: type[signing.M], seed_id: bytes, keys: Container[bytes], network: Network
 ) -> Verified[signing.M]:
-    """A message that names this seed, from one of `keys`."""
+    """Check that a message names this seed, and is signed by one of `keys`."""
     verified = signing.verify(signed, kind, network.id, lambda _: keys)
     if getattr(verified.body, "seed_id", None) != seed_id:
         raise Corrupt(f"the {kind.__name__.lower()} was made for another seed")
@@ -67,6 +70,7 @@ def verify_about(
 
 
 def verify_erasure(signed: Signed, seed_id: bytes, network: Network) -> Verified[pb.Erasure]:
+    """Check an erasure. It carries the owner key, so a node that lacks the deed can do so too."""
     erasure = signing.verify(signed, pb.Erasure, network.id, lambda body: [body.owner_key])
     if deed.seed_id(erasure.body.owner_key) != seed_id or len(erasure.body.tag) != 32:
         raise Corrupt("the erasure was made for another seed")
@@ -77,6 +81,7 @@ def verify_erasure(signed: Signed, seed_id: bytes, network: Network) -> Verified
 def verify_retirement(
     signed: Signed, owner_key: bytes, network: Network
 ) -> Verified[pb.Retirement]:
+    """Check the owner's statement that names a new guard key."""
     named = verify_about(signed, pb.Retirement, deed.seed_id(owner_key), [owner_key], network)
     if not signing.is_signing_key(named.body.guard_key) or named.body.guard_epoch > MAX_GUARD_EPOCH:
         raise Invalid("the new guard's key or epoch has the wrong form")
@@ -84,6 +89,7 @@ def verify_retirement(
 
 
 def verify_renewal(signed: Signed, owner_key: bytes, network: Network) -> Verified[pb.Renewal]:
+    """Check the owner's statement that sets new terms of retention."""
     renewal = verify_about(signed, pb.Renewal, deed.seed_id(owner_key), [owner_key], network)
     if renewal.body.sequence == 0 or renewal.body.retention_ms == 0:
         raise Invalid("a renewal needs a sequence number and a retention above zero")

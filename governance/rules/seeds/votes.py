@@ -18,11 +18,12 @@ class Ballot:
 
 
 def is_timely(issued: int, expires: int, wall: int, parameters: Parameters) -> bool:
-    """Not expired, and not from further in the future than two honest clocks may differ."""
+    """Whether it has not expired, and is dated no further ahead than honest clocks may differ."""
     return issued - parameters.clock_tolerance_ms <= wall < expires
 
 
 def expiry(vote: pb.Vote, parameters: Parameters) -> int:
+    """When a vote lapses. An attestation cannot outlast the charter's limit, whatever it says."""
     if vote.verdict == pb.VERDICT_ATTEST:
         return min(vote.expires_ms, vote.issued_ms + parameters.attestation_ttl_ms)
     return vote.expires_ms
@@ -36,7 +37,7 @@ def new(
     wall: int,
     parameters: Parameters,
 ) -> pb.Vote:
-    """A vote on something that has `wait` still to go before it can take effect."""
+    """Make a vote on something that has `wait` still to go before it can take effect."""
     # Twice the window, since that stands still during a pause or an outage.
     life = min(wait, LONGEST) + 2 * parameters.wake_window_ms
     if verdict == pb.VERDICT_ATTEST:
@@ -53,10 +54,10 @@ def new(
 def count(
     votes: Iterable[pb.Vote], wall: int, parameters: Parameters, *, lasting: bool = False
 ) -> Ballot:
-    """`votes` has each voter's latest of each verdict. `lasting` votes do not expire.
+    """Find which votes stand at the time `wall`. `lasting` votes do not expire.
 
-    A decline voids that voter's earlier votes. It does not expire, so waiting cannot undo it:
-    only a later vote by the same person can.
+    `votes` has each voter's latest vote of each verdict. A decline voids that voter's earlier
+    votes. It does not expire, so waiting cannot undo it: only a later vote by the same person can.
     """
     votes = list(votes)
     declined = {v.voter_key: v.issued_ms for v in votes if v.verdict == pb.VERDICT_DECLINE}

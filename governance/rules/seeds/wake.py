@@ -17,7 +17,7 @@ NOTE_CONTEXT = boxes.context("contact-note")
 
 
 def release_context(token: bytes, node: str) -> bytes:
-    """Of the envelope in which a node releases its share."""
+    """The context of the envelope in which a node releases its share, bound to one token."""
     return boxes.context("release", token, node.encode())
 
 
@@ -31,6 +31,7 @@ def speakers(request: pb.Request, owner_key: bytes) -> list[bytes]:
 def verify_request(
     signed: Signed, owner_key: bytes, deed_digest: bytes, network: Network
 ) -> Verified[pb.Request]:
+    """Check a wake request's signer, deed and form. Whether it may open the seed is for `gates`."""
     seed_id = deed.seed_id(owner_key)
     body = signing.parse(pb.Request, signed.body)
     if body.circle:
@@ -52,6 +53,7 @@ def verify_request(
 
 
 def verify_vote(signed: Signed, voters: Container[bytes], network: Network) -> Verified[pb.Vote]:
+    """Check that a vote has a verdict, and is signed by its voter, who is one of `voters`."""
     vote = signing.verify(
         signed, pb.Vote, network.id, lambda body: [k for k in [body.voter_key] if k in voters]
     )
@@ -63,7 +65,7 @@ def verify_vote(signed: Signed, voters: Container[bytes], network: Network) -> V
 def verify_consent(
     signed: Signed, keys: Container[bytes], network: Network
 ) -> Verified[pb.Consent]:
-    """Only that it is genuine. Whether it is in time, and for this request, is a gate."""
+    """Check that a consent token is genuine. `gates` checks its time and its request."""
     token = signing.verify(signed, pb.Consent, network.id, lambda _: keys)
     boxes.check_box_key(token.body.recipient_key)
     return token

@@ -27,10 +27,12 @@ _SMALL_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_2
 
 
 def context(purpose: str, *parts: bytes) -> bytes:
+    """The label that binds a derived key or a ciphertext to one purpose and its `parts`."""
     return frame(b"deepseed/v1/" + purpose.encode(), *parts)
 
 
 def derive(secret: Secret, purpose: str, *parts: bytes, size: int = 32) -> Secret:
+    """A key for one purpose, by HKDF-SHA256. It tells nothing of `secret` or of its other keys."""
     kdf = HKDF(hashes.SHA256(), size, salt=None, info=context(purpose, *parts))
     return Secret(kdf.derive(secret.reveal()))
 
@@ -45,15 +47,18 @@ class BoxKey:
 
     @cached_property
     def public(self) -> bytes:
+        """The key that others `seal` to: an algorithm byte, then the two public halves."""
         lattice, curve = self._lattice.public_key(), self._curve.public_key()
         return MLKEM768_X25519 + lattice.public_bytes_raw() + curve.public_bytes_raw()
 
     def open(self, box: bytes, context: bytes) -> bytes:
+        """Decrypt what `seal` made for this key and `context`, or raise `Corrupt`."""
         key = hpke.MLKEM768X25519PrivateKey(self._lattice, self._curve)
         with _opening():
             return _SUITE.decrypt(box, key, info=context)
 
     def open_small(self, box: bytes, context: bytes) -> bytes:
+        """Decrypt what `seal_small` made for this key and `context`, or raise `Corrupt`."""
         with _opening():
             return _SMALL_SUITE.decrypt(box, self._curve, info=context)
 
@@ -68,7 +73,7 @@ def _opening() -> Iterator[None]:
 
 @contextmanager
 def _halves(public: bytes) -> Iterator[tuple[mlkem.MLKEM768PublicKey, x25519.X25519PublicKey]]:
-    """The block is covered too, since some bad keys show only in a key exchange."""
+    """Parse a public key. Errors of the block count too: some bad keys fail only when used."""
     if public[:1] != MLKEM768_X25519:
         raise Corrupt("a box key has an algorithm that this release does not know")
     try:
@@ -81,12 +86,13 @@ def _halves(public: bytes) -> Iterator[tuple[mlkem.MLKEM768PublicKey, x25519.X25
 
 
 def seal(public: bytes, plaintext: bytes, context: bytes) -> bytes:
+    """Encrypt to a `BoxKey`'s public key. The box does not say who made it."""
     with _halves(public) as (lattice, curve):
         return _SUITE.encrypt(plaintext, hpke.MLKEM768X25519PublicKey(lattice, curve), info=context)
 
 
 def seal_small(public: bytes, plaintext: bytes, context: bytes) -> bytes:
-    """To the key's X25519 half alone. It is not post-quantum, so nodes get it only inside a full box.
+    """Encrypt to a key's X25519 half alone. It is not post-quantum: nodes get it inside a full box.
 
     The two suites can share that half: each hashes the shared secret under labels of its own.
     """
@@ -95,16 +101,18 @@ def seal_small(public: bytes, plaintext: bytes, context: bytes) -> bytes:
 
 
 def check_box_key(public: bytes) -> None:
+    """Raise `Corrupt` unless a box can be sealed to this public key."""
     seal(public, b"", b"")  # only a key exchange shows that the X25519 half has no small order
 
 
 def wrap(key: Secret, plaintext: bytes, context: bytes) -> bytes:
-    """AES-256-GCM under a random nonce, which comes first."""
+    """Encrypt under a symmetric key: a random nonce, then AES-256-GCM."""
     nonce = secrets.token_bytes(_NONCE)
     return nonce + AESGCM(key.reveal()).encrypt(nonce, plaintext, context)
 
 
 def unwrap(key: Secret, wrapped: bytes, context: bytes) -> bytes:
+    """Decrypt what `wrap` made with this key and `context`, or raise `Corrupt`."""
     view = memoryview(wrapped)
     try:
         return AESGCM(key.reveal()).decrypt(view[:_NONCE], view[_NONCE:], context)
@@ -113,11 +121,12 @@ def unwrap(key: Secret, wrapped: bytes, context: bytes) -> bytes:
 
 
 def pad(data: bytes, size: int) -> bytes:
-    """Exactly `size` bytes, so that a box does not show how much is in it."""
+    """Lengthen `data` to exactly `size` bytes, so that a box does not show how much is in it."""
     if len(data) + 4 > size:
         raise OverflowError("a box is too small for its contents")
     return frame(data).ljust(size, b"\0")
 
 
 def unpad(padded: bytes) -> bytes:
+    """The data that `pad` was given."""
     return padded[4 : 4 + int.from_bytes(padded[:4], "big")]

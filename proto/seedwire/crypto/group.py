@@ -21,15 +21,17 @@ IDENTITY = (1).to_bytes(POINT_SIZE, "little")
 
 
 def random_scalar() -> int:
+    """A uniformly random scalar, fit to be a secret."""
     return secrets.randbelow(ORDER)
 
 
 def encode_scalar(scalar: int) -> bytes:
+    """A scalar's canonical form: 32 bytes, little-endian."""
     return (scalar % ORDER).to_bytes(SCALAR_SIZE, "little")
 
 
 def decode_scalar(data: bytes) -> int:
-    """Refuses a second encoding of the same scalar, which would make messages malleable."""
+    """Read a scalar. Only the canonical form is taken, or messages would be malleable."""
     scalar = int.from_bytes(data, "little")
     if len(data) != SCALAR_SIZE or scalar >= ORDER:
         raise Corrupt("a scalar is not in its canonical 32-byte form: get another copy")
@@ -37,6 +39,7 @@ def decode_scalar(data: bytes) -> int:
 
 
 def hash_to_scalar(data: bytes) -> int:
+    """Map bytes to a scalar with SHA-512."""
     # Twice as many bits as the order leave no measurable bias.
     return int.from_bytes(hashlib.sha512(data).digest(), "little") % ORDER
 
@@ -51,7 +54,10 @@ def is_point(data: bytes) -> bool:
 
 
 def check_point(data: bytes) -> bytes:
-    """Every received point comes through here, since `add` takes points of small order too."""
+    """Return a valid point, or raise `Corrupt`.
+
+    Every point from outside must come through here, since `add` takes points of small order too.
+    """
     if not is_point(data):
         raise _not_a_point()
     return data
@@ -62,6 +68,7 @@ def _not_a_point() -> Corrupt:
 
 
 def add(left: bytes, right: bytes) -> bytes:
+    """The sum of two points. It does not check that they are in the subgroup."""
     try:
         return bindings.crypto_core_ed25519_add(left, right)
     except exceptions.CryptoError:
@@ -69,10 +76,12 @@ def add(left: bytes, right: bytes) -> bytes:
 
 
 def total(points: Iterable[bytes]) -> bytes:
+    """The sum of any number of points."""
     return reduce(add, points, IDENTITY)
 
 
 def multiply(scalar: int, point: bytes) -> bytes:
+    """scalar·point. The scalar may be secret."""
     if scalar % ORDER == 0 or point == IDENTITY:
         return IDENTITY
     try:
@@ -90,6 +99,7 @@ def times(count: int, point: bytes) -> bytes:
 
 
 def multiply_base(scalar: int) -> bytes:
+    """scalar·G, where G is Ed25519's base point. The scalar may be secret."""
     if scalar % ORDER == 0:
         return IDENTITY
     return bindings.crypto_scalarmult_ed25519_base_noclamp(encode_scalar(scalar))

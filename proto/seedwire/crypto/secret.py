@@ -13,9 +13,11 @@ class Secret:
 
     @classmethod
     def random(cls, size: int = 32) -> "Secret":
+        """Fresh bytes from the operating system's generator."""
         return cls(secrets.token_bytes(size))
 
     def reveal(self) -> bytes:
+        """The bytes themselves. Never put them in a log or an error."""
         return self._value
 
     def __repr__(self) -> str:

@@ -24,15 +24,19 @@ Commitments = tuple[bytes, ...]
 
 @dataclass(frozen=True, repr=False)
 class Share:
+    """One holder's part of a secret: the secret and blinding polynomials at its slot, from 1."""
+
     slot: int
     value: int
     blind: int
 
     def to_bytes(self) -> bytes:
+        """The value, then the blind. The slot is left out, since a roster gives it."""
         return group.encode_scalar(self.value) + group.encode_scalar(self.blind)
 
     @classmethod
     def from_bytes(cls, slot: int, data: bytes) -> "Share":
+        """Read what `to_bytes` wrote. Whether the share is true is for `verify_share`."""
         _check_slot(slot)
         if len(data) != SHARE_SIZE:
             raise Corrupt(f"a share has {len(data)} bytes, not {SHARE_SIZE}: get another copy")
@@ -50,7 +54,10 @@ def _check_slot(slot: int) -> None:
 
 
 def check_commitments(points: Iterable[bytes], threshold: int) -> Commitments:
-    """One point more than the threshold would quietly raise it; one fewer would lower it."""
+    """Check that there are exactly `threshold` valid points, and return them.
+
+    One point more would quietly raise the threshold, and one fewer would lower it.
+    """
     if not 1 <= threshold <= MAX_SLOT:
         raise Corrupt(f"a threshold is not between 1 and {MAX_SLOT}: get another copy")
     commitments = tuple(islice(points, threshold + 1))
@@ -95,6 +102,7 @@ def commitment_at(commitments: Commitments, slot: int) -> bytes:
 
 
 def verify_share(share: Share, commitments: Commitments) -> None:
+    """Raise `Corrupt` unless the share is the one that the commitments fix for its slot."""
     expected = commitment_at(commitments, share.slot)
     if not hmac.compare_digest(group.commit(share.value, share.blind), expected):
         raise Corrupt(
@@ -171,6 +179,7 @@ def prove(share: Share, commitments: Commitments, context: bytes) -> bytes:
 
 
 def verify_proof(proof: bytes, slot: int, commitments: Commitments, context: bytes) -> None:
+    """Raise `Corrupt` unless `proof` shows, for this `context`, knowledge of the slot's share."""
     if len(proof) != PROOF_SIZE:
         raise Corrupt(f"a proof has {len(proof)} bytes, not {PROOF_SIZE}: ask the holder again")
     announcement = group.check_point(proof[:POINT_SIZE])

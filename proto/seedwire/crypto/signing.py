@@ -27,6 +27,7 @@ def frame(*parts: bytes) -> bytes:
 
 
 def sha256(data: bytes) -> bytes:
+    """The SHA-256 hash, as 32 bytes."""
     return hashlib.sha256(data).digest()
 
 
@@ -40,21 +41,25 @@ def _framed(kind: type[Message], network: bytes, body: bytes) -> bytes:
 
 
 class SigningKey:
+    """An Ed25519 key pair that follows from 32 bytes. `public` starts with an algorithm byte."""
+
     def __init__(self, seed: Secret) -> None:
         public, private = sodium.crypto_sign_seed_keypair(seed.reveal())
         self.public = ED25519 + public
         self._private = Secret(private)
 
     def sign(self, message: Message, network: bytes) -> Signed:
+        """Serialise a message, and sign it together with its type and the network's id."""
         body = message.SerializeToString(deterministic=True)
         value = self.sign_bytes(_framed(type(message), network, body))
         return Signed(body=body, signatures=[Signature(key=self.public, value=value)])
 
     def sign_bytes(self, data: bytes) -> bytes:
-        """For formats that others define. `data` must not be able to pass for a frame."""
+        """Sign for a format that others define. `data` must not be able to pass for a frame."""
         return sodium.crypto_sign(data, self._private.reveal())[: sodium.crypto_sign_BYTES]
 
     def unseal(self, box: bytes) -> bytes:
+        """Decrypt what `seal_to` made for this key, or raise `Corrupt`."""
         private = sodium.crypto_sign_ed25519_sk_to_curve25519(self._private.reveal())
         try:
             return sodium.crypto_box_seal_open(box, sodium.crypto_scalarmult_base(private), private)
@@ -80,16 +85,19 @@ class Verified(Generic[M]):
 
     @property
     def signer(self) -> bytes:
+        """The public key that signed it."""
         return self.signed.signatures[0].key
 
 
 def is_signing_key(key: bytes) -> bool:
+    """Whether this is a public key of a known algorithm, and a point of prime order."""
     return (
         len(key) == 33 and key[:1] == ED25519 and sodium.crypto_core_ed25519_is_valid_point(key[1:])
     )
 
 
 def is_signed(key: bytes, value: bytes, data: bytes) -> bool:
+    """Whether `value` is a good signature by `key` over exactly `data`."""
     if len(key) != 33 or key[:1] != ED25519 or len(value) != sodium.crypto_sign_BYTES:
         return False
     try:
