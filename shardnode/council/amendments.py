@@ -54,7 +54,7 @@ def _sign(core: Core, item: Item, *, never: bool) -> None:
 
 
 def _renounce_if_over(core: Core, item: Item) -> None:
-    """So that the nodes that did vote for it can vote again."""
+    """Vote against an amendment that can no longer pass, which frees those who voted for it."""
     book, digest = core.restrictions.book, item.motion.digest
     voters = book.node_votes[digest]
     if (

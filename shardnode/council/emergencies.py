@@ -50,7 +50,7 @@ def step(core: Core) -> None:
 
 
 def _break_glass(core: Core, digest: bytes, order: BreakGlass) -> None:
-    """A freeze and a redistribution need no step of their own: gates and moves ask the rulings."""
+    """Carry out a break-glass measure. A freeze or a redistribution acts through `Restrictions`."""
     if order.measure == MEASURE_ROTATE and (core.name in order.nodes or not order.nodes):
         core.become(core.identity.reissued(new_keys=True))  # after a crash here it rotates again
         core.alerts.incident("keys_rotated", "this node has new keys: back up identity.json again")

@@ -1,1 +1,12 @@
-"""Share repair: moving a seed to a new generation of holders without rebuilding its key."""
+"""Share repair: dealing a seed's shares anew, without rebuilding its key.
+
+`scheduler` finds the seeds that are due, by this node's own `policy`. A *move* then has the four
+steps of "Moves" in docs/protocol-nodes.md: the `coordinator` signs an order; t holders each reshare
+their share (`dealer`); each next holder combines its sub-shares (`receiver`) and, if it must,
+`rebuild`s its fragment; and all their signatures make the certificate. Old shares are dropped only
+on seeing that, in `shardnode.custody.record`. Apart from all this, `scrub` reads back what is
+stored, and has damage repaired.
+
+The rules are in `governance.rules.seeds.generations`, and the arithmetic in
+`seedwire.crypto.sharing`.
+"""

@@ -28,7 +28,7 @@ _SLOWEST_LINK = 256 * KIB  # bytes a second, for the time that a new holder gets
 
 
 def _shuffled(names: Sequence[str]) -> list[str]:
-    """So that a retry takes other dealers and spares, and load spreads over them."""
+    """In an order that varies, so that a retry takes other nodes and the load spreads."""
     salt = secrets.token_bytes(8)
     return sorted(names, key=lambda name: signing.sha256(salt + name.encode()))
 

@@ -54,7 +54,7 @@ class MovePolicy:
         return {name for name in holders if name in withholding or self.lost(name)}
 
     def eligible(self, holding: Holding) -> set[str]:
-        """A council that adds its own nodes must still wait out the seed's time-lock."""
+        """The nodes that may take a share. One that a council adds first waits out the time-lock."""
         core = self._core
         time_lock = core.case(holding).time_lock
         return {

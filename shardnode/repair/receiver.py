@@ -61,7 +61,7 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
 def _fetch_handovers(
     core: Core, order: Verified[Order], dealers: Sequence[str]
 ) -> dict[str, HandoverResponse]:
-    """Straight from each dealer: the coordinator never sees a sub-share."""
+    """Fetch the sub-shares straight from each dealer, so the coordinator never sees one."""
     request = HandoverRequest(order=order.digest)
     calls = {name: core.call(name, rpc.HANDOVER, request) for name in dealers}
     handovers = {}
@@ -140,7 +140,7 @@ def _store(
 
 
 def _take_retention(core: Core, holding: Holding, dealings: Sequence[Dealing]) -> None:
-    """From the least elapsed dealer that saw our renewal, so that no dealer can shorten it."""
+    """Take the longest retention of any dealer that saw our renewal, so none can shorten it."""
     terms, now = holding.retention, core.now()
     counts = [each.retention_left_ms for each in dealings if each.renewal == terms.renewal]
     if len(counts) < len(dealings):

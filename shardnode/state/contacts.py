@@ -30,12 +30,12 @@ class Contacts:
         ]
 
     def silence(self, name: str, now: int) -> int:
-        """Counted from our own start at most: we cannot know what happened while we were down."""
+        """How long a peer has been silent. The time that this node was down does not count."""
         heard_at = self[name].heard_at
         return now - (self.started_at if heard_at is None else heard_at)
 
     def all_tried(self, names: Iterable[str], now: int, patience: int) -> bool:
-        """A peer that answers and never comes to the end of its news gets `patience`, no more."""
+        """Whether each peer has been tried. One whose news never ends gets only `patience`."""
         return all(
             self[name].tried or (self[name].answering and now - self.started_at > patience)
             for name in names

@@ -133,7 +133,7 @@ class Core(View):
         return sentinel.mode(self.restrictions.triggers())
 
     def allows(self, act: Act) -> bool:
-        """By the mode table, and by every pause and freeze."""
+        """Whether the network's mode, and every pause and freeze, allow an act."""
         if act in (Act.RELEASE, Act.AMEND, Act.MEND) and self.restrictions.motions.is_blind:
             return False
         return sentinel.allows(self.restrictions.triggers(), act)
@@ -148,7 +148,7 @@ class Core(View):
         return Case(self.charter, holding, self.now(), conditions, wake)
 
     def check_quota(self, *, seeds: int = 0, size: int = 0, pending: int = 0) -> None:
-        """For `seeds` more seeds and `size` more bytes, beside `pending` bytes not yet committed.
+        """Raise unless `seeds` and `size` more fit, beside `pending` bytes not yet committed.
 
         Statements about a seed that the node holds never come here.
         """

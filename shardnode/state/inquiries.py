@@ -14,7 +14,7 @@ _INQUIRY_LIFE = 10 * MINUTE  # either way, since the asker's clock is not ours t
 
 
 def verify_inquiry(view: View, signed: Signed, askers: Container[bytes]) -> bytes:
-    """The asker's key. An inquiry names one node, so that node cannot use it on the others."""
+    """Check an inquiry, and return its signer. It names one node, so it is of no use at others."""
     inquiry = signing.verify(
         signed, Inquiry, view.network.id, lambda body: [k for k in [body.asker_key] if k in askers]
     )

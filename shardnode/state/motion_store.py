@@ -75,7 +75,7 @@ class MotionStore:
                 raise
 
     def file(self, paper: Paper) -> Filing | None:
-        """Call it inside `filing`."""
+        """Store a paper and log its events, if it is new. Call it inside `filing`."""
         view, now = self._view, self._view.now()
         if not self._has_room(paper):
             view.db.set(_SKIPPED, 1)
@@ -116,11 +116,11 @@ class MotionStore:
 
     @property
     def is_blind(self) -> bool:
-        """Whether it has skipped what could be a freeze."""
+        """Whether a full disk has made the node skip a paper that could be a freeze."""
         return bool(self._view.db.setting(_BLIND))
 
     def ask_for_skipped(self) -> None:
-        """Once there is room. The node is then not current until it has read its peers again."""
+        """Once there is room, read the peers' feeds again. Until then the node is not current."""
         view = self._view
         if view.db.setting(_SKIPPED) and view.reserve.allows(MIB):
             with view.db.writing():

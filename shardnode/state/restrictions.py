@@ -111,7 +111,7 @@ class Restrictions:
         )
 
     def keys_are_changing(self) -> bool:
-        """If two nodes rotate at once, neither's pinned certificate holds at the other."""
+        """Whether nodes are rotating keys on the council's order, so pinned certificates may fail."""
         view = self._view
         with view.db.locked():
             return any(
@@ -147,7 +147,7 @@ class Restrictions:
                 yield trigger
 
     def raise_alarm(self, trigger: Trigger) -> None:
-        """Unless this node's last one still waits for its review, or was AEGIS within a day."""
+        """Raise an alarm, unless the last one still waits for review, or was AEGIS within a day."""
         view = self._view
         with view.db.locked():
             last = self.book.alarms.get((view.name, trigger))

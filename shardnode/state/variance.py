@@ -21,7 +21,7 @@ def low_topics(view: View) -> list[str]:
 
 
 def note_epoch(view: View, findings: Iterable[Finding]) -> None:
-    """At the collector, in the transaction that closes an epoch."""
+    """Record which topics are under the floor, in the collector's transaction that ends an epoch."""
     for finding in findings:
         if finding.HasField("plurality"):
             view.db.set(_name(finding.topic), finding.withheld == "variance_floor")

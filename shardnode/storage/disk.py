@@ -22,17 +22,17 @@ class Disk(Protocol):
         """A connection in autocommit mode whose commits are durable."""
 
     def read(self, name: str, offset: int, size: int) -> bytes:
-        """Short, or empty, past the end of the file or if there is none."""
+        """Read part of a file. The result is short past its end, and empty if there is no file."""
 
     def write(self, name: str, offset: int, data: bytes) -> None: ...
 
     def resize(self, name: str, size: int) -> None:
-        """Growing takes the space at once."""
+        """Cut or lengthen a file. Lengthening takes the space at once."""
 
     def sync(self, name: str, *, created: bool = False) -> None: ...
 
     def replace(self, name: str, data: bytes) -> None:
-        """Atomically and durably."""
+        """Give a file new contents, atomically and durably."""
 
     def remove(self, name: str) -> None: ...
 

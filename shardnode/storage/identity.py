@@ -64,7 +64,7 @@ class Identity:
         leaving: bool | None = None,
         after_serial: int = 0,
     ) -> "Identity":
-        """With a newer card, which revokes this one."""
+        """This identity with a newer card, which revokes the present one."""
         document = IdentityFile.FromString(self.document.SerializeToString())
         card = Card.FromString(document.card.body)
         if (serial := max(card.serial, after_serial) + 1) > MAX_SERIAL:

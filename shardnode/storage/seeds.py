@@ -62,9 +62,7 @@ class Schedule:
 
 
 class Store:
-    """The tables of seeds and their facts. It checks no rule, and writes in the caller's
-    transaction.
-    """
+    """The tables of seeds and their facts. It checks no rule, and opens no transaction."""
 
     def __init__(self, database: Database, disk: Disk) -> None:
         self._db, self._disk = database, disk

@@ -42,7 +42,7 @@ def is_overdue(item: Item, now: Moment) -> bool:
 
 
 def left(item: Item, now: Moment) -> int:
-    """No clock change shortens a freeze, and no stopped odometer lengthens a power."""
+    """How long it lasts yet. No clock shortens a freeze, and no stopped odometer extends a power."""
     if item.activated is None or item.closed:
         return 0
     body = item.body.break_glass

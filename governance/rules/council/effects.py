@@ -96,7 +96,7 @@ def vacated(book: MotionBook, network: Network, now: Moment) -> set[str]:
 
 
 def state(item: Item, book: MotionBook, network: Network, now: Moment) -> tuple[State, int]:
-    """With the time until it ends by itself, or zero."""
+    """A motion's state, with the time until it ends by itself, or zero."""
     if remaining := left(item, book, now):
         return State.IN_FORCE, remaining
     if item.activated:

@@ -214,7 +214,7 @@ class MotionBook:
         return [each for each in self.siblings if (Trigger.CHARTER_FORK, each) not in self.reviewed]
 
     def open_alarms(self) -> Iterator[Raised]:
-        """Those that wait for a review."""
+        """The alarms that wait for a review."""
         for (_, trigger), raised in self.alarms.items():
             if (
                 sentinel.TABLE[trigger].review
@@ -223,11 +223,11 @@ class MotionBook:
                 yield raised
 
     def amendments(self, network: Network) -> list[Item]:
-        """Of the active charter."""
+        """The amendments that have been moved to the active charter."""
         return [i for i in self.of_kind["amendment"] if i.body.amendment.parent == network.head]
 
     def contenders(self, network: Network, now: Moment) -> list[Item]:
-        """Those that are fully approved and could still win. Two are rivals."""
+        """The amendments that are fully approved and could still win. Two are rivals."""
         return [
             item
             for item in self.amendments(network)

@@ -33,19 +33,19 @@ class Stamp:
 
     @property
     def is_late(self) -> bool:
-        """It was signed offline, or this node was away: a new or restored one sees all history."""
+        """Whether the paper was old when it came: signed offline, or while this node was away."""
         return self.seen.wall - self.issued_ms > PROMPT
 
     def held_for(self, now: Moment) -> int:
-        """For a delay. No clock and no date in the paper can shorten it."""
+        """How long this node has had the paper. Delays use it, since no clock can shorten it."""
         return now.odometer - self.seen.odometer
 
     def elapsed(self, now: Moment) -> int:
-        """For a restriction. It counts on the odometer, unless it was already old when it came."""
+        """How long a restriction has run: on the odometer, unless it was already old when it came."""
         return self.age(now) if self.is_late else self.held_for(now)
 
     def age(self, now: Moment) -> int:
-        """For a power, which ends as soon as either timer says so."""
+        """How long a power has run, by whichever timer says longer."""
         return max(self.held_for(now), now.wall - self.issued_ms)
 
     def since(self, earlier: "Stamp") -> int:
@@ -121,7 +121,7 @@ class Item:
         self.deadlocked = (self.deadlocked or stamp) if is_stuck else None
 
     def keys(self, stance: pb.Stance) -> set[bytes]:
-        """Of everyone who has ever taken this stance."""
+        """The keys of everyone who has ever taken this stance."""
         return {each.signer for each in self.assents if each.body.stance == stance}
 
 
@@ -143,7 +143,7 @@ def propose(motion: Verified[pb.Motion], network: Network) -> Proposal:
 
 
 def needs(body: pb.Motion) -> Class | None:
-    """For all but an amendment, whose class follows from its difference."""
+    """The class that a motion needs. An amendment's follows instead from what it changes."""
     kind = body.WhichOneof("business")
     if kind in ("pause", "concern"):
         return None
@@ -153,7 +153,7 @@ def needs(body: pb.Motion) -> Class | None:
 
 
 def check(body: pb.Motion, council: Charter) -> None:
-    """The form of any motion but an amendment."""
+    """Check the form of any motion but an amendment."""
     match body.WhichOneof("business"):
         case "pause":
             roles = {ROLE_CO, ROLE_SC}.intersection(council.members[body.mover_key].roles)

@@ -186,7 +186,7 @@ _STEPPED = frozenset(
 
 
 def aegis_life(settings: charter_pb2.Parameters) -> int:
-    """One member can set off all five each day, and must not so put off their own removal."""
+    """How long an AEGIS alarm binds. It is short, so a member cannot delay their own removal."""
     return min(settings.break_glass_ttl_ms, HOUR)
 
 
@@ -208,7 +208,7 @@ def allows(triggers: Iterable[Trigger], act: Act) -> bool:
 
 
 def stepped_to_strict(charter: Charter) -> Charter:
-    """With the stricter of the charter's value and the Strict one, for each that may step."""
+    """The charter with each parameter that may step set to its Strict value, if that is stricter."""
     body = charter_pb2.Charter.FromString(charter.body.SerializeToString())
     for each in parameters.REGISTRY:
         if each.name in _STEPPED:

@@ -47,7 +47,7 @@ def check_text(text: str, what: str) -> None:
 
 
 def check_size(signed: Signed) -> None:
-    """Before decoding, since anyone can offer a node such a message."""
+    """Refuse an oversized amendment before decoding it, since anyone can offer a node one."""
     if len(signed.body) > MAX_FACT:
         raise Invalid("the message is too large")
 
@@ -144,7 +144,7 @@ def _check_nodes(new: Charter, lineage: Sequence[Charter], offered: Sequence[Sig
 
 
 def removable(lineage: Sequence[Charter]) -> int:
-    """So many holders can go, and every seed still has t."""
+    """How many holders can go, with every seed still having t."""
     return min(each.body.holders - each.body.threshold for each in lineage)
 
 

@@ -35,7 +35,7 @@ class Charter:
 
     @cached_property
     def members(self) -> dict[bytes, pb.Member]:
-        """By signing key."""
+        """The council's members, by signing key."""
         return {member.signing_key: member for member in self.body.members}
 
     @property
@@ -48,7 +48,7 @@ class Charter:
 
     @cached_property
     def best_entropy(self) -> Callable[[frozenset[str]], float]:
-        """Of the best placement on the named nodes. Every gate asks, so it keeps its last answer."""
+        """The entropy of the best placement on the named nodes. It caches its last answer."""
         return lru_cache(maxsize=1)(
             lambda names: placement.best_entropy(self.listed(names), self.body.holders)
         )

@@ -55,7 +55,7 @@ class Network:
         return view._with_cards(enacted.motion.body.amendment.cards)
 
     def as_of(self, version: int) -> "Network":
-        """With an earlier charter as the active one."""
+        """This network as it was when an earlier charter was active."""
         if self.charter_at(version) is self.charter:
             return self
         changelog = self.amendments[: version - 1]
@@ -100,7 +100,7 @@ class Network:
 
     @property
     def charter(self) -> Charter:
-        """The active one."""
+        """The active charter."""
         return self.charters[-1]
 
     @property
@@ -109,7 +109,7 @@ class Network:
         return self.amendments[-1].motion.digest if self.amendments else self.id
 
     def longest_retention(self, since_version: int) -> int:
-        """No amendment shortens the retention of a seed that was sealed before it."""
+        """The longest retention for a seed of that charter version. No later amendment cuts it."""
         return max(each.parameters.retention_ms for each in self.charters[since_version - 1 :])
 
     @property
@@ -123,12 +123,12 @@ class Network:
 
     @cached_property
     def cards(self) -> dict[str, Card]:
-        """Of the active charter's nodes, in its order."""
+        """The cards of the active charter's nodes, in its order."""
         return {n: self.signed_cards[n].body for n in self.charter.nodes if n in self.signed_cards}
 
     @cached_property
     def nodes_ever(self) -> dict[str, Node]:
-        """What a node signed stays checkable after it has left."""
+        """Every node of any charter, so that what one signed stays checkable after it has left."""
         return {name: node for each in self.charters for name, node in each.nodes.items()}
 
     @cached_property
@@ -143,12 +143,12 @@ class Network:
 
     @cached_property
     def edition(self) -> bytes:
-        """Equal for two parties exactly when neither has anything to tell the other."""
+        """A digest that is equal for two parties exactly when neither has news for the other."""
         digests = [self.signed_cards[name].digest for name in self.cards]
         return signing.sha256(signing.frame(self.head, *digests))
 
     def admits(self, token: bytes) -> bool:
-        """A host may have gone dark under an older charter, and so with an older token."""
+        """Whether a token is any charter's, since a host may have gone dark with an older one."""
         digest = signing.sha256(token)
         return any(hmac.compare_digest(digest, c.body.admission_digest) for c in self.charters)
 
