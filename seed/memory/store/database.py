@@ -23,14 +23,15 @@ NEVER = 2**62  # the deadline of what was given none
 RESTORED = "deepseed:restored"
 
 _REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
-# sqlcipher3 gives these one class, and no error code.
+# Faults of the disk or of a lock, which are no sign of damage.
 _PASSING_FAULTS = (
-    "database or disk is full",
-    "disk I/O error",
-    "database is locked",
-    "unable to open database",
-    "attempt to write a readonly",
+    sqlite.SQLITE_BUSY,
+    sqlite.SQLITE_CANTOPEN,
+    sqlite.SQLITE_FULL,
+    sqlite.SQLITE_IOERR,
+    sqlite.SQLITE_READONLY,
 )
+_PRIMARY_CODE = 0xFF  # the low byte of an extended error code
 
 Connection = Any  # sqlcipher3 ships no types
 Row = Any
@@ -189,7 +190,7 @@ def checked() -> Iterator[None]:
     try:
         yield
     except sqlite.DatabaseError as error:
-        if str(error).startswith(_PASSING_FAULTS):
+        if getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE in _PASSING_FAULTS:
             raise Unavailable(f"the memory store failed: {error}. Fix that, then retry") from None
         raise Corrupt(
             f"the memory store is damaged, or is not the one that its key belongs to ({error}). "
