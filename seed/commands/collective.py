@@ -78,9 +78,7 @@ def join(ctx: typer.Context, file: Annotated[Path, typer.Argument(help="The pass
 @cohort.command()
 def topics(ctx: typer.Context) -> Report:
     """Show what the network gathers."""
-    host = shared.open_vault(ctx)._host
-    host.nodes.refresh()
-    found = host.network.charter.body.programme
+    found = shared.open_vault(ctx).programme()
     listed = [
         {"name": t.name, "cells": list(t.cells), "norm": t.norm or None} for t in found.topics
     ]
@@ -99,7 +97,7 @@ def consents(ctx: typer.Context) -> Report:
     """Show the log of consents to contribute."""
     rows = [
         [token, topic, durations.instant(given), durations.instant(expires)]
-        for token, topic, given, expires in collective.consent_log(shared.open_vault(ctx)._host)
+        for token, topic, given, expires in shared.open_vault(ctx).consent_log()
     ]
     names = ["token", "topic", "given_at", "expires_at"]
     fields = [dict(zip(names, row, strict=True)) for row in rows]
@@ -130,7 +128,7 @@ def contribute(
 ) -> Report:
     """Contribute to a topic for this epoch, in place of any earlier contribution."""
     vault = shared.open_vault(ctx)
-    asked = collective.open_topic(vault._host, topic)
+    asked = vault.open_topic(topic)
     given = " ".join(value) if asked.shape == SHAPE_CATEGORY else _numbers(value)
     if not yes:
         question = f"The collector will see this answer to {asked.name}, without your name."

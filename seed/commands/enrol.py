@@ -7,9 +7,9 @@ import typer
 
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile
+from seed.commands.vault import CommandVault
 from seed.holders.search import GAP
 from seed.keys import recovery_card as cards
-from seed.vault import Vault
 from seedwire import files
 from seedwire.cli import prompts
 from seedwire.cli.output import Report
@@ -45,7 +45,7 @@ def init(
     if restore:
         text = files.read_text(card, prompts.MAX_SECRET_FILE, "recovery card") if card else None
         on_card = cards.words(text) if text and phrase_file is None else ""
-        vault = Vault.restore(
+        vault = CommandVault.restore(
             ctx.obj.home,
             on_card or shared.read_phrase(phrase_file),
             network=network,
@@ -54,7 +54,7 @@ def init(
             rest_on_spike=rest_on_spike,
             gap=gap,
         )
-        count = len(shared.announced(ctx, vault)._host.catalogue.seeds())
+        count = shared.announced(ctx, vault).count_seeds()
         return Report({"restored": True, "found": count}, f"found {count} seeds", "deepseed list")
     if network is None or phrase_file is not None:
         raise Invalid("a new participant needs --network FILE. To use a phrase, pass --restore")
@@ -62,7 +62,7 @@ def init(
         files.check_free(card)
         if card.resolve().is_relative_to(ctx.obj.home.resolve()):
             raise Invalid("the card must not lie in the home, which is what may be seized")
-    vault, phrase = Vault.create(
+    vault, phrase = CommandVault.create(
         ctx.obj.home,
         network=network,
         contact_note=contact_note,
@@ -90,7 +90,7 @@ def export(ctx: typer.Context, file: Path) -> Report:
 @keyring.command()
 def attach(ctx: typer.Context, file: Path) -> Report:
     """Set up this home from an exported keyring."""
-    shared.announced(ctx, Vault.attach(ctx.obj.home, file))
+    shared.announced(ctx, CommandVault.attach(ctx.obj.home, file))
     return Report({"attached": True}, f"attached {ctx.obj.home}", f"delete {file}")
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from governance.client import network_file
+from seed.commands.vault import CommandVault
 from seed.keys import phrase, recovery_card
 from seed.results import Outcome, Sealed
-from seed.vault import Vault
 from seedwire.cli import prompts
 from seedwire.cli.output import Report
 from seedwire.errors import Invalid
@@ -25,14 +25,14 @@ ReceiptsFile = Annotated[
 ]
 
 
-def announced(ctx: typer.Context, vault: Vault) -> Vault:
+def announced(ctx: typer.Context, vault: CommandVault) -> CommandVault:
     ctx.call_on_close(vault.close)
-    network_file.announce(vault._host.network)
+    network_file.announce(vault.network)
     return vault
 
 
-def open_vault(ctx: typer.Context) -> Vault:
-    return announced(ctx, Vault(ctx.obj.home))
+def open_vault(ctx: typer.Context) -> CommandVault:
+    return announced(ctx, CommandVault(ctx.obj.home))
 
 
 def read_phrase(file: Path | None) -> str:

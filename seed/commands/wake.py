@@ -11,13 +11,11 @@ import typer
 from seed.commands import shared
 from seed.commands.shared import PhraseFile, SeedId
 from seed.custody.request import invitation_words
-from seed.custody.wake import authority, opening
 from seedwire import documents, files
 from seedwire.cli.output import Report, progress, say
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_DOCUMENT
 from seedwire.v1.files_pb2 import InvitationFile
-from seedwire.v1.seed_pb2 import CONTENT_BYTES
 
 wake = typer.Typer(help="Bring a seed back.")
 
@@ -75,9 +73,8 @@ def open_seed(
             woken = vault.wake(seed_id, phrase, into=output, ticket=answer, progress=bar)
             say(f"wrote {output}")
             return Report({"path": str(output), "faulty": woken.faulty})
-        host, fields = vault._host, dict[str, Any]()
-        given = authority(host, phrase, answer)
-        with opening(host, vault._resolve(seed_id), given, (CONTENT_BYTES,)) as opened:
+        fields: dict[str, Any] = {}
+        with vault.opening(seed_id, phrase, answer) as opened:
             if not ctx.obj.json:
                 opened.pour(sys.stdout.buffer, bar)
             elif opened.size <= MAX_DOCUMENT:

@@ -1,0 +1,41 @@
+"""What the commands need of a vault beyond the SDK, whose public surface stays small."""
+
+from contextlib import AbstractContextManager
+
+from governance.rules.network.directory import Network
+from seed import collective
+from seed.custody.wake import Opened, authority, opening
+from seed.vault import Vault
+from seedwire.v1.programme_pb2 import Programme, Topic
+from seedwire.v1.seed_pb2 import CONTENT_BYTES
+
+
+class CommandVault(Vault):
+    @property
+    def network(self) -> Network:
+        """The network as this host last heard of it."""
+        return self._host.network
+
+    def count_seeds(self) -> int:
+        """How many seeds this host has listed. It asks no node."""
+        return len(self._host.catalogue.seeds())
+
+    def opening(
+        self, seed_id: str, phrase: str | None, ticket: str | None
+    ) -> AbstractContextManager[Opened]:
+        """Wake a seed of bytes as `wake` does, for a caller that streams them."""
+        given = authority(self._host, phrase, ticket)
+        return opening(self._host, self._resolve(seed_id), given, (CONTENT_BYTES,))
+
+    def programme(self) -> Programme:
+        """What the network gathers, by the nodes' newest charter."""
+        self._host.nodes.refresh()
+        return self.network.charter.body.programme
+
+    def open_topic(self, name: str) -> Topic:
+        """A topic that takes contributions now."""
+        return collective.open_topic(self._host, name)
+
+    def consent_log(self) -> list[tuple[str, str, int, int]]:
+        """Each consent to contribute: its token, its topic, and when it was given and ran out."""
+        return collective.consent_log(self._host)
