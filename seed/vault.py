@@ -13,13 +13,12 @@ from seed.circles import appoint
 from seed.custody import (
     enrol,
     erase,
-    events,
     listing,
     notices,
-    owner,
     prove,
     renew,
     request,
+    retire,
     seal,
     status,
     sync,
@@ -408,13 +407,13 @@ class Vault:
         `earlier` skips so many newer ones. The phrase opens what a retired keyring was given.
         """
         root = self._root(phrase)
-        return events.prove(self._host, self._resolve(seed_id, root), event, earlier, root)
+        return prove.prove_event(self._host, self._resolve(seed_id, root), event, earlier, root)
 
     @disk_errors()
     def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
         with self._link.changing_keyring():
-            return owner.retire_guards(self._host, self._host.root(phrase), gap)
+            return retire.retire_guards(self._host, self._host.root(phrase), gap)
 
     @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:

@@ -12,7 +12,8 @@ from governance.client import network_file
 from governance.rules.network import charter
 from governance.rules.seeds import circles as rules
 from governance.rules.seeds import statements
-from seed.custody.owner import all_seeds, owner_of, retire_guards
+from seed.custody.owner import all_seeds, owner_of
+from seed.custody.retire import retire_guards
 from seed.holders import search, sending
 from seed.holders.survey import Survey
 from seed.home.host import Host

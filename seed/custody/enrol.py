@@ -9,7 +9,7 @@ from pathlib import Path
 from governance.client import network_file
 from governance.rules.network.directory import Network
 from governance.rules.seeds.deed import commit_to_note
-from seed.custody import owner
+from seed.custody import retire
 from seed.holders import search
 from seed.home import host
 from seed.home.host import Host
@@ -64,7 +64,7 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
             "was stolen, restore with a contact note of your own",
             stacklevel=4,
         )
-    epoch = owner.newest_epoch(root, surveys)
+    epoch = retire.newest_epoch(root, surveys)
     return Past(trial.network, epoch, notes[-1].decode(errors="ignore"))
 
 

@@ -1,17 +1,10 @@
-"""Speaking as the owner: of one seed, of all of them, and to retire a keyring."""
+"""Speaking as the owner, which takes the phrase: of one seed, or of all of them."""
 
-import warnings
-from contextlib import suppress
-
-from governance.rules.seeds import statements
-from seed.holders import search, sending
+from seed.holders import search
 from seed.holders.survey import Survey
 from seed.home.host import Host
-from seed.keys.keyring import Keyring, Owner, Root
-from seed.results import Outcome
-from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
-from seedwire.v1.files_pb2 import KeyringFile
-from seedwire.v1.statement_pb2 import Retirement
+from seed.keys.keyring import Owner, Root
+from seedwire.errors import Corrupt, Invalid, Unavailable
 
 
 def owner_of(survey: Survey, root: Root) -> Owner:
@@ -29,43 +22,3 @@ def all_seeds(host: Host, root: Root, gap: int) -> list[bytes]:
         raise Unavailable("too few nodes answered to be sure of finding every seed. Try again")
     known = dict.fromkeys(scan.new) | search.local_seeds(host)
     return [seed_id for seed_id, gone in known.items() if not gone]
-
-
-def newest_epoch(root: Root, surveys: list[Survey]) -> int:
-    """Among guards that are really ours: a thief cannot make one of a later epoch."""
-    return max(
-        (
-            epoch
-            for survey in surveys
-            for key, epoch in survey.guards.items()
-            if root.keyring(epoch).guard(survey.seed_id).public == key
-        ),
-        default=0,
-    )
-
-
-def retire_guards(host: Host, root: Root, gap: int) -> list[Outcome]:
-    """Move this host to a new keyring, and name its guard for every seed."""
-    surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, gap)]
-    old = host.keyring.document
-    epoch = max(old.guard_epoch, newest_epoch(root, surveys)) + 1
-    document = KeyringFile.FromString(old.SerializeToString())
-    document.MergeFrom(root.keyring(epoch).document)  # the participant's choices stay
-    keyring = Keyring(document)
-    named = []
-    for survey in surveys:
-        if survey.deed and not survey.gone:
-            with suppress(Invalid):  # planted by the thief, and not ours to speak for
-                guard = keyring.guard(survey.seed_id).public
-                body = Retirement(seed_id=survey.seed_id, guard_key=guard, guard_epoch=epoch)
-                fact = statements.sign(owner_of(survey, root).key, body, host.network)
-                named.append((survey.seed_id, fact))
-    host.catalogue.queue(named)  # before the switch, so that no seed is left without a guard
-    host.replace_keyring(keyring)
-    outcomes = []
-    for seed_id, fact in named:
-        try:
-            outcomes.append(sending.send(host, seed_id, fact, Outcome))
-        except (Erased, Invalid) as error:  # one planted seed must not keep the thief in office
-            warnings.warn(f"seed {seed_id.hex()[:12]} has no new guard: {error}", stacklevel=4)
-    return outcomes
