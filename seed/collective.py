@@ -1,7 +1,6 @@
 """Contributing to a collective signal: a pass, a blind anchor, a logged consent, and a trail."""
 
 import secrets
-import warnings
 from collections.abc import Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from governance.rules.collective import trails
 from governance.rules.network import programme
 from seed.home.host import Host
 from seed.results import Contribution
+from seed.warning import warn
 from seedwire import documents, files
 from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
@@ -230,7 +230,7 @@ def contribute(host: Host, topic: str, value: Value, consent: str) -> Contributi
     clipped = trails.norm_of(trail.vector.values) > call.topic.norm
     _send(host, anchor, name, trail)
     if clipped:
-        warnings.warn(f"it was scaled down to {name}'s norm of {call.topic.norm:g}", stacklevel=4)
+        warn(f"it was scaled down to {name}'s norm of {call.topic.norm:g}")
     return Contribution(name, call.epoch, clipped)
 
 

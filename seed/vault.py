@@ -1,7 +1,6 @@
 """The Vault: one participant's seeds, as an agent sees them."""
 
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -50,6 +49,7 @@ from seed.results import (
     WakeRequest,
     Woken,
 )
+from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
@@ -219,11 +219,11 @@ class Vault:
         if given.source is None:
             return sealed
         if state not in ("placed", "degraded") and not force:
-            warnings.warn("the source was kept, since too few nodes hold the seed", stacklevel=3)
+            warn("the source was kept, since too few nodes hold the seed")
             return sealed
         kept = given.source.remove()
         for message in removal.explain(kept):
-            warnings.warn(message, stacklevel=3)
+            warn(message)
         return replace(sealed, removed=not kept)
 
     @disk_errors()
@@ -266,7 +266,7 @@ class Vault:
         observed = signals.observing_until(self._host) is not None
         is_spike = signals.record(self._host, kind, id, observed=observed)
         if is_spike and observed:
-            warnings.warn("that would be a Harm Spike, but signals are only observed", stacklevel=3)
+            warn("that would be a Harm Spike, but signals are only observed")
             return Signal(False)
         if is_spike:
             self._link.harm_spike()

@@ -4,13 +4,13 @@ import hashlib
 import resource
 import shutil
 import threading
-import warnings
 from collections import OrderedDict
 from pathlib import Path
 
 from seed.home import host
 from seed.results import Certificate
 from seed.vault import Place, Vault
+from seed.warning import warn
 from seedwire import files, forking
 from seedwire.clock import Clock, HostClock
 from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
@@ -131,7 +131,7 @@ class Vaults:
             try:
                 pending += self._sync(home)
             except (DeepSeedError, OSError) as error:  # one vault must not hold up the rest
-                warnings.warn(f"a vault could not be synced: {error}", stacklevel=2)
+                warn(f"a vault could not be synced: {error}")
                 pending += 1
         return pending
 

@@ -1,7 +1,6 @@
 """Naming kin and heirs, dismissing them, and giving a sign of life."""
 
 import secrets
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from seed.keys import circle_boxes, contact, personal
 from seed.keys.circle_boxes import Provision
 from seed.keys.keyring import Keyring, Owner, Root
 from seed.results import Appointed, Outcome
+from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.crypto import boxes, signing
 from seedwire.errors import Erased, Invalid
@@ -175,9 +175,8 @@ def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:
 
 def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> list[Outcome]:
     if not search.Scan(host).thorough:
-        warnings.warn(
-            "too few nodes answered to find the seeds that other hosts sealed: do this again later",
-            stacklevel=5,
+        warn(
+            "too few nodes answered to find the seeds that other hosts sealed: do this again later"
         )
     seeds = [seed_id for seed_id, gone in search.local_seeds(host).items() if not gone]
     bodies = [(s, kind(seed_id=s, nonce=secrets.token_bytes(16))) for kind in kinds for s in seeds]
@@ -194,5 +193,5 @@ def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> lis
     for seed_id, rejection in rejections.items():
         if not outcomes:
             raise rejection
-        warnings.warn(f"seed {seed_id.hex()[:12]} was not told: {rejection}", stacklevel=5)
+        warn(f"seed {seed_id.hex()[:12]} was not told: {rejection}")
     return outcomes

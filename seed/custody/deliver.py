@@ -1,7 +1,6 @@
 """Delivering a seed from the outbox to its holders."""
 
 import time
-import warnings
 from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from seed.home.outbox import Entry
 from seed.keys import payload
 from seed.keys.payload import Batch
 from seed.results import Progress
+from seed.warning import warn
 from seedwire import documents
 from seedwire.coding.layout import CHUNK, padded_size
 from seedwire.coding.stripe import Stripe
@@ -50,13 +50,13 @@ def first_try(host: Host, seed_id: bytes, progress: Progress | None = None) -> s
             raise Erased("the seed has been erased meanwhile")
         return status.state(host, survey)
     if delivered.state != "placed":
-        warn(host, delivered)
+        warn_unless_placed(host, delivered)
     return delivered.state
 
 
-def warn(host: Host, delivered: Delivered) -> None:
+def warn_unless_placed(host: Host, delivered: Delivered) -> None:
     step = check_in.obstacle(host) or "`deepseed sync` delivers the rest"
-    warnings.warn(f"the seed is {delivered.state} ({delivered.problem}): {step}", stacklevel=5)
+    warn(f"the seed is {delivered.state} ({delivered.problem}): {step}")
 
 
 def deliver(

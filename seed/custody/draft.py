@@ -1,7 +1,6 @@
 """A new seed's keys and deed: drawn, split and signed here, with no network and no disk."""
 
 import secrets
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import cast
@@ -13,6 +12,7 @@ from governance.rules.seeds.circles import longest_inactivity
 from seed.home.host import Host
 from seed.keys import circle_boxes, contact, payload
 from seed.keys.keyring import checked_text, owner_box_context
+from seed.warning import warn
 from seedwire import durations
 from seedwire.coding.stripe import Stripe
 from seedwire.crypto import boxes, sharing, signing
@@ -117,7 +117,7 @@ class Draft:
         kin, heirs = circle_boxes.from_keyring(keyring.document, owner_box, self.seed_id, longest)
         owner_box.kin_box = kin.box
         if keyring.document.heirs_key and not heirs.box and terms.content != pb.CONTENT_MEMORY:
-            warnings.warn("this seed ends too soon for heirs, so it names none", stacklevel=5)
+            warn("this seed ends too soon for heirs, so it names none")
         body = pb.Deed(
             kin_commitment=kin.commitment,
             heirs_commitment=heirs.commitment,

@@ -1,7 +1,6 @@
 """The three ways to set up a home: with a new phrase, from the card, or from an exported keyring."""
 
 import tempfile
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from seed.home import host
 from seed.home.host import Host
 from seed.keys import contact, personal
 from seed.keys.keyring import Keyring, Root
+from seed.warning import warn
 from seedwire import documents, files
 from seedwire.clock import HostClock
 from seedwire.errors import Corrupt, Invalid, Unavailable
@@ -50,7 +50,7 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
             raise Unavailable("too few nodes answered to find your seeds. Try again")
         (scratch / host.CATALOGUE).replace(home / host.CATALOGUE)
     if not scan.new:
-        warnings.warn("no seed was found for this phrase: check it, or raise --gap", stacklevel=4)
+        warn("no seed was found for this phrase: check it, or raise --gap")
     surveys, notes = list(scan.new.values()), [b""]
     for deed in filter(None, (survey.deed for survey in surveys)):
         with suppress(Corrupt, Invalid):
@@ -59,10 +59,9 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
                 notes.append(note.text)
     # A stolen keyring can seal too, with a note that leads an Ombud to the thief.
     if len(set(notes[1:])) > 1:
-        warnings.warn(
+        warn(
             "your seeds have different contact notes, and the newest is the default: if a keyring "
-            "was stolen, restore with a contact note of your own",
-            stacklevel=4,
+            "was stolen, restore with a contact note of your own"
         )
     epoch = retire.newest_epoch(root, surveys)
     return Past(trial.network, epoch, notes[-1].decode(errors="ignore"))
@@ -96,8 +95,7 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
     attached.replace_keyring(keyring)
     attached.catalogue.skip_to(next_index)
     if personal.is_exposed(document):
-        warnings.warn(
+        warn(
             f"{path} is from an earlier release, and shows your contact note or your heirs' names: "
-            "delete it, and export a new one when you need it",
-            stacklevel=3,
+            "delete it, and export a new one when you need it"
         )

@@ -1,6 +1,5 @@
 """Erasing one seed, or every seed and all that the home knows of its participant."""
 
-import warnings
 from contextlib import suppress
 
 from governance.rules.seeds import statements
@@ -14,6 +13,7 @@ from seed.home import unfinished
 from seed.home.host import Host
 from seed.keys.keyring import Root
 from seed.results import Certificate
+from seed.warning import warn
 from seedwire import files
 from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact
@@ -113,7 +113,7 @@ def _erasure_if_ours(host: Host, seed_id: bytes, root: Root) -> Fact | None:
         clear(host, seed_id, "composted")
     except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest
         host.outbox.entry(seed_id).remove()
-        warnings.warn(f"seed {seed_id.hex()[:12]} was not erased: {error}", stacklevel=5)
+        warn(f"seed {seed_id.hex()[:12]} was not erased: {error}")
     return None
 
 

@@ -1,6 +1,5 @@
 """Listing a participant's seeds."""
 
-import warnings
 from contextlib import suppress
 
 from seed.custody import erase, status
@@ -9,13 +8,14 @@ from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.keys.keyring import Root
 from seed.results import Status
+from seed.warning import warn
 from seedwire.errors import Corrupt, Unavailable
 
 
 def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
     scan = search.Scan(host, gap, root)
     if not scan.thorough:
-        warnings.warn("too few nodes answered: seeds from other hosts may be missing", stacklevel=4)
+        warn("too few nodes answered: seeds from other hosts may be missing")
     seeds = search.local_seeds(host)
     listed = []
     for seed_id in seeds | scan.new:
@@ -36,10 +36,9 @@ def _drop(host: Host, seed_id: bytes) -> None:
     """The first release listed a seed before its seal had ended."""
     with suppress(Corrupt, Unavailable):
         host.catalogue.drop(seed_id)
-    warnings.warn(
+    warn(
         f"no node knows seed {seed_id.hex()[:12]}, and this home cannot deliver it: its seal was "
-        "cut short, or it is lost. It is listed no longer",
-        stacklevel=5,
+        "cut short, or it is lost. It is listed no longer"
     )
 
 
@@ -65,13 +64,9 @@ def _described(host: Host, survey: Survey, root: Root | None) -> Status:
 def _warn_of_deadlines(listed: list[Status]) -> None:
     for each in listed:
         if each.succession:
-            warnings.warn(
-                f"heirs have asked to open seed {each.id[:12]}: `deepseed present` stops them",
-                stacklevel=5,
-            )
+            warn(f"heirs have asked to open seed {each.id[:12]}: `deepseed present` stops them")
         if each.expires_soon:
-            warnings.warn(
+            warn(
                 f"seed {each.id[:12]} expires at {each.expires_at}: `deepseed renew` or "
-                "`deepseed rest` keeps it",
-                stacklevel=5,
+                "`deepseed rest` keeps it"
             )

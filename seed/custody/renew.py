@@ -4,8 +4,6 @@ The standing instruction to Rest is the participant's answer at enrolment. Under
 goes dark starts in Rest, and a Harm Spike rests the other seeds that have no retention of their own.
 """
 
-import warnings
-
 from governance.rules.seeds import statements
 from governance.rules.seeds.retention import is_spike
 from seed.custody import status
@@ -16,6 +14,7 @@ from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.keys.keyring import Keyring, Owner, Root
 from seed.results import Outcome
+from seed.warning import warn
 from seedwire.crypto import signing
 from seedwire.errors import Erased, Invalid
 from seedwire.limits import MAX_SUPERSEDED
@@ -58,7 +57,7 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
         survey = Survey(host, seed_id)
         if status.state(host, survey) == "dark" and not host.outbox.entry(seed_id).exists():
             why = "too few nodes hold it. Repeat this once it has been delivered"
-            warnings.warn(f"seed {seed_id.hex()[:12]} keeps its terms, since {why}", stacklevel=4)
+            warn(f"seed {seed_id.hex()[:12]} keeps its terms, since {why}")
             continue
         try:
             _require_latest(host, survey)
@@ -78,11 +77,10 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
 def ask_if_unanswered(host: Host) -> None:
     """Tell a participant who was never asked that Rest applies, until they answer."""
     if not host.keyring.rest_is_answered:
-        warnings.warn(
+        warn(
             "memory that goes dark here rests until it is woken, and does not expire. "
             "`deepseed rest --always` confirms that and covers your older seeds too; "
-            "`deepseed rest --never` refuses it",
-            stacklevel=2,
+            "`deepseed rest --never` refuses it"
         )
 
 

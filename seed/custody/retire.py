@@ -1,6 +1,5 @@
 """Retiring a keyring, so that a stolen host loses its say over every seed."""
 
-import warnings
 from contextlib import suppress
 
 from governance.rules.seeds import statements
@@ -10,6 +9,7 @@ from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.keys.keyring import Keyring, Root
 from seed.results import Outcome
+from seed.warning import warn
 from seedwire.errors import Erased, Invalid
 from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.statement_pb2 import Retirement
@@ -51,5 +51,5 @@ def retire_guards(host: Host, root: Root, gap: int) -> list[Outcome]:
         try:
             outcomes.append(sending.send(host, seed_id, fact, Outcome))
         except (Erased, Invalid) as error:  # one planted seed must not keep the thief in office
-            warnings.warn(f"seed {seed_id.hex()[:12]} has no new guard: {error}", stacklevel=4)
+            warn(f"seed {seed_id.hex()[:12]} has no new guard: {error}")
     return outcomes

@@ -5,7 +5,6 @@ there before any holder can keep it. `seal` reads its content at once. `prepare`
 to come, for a memory store that is still live.
 """
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -18,6 +17,7 @@ from seed.home.host import Host
 from seed.home.outbox import Entry
 from seed.keys.payload import Decryption
 from seed.results import Progress
+from seed.warning import warn
 from seedwire import documents, files
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Erased, Unavailable
@@ -78,10 +78,9 @@ def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tu
         if may_show_early or batch.first == 0:
             deliver.conclude(host, entry, parcel, upload, batch)
     if host.keyring.document != draft.keyring.document:
-        warnings.warn(
+        warn(
             "the keyring changed as this seal ended, and the seed may have the old guard, kin or "
-            "heirs: repeat the command that changed it",
-            stacklevel=5,
+            "heirs: repeat the command that changed it"
         )
     host.nodes.catch_up(upload.editions)
     return draft.seed_id, not parcel.envelopes

@@ -4,7 +4,6 @@ Its holds are marked as a spike's, so the nodes also rest the seeds whose owner 
 None of it may depend on the disk: if the catalogue cannot be used, a copy in memory stands in.
 """
 
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -15,6 +14,7 @@ from seed.holders import search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import Host
+from seed.warning import warn
 from seedwire import files
 from seedwire.errors import Corrupt, DeepSeedError, Unavailable
 from seedwire.v1.statement_pb2 import Hold, Revocation
@@ -70,10 +70,9 @@ def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
     _reach_the_rest(host, uncovered, done=seeds)
     if not is_durable:
         if host.catalogue.setting(_UNFINISHED) or not sending.flush(host):
-            warnings.warn(
+            warn(
                 "not every seed is held yet, and this disk cannot queue that: "
-                "run `deepseed sync` once the nodes answer",
-                stacklevel=2,
+                "run `deepseed sync` once the nodes answer"
             )
         else:
             settle(host)
@@ -87,7 +86,7 @@ def _deliver(host: Host, seed_id: bytes) -> None:
     except (DeepSeedError, OSError) as error:
         delivered = deliver.Delivered("dark", str(error))
     if delivered and delivered.state == "dark":
-        deliver.warn(host, delivered)
+        deliver.warn_unless_placed(host, delivered)
 
 
 def settle(host: Host) -> None:

@@ -1,6 +1,5 @@
 """Emptying the outbox: the seeds and the statements that some holder still lacks."""
 
-import warnings
 from contextlib import suppress
 
 from seed.custody import deliver, erase, spike
@@ -9,6 +8,7 @@ from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import Host
 from seed.results import Progress
+from seed.warning import warn
 from seedwire.errors import DeepSeedError
 
 
@@ -26,7 +26,7 @@ def empty_outbox(host: Host, progress: Progress | None = None, *, reachable: boo
             _deliver(host, entry.seed_id, progress)
         except (DeepSeedError, OSError) as error:  # one must not hold up the rest
             if entry.exists():
-                warnings.warn(f"a seed cannot be delivered: {error}", stacklevel=2)
+                warn(f"a seed cannot be delivered: {error}")
     host.catalogue.mend()
     if reachable:
         spike.finish(host)
@@ -52,11 +52,10 @@ def _deliver(host: Host, seed_id: bytes, progress: Progress | None) -> None:
     elif survey.certificate and not may_be_a_twins:
         entry.remove()  # the nodes have dealt it to n holders themselves
     elif may_be_a_twins and len(survey.holding) >= survey.roster.threshold:
-        warnings.warn(
+        warn(
             f"the nodes hold another copy of this home's memory as seed {seed_id.hex()[:12]}, and "
-            "this one is only on this disk: wake that seed here, which brings both back",
-            stacklevel=2,
+            "this one is only on this disk: wake that seed here, which brings both back"
         )
     else:
         why = "; ".join(filter(None, (delivered.problem, check_in.obstacle(host))))
-        warnings.warn(f"a seed is still {delivered.state} ({why})", stacklevel=2)
+        warn(f"a seed is still {delivered.state} ({why})")

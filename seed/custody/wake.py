@@ -1,6 +1,5 @@
 """Opening a seed: collect t shares, rebuild its key, and stream its bytes."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ from seed.home.host import Host
 from seed.keys import combine, payload
 from seed.keys.keyring import Root
 from seed.results import Progress
+from seed.warning import warn
 from seedwire import documents, files
 from seedwire.coding.layout import Manifest
 from seedwire.crypto import boxes, sharing, signing
@@ -227,13 +227,13 @@ def opening(
         opened.record = record
         yield opened
     if opened.faulty:
-        warnings.warn(f"wrong data came from {', '.join(sorted(opened.faulty))}", stacklevel=3)
+        warn(f"wrong data came from {', '.join(sorted(opened.faulty))}")
     with suppress(OSError):
         files.shred(host.recipients / seed_id.hex())
     try:
         sending.close_request(host, seed_id, opened.closing)
     except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
-        warnings.warn(f"the wake request could not be closed: {error}", stacklevel=3)
+        warn(f"the wake request could not be closed: {error}")
 
 
 def _open(

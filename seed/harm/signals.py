@@ -7,10 +7,10 @@ going dark wipes the signals. A spike leaves only an empty file, for as long as 
 
 import os
 import re
-import warnings
 from contextlib import suppress
 
 from seed.home.host import Host
+from seed.warning import warn
 from seedwire.crypto import signing
 from seedwire.durations import DAY
 from seedwire.errors import Corrupt, Invalid, Unavailable
@@ -70,7 +70,7 @@ def record(host: Host, kind: str, signal_id: str | None = None, *, observed: boo
         return _count(host, key)
     except (Corrupt, Unavailable) as error:
         # Otherwise whoever fills the disk could keep any spike from happening.
-        warnings.warn(f"a signal that cannot be counted is a Harm Spike: {error}", stacklevel=4)
+        warn(f"a signal that cannot be counted is a Harm Spike: {error}")
         return True
 
 

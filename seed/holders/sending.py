@@ -1,7 +1,6 @@
 """Sending statements and counting their receipts. One that is not complete waits in the outbox."""
 
 import secrets
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TypeVar
@@ -10,6 +9,7 @@ from governance.rules.seeds import statements
 from governance.rules.seeds.receipts import Tally
 from seed.home.host import Host
 from seed.results import Certificate, Outcome, Receipt
+from seed.warning import warn
 from seedwire import documents, durations
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
@@ -167,7 +167,7 @@ class Dispatch:
         why = self.answers.why() or "the holders do not have the seed yet"
         if not queued:
             raise Unavailable(f"it is not effective ({why}), and this disk cannot queue it")
-        warnings.warn(f"not yet effective ({why}): `deepseed sync` delivers it", stacklevel=3)
+        warn(f"not yet effective ({why}): `deepseed sync` delivers it")
 
     def outcome(self, kind: type[T]) -> T:
         tally, count = self._tally, self._tally.count()

@@ -6,12 +6,12 @@ the hidden path under which the output is being built, if it needs one.
 
 import os
 import secrets
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from seed.home.host import Host
+from seed.warning import warn
 from seedwire import files
 from seedwire.errors import DeepSeedError, Refused
 
@@ -71,7 +71,7 @@ def clear(host: Host, *, stop: bool = False, only: bytes = b"", wait: bool = Tru
                     elif stop and path.name.startswith(only.hex()):
                         path.rename(path.with_suffix(_STOPPED))
             except (DeepSeedError, OSError) as error:
-                warnings.warn(f"a stopped wake may have left plaintext: {error}", stacklevel=2)
+                warn(f"a stopped wake may have left plaintext: {error}")
 
 
 def _remove(record: Path) -> None:

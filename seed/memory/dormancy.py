@@ -1,6 +1,5 @@
 """Waking a seed into the store."""
 
-import warnings
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from seed.memory.store.custody import Fetched
 from seed.memory.store.database import Foreign, Transaction
 from seed.memory.store.life_cycle import Store
 from seed.memory.store.state import Copy, State
+from seed.warning import warn
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, DeepSeedError, Refused, disk_errors
 
@@ -45,7 +45,7 @@ def wake(store: Store, seed_id: str, proof: Any) -> None:
     try:
         copies.send_owed(store)
     except DeepSeedError as error:  # the memory is awake, and the caller must not be told otherwise
-        warnings.warn(f"the woken seed may still rest, until a sync: {error}", stacklevel=2)
+        warn(f"the woken seed may still rest, until a sync: {error}")
 
 
 def _thaw(
@@ -125,10 +125,9 @@ def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None
             tx = Transaction(db, time.now, time.now, parameters, awake, time)
             _catch_up(tx, postpone=True)
             store_time.arrive(db, time, parameters.retention_ms)
-    warnings.warn(
+    warn(
         "the memory was damaged before it was sealed, and is back as it was: "
-        "copy out what can still be read",
-        stacklevel=2,
+        "copy out what can still be read"
     )
 
 

@@ -1,11 +1,11 @@
 """What a memory in use does by itself, so that it is ready to go dark though nobody calls `sync`."""
 
 import threading
-import warnings
 
 from seed.memory import copies
 from seed.memory.store import state
 from seed.memory.store.life_cycle import Store
+from seed.warning import warn
 from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased
 
@@ -28,7 +28,7 @@ class Upkeep:
         except (Corrupt, Dormant, Erased):
             pass  # the caller meets these itself
         except (DeepSeedError, OSError) as error:
-            warnings.warn(f"live memory needs attention: {error}", stacklevel=2)
+            warn(f"live memory needs attention: {error}")
         finally:
             self._attending.remove(thread)
 

@@ -3,7 +3,6 @@
 `seed.memory.store.custody` says what each method promises.
 """
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.home.timekeeping import Time
 from seed.results import Sealed
+from seed.warning import warn
 from seedwire import durations
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
@@ -69,7 +69,7 @@ class Custody:
             renew.ask_if_unanswered(self._host)
             if obstacle := self.obstacle():
                 message = f"if this memory went dark now, it could not be delivered: {obstacle}"
-                warnings.warn(message, stacklevel=2)
+                warn(message)
 
     def terms(self) -> str:
         # They change with each day and each check-in. So a copy of this disk does not share a

@@ -1,7 +1,6 @@
 """Where the vault's own calls reach into live memory, without loading it if there is none."""
 
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -16,6 +15,7 @@ from seed.home.host import Host
 from seed.keys.keyring import Root
 from seed.memory_link.custody import Custody
 from seed.results import Certificate
+from seed.warning import warn
 from seedwire.durations import HOUR
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable
 
@@ -98,7 +98,7 @@ class MemoryLink:
                 self.memory.maintain()
                 host.note("maintained_at", at)
         if self.is_live() and (obstacle := check_in.obstacle(host)):
-            warnings.warn(f"live memory could not be delivered now: {obstacle}", stacklevel=2)
+            warn(f"live memory could not be delivered now: {obstacle}")
 
     @contextmanager
     def changing_keyring(self) -> Iterator[None]:
@@ -176,4 +176,4 @@ def _as_warning() -> Iterator[None]:
     try:
         yield
     except (DeepSeedError, OSError) as error:
-        warnings.warn(f"live memory needs attention: {error}", stacklevel=3)
+        warn(f"live memory needs attention: {error}")
