@@ -1,4 +1,7 @@
-"""A new seed's keys and deed: drawn, split and signed here, with no network and no disk."""
+"""A new seed's keys and deed: drawn, split and signed here, with no network and no disk.
+
+The steps are numbered as under "Sealing" in docs/protocol.md.
+"""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -61,6 +64,7 @@ class Draft:
                 f"the time-lock must be {durations.show(parameters.time_lock_ms)} or more"
             )
         checked_text(terms.label, MAX_LABEL, "label")
+        # 1. Draw the owner key, the payload key and the descriptor key. S and O wait for `parcel`.
         self._owner_seed = Secret.random()
         self._owner = SigningKey(self._owner_seed)
         self.seed_id = deed.seed_id(self._owner.public)
@@ -69,7 +73,7 @@ class Draft:
         )
 
     def _holders(self) -> list[str]:
-        """Nodes that answered lately come first. The random id spreads the load among them."""
+        """Choose the holders, first from those that answered lately. The id spreads the load."""
         network, silent = self._network, self._host.silent
         charter = network.charter
         staying = [n for n in charter.listed(network.cards) if not network.cards[n.name].leaving]
@@ -94,17 +98,24 @@ class Draft:
         return statements.sign(self._owner, body, self._network)
 
     def batches(self, blocks: Iterable[bytes]) -> Iterator[payload.Batch]:
+        """Step 3: encrypt and code the content, as it is read."""
         charter = self._network.charter.body
         stripe = Stripe(charter.threshold, charter.holders)
         return payload.encrypt(blocks, Secret(self.keys.payload_key), self.seed_id, stripe)
 
     def parcel(self, index: int) -> ParcelFile:
-        """Split the seed's key, and return the deed with one sealed share for each holder."""
+        """Split the seed's key, and return the deed with one sealed share for each holder.
+
+        `index` is that of the tag under which the seed will be found.
+        """
         network, keyring, terms = self._network, self.keyring, self._terms
-        holders, threshold = self._holders(), network.charter.body.threshold
+        # 1. Draw the two halves of the seed's key K: S for the nodes, and O for the owner.
         scalar, owner_secret = sharing.random_scalar(), Secret.random()
-        commitments, shares = sharing.deal(scalar, threshold, len(holders))
         key = payload.seed_key(Secret(scalar.to_bytes(32, "little")), owner_secret, self.seed_id)
+        # 2. Choose n holders, and share S among them.
+        holders, threshold = self._holders(), network.charter.body.threshold
+        commitments, shares = sharing.deal(scalar, threshold, len(holders))
+        # 4. Sign the deed. O and the owner key go in a box that only the phrase opens.
         owner_box = pb.OwnerBox(
             secret=owner_secret.reveal(),
             owner_seed=self._owner_seed.reveal(),
@@ -149,6 +160,7 @@ class Draft:
         )
         signed = self._owner.sign(body, network.id)
         digest = signing.digest(pb.Deed, network.id, signed.body)
+        # 5. Seal each share to its holder's inbox key.
         envelopes = {
             name: boxes.seal(
                 network.cards[name].inbox_key,
@@ -157,16 +169,18 @@ class Draft:
             )
             for name, share in zip(holders, shares, strict=True)
         }
+        # 6. S, O, K and the shares are dropped here: the parcel has them only in boxes.
         return ParcelFile(deed=signed, envelopes=envelopes, tag_index=index)
 
 
 def check_retention(retention: int, network: Network) -> None:
+    """Raise `Invalid` unless the charter allows a seed to be kept for this long."""
     longest = network.parameters.retention_ms
     if not 0 < retention <= longest:
         raise Invalid(f"the retention must be above zero, and at most {durations.show(longest)}")
 
 
 def signed_descriptor(last: payload.Batch, keys: FrozenKeysFile, network: Network) -> Signed:
-    """The descriptor of a payload's last batch, under the deed's one-time key."""
+    """End step 3: sign the descriptor of a payload's last batch, with the deed's one-time key."""
     descriptor = cast("pb.Descriptor", last.descriptor)
     return SigningKey(Secret(keys.descriptor_seed)).sign(descriptor, network.id)

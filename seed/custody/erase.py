@@ -1,4 +1,9 @@
-"""Erasing one seed, or every seed and all that the home knows of its participant."""
+"""Erasing one seed, or every seed and all that the home knows of its participant.
+
+The owner key signs an `Erasure`, which `seed.holders.sending` takes to every node. A node destroys
+its share in `shardnode.custody.apply`, and `governance.rules.seeds.receipts` says what the receipts
+prove.
+"""
 
 from contextlib import suppress
 
@@ -31,7 +36,10 @@ def clear(host: Host, seed_id: bytes, how: str) -> None:
 
 
 def erase(host: Host, seed_id: bytes, root: Root) -> Certificate:
-    """Erasing again is harmless, and brings the certificate up to date."""
+    """Erase a seed here and at the nodes, and return their receipts as a certificate.
+
+    Erasing again is harmless, and brings the certificate up to date.
+    """
     return _carry_out(host, seed_id, _erasure(host, seed_id, root))
 
 
@@ -58,6 +66,7 @@ def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
 
 
 def _erasure(host: Host, seed_id: bytes, root: Root) -> Fact:
+    """The seed's erasure: one that is queued or that the nodes show, or else a new one."""
     for _, waiting in host.catalogue.queued(seed_id):
         if waiting.kind == KIND_ERASURE:
             return waiting

@@ -8,6 +8,7 @@ from seedwire.errors import Corrupt, Invalid, Unavailable
 
 
 def owner_of(survey: Survey, root: Root) -> Owner:
+    """Open a seed's owner box, or raise `Invalid` if the seed is not this phrase's."""
     terms = survey.terms
     try:
         return root.open(terms)
@@ -16,7 +17,7 @@ def owner_of(survey: Survey, root: Root) -> Owner:
 
 
 def all_seeds(host: Host, root: Root, gap: int) -> list[bytes]:
-    """Every seed that is not known to be gone. It would be worse to miss one than to fail."""
+    """Every seed that is not known to be gone. It raises rather than risk missing one."""
     scan = search.Scan(host, gap, root)
     if not scan.thorough:
         raise Unavailable("too few nodes answered to be sure of finding every seed. Try again")

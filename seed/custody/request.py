@@ -1,4 +1,7 @@
-"""The participant's two acts in a wake: the request, and later the consent."""
+"""The participant's two acts in a wake: the request, and later the consent.
+
+The steps are numbered as under "Waking" in docs/protocol.md.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -30,14 +33,19 @@ from seedwire.words import as_words
 
 
 def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> WakeRequest:
-    """An open request is returned as it is, so that asking twice does not restart the time-lock."""
+    """Ask to wake a seed, which starts the time-lock at each holder.
+
+    An open request is returned as it is, so that asking twice does not restart the time-lock.
+    """
     deliver.deliver(host, seed_id)
     sending.flush(host, seed_id)  # or a revocation that waits here would kill the new request
+    # 1. Ask for the seed's facts and revocations, and open the owner box.
     survey = Survey(host, seed_id, with_revocations=True)
     survey.require_threshold()
     owner = owner_of(survey, root)
     if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
         return described(host, digest, survey.lock_left(digest))
+    # 2. Sign a request with the owner key, and submit it to the holders.
     body = new_request(host, survey, contact.read(root, owner.box))
     if kin:
         wrapped = survey.box_of(CIRCLE_KIN, owner.box.kin_box)
@@ -50,11 +58,13 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
 
 
 def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
+    """A request as the SDK returns it: its id, its words, and when the lock ends."""
     unlocks_at = durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
     return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
 
 
 def new_request(host: Host, survey: Survey, note: Note) -> Request:
+    """An unsigned request that lists every revocation, and has the contact note for each Ombud."""
     opening = boxes.pad(note.SerializeToString(), wake.NOTE_PLAIN)
     return Request(
         seed_id=survey.seed_id,
@@ -69,6 +79,7 @@ def new_request(host: Host, survey: Survey, note: Note) -> Request:
 
 
 def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
+    """Sign and send a request, and return its digest. Raises unless t holders took it."""
     fact, roster = statements.sign(key, body, host.network), survey.roster
     answers = host.nodes.ask(
         rpc.SUBMIT,
@@ -83,7 +94,7 @@ def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
 
 @dataclass(frozen=True, repr=False)
 class Permit:
-    """All that opening a seed needs from its owner. It is good for one request and one recipient."""
+    """All that opening a seed needs from its owner, good for one request and one recipient."""
 
     consent: Signed
     recipient: BoxKey
@@ -95,12 +106,16 @@ class Permit:
 
 
 def refusal(host: Host, survey: Survey, shut: list[str]) -> Refused:
+    """The error for these shut gates, with what to do next."""
     steps = status.next_steps(host, survey, survey.open_request, shut)
     return Refused(f"shut: {', '.join(shut)}. Next: {steps}", shut)
 
 
 def require_open_gates(host: Host, survey: Survey) -> bytes:
-    """Only a courtesy: it keeps a few nodes from releasing when the rest would not."""
+    """The open request's digest, if t holders say that they would release.
+
+    This is no safeguard. It only keeps a few nodes from releasing when the rest would not.
+    """
     survey.require_threshold()
     digest = survey.open_request
     shut = survey.shut(digest)
@@ -110,6 +125,7 @@ def require_open_gates(host: Host, survey: Survey) -> bytes:
 
 
 def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -> Signed:
+    """Step 4: sign a short-lived token that lets the holders release to `recipient_key`."""
     now = max(host.clock.wall(), 0)
     body = Consent(
         request=require_open_gates(host, survey),
@@ -121,6 +137,7 @@ def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -
 
 
 def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
+    """Consent to a wake on this machine, for a fresh recipient key that is never stored."""
     survey.require_kept()
     owner, recipient = owner_of(survey, root), BoxKey(Secret.random())
     token = consent(host, survey, owner.key, recipient.public)
@@ -129,7 +146,7 @@ def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
 
 
 def invite(host: Host, seed_id: bytes) -> InvitationFile:
-    """On the host: a fresh recipient key, which replaces any earlier one for this seed."""
+    """On the host: draw and store a recipient key, which replaces any earlier one for this seed."""
     path, seed = files.make_folder(host.recipients) / seed_id.hex(), Secret.random()
     files.shred(path)
     files.write(path, seed.reveal())
@@ -137,6 +154,7 @@ def invite(host: Host, seed_id: bytes) -> InvitationFile:
 
 
 def invitation_words(invitation: InvitationFile) -> str:
+    """Eight words for both sides to compare, so that nobody can swap the recipient key."""
     return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
 
 
@@ -159,6 +177,7 @@ def ticket(host: Host, invitation: InvitationFile, root: Root) -> TicketFile:
 
 
 def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
+    """On the host: open the participant's answer to `invite`. It is not given the phrase."""
     if given.seed_id != survey.seed_id:
         raise Invalid("the ticket was made for another seed")
     require_open_gates(host, survey)

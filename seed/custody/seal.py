@@ -34,7 +34,7 @@ def seal(
     began: Began | None = None,
     progress: Progress | None = None,
 ) -> tuple[bytes, str]:
-    """The seed's id and state, once it is synced in the outbox and has been offered to the holders.
+    """Seal content into the outbox, offer it to the holders, and return the seed's id and state.
 
     `began` is called when a draft is in the outbox, before anything is read.
     """
@@ -52,13 +52,14 @@ def seal(
 
 
 def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tuple[bytes, bool]:
-    draft = Draft(host, terms)
+    """The steps of "Sealing" in docs/protocol.md. Returns the id, and whether all holders have it."""
+    draft = Draft(host, terms)  # step 1
     with host.outbox.adding(draft.seed_id) as entry:
         began(draft)
-        batches = draft.batches(blocks)
+        batches = draft.batches(blocks)  # step 3, which goes on as the batches are taken
         batch = next(batches)
         index, may_show_early = host.catalogue.take_index()
-        parcel = draft.parcel(index)
+        parcel = draft.parcel(index)  # steps 2 and 4 to 6
         upload = Upload(host, parcel, Wait.FOR_NONE)
         with entry.new_payload() as spool:
             # All batches but the last go out as they are read. Alone, they are of no use to a holder.
@@ -73,6 +74,7 @@ def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tu
         parcel.descriptor.CopyFrom(signed_descriptor(batch, draft.keys, host.network))
         if host.keyring.document != draft.keyring.document:
             return _seal_anew(host, entry, draft, parcel, terms, began)
+        # Step 7 ends with the last batch, which leaves only once the seed is safe in the outbox.
         entry.commit(parcel)
         deliver.list_seed(host, entry, parcel)
         if may_show_early or batch.first == 0:
@@ -89,7 +91,7 @@ def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tu
 def _seal_anew(
     host: Host, entry: Entry, draft: Draft, parcel: ParcelFile, terms: Terms, began: Began
 ) -> tuple[bytes, bool]:
-    """The guard was retired, or kin were dismissed, while the source was being read.
+    """Start again, since the guard was retired or kin were dismissed while the source was read.
 
     The holders may have seen the deed, and a liar could show it in place of a second one. So the
     content is read back from the spool and sealed under another id.

@@ -1,4 +1,7 @@
-"""Opening a seed: collect t shares, rebuild its key, and stream its bytes."""
+"""Opening a seed: collect t shares, rebuild its key, and stream its bytes.
+
+These are steps 5 to 9 of "Waking" in docs/protocol.md. Start at `opening`.
+"""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -46,10 +49,11 @@ _TRIES = 3  # the shares may be refreshed between our question and our call
 
 
 class _Moved(Unavailable):
-    pass
+    """A holder has another generation of shares, so the wake must start again."""
 
 
 def authority(host: Host, phrase: str | None, ticket: str | None) -> Authority:
+    """What the caller wakes with: either the phrase, or a ticket from the participant's device."""
     if phrase is not None and ticket is None:
         return host.root(phrase)
     if ticket is not None and phrase is None:
@@ -58,7 +62,7 @@ def authority(host: Host, phrase: str | None, ticket: str | None) -> Authority:
 
 
 class Opened:
-    """A seed whose holders have released it."""
+    """A seed whose holders have released it. `faulty` names those that sent wrong data."""
 
     def __init__(self, host: Host, survey: Survey, permit: Permit) -> None:
         self._host, self._survey, self._permit = host, survey, permit
@@ -73,6 +77,7 @@ class Opened:
         self._seen: set[str] = set()
         self._owing: dict[str, Future[ReleaseResponse]] = {}
         manifest = self._collect()
+        # 7. Combine t shares into S, derive K, and open the key box.
         seed_id, secret = survey.seed_id, combine.combine(list(self._shares.values()))
         key = payload.seed_key(secret, permit.owner_secret, seed_id)
         keys = boxes.unwrap(key, survey.terms.body.key_box, payload.key_box_context(seed_id))
@@ -82,6 +87,7 @@ class Opened:
         self.size = self._decryption.size
 
     def _collect(self) -> Manifest:
+        """Step 5: call `Release` on the holders, until t of them have given good shares."""
         survey, nodes = self._survey, self._host.nodes
         request = ReleaseRequest(
             seed_id=survey.seed_id,
@@ -110,7 +116,7 @@ class Opened:
         raise shortfall(self._failures, threshold, len(survey.roster.holders), "shares")
 
     def _hear_more(self) -> bool:
-        """The holders that answered first may turn out to have too few sound pieces."""
+        """Wait for another holder, since the first to answer may have too few sound pieces."""
         if not (calls := self._owing):
             return False
         answers = self._host.nodes.gatherer.gather(calls, lambda so_far: bool(so_far.good))
@@ -119,6 +125,7 @@ class Opened:
         return True
 
     def _absorb(self, answers: Answers[ReleaseResponse]) -> bool:
+        """Check the answers that are new, and say whether there are now enough shares."""
         self.faulty.update(n for n, error in answers.failed.items() if isinstance(error, Corrupt))
         for name in [name for name in answers.good if name not in self._seen]:
             self._seen.add(name)
@@ -136,6 +143,7 @@ class Opened:
         return self._survey.views.keys() <= answers.good.keys() | answers.failed.keys()
 
     def _check(self, name: str, response: ReleaseResponse) -> None:
+        """Step 6: check one holder's generation, descriptor, first pieces and share."""
         survey, network = self._survey, self._host.network
         if response.order != survey.roster.order:
             raise _Moved("it holds another generation")  # which is no proof of a lie
@@ -155,6 +163,7 @@ class Opened:
         self._shares[name] = share
 
     def blocks(self, progress: Progress | None = None) -> Iterator[bytes]:
+        """Step 8: fetch, check and decrypt the content, block by block."""
         done = 0
         for block in self._decryption.blocks(self._download.chunks()):
             self._check_wanted()
@@ -175,7 +184,10 @@ class Opened:
         staging: Callable[[Path], None] | None = None,
         before_publish: Callable[[], None] | None = None,
     ) -> None:
-        """The callbacks are those of `files.creating`."""
+        """Write the content to a new file or folder, which appears only once it is whole.
+
+        The callbacks are those of `files.creating`.
+        """
         blocks = self.blocks(progress)
         if self.content == CONTENT_FOLDER:
             archive.unpack(blocks, path, staging=staging, before_publish=before_publish)
@@ -193,7 +205,10 @@ class Opened:
         return sending.from_guard(self._host, Revocation, self._survey.seed_id)
 
     def owe_close(self) -> None:
-        """Call it before the output appears, or a kill could leave the request open to a second wake."""
+        """Queue the revocation that closes the request.
+
+        Call it before the output appears, or a kill could leave the request open to a second wake.
+        """
         self._check_wanted()
         seed_id = self._survey.seed_id
         if not sending.queue(self._host, [(seed_id, self.closing)]):
@@ -206,7 +221,7 @@ class Opened:
         self.save(path, progress, staging=staging, before_publish=self.owe_close)
 
     def pour(self, into: BinaryIO, progress: Progress | None = None) -> None:
-        """Write to a stream, whose reader has the whole once it has the last block."""
+        """Write to a stream. The last block waits until the closing revocation is queued."""
         held = b""
         for block in filter(None, self.blocks(progress)):
             into.write(held)
@@ -220,7 +235,11 @@ class Opened:
 def opening(
     host: Host, seed_id: bytes, authority: Authority, accepts: tuple[Content, ...]
 ) -> Iterator[Opened]:
-    """The request is closed when the block ends without an error. Until then it can be retried."""
+    """Have the holders release a seed, and close its request when the block ends without an error.
+
+    Until then the wake can be tried again. `accepts` lists the kinds of content that the caller can
+    take.
+    """
     sending.flush(host, seed_id)  # a killed wake may owe its close
     with unfinished.recorded(host, seed_id) as record:  # before any holder releases its share
         opened = _open(host, seed_id, authority, accepts)
@@ -230,6 +249,7 @@ def opening(
         warn(f"wrong data came from {', '.join(sorted(opened.faulty))}")
     with suppress(OSError):
         files.shred(host.recipients / seed_id.hex())
+    # 9. The output is safe: close the request.
     try:
         sending.close_request(host, seed_id, opened.closing)
     except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise

@@ -1,1 +1,1 @@
-"""Talking to the nodes that hold a seed."""
+"""Talking to the nodes that hold a seed. Any of them may be down, slow or lying."""

@@ -1,1 +1,1 @@
-"""What a host keeps in its home folder: the catalogue and the outbox."""
+"""What a host keeps in its home folder: the keyring, the catalogue, the outbox and its time."""

@@ -16,26 +16,31 @@ from seedwire.v1.seed_pb2 import Note, Opening, OwnerBox
 
 @dataclass(frozen=True)
 class Provision:
+    """What a deed carries for one circle: a commitment to its plan, and a box that holds it."""
+
     commitment: bytes
     box: bytes = b""
 
 
 def no_one() -> Provision:
+    """A random commitment, which a node cannot tell from one to real people."""
     return Provision(secrets.token_bytes(32))
 
 
 def kin_salt(owner: OwnerBox) -> bytes:
+    """The salt of a seed's commitment to its kin. It follows from the owner's half of the key."""
     return boxes.derive(Secret(owner.secret), "kin-salt").reveal()
 
 
 def for_kin(owner: OwnerBox, plan_digest: bytes, wrapped_plan: bytes) -> Provision:
+    """Commit a seed to a plan of kin, which the host has only as a digest and in a box."""
     return Provision(circles.commitment(CIRCLE_KIN, kin_salt(owner), plan_digest), wrapped_plan)
 
 
 def from_keyring(
     keyring: KeyringFile, owner: OwnerBox, seed_id: bytes, longest_inactivity: int
 ) -> tuple[Provision, Provision]:
-    """For a new seed: its kin and its heirs."""
+    """A new seed's kin and heirs. A seed that would end before heirs could open it names none."""
     kin = for_kin(owner, keyring.kin_digest, keyring.kin_box) if keyring.kin_digest else no_one()
     if not keyring.heirs_key or keyring.heirs.inactivity_ms > longest_inactivity:
         return kin, no_one()
@@ -48,7 +53,7 @@ def heirs_box_key(heirs_key: bytes, seed_id: bytes) -> tuple[Secret, bytes]:
 
 
 def open_heirs_box(card_key: bytes, seed_id: bytes, wrapped: bytes) -> tuple[HeirsBox, HeirsLetter]:
-    """As an heir. The letter comes with the seed's whole note."""
+    """Open a seed's box with the key on the heirs' card. The letter has the seed's whole note."""
 
     def opened(heirs_key: bytes) -> HeirsBox:
         key, context = heirs_box_key(heirs_key, seed_id)
@@ -67,13 +72,17 @@ def open_heirs_box(card_key: bytes, seed_id: bytes, wrapped: bytes) -> tuple[Hei
 
 
 def piece_context(seed_id: bytes) -> bytes:
+    """The context of the box that holds one heir's piece of the owner's half."""
     return boxes.context("heir-piece", seed_id)
 
 
 def for_heirs(
     owner: OwnerBox, seed_id: bytes, keyring: KeyringFile, salt: bytes = b""
 ) -> Provision:
-    """Split O among the keyring's heirs. `salt` is that of the note, unless their letter has it."""
+    """Split O, the owner's half of a seed's key, among the keyring's heirs.
+
+    `salt` is that of the contact note, unless their letter has it.
+    """
     import pyshamir
 
     heirs = keyring.heirs

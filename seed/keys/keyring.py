@@ -19,10 +19,12 @@ _KIN_CONTEXT = boxes.context("kin-plan")
 
 
 def owner_box_context(seed_id: bytes) -> bytes:
+    """The context that binds an owner box to its seed."""
     return boxes.context("owner-box", seed_id)
 
 
 def checked_text(text: str, limit: int, what: str) -> str:
+    """Return `text` if it is Unicode of at most `limit` bytes. `what` names it in the error."""
     try:
         size = len(text.encode())
     except UnicodeEncodeError:
@@ -34,7 +36,7 @@ def checked_text(text: str, limit: int, what: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Keyring:
-    """It can seal, find, hold and revoke. It can open nothing.
+    """The keys that a host keeps. They can seal, find, hold and revoke, and can open nothing.
 
     A note or heirs' names that are given in the clear are hidden at once, so no keyring holds any.
     """
@@ -51,15 +53,17 @@ class Keyring:
 
     @property
     def rests(self) -> bool:
-        """The standing instruction to Rest holds until the participant refuses it."""
+        """Whether the standing instruction to Rest holds, as it does until it is refused."""
         return not self.document.rest_refused
 
     @property
     def rest_is_answered(self) -> bool:
+        """Whether the participant has said yes or no to Rest."""
         return self.document.rest_on_spike or self.document.rest_refused
 
     @property
     def has_note(self) -> bool:
+        """Whether there is a contact note."""
         return bool(self.document.note_box)
 
     def bare(self) -> "Keyring":
@@ -77,9 +81,11 @@ class Keyring:
         )
 
     def tag(self, index: int) -> bytes:
+        """The random-looking name under which nodes list the participant's seed number `index`."""
         return derive(Secret(self.document.finder_key), "tag", index.to_bytes(4, "big")).reveal()
 
     def guard(self, seed_id: bytes) -> SigningKey:
+        """The key with which this host holds a seed, and revokes its wake requests."""
         return SigningKey(derive(Secret(self.document.guard_root), "guard", seed_id))
 
 
@@ -91,11 +97,12 @@ class Owner:
 
     @property
     def key(self) -> SigningKey:
+        """The owner key, which signs requests, consents, renewals and the erasure."""
         return SigningKey(Secret(self.box.owner_seed))
 
 
 class Root:
-    """Held only for as long as a call that was given the phrase."""
+    """The secret that a phrase gives on one network. It is kept for one call only."""
 
     def __init__(self, phrase: str, network_id: bytes) -> None:
         self._secret = derive(phrases.entropy(phrase), "root", network_id)
@@ -104,7 +111,10 @@ class Root:
     def keyring(
         self, epoch: int, *, contact_note: str = "", rest_on_spike: bool | None = None
     ) -> Keyring:
-        """`rest_on_spike` is the participant's answer about Rest, or None if they gave none."""
+        """The keyring of an epoch. Each epoch has its own guard keys, and all find the same seeds.
+
+        `rest_on_spike` is the participant's answer about Rest, or None if they gave none.
+        """
         if epoch > MAX_GUARD_EPOCH:
             raise Invalid("this phrase has used all of its keyrings: enrol anew")
         document = KeyringFile(
@@ -119,13 +129,16 @@ class Root:
         return Keyring(document)
 
     def wrap_kin(self, plan: bytes) -> bytes:
+        """Encrypt a plan of kin, so that a host can put it in seeds without reading it."""
         padded = boxes.pad(plan, KIN_BOX_PLAIN)
         return boxes.wrap(derive(self._secret, "kin"), padded, _KIN_CONTEXT)
 
     def unwrap_kin(self, box: bytes) -> bytes:
+        """The plan that `wrap_kin` encrypted."""
         return boxes.unpad(boxes.unwrap(derive(self._secret, "kin"), box, _KIN_CONTEXT))
 
     def open(self, deed: SignedDeed) -> Owner:
+        """Open a seed's owner box. Raises `Corrupt` unless it was sealed for this phrase."""
         padded = self.box_key.open(deed.body.owner_box, owner_box_context(deed.seed_id))
         owner = Owner(signing.parse(OwnerBox, boxes.unpad(padded)))
         if len(owner.box.owner_seed) != 32 or owner.key.public != deed.body.owner_key:

@@ -24,16 +24,18 @@ def _nonce(index: int, *, last: bool) -> bytes:
 
 
 def check_size(size: int) -> None:
+    """Raise `Invalid` if content of this size is too large for one seed."""
     if size > MAX_PAYLOAD:
         raise Invalid(f"a seed holds at most {MAX_PAYLOAD // GIB} GiB: seal it in parts")
 
 
 def seed_key(secret: Secret, owner_secret: Secret, seed_id: bytes) -> Secret:
-    """K, which needs both the nodes' half and the owner's."""
+    """Derive K from S, the nodes' half, and O, the owner's. Either alone tells nothing of it."""
     return boxes.derive(Secret(secret.reveal() + owner_secret.reveal()), "seed-key", seed_id)
 
 
 def key_box_context(seed_id: bytes) -> bytes:
+    """The context of the box in which K wraps the payload key and the store key."""
     return boxes.context("key-box", seed_id)
 
 
@@ -81,6 +83,10 @@ class Batch:
 def encrypt(
     blocks: Iterable[bytes], key: Secret, seed_id: bytes, stripe: Stripe
 ) -> Iterator[Batch]:
+    """Pad and encrypt a stream, and code each chunk into one piece for each holder.
+
+    Any t pieces give the chunk back. The last batch has the descriptor, with every piece's hash.
+    """
     cipher, padded, hashes = AESGCM(key.reveal()), _Padded(blocks), bytearray()
     batch = Batch(0, [], [])
     for index, (chunk, last) in enumerate(padded):
@@ -100,6 +106,8 @@ def encrypt(
 
 
 class Decryption:
+    """The reverse of `encrypt`, given whole chunks. `size` is the content's, without padding."""
+
     def __init__(self, key: Secret, seed_id: bytes, manifest: Manifest) -> None:
         self._cipher, self._seed_id, self._layout = AESGCM(key.reveal()), seed_id, manifest.layout
         self.size = int.from_bytes(self._open(_SIZE_NONCE, manifest.size_box), "big")
@@ -113,7 +121,7 @@ class Decryption:
             raise Corrupt("the payload does not decrypt: it was sealed wrongly") from None
 
     def blocks(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """Each block is authenticated before it is yielded."""
+        """Decrypt the chunks in order. Each block is authenticated before it is yielded."""
         for index, sealed in zip(range(self._layout.chunks), chunks, strict=True):
             plain = self._open(_nonce(index, last=index == self._layout.chunks - 1), sealed)
             if block := plain[: max(self.size - index * CHUNK, 0)]:

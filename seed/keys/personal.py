@@ -70,7 +70,7 @@ def _checked(keyring: KeyringFile) -> KeyringFile:
 
 
 def open_note(key: BoxKey, note_box: bytes) -> Note:
-    """With the participant's key. The result has no seed's salt yet."""
+    """Decrypt a note with the participant's key. The result has no seed's salt yet."""
     if not note_box:
         return Note()
     try:
@@ -80,7 +80,7 @@ def open_note(key: BoxKey, note_box: bytes) -> Note:
 
 
 def bounded(note: Note) -> Note:
-    """Blank in place of a note that would not fit in a request, which no honest host seals."""
+    """The note, or a blank one if it would not fit in a request. No honest host seals such a note."""
     fits = len(note.text) <= MAX_CONTACT_NOTE and max(len(note.salt), len(note.text_salt)) <= _SALT
     return note if fits else Note()
 
@@ -102,15 +102,17 @@ def hide_heirs(box_key: bytes, plan: Plan, card_key: bytes, note: Note) -> Keyri
 
 
 def open_card_key(key: BoxKey, keyring: KeyringFile) -> bytes:
-    """With the participant's key: the key on the card of the keyring's heirs."""
+    """Recover the key on the heirs' card from a keyring, with the participant's key."""
     return key.open(keyring.heirs_card_box, _CARD_CONTEXT)
 
 
 def hosts_key(card_key: bytes) -> bytes:
+    """The key from which a host makes heirs' boxes. The card's key cannot be had from it."""
     return boxes.derive(Secret(card_key), "heirs-host").reveal()
 
 
 def open_letter(card_key: bytes, letter: bytes) -> HeirsLetter:
+    """Decrypt the heirs' names and the contact note, with the key on their card."""
     padded = boxes.unwrap(_letter_key(card_key), letter, _LETTER_CONTEXT)
     return signing.parse(HeirsLetter, boxes.unpad(padded))
 

@@ -34,6 +34,7 @@ def _spellings() -> dict[str, str]:
 
 
 def generate() -> str:
+    """A new phrase, with 256 bits of entropy."""
     return _english().to_mnemonic(Secret.random().reveal())
 
 

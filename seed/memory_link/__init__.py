@@ -1,1 +1,1 @@
-"""Where custody and live memory meet. Neither imports the other."""
+"""Where custody and live memory meet. Neither package imports the other."""
