@@ -21,14 +21,19 @@ endef
 # Each starts dozens of nodes, which would starve any test that ran beside it.
 ANNEX := tests/conformance/annex/test_whole_suite.py tests/shardnode/scale/test_conformance.py
 
-.PHONY: demo test annex lint proto bench pins setup
+.PHONY: demo test test-all annex lint proto bench pins setup
 
 # The demo needs no extra.
 demo: $(VENV)/.installed
 	$(BIN)/deepseed demo
 
 test: setup
+	$(BIN)/pytest -n 3 -m "not slow" $(ARGS)
+
+# ARGS picks among all but the Annex C suite.
+test-all: setup
 	$(BIN)/pytest -n 3 $(ANNEX:%=--ignore %) $(ARGS)
+	$(if $(ARGS),,$(BIN)/pytest $(ANNEX))
 
 annex: setup
 	$(BIN)/pytest $(ANNEX) $(ARGS)

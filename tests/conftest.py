@@ -2,6 +2,47 @@ import pytest
 
 from conformance.simulation.world import World
 
+# These start real nodes or a browser, or play long histories. A slow test elsewhere is marked so.
+_SLOW = (
+    "tests/conformance/",
+    "tests/fuzz/",
+    "tests/governance/assurance/test_calibrate.py",
+    "tests/governance/assurance/test_release_check.py",
+    "tests/governance/console/test_browser.py",
+    "tests/protocol/audit/test_commands.py",
+    "tests/protocol/circles/test_commands.py",
+    "tests/protocol/circles/test_hostile.py",
+    "tests/protocol/collective/test_commands.py",
+    "tests/protocol/collective/test_epochs.py",
+    "tests/protocol/council/test_amendments.py",
+    "tests/protocol/council/test_annex_g.py",
+    "tests/protocol/council/test_break_glass.py",
+    "tests/protocol/council/test_commands.py",
+    "tests/protocol/council/test_hostile.py",
+    "tests/protocol/council/test_limits_of_power.py",
+    "tests/protocol/council/test_sentinel.py",
+    "tests/protocol/custody/test_catalogue.py",
+    "tests/protocol/custody/test_under_way.py",
+    "tests/seed/host/",
+    "tests/seed/memory/test_checkpoints.py",
+    "tests/seed/memory/test_commands.py",
+    "tests/seed/memory/test_fallback.py",
+    "tests/seed/memory/test_figures.py",
+    "tests/seed/memory/test_processes.py",
+    "tests/shardnode/process/test_floods.py",
+    "tests/shardnode/process/test_hogging.py",
+    "tests/shardnode/process/test_partition.py",
+    "tests/shardnode/process/test_tools.py",
+    "tests/shardnode/scale/",
+    "tests/system/",
+    "tests/test_readme.py",
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(_SLOW) and not item.get_closest_marker("quick"):
+        item.add_marker("slow")
+
 
 @pytest.fixture
 def world(tmp_path_factory):

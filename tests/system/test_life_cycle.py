@@ -23,6 +23,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@pytest.mark.quick
 def test_a_folder_is_sealed_refused_woken_and_erased(net, tmp_path):
     person = Person(net, tmp_path, "--contact-note", "ask for Mira")
     notes, back, certificate = (tmp_path / name for name in ("notes", "back", "erased.json"))

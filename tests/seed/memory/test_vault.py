@@ -67,6 +67,7 @@ def test_with_no_node_up_the_host_keeps_nothing_readable_and_sync_delivers(world
     assert vault.memory.recall("Quoxal")
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_going_dark_leaves_one_seed_that_wakes(world, enrolled):
     vault, phrase, home = enrolled
     vault.close()
@@ -84,6 +85,7 @@ def test_a_kill_at_any_step_of_going_dark_leaves_one_seed_that_wakes(world, enro
 
 
 @pytest.mark.parametrize("fresh", [[], ["Likes tea"]])
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_waking_leaves_a_seed_that_still_wakes(world, enrolled, fresh):
     vault, phrase, home = enrolled
     seed_id = vault.memory.seal().id
@@ -112,6 +114,7 @@ def refuse_statements(world, call):
     return world.deliver(call)
 
 
+@pytest.mark.slow
 def test_after_a_kill_at_any_step_of_a_spike_sync_goes_dark_and_holds(world, enrolled):
     vault, _, home = enrolled
     sealed = vault.seal(b"notes")

@@ -17,7 +17,7 @@ def quiet():
 @pytest.fixture(scope="session")
 def services():
     if "SCALE_POSTGRES" not in os.environ:
-        pytest.skip("this needs PostgreSQL and S3: run `.ci/services make test`")
+        pytest.skip("this needs PostgreSQL and S3: run `.ci/services make test-all`")
 
 
 @pytest.fixture
