@@ -74,7 +74,7 @@ def _host(scene):
     with closing(sqlite3.connect(path)) as db:
         data = db.serialize()
     sheet = Sheet("catalogue", "A host's catalogue.db.", data, seed_id=seed.raw)
-    sheet.add("a newer version", INVALID, _newer(data)).add("cut short", CORRUPT, data[:5000])
+    sheet.add("a newer version", "unavailable", _newer(data)).add("cut short", CORRUPT, data[:5000])
     sheet.add("no database", CORRUPT, flipped(data, 0))
     tag = seed.deed.body.tag
     yield sheet.replacing("an altered deed", CORRUPT, tag, flipped(tag))
