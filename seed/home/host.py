@@ -28,6 +28,7 @@ from seedwire.v1.files_pb2 import NetworkFile
 CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
 _NETWORK = "network.json"
+_SPARE_NETWORK = "network.spare.json"  # so that one damaged file does not keep a vault from opening
 _RESERVE = 256 * KIB
 _MODES = (Mode.NORMAL, Mode.DECELERATION, Mode.SAFE_LIMITED)  # the most protective last
 
@@ -50,6 +51,11 @@ def found(home: Path, keyring: Keyring, network: Network, admission: bytes) -> N
         documents.write(home / _KEYRING, keyring.document)
 
 
+def _read_network(path: Path) -> tuple[Network, bytes]:
+    stored = documents.read(path, NetworkFile)
+    return network_file.unpack(stored), stored.admission
+
+
 class Host:
     def __init__(self, home: Path, clock: Clock, transport: Transport) -> None:
         if not is_vault(home):
@@ -57,9 +63,19 @@ class Host:
         self.home, self.clock = home, clock
         self.time = HostTime(home / "time", clock)
         self._network_stamp = self._stamp_of_network()
-        stored = documents.read(home / _NETWORK, NetworkFile)
-        self.admission = stored.admission
-        self.nodes = Nodes(network_file.unpack(stored), transport, self._try_to_save)
+        spare, is_damaged = home / _SPARE_NETWORK, False
+        try:
+            network, self.admission = _read_network(home / _NETWORK)
+        except (Corrupt, Invalid):
+            if not spare.exists():
+                raise
+            (network, self.admission), is_damaged = _read_network(spare), True
+        self.nodes = Nodes(network, transport, self._try_to_save)
+        with suppress(OSError):
+            if is_damaged:
+                self.save_network()
+            elif not spare.exists():
+                documents.write(spare, network_file.pack(network, self.admission), replace=True)
         self.catalogue = Catalogue(home / CATALOGUE)
         self.outbox = Outbox(home / "outbox")
         self.recipients = home / "recipients"
@@ -120,9 +136,9 @@ class Host:
         with suppress(DeepSeedError, OSError):
             if (stamp := self._stamp_of_network()) != self._network_stamp:
                 self._network_stamp = stamp
-                stored = documents.read(self.home / _NETWORK, NetworkFile)
-                self.admission = stored.admission or self.admission
-                self.nodes.learn(network_file.unpack(stored).directory)
+                network, admission = _read_network(self.home / _NETWORK)
+                self.admission = admission or self.admission
+                self.nodes.learn(network.directory)
 
     def _stamp_of_network(self) -> tuple[int, int] | None:
         with suppress(OSError):
@@ -132,7 +148,8 @@ class Host:
 
     def save_network(self) -> None:
         packed = network_file.pack(self.network, self.admission)
-        documents.write(self.home / _NETWORK, packed, replace=True)
+        for name in (_NETWORK, _SPARE_NETWORK):
+            documents.write(self.home / name, packed, replace=True)
 
     def _try_to_save(self, _: Network) -> None:
         self.reload()  # or we could undo another process's new admission token

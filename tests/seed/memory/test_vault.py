@@ -278,3 +278,14 @@ def test_sync_sweeps_what_expired_and_seals_what_is_idle(world, enrolled):
     world.advance("1h")
     vault.sync()
     assert [status.state for status in vault.list()] == ["placed"]
+
+
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_a_damaged_network_file_does_not_stop_a_spike(world, enrolled, is_missing):
+    _, _, home = enrolled
+    (home / "network.json").write_text("{")
+    if is_missing:
+        (home / "network.json").unlink()
+    vault = world.open(home)
+    assert spike(vault)[-1] and not list(home.glob("memory/*.key"))
+    assert vault.status(dormant_seed(vault)).state == "placed"

@@ -87,7 +87,8 @@ def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_call_no_no
     world.route = lambda call: calls.append(call) or world.deliver(call)
     assert vaults.sync() == 0 and calls == []
     seed_id = vaults["a"].memory.go_dark()
-    (vaults.home("b") / "network.json").write_text("{")
+    for path in vaults.home("b").glob("network*.json"):
+        path.write_text("{")
     with pytest.warns(UserWarning, match="could not be synced"):
         assert vaults.sync() == 1
     assert vaults["a"].status(seed_id).state == "placed"
