@@ -56,9 +56,8 @@ class Draft:
         self._host, self._terms, self._network = host, terms, host.network
         self.keyring = host.keyring
         parameters = self._network.parameters
-        self._retention = parameters.retention_ms if terms.retention is None else terms.retention
+        self._retention = stated_retention(terms.retention, self._network)
         self._time_lock = parameters.time_lock_ms if terms.time_lock is None else terms.time_lock
-        check_retention(self._retention, self._network)
         if self._time_lock < parameters.time_lock_ms:
             raise Invalid(
                 f"the time-lock must be {durations.show(parameters.time_lock_ms)} or more"
@@ -173,11 +172,18 @@ class Draft:
         return ParcelFile(deed=signed, envelopes=envelopes, tag_index=index)
 
 
-def check_retention(retention: int, network: Network) -> None:
-    """Raise `Invalid` unless the charter allows a seed to be kept for this long."""
+def stated_retention(retention: int | None, network: Network) -> int:
+    """What a deed or a renewal states for the owner's choice, or for None the charter's default.
+
+    A choice is never stated as the default itself, so that the standing instruction to Rest can
+    tell the two apart later. Raises `Invalid` if the charter does not allow it.
+    """
     longest = network.parameters.retention_ms
+    if retention is None:
+        return longest
     if not 0 < retention <= longest:
         raise Invalid(f"the retention must be above zero, and at most {durations.show(longest)}")
+    return min(retention, longest - 1)
 
 
 def signed_descriptor(last: payload.Batch, keys: FrozenKeysFile, network: Network) -> Signed:

@@ -7,7 +7,7 @@ goes dark starts in Rest, and a Harm Spike rests the other seeds that have no re
 from governance.rules.seeds import statements
 from governance.rules.seeds.retention import is_spike
 from seed.custody import status
-from seed.custody.draft import check_retention
+from seed.custody.draft import stated_retention
 from seed.custody.owner import all_seeds, owner_of
 from seed.holders import sending
 from seed.holders.survey import Survey
@@ -32,8 +32,7 @@ _PERSONS_STEP = 3
 
 def renew(host: Host, seed_id: bytes, root: Root, retention: int | None, *, rest: bool) -> Outcome:
     """Start the retention again, or with `rest` stop it."""
-    chosen = host.network.parameters.retention_ms if retention is None else retention
-    check_retention(chosen, host.network)
+    chosen = stated_retention(retention, host.network)
     survey = Survey(host, seed_id)
     _require_latest(host, survey)
     owner = owner_of(survey, root)

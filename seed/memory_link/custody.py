@@ -121,10 +121,11 @@ class Custody:
         rolling: bool,
     ) -> Sealed:
         host, short = self._host, min(_CHECKPOINT_RETENTION, self.parameters.retention_ms)
+        usual = self.parameters.retention_ms if rolling else short
         terms = Terms(
             CONTENT_MEMORY,
             "memory checkpoint",
-            short if retention is None and not rolling else retention,
+            usual if retention is None else retention,
             resting=rolling and host.keyring.rests,
             rests_on_spike=retention is None and host.keyring.rests,
             store_key=store_key,

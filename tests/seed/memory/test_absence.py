@@ -191,3 +191,14 @@ def test_live_memory_says_so_if_the_nodes_are_too_old_to_take_it(world):
     vault, _ = world.enrol()
     with pytest.warns(UserWarning, match="older release"):
         vault.memory.remember("Likes tea")
+
+
+def test_confirming_rest_passes_over_a_retention_that_was_chosen_and_a_rolling_checkpoint(world):
+    vault, phrase = with_memory(world, rest_on_spike=False)
+    chosen, renewed = vault.seal(b"chosen", retention="180d").id, vault.seal(b"renewed").id
+    vault.renew(renewed, phrase, retention="180d")
+    vault.memory.configure(checkpoint_every="1d")
+    vault.sync()
+    assert len(vault.list()) == 3 and vault.set_standing_rest(True, phrase) == []
+    spike(vault)
+    assert not vault.status(chosen).resting and not vault.status(renewed).resting
