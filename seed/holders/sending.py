@@ -88,7 +88,10 @@ def flush(host: Host, seed_id: bytes | None = None) -> bool:
 
 
 class Dispatch:
-    """One statement, offered to every node: this host may not know where the seed has moved."""
+    """One statement, offered to every node: this host may not know where the seed has moved.
+
+    Making a `Dispatch` sends the statement, and takes it off the queue if it is settled.
+    """
 
     def __init__(self, host: Host, seed_id: bytes, fact: Fact, *, skip_late: bool = False) -> None:
         self._host, self._seed_id, self._fact = host, seed_id, fact

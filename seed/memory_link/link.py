@@ -110,7 +110,10 @@ class MemoryLink:
 
     @contextmanager
     def erasing(self) -> Iterator[None]:
-        """A store that a crash left half dark must lose its key first, or it would be sealed anew."""
+        """Put the catalogue and live memory in order around an erasure. It erases no seed itself.
+
+        A store that a crash left half dark must lose its key first, or it would be sealed anew.
+        """
         self._host.catalogue.mend()
         self.settle()
         yield

@@ -8,5 +8,5 @@ on seeing that, in `shardnode.custody.record`. Apart from all this, `scrub` read
 stored, and has damage repaired.
 
 The rules are in `governance.rules.seeds.generations`, and the arithmetic in
-`seedwire.crypto.sharing`.
+`seedwire.crypto.sharing`. Threads of `shardnode.process.runtime` run the scheduler and the scrub.
 """

@@ -21,7 +21,7 @@ class MovePolicy:
         self._withheld: dict[bytes, dict[str, tuple[int, int]]] = {}
 
     def lost(self, name: str) -> bool:
-        """Whether every seed should leave this node."""
+        """Whether every seed should leave the node `name`: it is silent, leaving or put out."""
         core = self._core
         card = core.network.cards.get(name)
         if card is None or card.leaving or core.restrictions.is_vacated(name):

@@ -1,4 +1,4 @@
-"""A new holder's part in a move: collect sub-shares, combine them, store the result, sign ready."""
+"""Each next holder's part in a move, new or not: combine sub-shares, store the share, sign ready."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress

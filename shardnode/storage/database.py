@@ -136,7 +136,10 @@ class Database:
 
     @contextmanager
     def writing(self, *, essential: bool = False) -> Iterator[None]:
-        """A durable transaction. An `essential` one may use up the reserve."""
+        """A durable transaction. An `essential` one may use up the reserve.
+
+        On a node's own disk, the key slots that it freed are overwritten before it returns.
+        """
         with self.locked():
             if self._db.in_transaction:
                 yield

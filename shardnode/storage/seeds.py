@@ -125,7 +125,10 @@ class Store:
         return next((Schedule(*row) for row in self._db.rows(query, seed_id)), Schedule())
 
     def destroy(self, seed_id: bytes) -> None:
-        """Remove the seed's key, shares, fragments and facts. The caller saves a tombstone."""
+        """Remove the seed's key, shares, fragments and facts. The caller saves a tombstone.
+
+        The key slots are only marked here. `Slots.finish_wiping` overwrites them after the commit.
+        """
         self._db.slots.free_all(seed_id)
         for file in self._db.column("SELECT file FROM fragments WHERE seed = ?", seed_id):
             self.drop_fragment(file)

@@ -1,7 +1,10 @@
 """Erasable key slots.
 
-SQLite keeps deleted bytes. So each seed's key, and each share, lies in a fixed place in a file of
-its own, where it can be overwritten. The database says which places are in use.
+SQLite keeps deleted bytes. So each seed's key, and each share, lies in a fixed place in one file
+beside the database, where it can be overwritten. The database says which places are in use.
+
+"A seed's key" is this node's own, for what it stores of that seed. It does not open the payload.
+A key slot has nothing to do with a holder's slot in a roster. Replicas use `shardnode.scale.slots`.
 """
 
 import sqlite3
