@@ -8,7 +8,14 @@ from seedwire.durations import DAY
 from seedwire.errors import DeepSeedError
 from seedwire.net import rpc
 from seedwire.v1.node_pb2 import CastRequest
-from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict, Vote
+from seedwire.v1.wake_pb2 import (
+    VERDICT_APPROVE,
+    VERDICT_ATTEST,
+    VERDICT_DECLINE,
+    VERDICT_LIFT,
+    Verdict,
+    Vote,
+)
 
 _NEEDED = [
     ("cc", VERDICT_APPROVE),
@@ -56,3 +63,8 @@ class Council:
     def decline(self, seed: Seed) -> None:
         for request in list(seed.requests)[-1:]:
             self.cast(seed, request, self._random.choice(_NEEDED)[0], VERDICT_DECLINE)
+
+    def lift(self, seed: Seed) -> None:
+        """The Ombud takes back their findings. Nodes hear that only while a request is open."""
+        for digest in sorted(self._ledger.findings(seed)):
+            self.cast(seed, digest, "co", VERDICT_LIFT)

@@ -85,6 +85,7 @@ def _wake_all(history: History, seeds: list[Seed]) -> None:
     if not all(node.core.is_ready() for node in storm.nodes.values()):
         storm.gossip()  # an amendment has just added a peer, which they must call before releasing
     for seed, request in zip(seeds, requests, strict=True):
+        history.council.lift(seed)
         if history.random.random() < 0.1:
             storm.approve(request)  # through the members' own tools, which cost more
         else:

@@ -104,7 +104,7 @@ class History:
         """Anyone does anything."""
         owner, coerced, seed = self.owner, self.coerced, self._seed()
         acts: list[Callable[[Seed], None]] = [coerced.whisper, coerced.request, coerced.grab]
-        acts += [self.council.decline, self.coordinate, self.heartbeats]
+        acts += [self.council.decline, self.council.lift, self.coordinate, self.heartbeats]
         if self.storm.depth:
             acts += [self.coordinate] * 6
         if not owner.busy:

@@ -21,7 +21,7 @@ from seedwire.v1.peer_pb2 import Time
 from seedwire.v1.seed_pb2 import Acknowledgement, Deed, Drop, Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_REQUEST, Fact, Signed
 from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt, Renewal, Retirement, Revocation
-from seedwire.v1.wake_pb2 import Consent, Request, Vote
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Consent, Request, Vote
 
 Rank = tuple[int, bytes]
 
@@ -213,6 +213,16 @@ class Ledger:
     def arriving(self, call: Call) -> None:
         if call.method is rpc.SUBMIT:
             self._offer(call.callee, [call.request.fact])
+
+    def findings(self, seed: Seed) -> set[bytes]:
+        """The digests of the Ombud's declines of this seed's requests."""
+        ombud = self.storm.council["co"].signing.public
+        return {
+            digest
+            for request in seed.requests
+            for digest, vote in self.votes[request].items()
+            if (vote.voter_key, vote.verdict) == (ombud, VERDICT_DECLINE)
+        }
 
     def answered(self, call: Call, answer: Any) -> None:
         if isinstance(answer, DeepSeedError):

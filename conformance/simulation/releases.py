@@ -60,6 +60,9 @@ class Releases:
             yield "P6", "time_lock shut"
         if not any(ROLE_CO in roles for roles in self._voters(node, token.request, VERDICT_ATTEST)):
             yield "P2", "attestation shut"
+        found = ledger.findings(seed)
+        if found & ledger.words[node].votes and not any(ledger.votes[f] for f in found):
+            yield "P2", "attestation shut by a finding of coercion"
         ends = min(token.expires_ms, token.issued_ms + parameters.token_ttl_ms)
         if not self._is_timely(node, token.issued_ms, ends):
             yield "P2", "consent shut: the token is out of time"

@@ -1,4 +1,4 @@
-"""`council pending`, `approve`, `attest` and `decline`."""
+"""`council pending`, `approve`, `attest`, `unsure`, `decline` and `lift`."""
 
 from typing import Annotated, Any
 
@@ -15,7 +15,14 @@ from seedwire import durations
 from seedwire.cli.output import Report, say, table
 from seedwire.errors import DeepSeedError, Invalid
 from seedwire.v1.council_pb2 import STANCE_APPROVE, STANCE_DECLINE
-from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
+from seedwire.v1.wake_pb2 import (
+    VERDICT_APPROVE,
+    VERDICT_ATTEST,
+    VERDICT_DECLINE,
+    VERDICT_LIFT,
+    VERDICT_UNSURE,
+    Verdict,
+)
 
 commands = typer.Typer()
 
@@ -37,6 +44,10 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
         "approved_by": waiting.approved_by,
         "attested_by": waiting.attested_by,
         "declined_by": waiting.declined_by,
+        "unsure": waiting.unsure,
+        "findings": [
+            {"found_by": each.found_by, "lift_votes": each.lift_votes} for each in waiting.findings
+        ],
     }
     return fields | {"contact_note": waiting.contact_note} if member.is_ombud else fields
 
@@ -54,6 +65,11 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
     ]
     if waiting.declined_by:
         rows.append(["declined by", ", ".join(waiting.declined_by)])
+    if waiting.unsure:
+        rows.append(["cannot tell", ", ".join(waiting.unsure)])
+    for each in waiting.findings:
+        votes = ", ".join(each.lift_votes) or "none"
+        rows.append(["COERCION", f"found by {each.found_by} on this seed; votes to lift: {votes}"])
     if member.is_ombud and not waiting.is_appointment:
         note = waiting.contact_note
         rows.append(["contact", "DOES NOT OPEN" if note is None else note or "(none was given)"])
@@ -90,7 +106,7 @@ def _chosen(
 ) -> dict[bytes, Waiting | Tabled]:
     """All are looked up before any is signed, so a slip in one signs nothing."""
     known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.pending()}
-    if verdict != VERDICT_ATTEST:
+    if verdict in (VERDICT_APPROVE, VERDICT_DECLINE):
         known |= {each.motion.digest: each for each in member_motions.read(member).motions}
     chosen = {}
     for each in typed:
@@ -99,6 +115,18 @@ def _chosen(
             raise Invalid(f"no request {each[:80]!r} is open: see `deepseed council pending`")
         chosen[digest] = known[digest]
     return chosen
+
+
+def _consequence(member: MemberSession, waiting: Waiting, verdict: Verdict) -> str:
+    """What a vote means for the seed, if a finding of coercion is involved."""
+    if verdict == VERDICT_DECLINE and member.is_ombud and not waiting.is_appointment:
+        return ": a finding of coercion keeps its seed shut until `deepseed council lift`"
+    lifting = member.to_lift(waiting) if verdict == VERDICT_LIFT else None
+    left = [each.found_by for each in waiting.findings if each is not lifting]
+    said = f": the finding by {', '.join(left)} still keeps its seed shut" if left else ""
+    if lifting and lifting.found_by != member.name:
+        return f": it takes Class H to lift the finding by {lifting.found_by}{said}"
+    return said
 
 
 def _voting(name: str, verdict: Verdict, done: str, help: str) -> None:
@@ -120,7 +148,8 @@ def _voting(name: str, verdict: Verdict, done: str, help: str) -> None:
         for digest, each in chosen.items():
             try:
                 if isinstance(each, Waiting):
-                    nodes, what = cast(member.nodes, votes[digest]), ""
+                    nodes = cast(member.nodes, votes[digest])
+                    what = _consequence(member, each, verdict)
                 else:
                     nodes = member_motions.assent(member, each, stance)
                     what = f": {wording.asks(each.motion.body)}"
@@ -144,5 +173,18 @@ _voting(
     "decline",
     VERDICT_DECLINE,
     "declined",
-    "Take back your votes, or oppose a motion. An Ombud's decline also keeps a wake from opening.",
+    "Take back your votes, or oppose a motion. An Ombud's decline of a wake is a finding of "
+    "coercion: the seed stays shut on every path until that is lifted.",
+)
+_voting(
+    "unsure",
+    VERDICT_UNSURE,
+    "could not tell about",
+    "Say that you cannot tell whether the participant acts freely. It only takes back your votes.",
+)
+_voting(
+    "lift",
+    VERDICT_LIFT,
+    "voted to lift a finding on",
+    "Lift a finding of coercion from a request's seed. It takes the Ombud who made it, or Class H.",
 )

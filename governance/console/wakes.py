@@ -6,7 +6,15 @@ from governance.console import wording
 from governance.console.matters import Act, Matter
 from governance.members import wording as member_wording
 from governance.members.member import MemberSession, Waiting, cast
-from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Verdict
+from governance.rules.network.approvals import Class
+from seedwire.v1.wake_pb2 import (
+    VERDICT_APPROVE,
+    VERDICT_ATTEST,
+    VERDICT_DECLINE,
+    VERDICT_LIFT,
+    VERDICT_UNSURE,
+    Verdict,
+)
 
 _WARNING_SIGNS = {"harm", "consent"}  # gates that someone shuts on purpose
 _OF_OWNER = (
@@ -30,7 +38,13 @@ def read(member: MemberSession) -> list[Matter]:
             kind="wake",
             title=wording.WAKES.get(waiting.path, "A request of an unknown kind"),
             words=waiting.words,
-            terms=(waiting.contact_note, waiting.declined_by, _WARNING_SIGNS & set(waiting.shut)),
+            terms=(
+                waiting.contact_note,
+                waiting.declined_by,
+                [each.digest for each in waiting.findings],
+                member.to_lift(waiting),
+                _WARNING_SIGNS & set(waiting.shut),
+            ),
             acts=list(_acts(member, waiting)),
             details={"wake": waiting},
         )
@@ -45,7 +59,8 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     me = member.name
     is_witness = member.is_ombud and not waiting.is_appointment
     is_spoilt = is_witness and waiting.contact_note is None
-    has_declined = me in waiting.declined_by
+    has_found = any(each.found_by == me for each in waiting.findings)
+    has_declined = has_found or me in waiting.declined_by
     # An heirs' request lacks consent until enough of them join. Any other has been revoked.
     is_dead = "consent" in waiting.shut and waiting.path != "heirs"
     is_live = not (has_declined or is_dead or is_spoilt)
@@ -53,7 +68,9 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     warnings: tuple[str, ...] = ()
     if others:
         warnings += (f"{others} declined this. Ask why before you go on.",)
-    if has_declined:
+    if waiting.findings:
+        warnings += ("A finding of coercion keeps this memory shut. This answer does not lift it.",)
+    elif has_declined:
         warnings += ("You declined this earlier. Going on lifts your decline.",)
     if me not in waiting.approved_by:
         yield Act(
@@ -64,7 +81,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             "memory. A coercer could have named them, so check with the participant first."
             if waiting.is_appointment
             else "Your approval alone opens nothing: every step below must be complete first. "
-            "You can take it back by declining, until the memory has been opened.",
+            "You can take it back until the memory has been opened.",
             "You approved the request",
             vote(VERDICT_APPROVE),
             warnings,
@@ -78,24 +95,49 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             "attest",
             "Attest again" if me in waiting.attested_by else "Attest",
             "Attest that they act freely?",
-            "You are the check against coercion. If you are in doubt, go back and decline. "
+            "You are the check against coercion. If in doubt, go back and say that you cannot tell. "
             f"An attestation lasts for {wording.span(life)}.",
             "You attested the request",
             vote(VERDICT_ATTEST),
             (*warnings, early) if is_early else warnings,
             _OF_HEIRS if waiting.path == "heirs" else _OF_OWNER,
-            is_wanted=is_live and not is_early and not waiting.attested_by,
+            is_wanted=is_live and not (is_early or waiting.attested_by or me in waiting.unsure),
+        )
+    if is_witness and me not in waiting.unsure:
+        yield Act(
+            "unsure",
+            "Say I cannot tell",
+            "Say that you cannot tell?",
+            "This takes back your own answers to this request, and does nothing else. Another "
+            "Ombud can still attest, and so can you. If you fear that someone is being forced, "
+            "go back and decline for coercion.",
+            "You said that you cannot tell",
+            vote(VERDICT_UNSURE),
+            is_wanted=is_spoilt and not (is_dead or has_found),
         )
     if not has_declined:
         yield Act(
             "decline",
-            "Decline",
-            "Decline this request?",
-            "The memory stays shut, whatever others say, until you approve or attest it."
+            "Decline for coercion" if is_witness else "Decline",
+            "Do you find that someone is being forced?" if is_witness else "Decline this request?",
+            "The memory stays shut, for this request and every other, whoever approves. "
+            "Only you, or three members together, can lift that."
             if is_witness
             else "This takes back your approval, if you gave one. Others can still approve it. "
             "If you fear that someone is being forced, tell an Ombud now.",
             "You declined the request",
             vote(VERDICT_DECLINE),
-            is_wanted=is_spoilt and not is_dead,
+        )
+    if finding := member.to_lift(waiting):
+        yield Act(
+            "lift",
+            "Lift my finding" if has_found else "Vote to lift the finding",
+            "Lift your finding of coercion?"
+            if has_found
+            else f"Overrule {finding.found_by}'s finding of coercion?",
+            "Once no finding stands, the memory can open as soon as every step is complete."
+            + ("" if has_found else f" It takes {wording.TAKES[Class.H]}."),
+            "You lifted your finding" if has_found else "You voted to lift the finding",
+            vote(VERDICT_LIFT),
+            affirmations=("I have good reason to believe that nobody is being forced now.",),
         )

@@ -1,6 +1,7 @@
 """A member at work: seeing which wakes wait, and voting on them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from governance.client.nodes import Nodes
@@ -16,10 +17,19 @@ from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member, Role
 from seedwire.v1.seed_pb2 import Note
 from seedwire.v1.signed_pb2 import Signed
-from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, Verdict
+from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_LIFT, Inquiry, Verdict
 from seedwire.words import as_words
 
 _MAX_PAGES = 200
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An Ombud's finding of coercion. It keeps a seed shut, whichever request is made."""
+
+    digest: bytes
+    found_by: str
+    lift_votes: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,9 @@ class Waiting:
     approved_by: list[str]
     attested_by: list[str]
     declined_by: list[str]
+    unsure: list[str]
+    """Who has answered "I cannot tell"."""
+    findings: list[Finding]
     contact_note: str | None
     """For an Ombud. None if the request does not open the note that was fixed at sealing."""
 
@@ -123,9 +136,14 @@ class MemberSession:
     def _merged(self, entries: list[pb.PendingWake]) -> Waiting:
         statuses, threshold = [entry.status for entry in entries], self._threshold
 
-        def agreed(field: str) -> list[str]:
-            names = [name for status in statuses for name in set(getattr(status, field))]
-            return sorted({name for name in names if names.count(name) >= threshold})
+        def agreed(reports: Iterable[Iterable[str]]) -> list[str]:
+            names = Counter(name for report in reports for name in set(report))
+            return sorted(name for name, count in names.items() if count >= threshold)
+
+        found: defaultdict[tuple[bytes, str], list[Iterable[str]]] = defaultdict(list)
+        for entry in entries:
+            for key, each in {(f.finding, f.found_by): f for f in entry.findings}.items():
+                found[key].append(each.lift_votes)
 
         return Waiting(
             request=statuses[0].request,
@@ -133,9 +151,15 @@ class MemberSession:
             shut=gates.failing([set(status.shut) for status in statuses], threshold),
             lock_left_ms=sorted(status.lock_left_ms for status in statuses)[threshold - 1],
             window_left_ms=sorted(status.window_left_ms for status in statuses)[-threshold],
-            approved_by=agreed("approved_by"),
-            attested_by=agreed("attested_by"),
-            declined_by=agreed("declined_by"),
+            approved_by=agreed(status.approved_by for status in statuses),
+            attested_by=agreed(status.attested_by for status in statuses),
+            declined_by=agreed(status.declined_by for status in statuses),
+            unsure=agreed(entry.unsure for entry in entries),
+            findings=[
+                Finding(digest, found_by, agreed(reports))
+                for (digest, found_by), reports in sorted(found.items())
+                if len(reports) >= threshold
+            ],
             contact_note=self._contact_note(entries[0]),
         )
 
@@ -164,6 +188,11 @@ class MemberSession:
                 return each
         raise Invalid("no such request is open: see `deepseed council pending`")
 
+    def to_lift(self, waiting: Waiting) -> Finding | None:
+        """The finding that this member's next vote to lift is about. Their own comes first."""
+        left = [each for each in waiting.findings if self.name not in each.lift_votes]
+        return min(left, key=lambda each: each.found_by != self.name, default=None)
+
     def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
         network, now = self.nodes.network, self.clock.wall()
         if verdict == VERDICT_ATTEST:
@@ -174,10 +203,16 @@ class MemberSession:
             if waiting.contact_note is None:
                 raise Corrupt(
                     "the request does not open the contact note that was fixed at sealing: "
-                    "decline it, and have the participant make a new one"
+                    "answer `deepseed council unsure`, and have the participant make a new one"
                 )
+        subject = waiting.request
+        if verdict == VERDICT_LIFT:
+            finding = self.to_lift(waiting)
+            if finding is None:
+                raise Invalid("no finding of coercion on that request's seed waits for your vote")
+            subject = finding.digest
         voter, wait = self.key.signing.public, waiting.lock_left_ms
-        body = votes.new(voter, waiting.request, verdict, wait, now, network.parameters)
+        body = votes.new(voter, subject, verdict, wait, now, network.parameters)
         return self.key.signing.sign(body, network.id)
 
 

@@ -8,6 +8,7 @@ MAX_HOLDERS = 15  # with MAX_PAYLOAD, a descriptor stays under 4 MiB
 MAX_PAYLOAD = 8 * GIB
 MAX_MESSAGE = 8 * MIB  # a descriptor, one batch of pieces and a seed's statements
 MAX_FACT = 256 * KIB  # a request that lists every revocation there can be
+MAX_FINDING = MAX_FACT + KIB  # it holds a request, so a padded one must not escape it
 MAX_DOCUMENT = 16 * MIB  # a network file with centuries of amendments
 
 MAX_NODES = 64  # every node exchanges heartbeats with every other

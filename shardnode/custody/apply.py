@@ -10,16 +10,22 @@ from governance.rules.council.sentinel import Trigger
 from governance.rules.seeds import deed, generations, receipts, retention, statements, wake
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
-from seedwire.limits import MAX_FACT, MAX_GUARD_EPOCH, MAX_OPEN_REQUESTS, MAX_OWNER_FACTS
+from seedwire.limits import (
+    MAX_FACT,
+    MAX_FINDING,
+    MAX_GUARD_EPOCH,
+    MAX_OPEN_REQUESTS,
+    MAX_OWNER_FACTS,
+)
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
-from seedwire.v1.holding_pb2 import CastVote, Guard, Wake
+from seedwire.v1.holding_pb2 import CastVote, Guard, HeldFinding, Wake
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.seed_pb2 import Drop
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
-from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Vote
-from shardnode.custody import circles
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
+from shardnode.custody import circles, findings
 from shardnode.custody.record import OpenRecord, drop_place
 from shardnode.state.core import Core
 
@@ -27,7 +33,8 @@ from shardnode.state.core import Core
 def take(record: OpenRecord, fact: Fact, via: str = "") -> Fact | None:
     """Apply a fact. For a statement, return this node's receipt."""
     core = record.core
-    if fact.ByteSize() > MAX_FACT or fact.kind not in _RULES:
+    most = MAX_FINDING if fact.kind == kinds.KIND_FINDING else MAX_FACT
+    if fact.ByteSize() > most or fact.kind not in _RULES:
         raise Invalid("the message is too large, or of a kind that this node does not take")
     digest = statements.digest_of(fact, core.network)
     if core.store.kind_of(record.seed_id, digest) is None:
@@ -184,6 +191,8 @@ def _vote(record: OpenRecord, signed: Signed) -> None:
     core = record.core
     request, circle = circles.voted_on(record.holding, signing.parse(Vote, signed.body).subject)
     vote = wake.verify_vote(signed, {*core.network.charter.members, *circle}, core.network)
+    if (vote.body.verdict == VERDICT_LIFT) != isinstance(request, HeldFinding):
+        raise Invalid("a finding takes only votes to lift it, and nothing else takes those")
     place, logged = _vote_place(vote.body), True
     for earlier in request.votes:
         if _vote_place(earlier.vote) == place:
@@ -196,7 +205,8 @@ def _vote(record: OpenRecord, signed: Signed) -> None:
     request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
     record.keep(vote, place, logged=logged)
     is_ombud = any(vote.signer == each.signing_key for each in core.network.charter.ombuds)
-    if is_ombud and vote.body.verdict == VERDICT_DECLINE:
+    if is_ombud and vote.body.verdict == VERDICT_DECLINE and isinstance(request, Wake):
+        findings.make(record)
         core.restrictions.sight(Trigger.COERCION, record.seed_id)
     core.db.after_commit(core.hurry)
 
@@ -245,6 +255,7 @@ _RULES: dict[Kind, Callable[[OpenRecord, Signed], None]] = {
     kinds.KIND_RETIREMENT: _retirement,
     kinds.KIND_REQUEST: _request,
     kinds.KIND_VOTE: _vote,
+    kinds.KIND_FINDING: findings.take,
     kinds.KIND_RECEIPT: _peer_receipt,
     kinds.KIND_GENERATION: _certificate,
     kinds.KIND_DROP: _drop,

@@ -6,7 +6,7 @@ from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_APPOINTMENTS
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Dismissal, Presence
-from seedwire.v1.holding_pb2 import Appointed, Dismissed, Holding, Wake
+from seedwire.v1.holding_pb2 import Appointed, Dismissed, HeldFinding, Holding, Wake
 from seedwire.v1.node_pb2 import WakeStatus
 from seedwire.v1.signed_pb2 import KIND_APPOINTMENT, Signed
 from seedwire.v1.wake_pb2 import Request
@@ -75,12 +75,15 @@ def admit_request(record: OpenRecord, request: Verified[Request]) -> None:
         raise Invalid("this heir already has a request open")
 
 
-def voted_on(holding: Holding, subject: bytes) -> tuple[Wake | Appointed, list[bytes]]:
-    """The request or appointment with this digest, and who may vote on it besides the council."""
+def voted_on(
+    holding: Holding, subject: bytes
+) -> tuple[Wake | Appointed | HeldFinding, list[bytes]]:
+    """The request, appointment or finding with this digest, and its voters besides the council."""
     for wake in holding.wakes:
         if wake.digest == subject:
             return wake, circles.keys_of(circles.plan_of(wake.request))
-    for entry in holding.circles:
+    entries: list[Appointed | HeldFinding] = [*holding.circles, *holding.findings]
+    for entry in entries:
         if subject and entry.digest == subject:
             return entry, []
     raise Invalid("no such request is open here")

@@ -44,7 +44,7 @@ def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
         window_left_ms=max(case.closes_at(wake) - case.now.odometer, 0),
         approved_by=names(case.ballot.approve),
         attested_by=names(case.ballot.attest),
-        declined_by=names(case.ballot.decline),
+        declined_by=names(case.declining),
     )
 
 

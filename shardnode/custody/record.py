@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from google.protobuf.message import Message
 
 from governance.rules.audit.leaves import Event
-from governance.rules.seeds import circles, gates, generations, guards, retention, statements
+from governance.rules.seeds import (
+    circles,
+    findings,
+    gates,
+    generations,
+    guards,
+    retention,
+    statements,
+)
 from governance.rules.seeds.deed import Deed
 from governance.rules.seeds.generations import rank
 from seedwire.crypto.sharing import Share
@@ -256,6 +264,7 @@ class OpenRecord:
         """End the requests that are over, and stop or start the timers that follow from them."""
         holding = self.holding
         circles.settle(holding, self.core.network.charter, self.core.now())
+        findings.settle(holding, self.core.network.charter)
         if holding.wakes:
             case = self.case()
             stalling = any(not gates.GATES[name](case) for name in gates.STALLING)

@@ -8,6 +8,7 @@ from governance.rules.seeds import retention
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED
+from shardnode.custody import findings
 from shardnode.custody.record import open_record
 from shardnode.state.core import Core
 
@@ -19,8 +20,9 @@ def step(core: Core) -> None:
     core.reserve.refill()
     for seed_id in core.store.waking():
         # Saving an open record ends its lapsed requests, and stops or starts their windows.
-        with suppress(Corrupt), open_record(core, seed_id, essential=True):
-            pass
+        with suppress(Corrupt), open_record(core, seed_id, essential=True) as record:
+            if record.found and record.found.is_kept:
+                findings.make(record)  # of declines that an earlier release stored
     for seed_id in core.store.to_compost(core.now().odometer, _COMPOSTS_A_STEP):
         with suppress(Corrupt):
             _compost(core, seed_id)

@@ -10,7 +10,7 @@ from seedwire.v1.charter_pb2 import ROLE_CO, Member
 from seedwire.v1.holding_pb2 import Wake
 from seedwire.v1.signed_pb2 import KIND_VOTE, Fact
 from seedwire.v1.wake_pb2 import Inquiry, Vote
-from shardnode.custody import apply, circles
+from shardnode.custody import apply, circles, findings
 from shardnode.custody.queries import wake_status
 from shardnode.custody.record import open_record
 from shardnode.state.core import Core
@@ -58,7 +58,13 @@ class WakeVotes:
         shown = []
         for request in record.holding.wakes if record else ():
             if record and request.digest == digest:
-                entry = pb.PendingWake(status=wake_status(self._core.case(record.holding), request))
+                case = self._core.case(record.holding, request)
+                members = case.charter.members
+                entry = pb.PendingWake(
+                    status=wake_status(case, request),
+                    findings=findings.shown(record.holding, self._core.network),
+                    unsure=[m.name for key, m in members.items() if key in case.ballot.unsure],
+                )
                 if ROLE_CO in member.roles:
                     entry.contact_commitment = record.holding.terms.contact_commitment
                     for note in request.request.contact_notes:
@@ -72,11 +78,12 @@ class WakeVotes:
         return shown
 
     def cast(self, request: pb.CastRequest) -> pb.CastResponse:
-        """Take a timely vote on an open request or appointment."""
+        """Take a timely vote on an open request, an appointment or a finding."""
         core = self._core
         # Who may vote depends on the subject, so that is checked as the vote is taken.
         claimed = signing.parse(Vote, request.vote.body).voter_key
-        vote = wake.verify_vote(request.vote, [claimed], core.network).body
+        cast = wake.verify_vote(request.vote, [claimed], core.network)
+        vote = cast.body
         expiry = votes.expiry(vote, core.parameters)
         if not votes.is_timely(vote.issued_ms, expiry, core.now().wall, core.parameters):
             raise Invalid("the vote has expired or is dated in the future: check the clock")
@@ -85,4 +92,5 @@ class WakeVotes:
             raise Invalid("no such request is open here")
         with open_record(core, seed_id, essential=True) as record:
             apply.take(record, Fact(kind=KIND_VOTE, signed=request.vote))
+            findings.require_in_force(record.holding, cast)
         return pb.CastResponse(edition=core.network.edition)

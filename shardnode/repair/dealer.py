@@ -88,7 +88,11 @@ class Dealer:
         with core.db.locked():
             record = kept(core.store.load(dealt.seed_id))
             known = core.store.facts(record, apply.SHARED - {KIND_RECEIPT})
-        return HandoverResponse(subshare=dealt.subshares[peer].to_bytes(), facts=known)
+        return HandoverResponse(
+            subshare=dealt.subshares[peer].to_bytes(),
+            facts=known,
+            lifted=[each.digest for each in record.holding.findings if each.lifted],
+        )
 
     def drop_stale(self) -> None:
         now = self._core.now().odometer

@@ -84,6 +84,9 @@ def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResp
                 guard.named_at = core.now().odometer
         for name, handover in handovers.items():
             apply.merge(record, handover.facts, name)
+        if len(handovers) >= record.holding.terms.threshold:  # so that one of them is honest
+            for finding in record.holding.findings:
+                finding.lifted |= all(finding.digest in h.lifted for h in handovers.values())
     parent = record.holding.generation
     if (order.deed, order.parent) != (parent.deed, parent.roster):
         raise Unavailable("the order does not follow this node's newest generation")

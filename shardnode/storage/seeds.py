@@ -6,7 +6,7 @@ from functools import partial
 
 from google.protobuf.message import DecodeError
 
-from governance.rules.seeds import retention
+from governance.rules.seeds import findings, retention
 from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.sharing import Share
@@ -115,8 +115,12 @@ class Store:
             *astuple(schedule),
         )
         self._db.rows("DELETE FROM wakes WHERE seed = ?", record.seed_id)
-        appointments = [each.digest for each in record.holding.circles if each.before_council]
-        for digest in [*(wake.digest for wake in record.holding.wakes), *appointments]:
+        holding = record.holding
+        subjects = [wake.digest for wake in holding.wakes]
+        if subjects:  # the council sees a finding beside the requests that it keeps shut
+            subjects += [each.digest for each in findings.standing(holding)]
+        subjects += [each.digest for each in holding.circles if each.before_council]
+        for digest in subjects:
             self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
 
     def schedule(self, seed_id: bytes) -> Schedule:
@@ -202,6 +206,11 @@ class Store:
             f"SELECT kind, body FROM facts WHERE seed = ? AND kind IN ({marks}) ORDER BY position"  # noqa: S608
         )
         return opened(record, self._db.rows(query, record.seed_id, *kinds))
+
+    def fact(self, record: Record, digest: bytes) -> Fact | None:
+        """The fact with this digest, unless it has ended or is damaged."""
+        query = "SELECT kind, body FROM facts WHERE seed = ? AND digest = ?"
+        return next(iter(opened(record, self._db.rows(query, record.seed_id, digest))), None)
 
     def facts_at(self, record: Record, prefix: bytes) -> list[Fact]:
         """A seed's facts whose place starts with `prefix`."""

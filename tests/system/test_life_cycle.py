@@ -60,6 +60,7 @@ def test_a_folder_is_sealed_refused_woken_and_erased(net, tmp_path):
     net.council("co", "attest", request)
     net.council("co", "decline", request)
     refused("attestation")
+    net.council("co", "lift", request)
     net.council("co", "attest", request)
     person.await_shut(seed)
 

@@ -19,8 +19,9 @@ Invariants:
   fact. No date in a message and no change of a clock can shorten one.
 - Votes are counted over the people who may vote, never over the signatures that were sent.
 - A hold, a revocation and an erasure need nobody's approval.
+- An Ombud's finding of coercion binds the seed. No request, and no vote on one, gets round it.
 - Every generation commits to the same secret, with the same t and n.
 
-Read in this order: `deed`, `statements`, `guards`, `wake`, `votes`, `gates` (with the time-lock),
-`receipts`, `generations`, `retention`, `circles`, `dormancy`, `evidence`.
+Read in this order: `deed`, `statements`, `guards`, `wake`, `votes`, `findings`, `gates` (with the
+time-lock), `receipts`, `generations`, `retention`, `circles`, `dormancy`, `evidence`.
 """

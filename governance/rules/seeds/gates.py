@@ -10,13 +10,13 @@ from functools import cached_property
 
 from governance.rules.network import approvals, placement
 from governance.rules.network.charter import Charter
-from governance.rules.seeds import circles, guards, votes
+from governance.rules.seeds import circles, findings, guards, votes
 from governance.rules.timekeeping import Moment
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle, Plan
 from seedwire.v1.holding_pb2 import Guard, Holding, Wake
-from seedwire.v1.wake_pb2 import Consent, Request
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Consent, Request
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,14 @@ class Case:
         """The votes on the request that stand now."""
         cast = (each.vote for each in self.wake.votes) if self.wake else ()
         return votes.count(cast, self.now.wall, self.charter.parameters)
+
+    @property
+    def declining(self) -> set[bytes]:
+        """Whose decline of the request stands. An Ombud's ends when its finding is lifted."""
+        cast = self.wake.votes if self.wake else ()
+        declines = (each for each in cast if each.vote.verdict == VERDICT_DECLINE)
+        made = (findings.covering(self.holding, each.vote, each.digest) for each in declines)
+        return self.ballot.decline - {f.decline.voter_key for f in made if f and f.lifted}
 
     def circle(self, circle: Circle) -> Plan | None:
         """The plan of that circle, if the request relies on it and it has a say by now."""
@@ -126,10 +134,12 @@ def _time_lock(case: Case) -> bool:
 
 
 def _attestation(case: Case) -> bool:
-    """A witness attests that the person acts freely, and no witness has declined."""
+    """A witness attests that the person acts freely, none declines, and no finding stands."""
+    if findings.standing(case.holding):
+        return False
     witnesses = {member.signing_key for member in case.charter.ombuds}
     witnesses.update(circles.keys_of(case.circle(CIRCLE_KIN) or Plan()))
-    return bool(witnesses & case.ballot.attest) and not witnesses & case.ballot.decline
+    return bool(witnesses & case.ballot.attest) and not witnesses & case.declining
 
 
 def _consent(case: Case) -> bool:

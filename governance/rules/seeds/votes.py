@@ -15,6 +15,7 @@ class Ballot:
     approve: set[bytes]
     attest: set[bytes]
     decline: set[bytes]
+    unsure: set[bytes]
 
 
 def is_timely(issued: int, expires: int, wall: int, parameters: Parameters) -> bool:
@@ -58,16 +59,19 @@ def count(
 
     `votes` has each voter's latest vote of each verdict. A decline voids that voter's earlier
     votes. It does not expire, so waiting cannot undo it: only a later vote by the same person can.
+    "I cannot tell" voids them too, and objects to nothing.
     """
     votes = list(votes)
     declined = {v.voter_key: v.issued_ms for v in votes if v.verdict == pb.VERDICT_DECLINE}
     latest = wall + parameters.clock_tolerance_ms  # a vote dated ahead must not lift a decline
     since = [v for v in votes if declined.get(v.voter_key, -1) < v.issued_ms <= latest]
+    unsure = {v.voter_key: v.issued_ms for v in since if v.verdict == pb.VERDICT_UNSURE}
+    sure = [v for v in since if unsure.get(v.voter_key, -1) < v.issued_ms]
 
     def standing(verdict: pb.Verdict) -> set[bytes]:
         return {
             vote.voter_key
-            for vote in since
+            for vote in sure
             if vote.verdict == verdict
             and is_timely(
                 vote.issued_ms, wall + 1 if lasting else expiry(vote, parameters), wall, parameters
@@ -78,4 +82,5 @@ def count(
         approve=standing(pb.VERDICT_APPROVE),
         attest=standing(pb.VERDICT_ATTEST),
         decline=declined.keys() - {vote.voter_key for vote in since},
+        unsure=unsure.keys() - {vote.voter_key for vote in sure},
     )

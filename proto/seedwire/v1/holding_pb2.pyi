@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "findings")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class Holding(_message.Message):
     DISMISSALS_FIELD_NUMBER: _ClassVar[int]
     ALIVE_AT_FIELD_NUMBER: _ClassVar[int]
     LISTS_SPIKES_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
     generation_at: int
@@ -47,7 +48,20 @@ class Holding(_message.Message):
     dismissals: _containers.RepeatedCompositeFieldContainer[Dismissed]
     alive_at: int
     lists_spikes: bool
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ...) -> None: ...
+    findings: _containers.RepeatedCompositeFieldContainer[HeldFinding]
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ...) -> None: ...
+
+class HeldFinding(_message.Message):
+    __slots__ = ("decline", "digest", "votes", "lifted")
+    DECLINE_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    VOTES_FIELD_NUMBER: _ClassVar[int]
+    LIFTED_FIELD_NUMBER: _ClassVar[int]
+    decline: _wake_pb2.Vote
+    digest: bytes
+    votes: _containers.RepeatedCompositeFieldContainer[CastVote]
+    lifted: bool
+    def __init__(self, decline: _Optional[_Union[_wake_pb2.Vote, _Mapping]] = ..., digest: _Optional[bytes] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., lifted: _Optional[bool] = ...) -> None: ...
 
 class Appointed(_message.Message):
     __slots__ = ("circle", "commitment", "digest", "sequence", "supersedes", "seen_at", "approved_at", "votes", "before_council")

@@ -237,14 +237,28 @@ class PendingResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ..., wakes: _Optional[_Iterable[_Union[PendingWake, _Mapping]]] = ..., more: _Optional[bool] = ...) -> None: ...
 
 class PendingWake(_message.Message):
-    __slots__ = ("status", "contact_commitment", "contact_note")
+    __slots__ = ("status", "contact_commitment", "contact_note", "findings", "unsure")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     CONTACT_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     CONTACT_NOTE_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    UNSURE_FIELD_NUMBER: _ClassVar[int]
     status: WakeStatus
     contact_commitment: bytes
     contact_note: _wake_pb2.NoteBox
-    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ...) -> None: ...
+    findings: _containers.RepeatedCompositeFieldContainer[FindingStatus]
+    unsure: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[FindingStatus, _Mapping]]] = ..., unsure: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FindingStatus(_message.Message):
+    __slots__ = ("finding", "found_by", "lift_votes")
+    FINDING_FIELD_NUMBER: _ClassVar[int]
+    FOUND_BY_FIELD_NUMBER: _ClassVar[int]
+    LIFT_VOTES_FIELD_NUMBER: _ClassVar[int]
+    finding: bytes
+    found_by: str
+    lift_votes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, finding: _Optional[bytes] = ..., found_by: _Optional[str] = ..., lift_votes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CastRequest(_message.Message):
     __slots__ = ("vote",)

@@ -104,12 +104,14 @@ class HandoverRequest(_message.Message):
     def __init__(self, order: _Optional[bytes] = ...) -> None: ...
 
 class HandoverResponse(_message.Message):
-    __slots__ = ("subshare", "facts")
+    __slots__ = ("subshare", "facts", "lifted")
     SUBSHARE_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
+    LIFTED_FIELD_NUMBER: _ClassVar[int]
     subshare: bytes
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
-    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ...) -> None: ...
+    lifted: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PiecesRequest(_message.Message):
     __slots__ = ("seed_id", "slot", "first_chunk", "descriptor")

@@ -1,5 +1,6 @@
 from seedwire.v1 import circle_pb2 as _circle_pb2
 from seedwire.v1 import seed_pb2 as _seed_pb2
+from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -15,10 +16,14 @@ class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     VERDICT_APPROVE: _ClassVar[Verdict]
     VERDICT_ATTEST: _ClassVar[Verdict]
     VERDICT_DECLINE: _ClassVar[Verdict]
+    VERDICT_UNSURE: _ClassVar[Verdict]
+    VERDICT_LIFT: _ClassVar[Verdict]
 VERDICT_UNSPECIFIED: Verdict
 VERDICT_APPROVE: Verdict
 VERDICT_ATTEST: Verdict
 VERDICT_DECLINE: Verdict
+VERDICT_UNSURE: Verdict
+VERDICT_LIFT: Verdict
 
 class Request(_message.Message):
     __slots__ = ("seed_id", "deed", "nonce", "supersedes", "contact_notes", "circle", "plan")
@@ -59,6 +64,16 @@ class Vote(_message.Message):
     issued_ms: int
     expires_ms: int
     def __init__(self, subject: _Optional[bytes] = ..., voter_key: _Optional[bytes] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., issued_ms: _Optional[int] = ..., expires_ms: _Optional[int] = ...) -> None: ...
+
+class CoercionFinding(_message.Message):
+    __slots__ = ("node", "decline", "request")
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    DECLINE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    node: str
+    decline: _signed_pb2.Signed
+    request: bytes
+    def __init__(self, node: _Optional[str] = ..., decline: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., request: _Optional[bytes] = ...) -> None: ...
 
 class Consent(_message.Message):
     __slots__ = ("request", "recipient_key", "issued_ms", "expires_ms")

@@ -1,6 +1,6 @@
 """Write vectors: `python -m tests.formats.vectors.record [FORMAT...]`.
 
-With no name, only the missing ones.
+With no name, only the missing ones. Those of `cases/later.py` must be named, and by themselves.
 
 Each outcome is stated here, and the product must agree with it. Released vectors are never rewritten.
 """
@@ -20,6 +20,7 @@ from tests.formats.vectors.cases import (
     binary,
     files,
     interchange,
+    later,
     reports,
     signed,
     stores,
@@ -62,5 +63,10 @@ def _write(sheet):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
-    with tempfile.TemporaryDirectory() as folder, staged(Path(folder)) as staged_scene:
-        record(staged_scene, sys.argv[1:])
+    newer = {sheet.name: sheet for sheet in later.sheets()}
+    if sys.argv[1:] and newer.keys() >= set(sys.argv[1:]):
+        for each in sys.argv[1:]:
+            _write(newer[each])
+    else:
+        with tempfile.TemporaryDirectory() as folder, staged(Path(folder)) as staged_scene:
+            record(staged_scene, sys.argv[1:])

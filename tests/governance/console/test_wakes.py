@@ -35,24 +35,33 @@ def test_each_member_sees_the_words_and_timers_and_only_an_ombud_the_note(world,
         assert "my diary" not in page.html
         assert asked.seed[:8] not in page.html
     assert (NOTE in ombud.text, NOTE in other.text) == (True, False)
-    assert list(ombud.buttons) == ["Approve", "Attest", "Decline", "Pause the network"]
+    assert list(ombud.buttons) == [
+        "Approve",
+        "Attest",
+        "Say I cannot tell",
+        "Decline for coercion",
+        "Pause the network",
+    ]
     assert list(other.buttons) == ["Approve", "Decline"]
 
 
-def test_an_ombuds_decline_keeps_the_seed_shut_until_they_attest(world, asked, console):
+def test_an_ombuds_decline_keeps_the_seed_shut_until_they_lift_it(world, asked, console):
     world.advance("3d")
     for name in ("cc", "sc", "pc"):
         member = console(name)
         assert "You approved the request" in member.do("Approve").text
         assert "Nothing waits for you" in member.overview.text
     ombud = console("co")
-    assert "You declined the request" in ombud.do("Decline").text
+    assert "You declined the request" in ombud.do("Decline for coercion").text
     with pytest.raises(Refused, match="attestation"):
         asked.vault.wake(asked.seed, asked.phrase)
     world.advance("1s")
     question = ombud.ask("Attest")
-    assert "Going on lifts your decline" in question.text
+    assert "This answer does not lift it" in question.text
     ombud.confirm(question, **TICKED)
+    assert "Coercion was found by you" in ombud.overview.text
+    assert "Overrule co's finding" in member.ask("Vote to lift the finding").text
+    ombud.confirm(ombud.ask("Lift my finding"), affirm0="on")
     assert "Every step is complete" in ombud.overview.text
     assert asked.vault.wake(asked.seed, asked.phrase) == b"a memory"
 
@@ -133,6 +142,9 @@ def test_a_swapped_note_is_not_shown_and_cannot_be_attested(world, console):
     assert "The contact note does not open" in page.text
     assert "coercer" not in page.text
     assert "Attest" not in page.buttons
+    assert "You said that you cannot tell" in console("co").do("Say I cannot tell").text
+    assert (waiting(world).unsure, waiting(world).findings) == (["co"], [])
+    assert "Nothing waits for you" in console("co").overview.text
 
 
 def test_an_outage_is_never_shown_as_an_empty_list_or_as_success(world, asked, console):

@@ -166,13 +166,13 @@ def test_an_attestation_cannot_outlive_the_charters_limit(seed):
 
 
 def test_a_decline_stands_until_the_same_person_votes_again(ready):
-    earlier = ready.ballot("co", VERDICT_ATTEST)
+    earlier = ready.ballot("sc", VERDICT_APPROVE)
     ready.world.advance("1s")
-    ready.cast(ready.ballot("co", VERDICT_DECLINE))
+    ready.cast(ready.ballot("sc", VERDICT_DECLINE))
     ready.cast(earlier)
-    assert ready.shut() == ["attestation"]
+    assert ready.shut() == ["quorum"]
     ready.world.advance("1s")
-    ready.cast(ready.ballot("co", VERDICT_ATTEST))
+    ready.cast(ready.ballot("sc", VERDICT_APPROVE))
     assert ready.release().envelope
 
 

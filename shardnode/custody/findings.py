@@ -1,0 +1,72 @@
+"""A seed's findings of coercion at one node: making them, taking them from peers, showing them."""
+
+from governance.rules.network.directory import Network
+from governance.rules.seeds import findings
+from seedwire.crypto.signing import Verified
+from seedwire.errors import Invalid
+from seedwire.v1.holding_pb2 import HeldFinding, Holding
+from seedwire.v1.node_pb2 import FindingStatus
+from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, CoercionFinding, Vote
+from shardnode.custody.record import OpenRecord
+
+
+def make(record: OpenRecord) -> None:
+    """Turn each Ombud's decline of an open request into a finding, which outlasts the request."""
+    core = record.core
+    ombuds = {member.signing_key for member in core.network.charter.ombuds}
+    for wake in record.holding.wakes:
+        for cast in wake.votes:
+            vote = cast.vote
+            if (
+                vote.verdict == VERDICT_DECLINE
+                and vote.voter_key in ombuds
+                and not findings.covering(record.holding, vote, cast.digest)
+            ):
+                request = core.store.fact(record.stored, wake.digest)
+                decline = core.store.fact(record.stored, cast.digest)
+                if request and decline:  # or else one is damaged, and the scrub fetches it again
+                    body = CoercionFinding(
+                        node=core.name, decline=decline.signed, request=request.signed.body
+                    )
+                    take(record, core.sign(body))
+
+
+def take(record: OpenRecord, signed: Signed) -> None:
+    """Apply a finding. It replaces an earlier one by the same Ombud, and the votes to lift that."""
+    core, holding = record.core, record.holding
+    finding, decline = findings.verify(signed, record.seed_id, core.network)
+    place = b"finding/" + decline.signer
+    if known := findings.covering(holding, decline.body, decline.digest):
+        if known.digest == decline.digest and not core.store.facts_at(record.stored, place):
+            record.keep(finding, place)  # our own copy was damaged
+        return
+    for earlier in list(holding.findings):
+        if earlier.decline.voter_key == decline.signer:
+            for cast in earlier.votes:
+                core.store.remove_fact(record.seed_id, cast.digest)
+            holding.findings.remove(earlier)
+    holding.findings.append(HeldFinding(decline=decline.body, digest=decline.digest))
+    record.keep(finding, place)
+    core.db.after_commit(core.hurry)
+
+
+def require_in_force(holding: Holding, vote: Verified[Vote]) -> None:
+    """Raise if a decline is no later than a finding that was lifted, and so would bind nothing."""
+    if vote.body.verdict == VERDICT_DECLINE:
+        finding = findings.covering(holding, vote.body, vote.digest)
+        if finding and finding.lifted:
+            raise Invalid("the decline is no later than one that was lifted: check the clock")
+
+
+def shown(holding: Holding, network: Network) -> list[FindingStatus]:
+    """The findings that stand. They are for the council alone, and no part of a seed's status."""
+    names = {key: member.name for each in network.charters for key, member in each.members.items()}
+    return [
+        FindingStatus(
+            finding=each.digest,
+            found_by=names[each.decline.voter_key],
+            lift_votes=[names[cast.vote.voter_key] for cast in each.votes],
+        )
+        for each in findings.standing(holding)
+    ]
