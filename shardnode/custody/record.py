@@ -276,8 +276,7 @@ class OpenRecord:
                 elif wake.HasField("stalled_at") and not stalling:
                     wake.stalled_ms = case.stalled(wake)
                     wake.ClearField("stalled_at")
-        by_owner = any(wake.request.circle != CIRCLE_HEIRS for wake in holding.wakes)
-        retention.settle(holding, self.core.now(), waking=by_owner)
+        retention.settle(holding, self.core.now())
 
     def _end(self, wake: Wake) -> None:
         self.core.store.end_fact(self.seed_id, wake.digest)

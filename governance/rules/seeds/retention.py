@@ -10,6 +10,7 @@ from governance.rules.timekeeping import Moment
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.durations import DAY
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.holding_pb2 import Guard, Holding, Retention
 from seedwire.v1.statement_pb2 import Hold, Renewal
 
@@ -70,8 +71,12 @@ def restart(retention: Retention, left_ms: int, now: Moment) -> None:
     retention.counted_at, retention.counted_wall_ms = now.odometer, max(now.wall, 0)
 
 
-def settle(holding: Holding, now: Moment, *, waking: bool) -> None:
-    """Stop or start the count. An open request from the owner is a Rest that ends with it."""
+def settle(holding: Holding, now: Moment) -> None:
+    """Stop or start the count. An open request stops it too, so that no seed expires in its lock.
+
+    One heir alone must not prolong a seed's life, so theirs counts once a threshold has joined it.
+    """
+    waking = any(wake.request.circle != CIRCLE_HEIRS or wake.joined for wake in holding.wakes)
     retention, paused = holding.retention, rests(holding) or waking
     if paused != retention.paused:
         restart(retention, left(retention, now), now)

@@ -220,3 +220,27 @@ def test_dissociation_drops_kin_heirs_and_the_old_host(estate):
     world.advance("72h")
     with pytest.raises(Invalid, match="retired"):
         old_host.hold(estate.id)
+
+
+def test_heirs_who_ask_in_time_do_not_lose_the_seed_while_they_wait(estate):
+    estate.world.advance("170d")
+    estate.vault.present()
+    estate.ask("first", "second")
+    estate.world.advance("33d")
+    estate.world.approve(estate.request)
+    assert estate.open("second").read_bytes() == b"letters"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_retention_stands_still_only_while_enough_heirs_have_a_request_open(estate):
+    def expiry():
+        estate.world.settle()
+        return estate.vault.status(estate.id).expires_at
+
+    before = expiry()
+    estate.ask("first")
+    assert expiry() == before
+    estate.ask("second")
+    assert expiry() is None
+    estate.vault.present()
+    assert expiry() == before
