@@ -37,11 +37,12 @@ class Status:
     next: str = ""
     """Who must act next, and when."""
     expires_at: str | None = None
-    """None during a Rest."""
+    """None while retention stands still."""
     resting: bool = False
+    """The seed is at Rest, which only the phrase ends."""
     expires_soon: bool = False
     released: bool = False
-    """Whether any node says that it has ever released its share."""
+    """Whether any node says that it, or a holder before it, has ever released a share."""
     succession: bool = False
     """Heirs have asked to open the seed. A sign of life ends that."""
     live_entropy: float = 0.0
@@ -50,6 +51,8 @@ class Status:
     """Known only with the phrase, as are the next two."""
     content: str | None = None
     sealed_at: str | None = None
+    paused_by: str | None = None
+    """Why retention stands still: `rest` or `spike`, or an open `request` or that of `heirs`."""
 
 
 @dataclass(frozen=True)

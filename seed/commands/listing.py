@@ -16,6 +16,12 @@ from seedwire.errors import Invalid
 
 Labels = Annotated[bool, typer.Option("--labels", help="Ask for the phrase, and show labels.")]
 _NEED_THE_PHRASE = ("label", "content", "sealed_at")
+_PAUSES = {
+    "rest": "resting",
+    "spike": "resting since a spike",
+    "request": "not while a request is open",
+    "heirs": "not while heirs are asking",
+}
 
 
 def _phrase(labels: bool, file: Path | None) -> str | None:
@@ -27,7 +33,7 @@ def _fields(each: Status) -> dict[str, Any]:
 
 
 def _expiry(each: Status) -> str:
-    return "resting" if each.resting else each.expires_at or "-"
+    return _PAUSES[each.paused_by] if each.paused_by else each.expires_at or "-"
 
 
 def list_seeds(

@@ -11,7 +11,7 @@ from seed.keys.keyring import Root
 from seed.results import Status
 from seedwire import durations
 from seedwire.errors import Corrupt, Invalid
-from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import ParcelFile
 from seedwire.v1.seed_pb2 import Content, Deed
 from seedwire.words import as_words
@@ -36,7 +36,7 @@ def describe(host: Host, survey: Survey, root: Root | None = None) -> Status:
         generation=roster.number,
         gates=dict.fromkeys(gates.GATES, False),
         next="run `deepseed sync` where it was sealed",
-        released=any(view.released for view in survey.views.values()),
+        released=any(view.released or view.released_before for view in survey.views.values()),
         live_entropy=round(placement.entropy(live, len(roster.holders)), 3),
         outages_survived=placement.outages_survived(
             live, roster.threshold, len(roster.holders), floor
@@ -88,12 +88,28 @@ def _with_gates(host: Host, survey: Survey, status: Status) -> Status:
 def _with_retention(host: Host, survey: Survey, status: Status) -> Status:
     left = retention_left(survey)
     if left is None:
-        return replace(status, resting=True)
+        cause = _paused_by(survey)
+        return replace(status, resting=cause in ("rest", "spike"), paused_by=cause)
     return replace(status, expires_at=_at(host, left), expires_soon=left <= retention.WARN_AHEAD)
 
 
+def _paused_by(survey: Survey) -> str:
+    """Why retention stands still. A Rest comes first, since it outlasts any request."""
+    terms, views = survey.retention, survey.views.values()
+    if terms.rest:
+        return "rest"
+    spiked = sum(not set(terms.supersedes).issuperset(view.spikes) for view in views)
+    if terms.rests_on_spike and spiked >= survey.roster.threshold:
+        return "spike"
+    if survey.open_on(CIRCLE_UNSPECIFIED, CIRCLE_KIN):
+        return "request"
+    if survey.open_on(CIRCLE_HEIRS):
+        return "heirs"
+    return "spike" if terms.rests_on_spike else "request"  # a spent guard, or a request just ending
+
+
 def retention_left(survey: Survey) -> int | None:
-    """None in a Rest. The seed ends when fewer than t keep it, so the t-th longest time counts."""
+    """None while paused. The seed ends when fewer than t keep it, so the t-th longest counts."""
     views, threshold = survey.views.values(), survey.roster.threshold
     if sum(view.resting for view in views) >= threshold:
         return None

@@ -135,11 +135,14 @@ class Dispatch:
 
     @property
     def _is_gone(self) -> bool:
-        gone = (pb.STANDING_ERASED, pb.STANDING_COMPOSTED)
-        standings = [answer.standing for answer in self.answers.good.values()]
-        return (
-            self._fact.kind != KIND_ERASURE and sum(s in gone for s in standings) >= self._threshold
+        """Compost is local. So if receipts show who holds the seed, only those nodes count."""
+        present = self._tally.holders if self._tally.receipts else self.answers.good
+        gone = sum(
+            answer.standing == pb.STANDING_ERASED
+            or (answer.standing == pb.STANDING_COMPOSTED and name in present)
+            for name, answer in self.answers.good.items()
         )
+        return self._fact.kind != KIND_ERASURE and gone >= self._threshold
 
     @property
     def _is_rejected(self) -> bool:

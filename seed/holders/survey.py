@@ -165,11 +165,15 @@ class Survey:
 
     @property
     def gone(self) -> str | None:
-        """An erasure proves itself. Compost does not, so it takes t nodes' word."""
+        """An erasure proves itself. Compost does not, so it takes t present holders' word."""
         if self.erasure:
             return "erased"
         threshold = self._network.charter.body.threshold
-        composted = sum(v.standing == pb.STANDING_COMPOSTED for v in self.answers.good.values())
+        good = self.answers.good
+        present = self.roster.holders if self.certificate else good
+        composted = sum(
+            v.standing == pb.STANDING_COMPOSTED and n in present for n, v in good.items()
+        )
         still_held = self.deed is not None and len(self.holding) >= self.roster.threshold
         return "composted" if composted >= threshold and not still_held else None
 

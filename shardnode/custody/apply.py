@@ -78,7 +78,7 @@ def _receipt(record: OpenRecord, statement: bytes, via: str) -> Fact | None:
         node=core.name,
         via=via,
         wall_ms=now.wall,
-        released=stored.holding.released,
+        released=stored.holding.released or stored.holding.opened_before,
         rosters=stored.holding.rosters,
         final_ms=0 if stored.is_kept else core.db.slots.final_ms(stored.seed_id),
     )

@@ -9,7 +9,7 @@ from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.holding_pb2 import Wake
 from seedwire.v1.seed_pb2 import DormancyProof
-from shardnode.custody.record import current_share, kept, read_share
+from shardnode.custody.record import current_share, kept, read_share, standing_of
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
@@ -77,7 +77,9 @@ class SeedQueries:
                 [*_IN_STATUS, kinds.KIND_REVOCATION] if request.with_revocations else _IN_STATUS
             )
             response.facts.extend(core.store.facts(record, wanted))
-            response.standing, response.released = record.standing, record.holding.released
+            response.standing = standing_of(record, core.name)
+            response.released = record.holding.released
+            response.released_before = record.holding.opened_before
             if record.is_kept:
                 self._describe(record, response)
         return response

@@ -22,7 +22,7 @@ from seedwire.crypto.signing import M, Verified
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
-from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, Standing
+from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, STANDING_UNSPECIFIED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Kind, Signed
 from shardnode.custody import audit_stubs
@@ -39,6 +39,19 @@ def kept(record: Record | None) -> Record:
     if record.standing == STANDING_COMPOSTED:
         raise Erased("the seed was composted when its retention ended")
     return record
+
+
+def standing_of(record: Record | None, node: str) -> Standing:
+    """What a node tells clients has become of a seed.
+
+    A former holder composts its record by its own timer, and the seed may well live on elsewhere.
+    """
+    if record is None:
+        return STANDING_UNSPECIFIED
+    newest = max(record.holding.rosters, key=rank, default=None)
+    if record.standing == STANDING_COMPOSTED and newest and node not in newest.holders:
+        return STANDING_UNSPECIFIED
+    return record.standing
 
 
 def current_share(holding: Holding) -> HeldShare | None:
@@ -250,6 +263,7 @@ class OpenRecord:
         notices = []
         if old:
             remains = Holding(rosters=old.holding.rosters, released=old.holding.released)
+            remains.opened_before = old.holding.opened_before
             notices = store.facts(old, [KIND_DROP]) if standing == STANDING_ERASED else []
         self._last_guard = audit_stubs.newest_guard(old)  # the tombstone does not keep it
         store.destroy(self.seed_id)

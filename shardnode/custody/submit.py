@@ -5,7 +5,7 @@ from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from shardnode.custody import apply
-from shardnode.custody.record import open_record
+from shardnode.custody.record import open_record, standing_of
 from shardnode.state.core import Core
 
 
@@ -31,9 +31,7 @@ class Submissions:
                         "erasing an unknown seed needs the admission token", ["admission"]
                     )
             elif record.found is None or not record.found.is_kept:
-                response.standing = (
-                    record.found.standing if record.found else pb.STANDING_UNSPECIFIED
-                )
+                response.standing = standing_of(record.found, core.name)
                 return response
             receipt = apply.take(record, fact)
             if record.found:

@@ -242,5 +242,6 @@ def test_retention_stands_still_only_while_enough_heirs_have_a_request_open(esta
     assert expiry() == before
     estate.ask("second")
     assert expiry() is None
+    assert estate.vault.status(estate.id).paused_by == "heirs"
     estate.vault.present()
     assert expiry() == before
