@@ -123,6 +123,8 @@ class Outcome(Evidence):
     pending: list[str]
     seconds: float | None
     """From the first receipt to the last holder's, once it is complete."""
+    disputed: list[str] = field(default_factory=list, kw_only=True)
+    """Nodes that name holders of whom the others know nothing. They lie, or a move failed."""
 
 
 @dataclass(frozen=True)

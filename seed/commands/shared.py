@@ -71,6 +71,10 @@ def outcome_line(done: str, outcome: Outcome) -> str:
         else "not yet effective"
     )
     pending = f"; pending: {', '.join(outcome.pending)}" if outcome.pending else ""
+    if outcome.disputed:
+        pending += (
+            f"; holders that no other node confirms are named by {', '.join(outcome.disputed)}"
+        )
     return f"{done} {outcome.id[:12]}: {stage}, with {len(outcome.receipts)} receipts{pending}"
 
 

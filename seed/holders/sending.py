@@ -198,6 +198,7 @@ class Dispatch:
                 for body in bodies
             ],
             pending=count.pending,
+            disputed=count.disputed,
             seconds=None if spread is None else spread / durations.SECOND,
             **finality,
         )

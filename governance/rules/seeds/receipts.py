@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from governance.rules.network.directory import Network
 from governance.rules.seeds import generations, statements
@@ -57,6 +57,8 @@ class Count:
     """It is effective, and every present holder has given a receipt."""
     final_ms: int | None
     """When an erasure is due to be final: 0 if it is, and None while it is not effective."""
+    disputed: list[str] = field(default_factory=list)
+    """Nodes that name a roster which the others rule out, or which no other node knows of."""
 
     @property
     def final(self) -> bool:
@@ -79,13 +81,13 @@ class Tally:
         self, network: Network, seed_id: bytes, statement: bytes, certified: Iterable[Roster] = ()
     ) -> None:
         self._network, self._seed_id, self._statement = network, seed_id, statement
-        self._rosters: list[Roster] = []
+        self._named_by: dict[bytes, tuple[Roster, set[str]]] = {}
         self._drops: dict[str, Verified[Drop]] = {}
         self._seen: set[bytes] = set()
         self.receipts: dict[str, Verified[Receipt]] = {}
         self._certified = list(certified)
         for roster in self._certified:
-            generations.record(self._rosters, roster)
+            self._named_by[roster.SerializeToString()] = roster, set()
 
     def add(self, fact: Fact) -> None:
         """Verify and count a receipt or a drop notice, or raise."""
@@ -95,6 +97,7 @@ class Tally:
             self._drops[drop.body.node] = max(held, drop, key=lambda each: weight(each.body))
             # A notice ends one generation by vouching for the next, which must then be ended too.
             named: Iterable[Roster] = [drop.body.successor]
+            node = drop.body.node
         elif fact.kind == KIND_RECEIPT:
             receipt = verify_receipt(fact.signed, self._seed_id, self._network)
             if receipt.body.statement != self._statement:
@@ -102,11 +105,12 @@ class Tally:
             earlier = self.receipts.get(receipt.body.node)
             if earlier is None or confirms(receipt.body, earlier.body):
                 self.receipts[receipt.body.node] = receipt
-            named = self.receipts[receipt.body.node].body.rosters
+            node = receipt.body.node
+            named = self.receipts[node].body.rosters
         else:
             raise Corrupt("only receipts and drop notices count towards a statement")
         for roster in named:
-            generations.record(self._rosters, roster)
+            self._named_by.setdefault(roster.SerializeToString(), (roster, set()))[1].add(node)
 
     def offer(self, facts: Iterable[Fact]) -> None:
         """Add what verifies, from a node that may be lying."""
@@ -127,19 +131,71 @@ class Tally:
     def count(self) -> Count:
         """Judge the statement. Each roster that anyone named needs n-t+1 receipts or drop notices.
 
-        A move needs t dealers, so one of any n-t+1 holders knows of it or will refuse it.
+        A move needs t dealers, so one of any n-t+1 holders knows of it or will refuse it. For the
+        same reason, a roster that falls short is set aside if the receipts show that it was never
+        dealt. Otherwise one node could invent a roster whose receipts will never come.
         """
-        margins, finals = [], []
+        margins: list[int] = []
+        finals: list[int] = []
         pending: set[str] = set()
-        for roster in self._rosters:
+        disputed: set[str] = set()
+        undealt = None
+        for key, (roster, namers) in self._named_by.items():
             out = {name: min(at) for name in roster.holders if (at := self._out_at(name, roster))}
             needed = generations.to_destroy(roster)
+            if len(out) < needed and roster not in self._certified:
+                undealt = self._undealt() if undealt is None else undealt
+                if key in undealt:
+                    margins.append(min(undealt.values()))
+                    disputed.update(namers)
+                    continue
+                if len(namers) == 1 and len(self.receipts) >= len(roster.holders):
+                    disputed.update(namers)
             margins.append(len(out) - needed)
             finals += sorted(out.values())[:needed]
             pending.update(name for name in roster.holders if name not in out)
         margin = min(margins, default=-1)
         complete = margin >= 0 and pending.isdisjoint(self.holders)
-        return Count(margin, sorted(pending), complete, max(finals) if margin >= 0 else None)
+        final_ms = max(finals) if margin >= 0 else None
+        return Count(margin, sorted(pending), complete, final_ms, sorted(disputed))
+
+    def _undealt(self) -> dict[bytes, int]:
+        """The named rosters that never got shares, each with how many more liars that survives.
+
+        Shares descend from a certified roster, and a dealer records an order before it deals. So a
+        roster may be real only if, of some roster that may be, fewer than n-t+1 holders have given
+        a receipt that leaves it out.
+        """
+        if not self._certified:
+            return {}
+        known = {
+            (node, frozenset(roster.holders)): generations.rank(roster)
+            for node, receipt in self.receipts.items()
+            for roster in sorted(receipt.body.rosters, key=generations.rank)
+        }
+
+        def margin(parent: Roster, roster: Roster) -> int:
+            holders, rank = frozenset(roster.holders), generations.rank(roster)
+            answered = (node for node in parent.holders if node in self.receipts)
+            unaware = sum(known.get((node, holders), (-1, b"")) < rank for node in answered)
+            return unaware - generations.to_destroy(parent)
+
+        # Any t nodes include an honest one, which names no roster that was never ordered.
+        possible = [*self._certified]
+        rest = {}
+        for key, (roster, namers) in self._named_by.items():
+            if len(namers) >= roster.threshold:
+                possible.append(roster)
+            elif roster not in self._certified:
+                rest[key] = len(roster.holders)
+        for parent in possible:  # the list grows as it is read
+            for key in list(rest):
+                roster = self._named_by[key][0]
+                rest[key] = min(rest[key], margin(parent, roster))
+                if rest[key] < 0:
+                    possible.append(roster)
+                    del rest[key]
+        return rest
 
     def _out_at(self, name: str, roster: Roster) -> list[int]:
         """The `final_ms` of each message by which a holder is out of a roster."""
@@ -157,7 +213,8 @@ class Tally:
         certified = [*self._certified, *(r for r in named if named.count(r) >= r.threshold)]
         if certified:
             return list(max(certified, key=generations.rank).holders)
-        return list(min(self._rosters, key=generations.rank, default=Roster()).holders)
+        rosters = (roster for roster, _ in self._named_by.values())
+        return list(min(rosters, key=generations.rank, default=Roster()).holders)
 
     def _delays(self) -> dict[str, int | None]:
         """From the first receipt to each holder's, every time by its own node's clock.

@@ -23,7 +23,7 @@ SECOND = Roster(number=1, order=bytes(32), threshold=3, holders=names("34567"))
 
 @pytest.fixture(scope="module")
 def network(tmp_path_factory):
-    return World(tmp_path_factory.mktemp("world"), nodes=7)
+    return World(tmp_path_factory.mktemp("world"), nodes=9)
 
 
 @pytest.fixture
@@ -113,3 +113,36 @@ def test_delays_count_from_the_first_receipt(tally):
     assert tally(*early, receipts("5", wall_ms=100)).spread_ms() == 11
     assert tally(receipts("12345", wall_ms=100)).spread_ms() == 0
     assert (tally().spread_ms(), tally().late(10)) == (None, [])
+
+
+INVENTED = Roster(number=9, order=bytes(32), threshold=3, holders=names("12678"))
+
+THIRD = Roster(number=2, order=bytes(32), threshold=3, holders=names("15789"))
+
+
+@pytest.mark.parametrize(("liars", "tolerates"), [("1", 1), ("12", 0)])
+def test_liars_cannot_hold_a_statement_up_with_an_invented_roster(tally, liars, tolerates):
+    honest = receipts(sorted(set("12345") - set(liars)))
+    count = tally(receipts(liars, FIRST, INVENTED), honest, certified=[FIRST]).count()
+    assert count == Count(tolerates, [], True, 0, disputed=names(liars))
+
+
+def test_nor_with_a_drop_notice_or_a_chain_of_rosters(tally):
+    between = Roster(number=8, order=bytes(32), threshold=3, holders=names("12367"))
+    for lies in (drops("1", INVENTED), receipts("1", FIRST, between, INVENTED)):
+        count = tally(lies, receipts("12345"), certified=[FIRST]).count()
+        assert (count.final, count.disputed) == (True, ["node1"])
+
+
+def test_one_nodes_word_stands_while_t_holders_may_have_dealt(tally):
+    count = tally(receipts("1", FIRST, INVENTED), receipts("23"), certified=[FIRST]).count()
+    assert (count.effective, count.disputed, count.pending) == (False, [], names("45678"))
+
+
+def test_only_those_who_could_have_dealt_a_roster_can_rule_it_out(tally):
+    first = receipts("12"), receipts("34", FIRST, SECOND)
+    claim = receipts("5", FIRST, SECOND, THIRD)
+    count = tally(*first, claim, certified=[FIRST]).count()
+    assert (count.effective, count.disputed) == (False, ["node5"])
+    count = tally(*first, claim, receipts("6", SECOND), certified=[FIRST]).count()
+    assert (count.effective, count.tolerates, count.disputed) == (True, 0, ["node5"])

@@ -2,18 +2,20 @@
 
 import pytest
 
+from conformance.simulation.world import World
 from governance.rules.audit.leaves import Event
 from governance.rules.seeds import deed
 from seedwire.errors import Corrupt, Erased, Invalid, Refused, Unavailable
 from seedwire.net import rpc
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, ReleaseRequest
+from seedwire.v1.seed_pb2 import Roster
 from seedwire.v1.signed_pb2 import KIND_DEED, KIND_DROP, KIND_ERASURE
 from seedwire.v1.statement_pb2 import Erasure, Hold, Receipt
 from shardnode.custody import audit_stubs
 from shardnode.custody.record import open_record
 from shardnode.storage import space
 from tests.protocol.custody.test_moving import move
-from tests.support.kit import altered, ask, stranger
+from tests.support.kit import Seed, altered, ask, lie, stranger
 
 
 def core(seed):
@@ -137,3 +139,24 @@ def test_a_forgotten_record_leaves_no_open_request(ready):
     with core(ready).db.writing():
         core(ready).store.forget(ready.raw)
     assert not any(core(ready).store.counts().values())
+
+
+def test_a_liar_who_invents_holders_is_named_and_holds_up_no_erasure(tmp_path):
+    seed = Seed(World(tmp_path, nodes=8))
+    world, liar = seed.world, seed.holders[0]
+    world.crash(*seed.spares)
+    invented = Roster(
+        number=9, order=bytes(32), threshold=3, holders=[*seed.holders[:2], *seed.spares]
+    )
+
+    def change(response):
+        for fact in response.facts:
+            body = Receipt.FromString(fact.signed.body)
+            if body.node == liar:
+                body.rosters.append(invented)
+                fact.CopyFrom(seed.fact(world.nodes[liar].core.identity.key, body))
+
+    lie(world, [liar], rpc.SUBMIT, change)
+    certificate = seed.vault.erase(seed.id, seed.phrase)
+    assert (certificate.final, certificate.complete, certificate.disputed) == (True, True, [liar])
+    assert seed.vault.sync() == 0
