@@ -18,5 +18,5 @@ Invariants:
 - An erased seed is never taken in again.
 
 Read in this order: `record`, `deposit`, `apply`, `submit`, `votes`, `release`, `upkeep`, `circles`,
-`findings`, `queries`, `audit_stubs`. Then read `shardnode.storage.seeds` and `.slots`.
+`findings`, `takeover`, `queries`, `audit_stubs`. Then read `shardnode.storage.seeds` and `.slots`.
 """

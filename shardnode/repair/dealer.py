@@ -11,8 +11,7 @@ from seedwire.errors import Invalid, Refused, Unavailable
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.peer_pb2 import DealRequest, DealResponse, HandoverRequest, HandoverResponse
 from seedwire.v1.seed_pb2 import Dealing, Order
-from seedwire.v1.signed_pb2 import KIND_RECEIPT
-from shardnode.custody import apply
+from shardnode.custody import takeover
 from shardnode.custody.record import kept, open_record, read_share
 from shardnode.repair.policy import MovePolicy
 from shardnode.state.core import Core
@@ -86,13 +85,9 @@ class Dealer:
         if dealt is None or peer not in dealt.subshares:
             raise Invalid("this node has no sub-share for the caller under that order")
         with core.db.locked():
-            record = kept(core.store.load(dealt.seed_id))
-            known = core.store.facts(record, apply.SHARED - {KIND_RECEIPT})
-        return HandoverResponse(
-            subshare=dealt.subshares[peer].to_bytes(),
-            facts=known,
-            lifted=[each.digest for each in record.holding.findings if each.lifted],
-        )
+            response = takeover.offer(core, kept(core.store.load(dealt.seed_id)))
+        response.subshare = dealt.subshares[peer].to_bytes()
+        return response
 
     def drop_stale(self) -> None:
         now = self._core.now().odometer

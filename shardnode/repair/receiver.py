@@ -15,7 +15,7 @@ from seedwire.v1.node_pb2 import STANDING_COMPOSTED
 from seedwire.v1.peer_pb2 import HandoverRequest, HandoverResponse, InstallRequest, InstallResponse
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order
 from seedwire.v1.signed_pb2 import KIND_DEED
-from shardnode.custody import apply
+from shardnode.custody import takeover
 from shardnode.custody.record import OpenRecord, fragment_in, open_record
 from shardnode.repair import rebuild
 from shardnode.state.core import Core
@@ -77,16 +77,7 @@ def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResp
     with open_record(core, order.seed_id) as record:
         if record.found and record.found.standing == STANDING_COMPOSTED:
             _revive(record, order, handovers)
-        elif record.found and core.name not in record.holding.generation.roster.holders:
-            # One peer may have told this node of a retirement long ago, and not of the old guard's
-            # Harm Spike. So it takes that guard's word again, as a node that knew nothing would.
-            for guard in record.holding.guards:
-                guard.named_at = core.now().odometer
-        for name, handover in handovers.items():
-            apply.merge(record, handover.facts, name)
-        if len(handovers) >= record.holding.terms.threshold:  # so that one of them is honest
-            for finding in record.holding.findings:
-                finding.lifted |= all(finding.digest in h.lifted for h in handovers.values())
+        takeover.take(record, handovers)
     parent = record.holding.generation
     if (order.deed, order.parent) != (parent.deed, parent.roster):
         raise Unavailable("the order does not follow this node's newest generation")

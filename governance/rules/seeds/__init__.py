@@ -16,7 +16,8 @@ Invariants:
 - No rule reads a clock, a disk or the network. The time is an argument.
 - A `verify` function returns what it has checked, or raises.
 - A lock or a hold runs on the node's odometer, its total running time, from when that node saw the
-  fact. No date in a message and no change of a clock can shorten one.
+  fact. No date in a message and no change of a clock can shorten one. Only a retired guard's last
+  time-lock is taken over from other holders, and only if t of them agree.
 - Votes are counted over the people who may vote, never over the signatures that were sent.
 - A hold, a revocation and an erasure need nobody's approval.
 - An Ombud's finding of coercion binds the seed. No request, and no vote on one, gets round it.

@@ -6,12 +6,17 @@ from seedwire.limits import MAX_GUARD_STATEMENTS
 from seedwire.v1.holding_pb2 import Guard
 
 
+def age(guard: Guard, odometer: int) -> int:
+    """For how long a guard has been named, counting the time that earlier holders vouch for."""
+    return max(odometer - guard.named_at, 0) + guard.earlier_ms
+
+
 def in_office(guards: Sequence[Guard], time_lock: int, odometer: int) -> list[Guard]:
     """The guards that may still speak: a new one at once, and the old for one more time-lock.
 
     So someone who has forced the phrase out of its owner cannot silence the host before a wake.
     """
-    settled = [guard.epoch for guard in guards[1:] if odometer >= guard.named_at + time_lock]
+    settled = [guard.epoch for guard in guards[1:] if age(guard, odometer) >= time_lock]
     return [guard for guard in guards if guard.epoch >= max(settled, default=0)]
 
 

@@ -114,20 +114,22 @@ class HeldFragment(_message.Message):
     def __init__(self, slot: _Optional[int] = ..., file: _Optional[str] = ..., key: _Optional[bytes] = ..., padded_size: _Optional[int] = ...) -> None: ...
 
 class Guard(_message.Message):
-    __slots__ = ("key", "epoch", "named_at", "statements", "revocations", "spikes")
+    __slots__ = ("key", "epoch", "named_at", "statements", "revocations", "spikes", "earlier_ms")
     KEY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     NAMED_AT_FIELD_NUMBER: _ClassVar[int]
     STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     REVOCATIONS_FIELD_NUMBER: _ClassVar[int]
     SPIKES_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_MS_FIELD_NUMBER: _ClassVar[int]
     key: bytes
     epoch: int
     named_at: int
     statements: int
     revocations: _containers.RepeatedScalarFieldContainer[bytes]
     spikes: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ..., spikes: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    earlier_ms: int
+    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ..., spikes: _Optional[_Iterable[bytes]] = ..., earlier_ms: _Optional[int] = ...) -> None: ...
 
 class Wake(_message.Message):
     __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens", "opener", "joined")

@@ -104,14 +104,24 @@ class HandoverRequest(_message.Message):
     def __init__(self, order: _Optional[bytes] = ...) -> None: ...
 
 class HandoverResponse(_message.Message):
-    __slots__ = ("subshare", "facts", "lifted")
+    __slots__ = ("subshare", "facts", "lifted", "guards")
     SUBSHARE_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
     LIFTED_FIELD_NUMBER: _ClassVar[int]
+    GUARDS_FIELD_NUMBER: _ClassVar[int]
     subshare: bytes
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
     lifted: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    guards: _containers.RepeatedCompositeFieldContainer[GuardState]
+    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ..., guards: _Optional[_Iterable[_Union[GuardState, _Mapping]]] = ...) -> None: ...
+
+class GuardState(_message.Message):
+    __slots__ = ("key", "age_ms")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    AGE_MS_FIELD_NUMBER: _ClassVar[int]
+    key: bytes
+    age_ms: int
+    def __init__(self, key: _Optional[bytes] = ..., age_ms: _Optional[int] = ...) -> None: ...
 
 class PiecesRequest(_message.Message):
     __slots__ = ("seed_id", "slot", "first_chunk", "descriptor")

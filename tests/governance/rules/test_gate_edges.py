@@ -278,4 +278,4 @@ def test_a_vote_counts_only_for_its_verdict_and_until_it_expires(verdict, ends):
     vote = Vote(voter_key=b"co", verdict=verdict, expires_ms=200)
     last, over = (votes.count([vote], wall, PARAMETERS) for wall in (ends - 1, ends))
     assert (b"co" in last.approve) != (b"co" in last.attest)
-    assert over == votes.Ballot(set(), set(), set())
+    assert over == votes.Ballot(set(), set(), set(), set())

@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from conformance.simulation.disk import MemoryDisk
 from governance.rules.seeds import circles, statements
 from seed import Invalid, Unavailable, Vault
 from seed.custody import request
@@ -221,3 +222,58 @@ def test_a_new_holder_takes_over_the_heirs_as_they_stand(empty, dismissed):
         assert entry.digest.hex() == appointed.request
         assert circles.is_approved(entry, core.network.charter, core.now().wall)
         assert circles.cooldown_left(entry, core.parameters, core.now().odometer) > 6 * DAY
+
+
+def on_a_new_disk(world, name):
+    identity = world.nodes[name].core.identity
+    world.crash(name)
+    world.disks[name] = MemoryDisk()
+    identity.save(world.disks[name])
+    world.start(name)
+
+
+def held_by(estate, name):
+    """Wait until a node has a share again, and return its record."""
+    world, seed_id = estate.world, bytes.fromhex(estate.id)
+    store = world.nodes[name].core.store
+    world.advance("25h")
+    kit.run_until(world, lambda: store.load(seed_id).holding.shares)
+    return store.load(seed_id).holding
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_retired_keyring_does_not_dismiss_heirs_through_a_restored_holder(estate):
+    world, thief = estate.world, thief_of(estate)
+    estate.vault.retire_keyring(estate.phrase)
+    world.advance("10d")
+    estate.ask("first", "second")
+    on_a_new_disk(world, "node1")
+    thief.revoke_heirs()
+    assert world.nodes["node1"].core.store.load(bytes.fromhex(estate.id)).holding.dismissals
+    holding = held_by(estate, "node1")
+    assert not holding.dismissals
+    assert [(wake.digest.hex(), wake.joined) for wake in holding.wakes] == [(estate.request, True)]
+    with pytest.raises(Invalid, match="retired"):
+        thief.revoke_heirs()
+
+
+def test_a_restored_holder_keeps_a_dismissal_from_before_the_retirement(estate):
+    estate.vault.revoke_heirs()
+    estate.vault.retire_keyring(estate.phrase)
+    estate.world.advance("10d")
+    on_a_new_disk(estate.world, "node1")
+    assert held_by(estate, "node1").dismissals
+
+
+def test_two_liars_cannot_end_a_guards_last_time_lock_at_a_restored_holder(estate):
+    world, old = estate.world, thief_of(estate)
+    estate.vault.retire_keyring(estate.phrase)
+    on_a_new_disk(world, "node1")
+
+    def exaggerate(response):
+        for guard in response.guards:
+            guard.age_ms = kit.YEAR
+
+    kit.lie(world, ["node2", "node3"], rpc.HANDOVER, exaggerate)
+    held_by(estate, "node1")
+    assert old.hold(estate.id).complete
