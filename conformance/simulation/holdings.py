@@ -8,7 +8,7 @@ from math import prod
 from conformance.simulation.disk import MemoryDisk
 from conformance.simulation.ledger import Broken, Ledger, Rank, Seed, rank
 from seedwire.crypto import boxes
-from seedwire.crypto.group import ORDER
+from seedwire.crypto.scalar import ORDER
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt
 from seedwire.v1.holding_pb2 import Holding

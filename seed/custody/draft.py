@@ -19,6 +19,7 @@ from seed.warning import warn
 from seedwire import durations
 from seedwire.coding.stripe import Stripe
 from seedwire.crypto import boxes, sharing, signing
+from seedwire.crypto.scalar import Scalar
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Invalid
@@ -109,8 +110,8 @@ class Draft:
         """
         network, keyring, terms = self._network, self.keyring, self._terms
         # 1. Draw the two halves of the seed's key K: S for the nodes, and O for the owner.
-        scalar, owner_secret = sharing.random_scalar(), Secret.random()
-        key = payload.seed_key(Secret(scalar.to_bytes(32, "little")), owner_secret, self.seed_id)
+        scalar, owner_secret = Scalar.random(), Secret.random()
+        key = payload.seed_key(Secret(scalar.reveal()), owner_secret, self.seed_id)
         # 2. Choose n holders, and share S among them.
         holders, threshold = self._holders(), network.charter.body.threshold
         commitments, shares = sharing.deal(scalar, threshold, len(holders))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from seedwire.crypto.group import encode_scalar
+from seedwire.crypto.scalar import total
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.sharing import Share, lagrange
 
@@ -13,4 +13,4 @@ def combine(shares: Sequence[Share]) -> Secret:
     Pass at least the threshold, each one verified: anything else gives an unrelated scalar.
     """
     weights = lagrange([share.slot for share in shares])
-    return Secret(encode_scalar(sum(weights[share.slot] * share.value for share in shares)))
+    return Secret(total(weights[share.slot] * share.value for share in shares).reveal())

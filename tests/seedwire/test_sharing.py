@@ -10,21 +10,21 @@ from hypothesis import strategies as st
 
 from seed.keys.combine import combine
 from seedwire.crypto import group, sharing
-from seedwire.crypto.group import ORDER
+from seedwire.crypto.scalar import ORDER, ZERO, Scalar
 from seedwire.crypto.sharing import Share
 from seedwire.errors import Corrupt, Invalid
 
 VECTORS = Path(__file__).parents[3] / "shared/vectors/frost-ed25519-sha512.json"
-SECRET = 0xDEE95EED
+SECRET, ONE, TWO = map(Scalar.public, (0xDEE95EED, 1, 2))
 COMMITMENTS, SHARES = sharing.deal(SECRET, 3, 5)
 
 
 def opened(shares):
-    return int.from_bytes(combine(shares).reveal(), "little")
+    return Scalar.decode(combine(shares).reveal())
 
 
 def scalar(text):
-    return group.decode_scalar(bytes.fromhex(text))
+    return Scalar.decode(bytes.fromhex(text))
 
 
 @pytest.mark.skipif(not VECTORS.exists(), reason="the RFC 9591 vectors are not beside the checkout")
@@ -35,7 +35,7 @@ def test_the_frost_vectors():
     commitments = tuple(map(group.multiply_base, polynomial))
     assert commitments[0].hex() == inputs["group_public_key"]
     shares = [
-        Share(row["identifier"], scalar(row["participant_share"]), 0)
+        Share(row["identifier"], scalar(row["participant_share"]), ZERO)
         for row in inputs["participant_shares"]
     ]
     for share in shares:
@@ -46,7 +46,9 @@ def test_the_frost_vectors():
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.integers(0, ORDER - 1), st.integers(1, 7), st.integers(0, 4), st.randoms())
+@given(
+    st.integers(0, ORDER - 1).map(Scalar.public), st.integers(1, 7), st.integers(0, 4), st.randoms()
+)
 def test_any_threshold_opens_before_and_after_a_reshare(secret, threshold, spare, random):
     count = threshold + spare
     parent, shares = sharing.deal(secret, threshold, count)
@@ -73,7 +75,9 @@ def test_any_threshold_opens_before_and_after_a_reshare(secret, threshold, spare
 def test_dealing_twice_has_nothing_in_common():
     commitments, shares = sharing.deal(SECRET, 3, 5)
     assert not set(commitments) & set(COMMITMENTS)
-    assert not {share.value for share in shares} & {share.value for share in SHARES}
+    assert not {share.value.reveal() for share in shares} & {
+        share.value.reveal() for share in SHARES
+    }
 
 
 def test_secrets_do_not_print():
@@ -81,21 +85,18 @@ def test_secrets_do_not_print():
     assert repr(combine(SHARES)) == "Secret(…)"
 
 
-@pytest.mark.parametrize(
-    ("value", "threshold", "count", "blind"),
-    [(1, 0, 5, 1), (1, 6, 5, 1), (1, 3, 256, 1), (-1, 3, 5, 1), (ORDER, 3, 5, 1), (1, 3, 5, ORDER)],
-)
-def test_an_impossible_dealing_is_refused(value, threshold, count, blind):
+@pytest.mark.parametrize(("threshold", "count"), [(0, 5), (6, 5), (3, 256)])
+def test_an_impossible_dealing_is_refused(threshold, count):
     with pytest.raises(Invalid):
-        sharing.deal(value, threshold, count, blind=blind)
+        sharing.deal(ONE, threshold, count)
 
 
 def test_a_blind_of_zero_is_kept():
-    assert sharing.deal(7, 2, 3, blind=0)[0][0] == group.multiply_base(7)
+    assert sharing.deal(TWO, 2, 3, blind=ZERO)[0][0] == group.multiply_base(TWO)
 
 
 def test_a_share_is_its_value_then_its_blind():
-    assert Share(1, 2, 3).to_bytes() == b"\2" + bytes(31) + b"\3" + bytes(31)
+    assert Share(1, TWO, ONE).to_bytes() == b"\2" + bytes(31) + b"\1" + bytes(31)
 
 
 @pytest.mark.parametrize(
@@ -114,16 +115,18 @@ def test_a_malformed_share_is_refused(slot, data):
         Share.from_bytes(slot, data)
 
 
-@pytest.mark.parametrize("change", [{"slot": 2}, {"slot": 1 + ORDER}, {"value": 0}, {"blind": 0}])
+@pytest.mark.parametrize(
+    "change", [{"slot": 2}, {"slot": 1 + ORDER}, {"value": ZERO}, {"blind": ZERO}]
+)
 def test_a_wrong_share_is_refused(change):
     with pytest.raises(Corrupt):
         sharing.verify_share(replace(SHARES[0], **change), COMMITMENTS)
 
 
 def test_the_secret_itself_is_not_a_share():
-    commitments, _ = sharing.deal(1, 2, 3, blind=2)
+    commitments, _ = sharing.deal(ONE, 2, 3, blind=TWO)
     with pytest.raises(Corrupt):
-        sharing.verify_share(Share(0, 1, 2), commitments)
+        sharing.verify_share(Share(0, ONE, TWO), commitments)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +160,7 @@ def test_a_dealing_of_another_share_or_threshold_is_refused(dealer, threshold):
         {1: COMMITMENTS, 2: COMMITMENTS},
         {1: COMMITMENTS, 2: COMMITMENTS, 3: COMMITMENTS[:2]},
         # The weights are 2 and -1, so the second coefficients cancel.
-        {1: (group.H, group.H), 2: (group.H, group.multiply(2, group.H))},
+        {1: (group.H, group.H), 2: (group.H, group.multiply(TWO, group.H))},
     ],
 )
 def test_unfit_dealings_do_not_combine(dealings):
@@ -171,7 +174,7 @@ def test_unfit_subshares_do_not_combine(subshares):
         sharing.combine_subshares(subshares)
 
 
-@pytest.mark.parametrize("shares", [[], [SHARES[0], *SHARES[:2]], [Share(0, 1, 1), *SHARES]])
+@pytest.mark.parametrize("shares", [[], [SHARES[0], *SHARES[:2]], [Share(0, ONE, ONE), *SHARES]])
 def test_unfit_shares_do_not_combine(shares):
     with pytest.raises(Corrupt):
         combine(shares)
@@ -181,9 +184,9 @@ def test_a_proof_follows_the_documented_equation():
     proof = sharing.prove(SHARES[1], COMMITMENTS, b"nonce")
     sharing.verify_proof(proof, 2, COMMITMENTS, b"nonce")
     hashed = b"deepseed/v1/share-proof\3" + b"".join(COMMITMENTS) + b"\2" + proof[:32] + b"nonce"
-    challenge = int.from_bytes(hashlib.sha512(hashed).digest(), "little")
+    challenge = Scalar.public(int.from_bytes(hashlib.sha512(hashed).digest(), "little"))
     held = group.multiply(challenge, group.commit(SHARES[1].value, SHARES[1].blind))
-    responses = map(group.decode_scalar, (proof[32:64], proof[64:]))
+    responses = map(Scalar.decode, (proof[32:64], proof[64:]))
     assert group.commit(*responses) == group.add(proof[:32], held)
     assert proof != sharing.prove(SHARES[1], COMMITMENTS, b"nonce")
 
@@ -209,9 +212,9 @@ def test_a_false_or_malformed_proof_is_refused():
     proof = sharing.prove(SHARES[0], COMMITMENTS, b"")
     unreduced = (int.from_bytes(proof[64:], "little") + ORDER).to_bytes(32, "little")
     flipped = [proof[:i] + bytes([proof[i] ^ 1]) + proof[i + 1 :] for i in range(len(proof))]
-    guessed = sharing.prove(replace(SHARES[0], value=1), COMMITMENTS, b"")
+    guessed = sharing.prove(replace(SHARES[0], value=ONE), COMMITMENTS, b"")
     for bad in [b"", proof[:-1], proof + b"\0", proof[:64] + unreduced, guessed, *flipped]:
         with pytest.raises(Corrupt):
             sharing.verify_proof(bad, 1, COMMITMENTS, b"")
     with pytest.raises(Corrupt):
-        sharing.prove(Share(0, 1, 1), COMMITMENTS, b"")
+        sharing.prove(Share(0, ONE, ONE), COMMITMENTS, b"")

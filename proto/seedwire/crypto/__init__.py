@@ -12,10 +12,10 @@ Invariants:
   Neither can be replayed in another place.
 - A signed message with an unknown field is refused, since that field might be a restriction.
 - Every point and scalar from outside is checked before it is used.
-- Keys and shares do not print.
+- Keys and shares do not print, and no secret scalar is ever a Python integer.
 - Nothing here combines shares into the secret. Only `seed.keys.combine` does, and a node never
   imports it.
 
-Read in this order: `secret`, `signing`, `boxes`, `group`, `sharing`. docs/protocol.md and
+Read in this order: `secret`, `signing`, `boxes`, `scalar`, `group`, `sharing`. docs/protocol.md and
 docs/protocol-data.md define the same primitives.
 """

@@ -1,47 +1,21 @@
 """The prime-order subgroup of edwards25519.
 
-Scalars are integers and points are their 32-byte RFC 8032 encodings. libsodium refuses to multiply
-by zero or to multiply the identity, so those cases are answered here.
+Points are their 32-byte RFC 8032 encodings, and scalars are in `scalar`. libsodium refuses to
+multiply by zero or to multiply the identity, so those cases are answered here.
 """
 
 import hashlib
 import itertools
-import secrets
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 
 from nacl import bindings, exceptions
 
+from seedwire.crypto.scalar import ZERO, Scalar
 from seedwire.errors import Corrupt
 
-ORDER = 2**252 + 27742317777372353535851937790883648493
-SCALAR_SIZE = 32
 POINT_SIZE = 32
 IDENTITY = (1).to_bytes(POINT_SIZE, "little")
-
-
-def random_scalar() -> int:
-    """A uniformly random scalar, fit to be a secret."""
-    return secrets.randbelow(ORDER)
-
-
-def encode_scalar(scalar: int) -> bytes:
-    """A scalar's canonical form: 32 bytes, little-endian."""
-    return (scalar % ORDER).to_bytes(SCALAR_SIZE, "little")
-
-
-def decode_scalar(data: bytes) -> int:
-    """Read a scalar. Only the canonical form is taken, or messages would be malleable."""
-    scalar = int.from_bytes(data, "little")
-    if len(data) != SCALAR_SIZE or scalar >= ORDER:
-        raise Corrupt("a scalar is not in its canonical 32-byte form: get another copy")
-    return scalar
-
-
-def hash_to_scalar(data: bytes) -> int:
-    """Map bytes to a scalar with SHA-512."""
-    # Twice as many bits as the order leave no measurable bias.
-    return int.from_bytes(hashlib.sha512(data).digest(), "little") % ORDER
 
 
 # Points are public, and one move checks each of its own several times.
@@ -80,12 +54,12 @@ def total(points: Iterable[bytes]) -> bytes:
     return reduce(add, points, IDENTITY)
 
 
-def multiply(scalar: int, point: bytes) -> bytes:
+def multiply(scalar: Scalar, point: bytes) -> bytes:
     """scalar·point. The scalar may be secret."""
-    if scalar % ORDER == 0 or point == IDENTITY:
+    if scalar == ZERO or point == IDENTITY:
         return IDENTITY
     try:
-        return bindings.crypto_scalarmult_ed25519_noclamp(encode_scalar(scalar), point)
+        return bindings.crypto_scalarmult_ed25519_noclamp(scalar.reveal(), point)
     except exceptions.CryptoError:
         raise _not_a_point() from None
 
@@ -98,11 +72,11 @@ def times(count: int, point: bytes) -> bytes:
     return add(add(half, half), point) if count % 2 else add(half, half)
 
 
-def multiply_base(scalar: int) -> bytes:
+def multiply_base(scalar: Scalar) -> bytes:
     """scalar·G, where G is Ed25519's base point. The scalar may be secret."""
-    if scalar % ORDER == 0:
+    if scalar == ZERO:
         return IDENTITY
-    return bindings.crypto_scalarmult_ed25519_base_noclamp(encode_scalar(scalar))
+    return bindings.crypto_scalarmult_ed25519_base_noclamp(scalar.reveal())
 
 
 def _second_generator() -> bytes:
@@ -117,6 +91,6 @@ def _second_generator() -> bytes:
 H = _second_generator()
 
 
-def commit(value: int, blind: int) -> bytes:
+def commit(value: Scalar, blind: Scalar) -> bytes:
     """The Pedersen commitment value·G + blind·H."""
     return add(multiply_base(value), multiply(blind, H))

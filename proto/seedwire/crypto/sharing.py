@@ -10,8 +10,8 @@ from itertools import islice
 from math import prod
 
 from seedwire.crypto import group
-from seedwire.crypto.group import ORDER, POINT_SIZE, SCALAR_SIZE
-from seedwire.crypto.group import random_scalar as random_scalar
+from seedwire.crypto.group import POINT_SIZE
+from seedwire.crypto.scalar import ORDER, SCALAR_SIZE, ZERO, Scalar, total
 from seedwire.errors import Corrupt, Invalid
 
 MAX_SLOT = 255  # a slot is one byte of a proof's challenge
@@ -27,12 +27,12 @@ class Share:
     """One holder's part of a secret: the secret and blinding polynomials at its slot, from 1."""
 
     slot: int
-    value: int
-    blind: int
+    value: Scalar
+    blind: Scalar
 
     def to_bytes(self) -> bytes:
         """The value, then the blind. The slot is left out, since a roster gives it."""
-        return group.encode_scalar(self.value) + group.encode_scalar(self.blind)
+        return self.value.reveal() + self.blind.reveal()
 
     @classmethod
     def from_bytes(cls, slot: int, data: bytes) -> "Share":
@@ -41,7 +41,7 @@ class Share:
         if len(data) != SHARE_SIZE:
             raise Corrupt(f"a share has {len(data)} bytes, not {SHARE_SIZE}: get another copy")
         value, blind = data[:SCALAR_SIZE], data[SCALAR_SIZE:]
-        return cls(slot, group.decode_scalar(value), group.decode_scalar(blind))
+        return cls(slot, Scalar.decode(value), Scalar.decode(blind))
 
     def __repr__(self) -> str:
         return f"Share(slot={self.slot}, …)"
@@ -66,26 +66,24 @@ def check_commitments(points: Iterable[bytes], threshold: int) -> Commitments:
     return tuple(map(group.check_point, commitments))
 
 
-def evaluate(coefficients: Sequence[int], slot: int) -> int:
+def evaluate(coefficients: Sequence[Scalar], slot: int) -> Scalar:
     """A polynomial, given with its constant first, at a slot."""
-    result = 0
+    result, at = ZERO, Scalar.public(slot)
     for coefficient in reversed(coefficients):
-        result = (result * slot + coefficient) % ORDER
+        result = result * at + coefficient
     return result
 
 
 def deal(
-    value: int, threshold: int, count: int, *, blind: int | None = None
+    value: Scalar, threshold: int, count: int, *, blind: Scalar | None = None
 ) -> tuple[Commitments, list[Share]]:
     """Share a scalar among slots 1 to `count`. To reshare a share, pass its value and blind."""
     if not 1 <= threshold <= count <= MAX_SLOT:
         raise Invalid(f"cannot share {threshold}-of-{count}: choose 1 ≤ t ≤ n ≤ {MAX_SLOT}")
     if blind is None:
-        blind = random_scalar()
-    if not (0 <= value < ORDER and 0 <= blind < ORDER):
-        raise Invalid("only a scalar below the group's order can be shared: use random_scalar()")
-    values = [value, *(random_scalar() for _ in range(threshold - 1))]
-    blinds = [blind, *(random_scalar() for _ in range(threshold - 1))]
+        blind = Scalar.random()
+    values = [value, *(Scalar.random() for _ in range(threshold - 1))]
+    blinds = [blind, *(Scalar.random() for _ in range(threshold - 1))]
     shares = [
         Share(slot, evaluate(values, slot), evaluate(blinds, slot)) for slot in range(1, count + 1)
     ]
@@ -110,7 +108,7 @@ def verify_share(share: Share, commitments: Commitments) -> None:
         )
 
 
-def lagrange(slots: Collection[int]) -> dict[int, int]:
+def lagrange(slots: Collection[int]) -> dict[int, Scalar]:
     """The weight of each slot in the value at zero."""
     for slot in slots:
         _check_slot(slot)
@@ -120,7 +118,7 @@ def lagrange(slots: Collection[int]) -> dict[int, int]:
     for slot in slots:
         others = [other for other in slots if other != slot]
         divisor = prod(other - slot for other in others)
-        weights[slot] = prod(others) * pow(divisor, -1, ORDER) % ORDER
+        weights[slot] = Scalar.public(prod(others) * pow(divisor, -1, ORDER))
     return weights
 
 
@@ -154,27 +152,27 @@ def combine_subshares(subshares: Mapping[int, Share]) -> Share:
         raise Corrupt("the sub-shares were dealt to different slots: ask the dealers again")
     return Share(
         slot,
-        sum(weights[dealer] * part.value for dealer, part in subshares.items()) % ORDER,
-        sum(weights[dealer] * part.blind for dealer, part in subshares.items()) % ORDER,
+        total(weights[dealer] * part.value for dealer, part in subshares.items()),
+        total(weights[dealer] * part.blind for dealer, part in subshares.items()),
     )
 
 
-def _challenge(commitments: Commitments, slot: int, announcement: bytes, context: bytes) -> int:
+def _challenge(commitments: Commitments, slot: int, announcement: bytes, context: bytes) -> Scalar:
     # The context comes last, and all before it has a known length, so no two inputs collide.
     fields = (bytes([len(commitments)]), *commitments, bytes([slot]), announcement, context)
-    return group.hash_to_scalar(b"deepseed/v1/share-proof" + b"".join(fields))
+    return Scalar.hashed(b"deepseed/v1/share-proof" + b"".join(fields))
 
 
 def prove(share: Share, commitments: Commitments, context: bytes) -> bytes:
     """Okamoto's proof of knowing a share, which reveals nothing about it."""
     _check_slot(share.slot)
-    value_mask, blind_mask = random_scalar(), random_scalar()
+    value_mask, blind_mask = Scalar.random(), Scalar.random()
     announcement = group.commit(value_mask, blind_mask)
     challenge = _challenge(commitments, share.slot, announcement, context)
     return (
         announcement
-        + group.encode_scalar(value_mask + challenge * share.value)
-        + group.encode_scalar(blind_mask + challenge * share.blind)
+        + (value_mask + challenge * share.value).reveal()
+        + (blind_mask + challenge * share.blind).reveal()
     )
 
 
@@ -183,8 +181,8 @@ def verify_proof(proof: bytes, slot: int, commitments: Commitments, context: byt
     if len(proof) != PROOF_SIZE:
         raise Corrupt(f"a proof has {len(proof)} bytes, not {PROOF_SIZE}: ask the holder again")
     announcement = group.check_point(proof[:POINT_SIZE])
-    value = group.decode_scalar(proof[POINT_SIZE:-SCALAR_SIZE])
-    blind = group.decode_scalar(proof[-SCALAR_SIZE:])
+    value = Scalar.decode(proof[POINT_SIZE:-SCALAR_SIZE])
+    blind = Scalar.decode(proof[-SCALAR_SIZE:])
     held = commitment_at(commitments, slot)
     challenge = _challenge(commitments, slot, announcement, context)
     if group.commit(value, blind) != group.add(announcement, group.multiply(challenge, held)):

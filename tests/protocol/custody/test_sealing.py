@@ -6,6 +6,7 @@ from conformance.simulation.world import World
 from governance.rules.seeds import deed
 from seedwire import documents
 from seedwire.crypto import sharing
+from seedwire.crypto.scalar import Scalar
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.durations import DAY, HOUR
@@ -121,7 +122,11 @@ def test_the_node_checks_token_share_and_pieces(unsent):
     request = unsent.deposit(node)
     refuses(unsent, altered(request, admission=b"guess"), Refused)
     refuses(unsent, altered(request, envelope=unsent.deposit(unsent.holders[1]).envelope), Corrupt)
-    refuses(unsent, unsent.forged_deposit(node, commitments=sharing.deal(1, 3, 5)[0]), Corrupt)
+    refuses(
+        unsent,
+        unsent.forged_deposit(node, commitments=sharing.deal(Scalar.random(), 3, 5)[0]),
+        Corrupt,
+    )
     refuses(unsent, altered(request, pieces=[flipped(request.pieces[0])]), Corrupt)
     refuses(unsent, altered(request, pieces=[]), Unavailable)
     refuses(unsent, altered(request, first_chunk=2**32 - 1), Invalid)
@@ -184,7 +189,7 @@ def test_seeds_spread_over_a_roster_larger_than_n(tmp_path):
 
 def test_a_deed_has_exactly_t_commitments(unsent):
     for count in (2, 4):
-        body = altered(unsent.deed.body, commitments=sharing.deal(1, count, 5)[0])
+        body = altered(unsent.deed.body, commitments=sharing.deal(Scalar.random(), count, 5)[0])
         with pytest.raises(Corrupt, match="exactly 3"):
             deed.verify(unsent.owner.sign(body, unsent.world.network.id), unsent.world.network)
 

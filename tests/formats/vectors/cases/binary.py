@@ -11,7 +11,7 @@ from seed.keys.combine import combine
 from seedwire import documents
 from seedwire.coding.stripe import Stripe
 from seedwire.crypto import boxes
-from seedwire.crypto.group import ORDER
+from seedwire.crypto.scalar import ORDER
 from seedwire.crypto.secret import Secret
 from seedwire.net import rpc
 from seedwire.v1 import audit_pb2, charter_pb2
@@ -116,7 +116,7 @@ def _keys(scene):
     about = "A share: checked against `commitments`, then combined with `others` (slot, share)."
     sheet = Sheet("share", about, data, slot=1, threshold=3, commitments=points, others=others)
     sheet.damaged().add("another slot", CORRUPT, slot=2).add("slot 0", CORRUPT, slot=0)
-    unreduced = (shares[0].value + ORDER).to_bytes(32, "little")
+    unreduced = (int.from_bytes(data[:32], "little") + ORDER).to_bytes(32, "little")
     sheet.add("a value that is not reduced", CORRUPT, unreduced + data[32:])
     sheet.add("a commitment more", CORRUPT, commitments=[*points, points[0]])
     yield sheet.add("one slot twice", CORRUPT, others=[others[0], others[0]])

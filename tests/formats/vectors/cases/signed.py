@@ -3,7 +3,8 @@
 import math
 
 from governance.rules.seeds import generations
-from seedwire.crypto.group import IDENTITY, ORDER
+from seedwire.crypto.group import IDENTITY
+from seedwire.crypto.scalar import ORDER
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.durations import LONGEST
