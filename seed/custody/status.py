@@ -53,7 +53,9 @@ def state(host: Host, survey: Survey) -> str:
     if survey.deed is None:
         return "unknown"
     roster, holding = survey.roster, len(survey.holding)
-    silent = sum(name not in survey.answers.good for name in roster.holders)
+    # If no holder that we know of has the seed, it may have moved to any node.
+    possible = roster.holders if survey.views else host.network.cards
+    silent = sum(name not in survey.answers.good for name in possible)
     if holding < roster.threshold <= holding + silent:
         parcel = host.outbox.entry(survey.seed_id).read()
         undelivered = len(parcel.envelopes) if parcel else 0

@@ -61,7 +61,7 @@ def require_in_force(holding: Holding, vote: Verified[Vote]) -> None:
 
 def shown(holding: Holding, network: Network) -> list[FindingStatus]:
     """The findings that stand. They are for the council alone, and no part of a seed's status."""
-    names = {key: member.name for each in network.charters for key, member in each.members.items()}
+    names = {key: member.name for key, member in network.members_ever.items()}
     return [
         FindingStatus(
             finding=each.digest,

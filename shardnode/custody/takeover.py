@@ -47,7 +47,8 @@ def take(record: OpenRecord, offers: Mapping[str, HandoverResponse]) -> None:
     for guard in holding.guards:
         agreed = min(each.get(guard.key, 0) for each in ages)
         guard.earlier_ms += max(agreed - guards.age(guard, now), 0)
-    if retired := in_office - {guard.key for guard in record.case().guards}:
+    retired = {guard.key for guard in holding.guards} - {each.key for each in record.case().guards}
+    if retired and (retired & in_office or not holding.shares):
         _undo_late_words(record, retired, offers)
 
 

@@ -42,5 +42,5 @@ def test_a_decline_takes_back_only_that_persons_approval_even_in_the_same_instan
         ]
     ]
     parameters = defaults(PROFILE_PRAGMATIC)
-    assert votes.count(cast, 10, parameters) == votes.Ballot({b"b"}, set(), {b"a"})
-    assert votes.count(cast, 100, parameters) == votes.Ballot(set(), set(), {b"a"})
+    assert votes.count(cast, 10, parameters) == votes.Ballot({b"b"}, set(), {b"a"}, set())
+    assert votes.count(cast, 100, parameters) == votes.Ballot(set(), set(), {b"a"}, set())

@@ -111,9 +111,9 @@ def test_the_owner_is_warned_of_a_succession(estate):
         estate.vault.list()
 
 
-def test_a_request_from_heirs_does_not_extend_retention(estate):
+def test_a_request_from_too_few_heirs_does_not_extend_retention(estate):
     estate.world.advance("179d")
-    estate.ask("first", "second")
+    estate.ask("first")
     estate.world.advance("1d")
     assert estate.vault.status(estate.id).state == "composted"
 

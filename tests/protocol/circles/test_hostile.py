@@ -242,7 +242,10 @@ def held_by(estate, name):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_retired_keyring_does_not_dismiss_heirs_through_a_restored_holder(estate):
+@pytest.mark.parametrize("without_a_share", ["1s", "4d"])
+def test_a_retired_keyring_does_not_dismiss_heirs_through_a_restored_holder(
+    estate, without_a_share
+):
     world, thief = estate.world, thief_of(estate)
     estate.vault.retire_keyring(estate.phrase)
     world.advance("10d")
@@ -250,6 +253,7 @@ def test_a_retired_keyring_does_not_dismiss_heirs_through_a_restored_holder(esta
     on_a_new_disk(world, "node1")
     thief.revoke_heirs()
     assert world.nodes["node1"].core.store.load(bytes.fromhex(estate.id)).holding.dismissals
+    world.advance(without_a_share)
     holding = held_by(estate, "node1")
     assert not holding.dismissals
     assert [(wake.digest.hex(), wake.joined) for wake in holding.wakes] == [(estate.request, True)]

@@ -43,11 +43,11 @@ def test_only_present_holders_can_say_that_a_seed_is_gone(wide):
     assert wide.vault.hold(wide.id).complete
     world.crash(*present[:3])
     lie(world, former, rpc.STATUS, as_an_earlier_release)
-    assert wide.status().state == "unknown"
+    assert [each.state for each in wide.vault.list()] == ["unknown"]
 
     heal(world)
     world.crash(*present[3:])
-    assert wide.status().state != "composted"
+    assert [each.state for each in wide.vault.list()] == ["unknown"]
     assert not wide.vault.hold(wide.id).effective
     assert wide.host.catalogue.queued(wide.raw)
 
