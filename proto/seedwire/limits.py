@@ -21,11 +21,15 @@ MAX_LABEL = 256  # bytes; the owner box has one size
 MAX_CONTACT_NOTE = 400  # bytes; likewise
 
 # Past this a guard counts as stolen: the seed stays held until the owner retires that guard.
-MAX_GUARD_STATEMENTS = 1000
+MAX_GUARD_STATEMENTS = (
+    6000  # fifty years of a Harm Spike a week, which takes two, and a wake a month
+)
+MAX_GUARD_LISTED = 3300  # revocations, and likewise spikes: a request or a renewal must list them
+FIRST_GUARD_STATEMENTS = 1000  # what release 0.1.0 kept. A guard that it found spent stays so
 MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
 MAX_DEPOSIT_STATEMENTS = 64  # taken with a share, under the node's one lock; the rest follow
 MAX_OPEN_REQUESTS = 8  # one revocation clears them all
-MAX_OWNER_FACTS = 4096  # renewals, and likewise requests: one a day for eleven years
+MAX_OWNER_FACTS = 20_000  # renewals, and likewise requests: one a day for fifty years
 MAX_APPOINTMENTS = 256  # of kin and heirs, for one seed: each leaves receipts for good
 MAX_SUPERSEDED = 6000  # digests that fit in MAX_FACT beside a note for every member
 MAX_TOKENS = 256  # consent tokens that one request may use
@@ -33,7 +37,8 @@ MAX_TOKENS = 256  # consent tokens that one request may use
 MAX_REASON = 2000  # characters of a rationale, a rollback plan or a notice: a page
 MAX_MOTIONS_A_DAY = 50  # from one member, so that motions cannot crowd statements in a heartbeat
 MAX_MOTION_BYTES = 32 * MIB  # from one key, ever: nodes keep every motion
-MAX_CHANGELOG = 4 * MIB  # the directory must fit in a heartbeat, beside its news
+MAX_CHANGELOG = 6 * MIB  # the directory must fit in a heartbeat, beside its news
+PLAIN_CHANGELOG = 4 * MIB  # all that release 0.1.0 allowed; amendments past it are packed
 MAX_PASS_DAYS = 30  # a reading pass cannot be revoked, short of removing its member
 
 MAX_TAGS = 512  # in one query

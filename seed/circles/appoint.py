@@ -164,7 +164,15 @@ def dismiss(host: Host, *dismissed: Circle) -> list[Outcome]:
 
 
 def present(host: Host) -> list[Outcome]:
-    return _tell_every_seed(host, [Presence])
+    now, last = host.time.read().calendar, host.present_at
+    if now <= last < now + durations.MINUTE:
+        now = last + 1  # nodes go by the latest, so each must be later than the one before
+    host.present_at = now
+
+    def dated(seed_id: bytes, nonce: bytes) -> Presence:
+        return Presence(seed_id=seed_id, nonce=rules.presence_nonce(now, nonce))
+
+    return _tell_every_seed(host, [dated])
 
 
 def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:

@@ -79,7 +79,7 @@ def new_request(host: Host, survey: Survey, note: Note) -> Request:
 
 
 def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
-    """Sign and send a request, and return its digest. Raises unless t holders took it."""
+    """Sign and send a request, and return its digest. Raises unless t holders have it open."""
     fact, roster = statements.sign(key, body, host.network), survey.roster
     answers = host.nodes.ask(
         rpc.SUBMIT,
@@ -89,7 +89,15 @@ def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     )
     if sum(answer.standing == STANDING_KEPT for answer in answers.good.values()) < roster.threshold:
         raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
-    return statements.digest_of(fact, host.network)
+    # A holder also takes a request that is dead on arrival, and ends it at once.
+    digest, after = statements.digest_of(fact, host.network), Survey(host, survey.seed_id)
+    if len(after.wakes(digest)) >= roster.threshold:
+        return digest
+    after.require_threshold()
+    why = "a revocation came meanwhile: ask again"
+    if "harm" in after.shut(None):
+        why = status.next_steps(host, after, None, ["harm"]) + ", and then ask again"
+    raise Refused(f"the request did not stay open, and retention runs on. Next: {why}", ["consent"])
 
 
 @dataclass(frozen=True, repr=False)

@@ -38,6 +38,7 @@ class Survey:
         self.erasure: Verified[Erasure] | None = None
         self.retirements: list[Retirement] = []
         self.revocations: set[bytes] = set()
+        self._epochs: dict[bytes, int] = {}
         self.requests: dict[bytes, Circle] = {}
         self.appointments: dict[Circle, Verified[Appointment]] = {}
         self.dismissals: defaultdict[Circle, set[bytes]] = defaultdict(set)
@@ -115,6 +116,7 @@ class Survey:
             keys = self.guards.keys()
             revocation = statements.verify_about(signed, Revocation, self.seed_id, keys, network)
             self.revocations.add(revocation.digest)
+            self._epochs[revocation.digest] = self.guards[revocation.signer]
 
     @property
     def guards(self) -> dict[bytes, int]:
@@ -236,9 +238,17 @@ class Survey:
         return {statements.digest_of(fact, self._network) for fact in ending}
 
     def to_supersede(self, digests: set[bytes]) -> list[bytes]:
-        """As many as fit. A liar with a stolen keyring can sign any number, so theirs go last."""
+        """As many as fit. A liar with a stolen keyring can sign any number, so theirs go last.
+
+        So do those of older guards, which may have stopped and then kill nothing.
+        """
         shown = Counter(each for view in self.views.values() for each in self._shown_by(view))
-        return sorted(sorted(digests, key=shown.__getitem__, reverse=True)[:MAX_SUPERSEDED])
+        most = self.roster.threshold
+
+        def weight(digest: bytes) -> tuple[bool, int, int]:
+            return shown[digest] >= most, self._epochs.get(digest, 0), shown[digest]
+
+        return sorted(sorted(digests, key=weight, reverse=True)[:MAX_SUPERSEDED])
 
     @property
     def open_request(self) -> bytes | None:

@@ -79,6 +79,8 @@ class Host:
         self.catalogue = Catalogue(home / CATALOGUE)
         self.outbox = Outbox(home / "outbox")
         self.recipients = home / "recipients"
+        self.present_at = 0
+        """The date of the last sign of life from this process. It is never written down."""
         self._keyring = StoredKeyring(home / _KEYRING)
         self.noted("mode")  # this makes a new home's catalogue, while there is room for it
         with suppress(OSError):

@@ -26,7 +26,7 @@ from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
 from shardnode.custody import circles, findings
-from shardnode.custody.record import OpenRecord, drop_place
+from shardnode.custody.record import OpenRecord, drop_place, receipt_place
 from shardnode.state.core import Core
 
 
@@ -58,11 +58,6 @@ def merge(record: OpenRecord, facts: Iterable[Fact], via: str) -> None:
             take(record, fact, via)
 
 
-def receipt_place(statement: bytes, node: str = "") -> bytes:
-    """The place of a node's receipt for a statement. With no `node`, the prefix of them all."""
-    return b"receipt/" + statement + (node.encode() + b"/" if node else b"")
-
-
 def _receipt(record: OpenRecord, statement: bytes, via: str) -> Fact | None:
     """This node's receipt for a statement: the one that it gave before, or a new one."""
     core, stored = record.core, record.found
@@ -82,8 +77,8 @@ def _receipt(record: OpenRecord, statement: bytes, via: str) -> Fact | None:
         rosters=stored.holding.rosters,
         final_ms=0 if stored.is_kept else core.db.slots.final_ms(stored.seed_id),
     )
-    if core.store.kind_of(stored.seed_id, statement) is None:
-        # In force without being stored: a second erasure, or the word of a spent guard.
+    if not core.store.has_body(stored.seed_id, statement):
+        # Taken without being stored: a second erasure, a spent guard's word, or a superseded one.
         return statements.sign(core.identity.key, body, core.network)
     core.unconfirmed.setdefault((stored.seed_id, statement), now.odometer)
     return record.issue(body, place)
@@ -139,15 +134,14 @@ def _renewal(record: OpenRecord, signed: Signed) -> None:
     record.ration(kinds.KIND_RENEWAL, MAX_OWNER_FACTS)
     longest = core.network.longest_retention(holding.terms.charter_version)
     terms = holding.retention
-    listing = {terms.renewal: bool(terms.supersedes), renewal.digest: bool(renewal.body.supersedes)}
+    earlier = terms.renewal
     retention.renew(terms, renewal, longest, core.now())
     record.keep(renewal)
-    # A list of spikes can be long, and a move hands over every fact in one message. So of a
-    # renewal that has such a list and no longer holds, only the digest stays.
-    for digest, lists_spikes in listing.items():
-        if lists_spikes and digest != terms.renewal:
-            core.store.end_fact(record.seed_id, digest)
-    record.note_life()
+    # A move hands over every fact in one message, so only the renewal that holds stays whole.
+    for digest in {earlier, renewal.digest} - {terms.renewal, b""}:
+        record.supersede(digest)
+    if terms.renewal != earlier:  # a new holder cannot tell an older one from a replay
+        record.note_life()
 
 
 def _retirement(record: OpenRecord, signed: Signed) -> None:
@@ -218,7 +212,8 @@ def _vote_place(vote: Vote) -> bytes:
 def _peer_receipt(record: OpenRecord, signed: Signed) -> None:
     store = record.core.store
     receipt = receipts.verify_receipt(signed, record.seed_id, record.core.network)
-    if store.kind_of(record.seed_id, receipt.body.statement) not in statements.STATEMENTS:
+    answers = record.seed_id, receipt.body.statement
+    if store.kind_of(*answers) not in statements.STATEMENTS or not store.has_body(*answers):
         raise Invalid("the receipt answers a statement that this node does not have")
     place = receipt_place(receipt.body.statement, receipt.body.node)
     kept = store.facts_at(record.found, place) if record.found else []

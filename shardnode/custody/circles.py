@@ -3,6 +3,7 @@
 from governance.rules.seeds import circles
 from governance.rules.seeds.gates import Case
 from seedwire.crypto.signing import Verified
+from seedwire.durations import DAY
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_APPOINTMENTS
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Dismissal, Presence
@@ -56,8 +57,25 @@ def take_dismissal(record: OpenRecord, signed: Signed) -> None:
 
 
 def take_presence(record: OpenRecord, signed: Signed) -> None:
-    """Apply a guard's statement that the owner is alive."""
-    record.count(*record.from_guard(signed, Presence))
+    """Apply a guard's statement that the owner is alive. Only the latest dated one is kept.
+
+    An earlier one changes nothing, so it cannot be replayed to keep the heirs waiting.
+    """
+    presence, guard = record.from_guard(signed, Presence)
+    date = circles.presence_date(presence.body, record.core.now().wall)
+    if date is None:
+        record.count(presence, guard)
+    elif (date, presence.digest) >= (guard.presence_ms, guard.presence):
+        # The log only grows, and nothing else limits how often a guard may speak.
+        is_new_day = date // DAY > guard.presence_ms // DAY
+        if guard.presence:
+            record.supersede(guard.presence)
+        guard.presence_ms, guard.presence = date, presence.digest
+        record.keep(presence, b"presence/" + guard.key, logged=is_new_day)
+    elif date < guard.presence_ms - record.core.parameters.clock_tolerance_ms:
+        raise Invalid("a later sign of life has come first: check this machine's clock")
+    else:
+        return
     record.note_life()
 
 

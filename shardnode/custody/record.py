@@ -154,7 +154,7 @@ class OpenRecord:
         holding.terms.ClearField("owner_box")
         holding.terms.ClearField("key_box")
         holding.terms.ClearField("heirs_box")
-        holding.alive_at, holding.lists_spikes = now.odometer, True
+        holding.alive_at, holding.lists_spikes, holding.marks_spent = now.odometer, True, True
         named = {CIRCLE_KIN: body.kin_commitment, CIRCLE_HEIRS: body.heirs_commitment}
         for circle, commitment in named.items():
             holding.circles.add(circle=circle, commitment=commitment, approved_at=now.odometer)
@@ -182,6 +182,12 @@ class OpenRecord:
         guard.statements += 1
         self.keep(statement)
         return True
+
+    def supersede(self, statement: bytes) -> None:
+        """Keep at most the digest of a statement that a later one has replaced, and no receipts."""
+        self.core.store.end_fact(self.seed_id, statement)
+        self.core.store.remove_facts_at(self.seed_id, receipt_place(statement))
+        self.core.unconfirmed.pop((self.seed_id, statement), None)
 
     def ration(self, kind: Kind, most: int) -> None:
         """Raise if the seed already has `most` facts of a kind.
@@ -330,3 +336,8 @@ class OpenRecord:
 def drop_place(node: str) -> bytes:
     """The place of a node's drop notice among a seed's facts. A newer notice replaces it."""
     return b"drop/" + node.encode() + b"/"
+
+
+def receipt_place(statement: bytes, node: str = "") -> bytes:
+    """The place of a node's receipt for a statement. With no `node`, the prefix of them all."""
+    return b"receipt/" + statement + (node.encode() + b"/" if node else b"")

@@ -5,7 +5,7 @@ from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from shardnode.custody import apply
-from shardnode.custody.record import open_record, standing_of
+from shardnode.custody.record import open_record, receipt_place, standing_of
 from shardnode.state.core import Core
 
 
@@ -37,7 +37,7 @@ class Submissions:
             if record.found:
                 response.standing = record.found.standing
             if record.found and receipt:
-                place = apply.receipt_place(statements.digest_of(fact, core.network))
+                place = receipt_place(statements.digest_of(fact, core.network))
                 response.facts.extend(core.store.facts_at(record.found, place) or [receipt])
                 response.facts.extend(core.store.facts(record.found, [kinds.KIND_DROP]))
         return response

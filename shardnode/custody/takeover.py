@@ -8,6 +8,7 @@ left. It takes the word of t holders for these, since one of them is honest.
 from collections.abc import Collection, Mapping
 
 from governance.rules.seeds import guards, statements
+from seedwire.limits import FIRST_GUARD_STATEMENTS
 from seedwire.v1.peer_pb2 import GuardState, HandoverResponse
 from seedwire.v1.signed_pb2 import KIND_DISMISSAL, KIND_RECEIPT, KIND_REQUEST
 from shardnode.custody import apply
@@ -22,7 +23,10 @@ def offer(core: Core, record: Record) -> HandoverResponse:
     return HandoverResponse(
         facts=core.store.facts(record, apply.SHARED - {KIND_RECEIPT}),
         lifted=[each.digest for each in holding.findings if each.lifted],
-        guards=[GuardState(key=each.key, age_ms=guards.age(each, now)) for each in holding.guards],
+        guards=[
+            GuardState(key=each.key, age_ms=guards.age(each, now), spent=guards.is_spent(each))
+            for each in holding.guards
+        ],
     )
 
 
@@ -38,6 +42,13 @@ def take(record: OpenRecord, offers: Mapping[str, HandoverResponse]) -> None:
     for name, each in offers.items():
         apply.merge(record, each.facts, name)
     holding = record.holding
+    for guard in holding.guards:
+        # A spent guard's last spike may be unrecorded, and the Rest for it must follow the seed. So
+        # one holder's word is enough, once the statements bear it out. Release 0.1.0 lists no guards.
+        guard.spent_before |= guard.statements >= FIRST_GUARD_STATEMENTS and any(
+            not each.guards or any(s.key == guard.key and s.spent for s in each.guards)
+            for each in offers.values()
+        )
     if len(offers) < holding.terms.threshold:
         return
     for finding in holding.findings:

@@ -23,28 +23,35 @@ def step(core: Core) -> None:
         with suppress(Corrupt), open_record(core, seed_id, essential=True) as record:
             if record.found and record.found.is_kept:
                 findings.make(record)  # of declines that an earlier release stored
-    for seed_id in core.store.to_compost(core.now().odometer, _COMPOSTS_A_STEP):
+    due = core.store.to_compost(core.now().odometer, _COMPOSTS_A_STEP, core.compost_waiting)
+    waiting = len(due)
+    for seed_id in due:
         with suppress(Corrupt):
-            _compost(core, seed_id)
+            waiting -= _compost(core, seed_id)
+    # The next step goes on behind those that must wait, or they would starve all the others.
+    core.compost_waiting = core.compost_waiting + waiting if len(due) == _COMPOSTS_A_STEP else 0
     _retire_inbox_keys(core)
     if core.now().odometer - core.time.saved_at >= core.parameters.heartbeat_ms:
         with core.db.writing():
             core.time.save()
 
 
-def _compost(core: Core, seed_id: bytes) -> None:
-    """Destroy a seed whose retention has run out.
+def _compost(core: Core, seed_id: bytes) -> bool:
+    """Destroy a seed whose retention has run out. Returns False if it is still due.
 
     That needs both timers, a trusted clock, and word from peers that no Rest or renewal came.
     """
     with open_record(core, seed_id, essential=True) as record:
         if record.found is None or not record.found.is_kept:
-            return
+            return True
         case = record.case()
         if not retention.has_run_out(record.holding.retention, case.now):
             record.save(always=True)  # the wall clock lags the odometer: come back when it is due
         elif case.conditions.clock_trusted and case.conditions.current:
             record.bury(STANDING_COMPOSTED, record.stored.tag)
+        else:
+            return False
+    return True
 
 
 def _retire_inbox_keys(core: Core) -> None:

@@ -7,7 +7,7 @@ from seedwire import durations
 from seedwire.errors import Corrupt
 from seedwire.limits import MIB
 from seedwire.v1.signed_pb2 import KIND_DROP
-from shardnode.custody import apply
+from shardnode.custody.record import receipt_place
 from shardnode.state.core import Core
 
 
@@ -81,6 +81,6 @@ class Monitor:
         if record is None:
             return []
         tally = Tally(core.network, seed_id, statement)
-        tally.offer(core.store.facts_at(record, apply.receipt_place(statement)))
+        tally.offer(core.store.facts_at(record, receipt_place(statement)))
         tally.offer(core.store.facts(record, [KIND_DROP]))
         return tally.late(core.parameters.revocation_sla_ms)

@@ -9,8 +9,7 @@ from seedwire.errors import Corrupt, DeepSeedError
 from seedwire.v1.seed_pb2 import Drop
 from seedwire.v1.signed_pb2 import KIND_DROP, KIND_RECEIPT
 from seedwire.v1.statement_pb2 import Receipt
-from shardnode.custody import apply
-from shardnode.custody.record import OpenRecord, drop_place
+from shardnode.custody.record import OpenRecord, drop_place, receipt_place
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.slots import WrappedSlots
 from shardnode.state.core import Core
@@ -111,4 +110,4 @@ class Rotation:
                 if isinstance(body, Drop):
                     record.issue(body, drop_place(name))
                 else:
-                    record.issue(body, apply.receipt_place(body.statement, name))
+                    record.issue(body, receipt_place(body.statement, name))

@@ -49,6 +49,8 @@ class Core(View):
         """Seeds that the scrub should look at first."""
         self.unconfirmed: dict[tuple[bytes, bytes], int] = {}
         """When this node first saw each statement whose spread has not yet been measured."""
+        self.compost_waiting = 0
+        """How many seeds upkeep has passed over in this round: they are due, and cannot go yet."""
         self.restrictions = Restrictions(self, self.audit)
         self.restrictions.follow_strict_step()
         self.learn(self.network.directory, always_save=True)

@@ -11,7 +11,7 @@ from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.sharing import Share
 from seedwire.errors import Corrupt
-from seedwire.limits import MAX_SEEDS_PER_TAG
+from seedwire.limits import FIRST_GUARD_STATEMENTS, MAX_SEEDS_PER_TAG
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.node_pb2 import STANDING_KEPT, Standing
 from seedwire.v1.signed_pb2 import KIND_HOLD, Fact, Kind, Signed
@@ -80,6 +80,10 @@ class Store:
                     raise Corrupt("stored data does not decode: it is damaged") from None
                 if record.is_kept and not record.holding.lists_spikes:
                     self._list_spikes(record)
+                if record.is_kept and not record.holding.marks_spent:
+                    record.holding.marks_spent = True
+                    for guard in record.holding.guards:
+                        guard.spent_before = guard.statements >= FIRST_GUARD_STATEMENTS
                 return record
         return None
 
@@ -188,6 +192,16 @@ class Store:
         """Forget a fact altogether."""
         self._db.rows("DELETE FROM facts WHERE seed = ? AND digest = ?", seed_id, digest)
 
+    def remove_facts_at(self, seed_id: bytes, prefix: bytes) -> None:
+        """Forget the facts whose place starts with `prefix`."""
+        query = "DELETE FROM facts WHERE seed = ? AND place BETWEEN ? AND ?"
+        self._db.rows(query, seed_id, prefix, prefix + b"\xff" * 64)
+
+    def has_body(self, seed_id: bytes, digest: bytes) -> bool:
+        """Whether the node keeps a fact whole, and so passes it on."""
+        query = "SELECT 1 FROM facts WHERE seed = ? AND digest = ? AND body IS NOT NULL"
+        return bool(self._db.value(query, seed_id, digest))
+
     def kind_of(self, seed_id: bytes, digest: bytes) -> Kind | None:
         """The kind of the fact with this digest, if the node has ever taken it."""
         query = "SELECT kind FROM facts WHERE seed = ? AND digest = ?"
@@ -253,11 +267,10 @@ class Store:
         """The seeds that have an open request or appointment."""
         return self._db.column("SELECT DISTINCT seed FROM wakes")
 
-    def to_compost(self, odometer: int, limit: int) -> list[bytes]:
-        """Seeds whose retention has run out by the odometer."""
-        return self._db.column(
-            "SELECT id FROM seeds WHERE compost_at <= ? LIMIT ?", odometer, limit
-        )
+    def to_compost(self, odometer: int, limit: int, skip: int) -> list[bytes]:
+        """A page of the seeds whose retention has run out by the odometer, the earliest first."""
+        query = "SELECT id FROM seeds WHERE compost_at <= ? ORDER BY compost_at LIMIT ? OFFSET ?"
+        return self._db.column(query, odometer, limit, skip)
 
     def to_refresh(self, odometer: int, dealt_before: int) -> list[bytes]:
         """Seeds that are due for new shares, or whose shares are older than `dealt_before`."""

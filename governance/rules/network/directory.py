@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from governance.rules.network import amendments, cards, charter
+from governance.rules.network import amendments, cards, charter, packing
 from governance.rules.network.amendments import Enacted
 from governance.rules.network.charter import Charter
 from seedwire.crypto import signing
 from seedwire.crypto.signing import M, Verified
 from seedwire.errors import Corrupt, Invalid, Unavailable
-from seedwire.limits import MAX_NODES
+from seedwire.limits import MAX_NODES, PLAIN_CHANGELOG
 from seedwire.v1.charter_pb2 import Card, CertifiedAmendment, Directory, Member, Node, Parameters
 from seedwire.v1.council_pb2 import Motion
 from seedwire.v1.signed_pb2 import Signed
@@ -45,7 +45,8 @@ class Network:
         view = self
         with suppress(Corrupt, Invalid):
             # Each must follow our active charter, so keys that it has retired can change nothing.
-            for certified in directory.amendments[len(self.amendments) :]:
+            for packed in directory.amendments[len(self.amendments) :]:
+                certified = packing.unpack(packed, view.charter)
                 view = view._amended(amendments.verify(certified, view.charters, view.head))
         return view._with_cards(directory.cards[:MAX_NODES])
 
@@ -63,10 +64,15 @@ class Network:
 
     def siblings_in(self, directory: Directory) -> list[CertifiedAmendment]:
         """The amendment, not yet verified, at which a directory's changelog leaves ours."""
-        pairs = zip(directory.amendments, self.amendments, strict=False)
-        return [theirs for theirs, ours in pairs if theirs.motion.body != ours.motion.signed.body][
-            :1
-        ]
+        with suppress(Corrupt):
+            for packed, ours, parent in zip(
+                directory.amendments, self.amendments, self.charters, strict=False
+            ):
+                if (
+                    theirs := packing.unpack(packed, parent)
+                ).motion.body != ours.motion.signed.body:
+                    return [theirs]
+        return []
 
     def verify_sibling(self, certified: CertifiedAmendment) -> Enacted:
         """Proof of a fork: a second certified child of one of our charters."""
@@ -138,7 +144,13 @@ class Network:
     @cached_property
     def directory(self) -> Directory:
         signed = [self.signed_cards[name].signed for name in self.cards]
-        changelog = [each.certificate for each in self.amendments]
+        changelog, size = [], len(self.founding)
+        for each, parent in zip(self.amendments, self.charters, strict=False):
+            is_plain = size + len(each.motion.signed.body) <= PLAIN_CHANGELOG
+            changelog.append(
+                each.certificate if is_plain else packing.pack(each.certificate, parent)
+            )
+            size += each.certificate.ByteSize()
         return Directory(founding=self.founding, cards=signed, amendments=changelog)
 
     @cached_property

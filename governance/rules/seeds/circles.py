@@ -19,7 +19,7 @@ from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_HEIRS, MAX_KIN, MAX_NAME
 from seedwire.v1.charter_pb2 import Parameters
-from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Appointment, Circle, Plan
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Appointment, Circle, Plan, Presence
 from seedwire.v1.holding_pb2 import Appointed, Holding
 from seedwire.v1.seed_pb2 import Opening
 from seedwire.v1.signed_pb2 import Signed
@@ -27,6 +27,7 @@ from seedwire.v1.wake_pb2 import Request
 
 NAMES = {CIRCLE_KIN: "kin", CIRCLE_HEIRS: "heirs"}
 KIN_BOX_PLAIN = 1024
+_DATED = b"alive"
 _BOX_PLAIN = {CIRCLE_KIN: KIN_BOX_PLAIN, CIRCLE_HEIRS: deed.HEIRS_BOX_PLAIN}
 
 
@@ -96,6 +97,22 @@ def verify_appointment(signed: Signed, owner_key: bytes, network: Network) -> Ve
     ):
         raise Invalid("the appointment has the wrong form")
     return appointment
+
+
+def presence_nonce(wall: int, random: bytes) -> bytes:
+    """The nonce of a sign of life, which dates it. A new field would make older nodes refuse it."""
+    return _DATED + max(wall, 0).to_bytes(8, "big") + random
+
+
+def presence_date(presence: Presence, wall: int) -> int | None:
+    """The date by which a sign of life replaces earlier ones. None if it has none to go by.
+
+    One from the future has none, or the thief of a keyring could make the owner's own look old.
+    """
+    if not presence.nonce.startswith(_DATED):
+        return None
+    date = int.from_bytes(presence.nonce.removeprefix(_DATED)[:8], "big")
+    return date if date <= wall + durations.HOUR else None
 
 
 def appointed(holding: Holding, circle: Circle) -> Appointed | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from seedwire.limits import MAX_GUARD_STATEMENTS
+from seedwire.limits import MAX_GUARD_LISTED, MAX_GUARD_STATEMENTS
 from seedwire.v1.holding_pb2 import Guard
 
 
@@ -26,4 +26,7 @@ def is_spent(guard: Guard) -> bool:
     A further hold or revocation could not be stored, and must not be lost. So the seed counts as
     held and revoked for as long as a spent guard is in office.
     """
-    return guard.statements >= MAX_GUARD_STATEMENTS
+    listed = max(len(guard.revocations), len(guard.spikes))
+    return (
+        guard.spent_before or guard.statements >= MAX_GUARD_STATEMENTS or listed >= MAX_GUARD_LISTED
+    )

@@ -182,11 +182,21 @@ class Directory(_message.Message):
     def __init__(self, founding: _Optional[bytes] = ..., cards: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., amendments: _Optional[_Iterable[_Union[CertifiedAmendment, _Mapping]]] = ...) -> None: ...
 
 class CertifiedAmendment(_message.Message):
-    __slots__ = ("motion", "assents", "node_votes")
+    __slots__ = ("motion", "assents", "node_votes", "cuts")
     MOTION_FIELD_NUMBER: _ClassVar[int]
     ASSENTS_FIELD_NUMBER: _ClassVar[int]
     NODE_VOTES_FIELD_NUMBER: _ClassVar[int]
+    CUTS_FIELD_NUMBER: _ClassVar[int]
     motion: _signed_pb2.Signed
     assents: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
     node_votes: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
-    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., node_votes: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+    cuts: _containers.RepeatedCompositeFieldContainer[Cut]
+    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., node_votes: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., cuts: _Optional[_Iterable[_Union[Cut, _Mapping]]] = ...) -> None: ...
+
+class Cut(_message.Message):
+    __slots__ = ("member", "at")
+    MEMBER_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    member: int
+    at: int
+    def __init__(self, member: _Optional[int] = ..., at: _Optional[int] = ...) -> None: ...

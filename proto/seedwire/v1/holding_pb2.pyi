@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "findings")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class Holding(_message.Message):
     DISMISSALS_FIELD_NUMBER: _ClassVar[int]
     ALIVE_AT_FIELD_NUMBER: _ClassVar[int]
     LISTS_SPIKES_FIELD_NUMBER: _ClassVar[int]
+    MARKS_SPENT_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
@@ -48,8 +49,9 @@ class Holding(_message.Message):
     dismissals: _containers.RepeatedCompositeFieldContainer[Dismissed]
     alive_at: int
     lists_spikes: bool
+    marks_spent: bool
     findings: _containers.RepeatedCompositeFieldContainer[HeldFinding]
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ...) -> None: ...
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ...) -> None: ...
 
 class HeldFinding(_message.Message):
     __slots__ = ("decline", "digest", "votes", "lifted")
@@ -114,7 +116,7 @@ class HeldFragment(_message.Message):
     def __init__(self, slot: _Optional[int] = ..., file: _Optional[str] = ..., key: _Optional[bytes] = ..., padded_size: _Optional[int] = ...) -> None: ...
 
 class Guard(_message.Message):
-    __slots__ = ("key", "epoch", "named_at", "statements", "revocations", "spikes", "earlier_ms")
+    __slots__ = ("key", "epoch", "named_at", "statements", "revocations", "spikes", "earlier_ms", "spent_before", "presence_ms", "presence")
     KEY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     NAMED_AT_FIELD_NUMBER: _ClassVar[int]
@@ -122,6 +124,9 @@ class Guard(_message.Message):
     REVOCATIONS_FIELD_NUMBER: _ClassVar[int]
     SPIKES_FIELD_NUMBER: _ClassVar[int]
     EARLIER_MS_FIELD_NUMBER: _ClassVar[int]
+    SPENT_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    PRESENCE_MS_FIELD_NUMBER: _ClassVar[int]
+    PRESENCE_FIELD_NUMBER: _ClassVar[int]
     key: bytes
     epoch: int
     named_at: int
@@ -129,7 +134,10 @@ class Guard(_message.Message):
     revocations: _containers.RepeatedScalarFieldContainer[bytes]
     spikes: _containers.RepeatedScalarFieldContainer[bytes]
     earlier_ms: int
-    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ..., spikes: _Optional[_Iterable[bytes]] = ..., earlier_ms: _Optional[int] = ...) -> None: ...
+    spent_before: bool
+    presence_ms: int
+    presence: bytes
+    def __init__(self, key: _Optional[bytes] = ..., epoch: _Optional[int] = ..., named_at: _Optional[int] = ..., statements: _Optional[int] = ..., revocations: _Optional[_Iterable[bytes]] = ..., spikes: _Optional[_Iterable[bytes]] = ..., earlier_ms: _Optional[int] = ..., spent_before: _Optional[bool] = ..., presence_ms: _Optional[int] = ..., presence: _Optional[bytes] = ...) -> None: ...
 
 class Wake(_message.Message):
     __slots__ = ("digest", "request", "seen_at", "stalled_ms", "stalled_at", "votes", "tokens", "opener", "joined")

@@ -116,12 +116,14 @@ class HandoverResponse(_message.Message):
     def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ..., guards: _Optional[_Iterable[_Union[GuardState, _Mapping]]] = ...) -> None: ...
 
 class GuardState(_message.Message):
-    __slots__ = ("key", "age_ms")
+    __slots__ = ("key", "age_ms", "spent")
     KEY_FIELD_NUMBER: _ClassVar[int]
     AGE_MS_FIELD_NUMBER: _ClassVar[int]
+    SPENT_FIELD_NUMBER: _ClassVar[int]
     key: bytes
     age_ms: int
-    def __init__(self, key: _Optional[bytes] = ..., age_ms: _Optional[int] = ...) -> None: ...
+    spent: bool
+    def __init__(self, key: _Optional[bytes] = ..., age_ms: _Optional[int] = ..., spent: _Optional[bool] = ...) -> None: ...
 
 class PiecesRequest(_message.Message):
     __slots__ = ("seed_id", "slot", "first_chunk", "descriptor")

@@ -145,7 +145,7 @@ def test_heirs_are_dismissed_though_the_keyring_cannot_be_written(estate, monkey
 def test_a_spent_guards_dismissal_is_passed_on_and_can_be_superseded(estate, monkeypatch):
     monkeypatch.setattr("governance.rules.seeds.guards.MAX_GUARD_STATEMENTS", 1)
     world, thief = estate.world, thief_of(estate)
-    thief.present()
+    thief.revoke(estate.id)
     world.crash("node5")
     thief.revoke_heirs()
     world.start("node5")
@@ -158,12 +158,10 @@ def test_a_spent_guards_dismissal_is_passed_on_and_can_be_superseded(estate, mon
     assert estate.open("second").read_bytes() == b"letters"
 
 
-def test_signs_of_life_spend_the_guard_until_it_is_retired(estate, monkeypatch):
+def test_signs_of_life_spend_no_guard(estate, monkeypatch):
     monkeypatch.setattr("governance.rules.seeds.guards.MAX_GUARD_STATEMENTS", 2)
-    estate.vault.present()
-    estate.vault.present()
-    assert "keyring retire" in estate.vault.status(estate.id).next
-    estate.vault.retire_keyring(estate.phrase)
+    for _ in range(3):
+        estate.vault.present()
     estate.succeed()
     assert estate.open("second").read_bytes() == b"letters"
 
