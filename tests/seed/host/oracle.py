@@ -203,6 +203,8 @@ class Oracle:
         placed = {each for each in now if now[each].is_kept}
         self.wakeable &= placed
         later, look = now, self.look
+        # An erasure that was not reported final may wait for a sync, which must then deliver it.
+        anew = anew or any(self.contents[each][1] & self._erased for each in self.wakeable)
         if anew or now.keys() - self._gone - self.wakeable:
             look, later, woken = apart(copies.recover, machine, self.wakeable)
             self.contents |= woken
