@@ -55,6 +55,8 @@ class Oracle:
     def check(self, calls, troubles):
         """`troubles` names what was wrong with the disk or the network during the step."""
         known = self._machine.deposited | self._named | self.look.copies
+        if self.look.state == "unused":  # a spike darkens nothing, so a checkpoint can come second
+            known -= {call.result.id for call in calls if call.verb == "checkpoint" and call.ok}
         for call in calls:
             self._judge(call, {other.verb for other in calls if other is not call}, troubles)
         if any(call.verb in _DARKENING for call in calls):  # it may come before a wake beside it
