@@ -156,8 +156,12 @@ def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
 def invite(host: Host, seed_id: bytes) -> InvitationFile:
     """On the host: draw and store a recipient key, which replaces any earlier one for this seed."""
     path, seed = files.make_folder(host.recipients) / seed_id.hex(), Secret.random()
-    files.shred(path)
-    files.write(path, seed.reveal())
+    with files.locked(host.recipients):
+        files.shred(path)
+        try:
+            files.write(path, seed.reveal())
+        except Invalid:  # its advice is to choose another path, and nobody chose this one
+            raise Unavailable(f"{path.parent} is not writable. Fix that, then try again") from None
     return InvitationFile(seed_id=seed_id, recipient_key=BoxKey(seed).public)
 
 

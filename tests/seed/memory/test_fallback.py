@@ -158,6 +158,14 @@ def test_holds_that_a_spike_made_for_a_fallback_under_way_do_not_wait(world, mac
     assert vault.sync() == 0
 
 
+def test_an_invitation_on_a_read_only_disk_says_to_fix_the_disk(machine, monkeypatch):
+    vault = machine.open()
+    seed_id = vault.seal(b"notes").id
+    monkeypatch.setattr("os.access", lambda *_: False)
+    with pytest.raises(Unavailable, match=r"not writable\. Fix that"):
+        vault.invite(seed_id)
+
+
 def test_every_write_records_the_time_so_a_store_without_its_key_wakes_unexpired(world, machine):
     vault = machine.open()
     world.advance("170d")
