@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -277,9 +277,10 @@ def attached(db: Connection, path: Path, key: Secret) -> Iterator[None]:
     try:
         yield
     finally:
-        if db.in_transaction:
-            db.execute("ROLLBACK")
-        db.execute("DETACH other")
+        with suppress(sqlite.ProgrammingError):  # going dark has closed the connection meanwhile
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+            db.execute("DETACH other")
 
 
 def copy(db: Connection, path: Path, key: Secret) -> None:

@@ -166,6 +166,22 @@ def test_an_invitation_on_a_read_only_disk_says_to_fix_the_disk(machine, monkeyp
         vault.invite(seed_id)
 
 
+def test_a_merge_that_a_spike_overtakes_says_dormant_and_not_damaged(machine, monkeypatch):
+    checkpoint, attached = machine.open().memory.checkpoint().id, database.attached
+
+    def attached_at_a_spike(db, path, key):
+        if path.stat().st_size:  # the woken store, and not a new copy
+            (machine.home / "memory" / "closing").touch()  # as another worker's spike does first
+        return attached(db, path, key)
+
+    monkeypatch.setattr(database, "attached", attached_at_a_spike)
+    with pytest.raises(Dormant):
+        machine.wake(checkpoint)
+    monkeypatch.undo()
+    [dormant] = [copy.seed for copy in machine.open().memory.status().copies if copy.dormant]
+    assert held(machine.wake(dormant)) == ["Met Quoxal"]
+
+
 def test_every_write_records_the_time_so_a_store_without_its_key_wakes_unexpired(world, machine):
     vault = machine.open()
     world.advance("170d")
