@@ -107,7 +107,13 @@ def _section(name: str, kind: Any) -> dict[str, Callable[[object], Any]]:
     }
 
 
-_SECRETS = ("webhook", "shared.postgres", "shared.s3_access_key", "shared.s3_secret_key")
+_SECRETS = (
+    "webhook",
+    "shared.postgres",
+    "shared.s3_access_key",
+    "shared.s3_secret_key",
+    "shared.s3_proxy",
+)
 KEYS: dict[str, Callable[[object], Any]] = {
     "format": _choice(FORMAT),
     "network": _text,

@@ -1,5 +1,7 @@
 """A node's part of an S3 bucket, and the disk that keeps fragments there."""
 
+import re
+import secrets
 import sqlite3
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -11,11 +13,14 @@ from urllib.parse import urlsplit
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
 
-from seedwire.errors import Unavailable
+from seedwire.coding.layout import CHUNK
+from seedwire.errors import Invalid, Unavailable
 from shardnode.scale.settings import Shared
 from shardnode.storage.database import Database
 from shardnode.storage.disk import FRAGMENTS, Disk
 from shardnode.storage.identity import FILE, Identity
+
+_MOST_BYTES = 2 * CHUNK  # more than any piece of a fragment, which is the largest object
 
 
 @contextmanager
@@ -31,7 +36,23 @@ def _failures() -> Iterator[None]:
         ) from None
 
 
+def _code(error: Exception) -> str | None:
+    """S3's own name for an error, which a gateway's page lacks. obstore has it only in its text."""
+    found = re.search(r"<Code>(\w+)</Code>", str(error))
+    return found[1] if found else None
+
+
+def _proxy_options(shared: Shared) -> Any:
+    if shared.s3_proxy:
+        return {"proxy_url": shared.s3_proxy}
+    # obstore obeys HTTP_PROXY and its like unless it is given a proxy. So it is given one from which
+    # every host is exempt. `*` covers only names, and the two ranges cover addresses.
+    return {"proxy_url": shared.s3_endpoint, "proxy_excludes": "*,0.0.0.0/0,::/0"}
+
+
 class Bucket:
+    """It says that an object is absent only on the store's word, never on a gateway's."""
+
     def __init__(self, shared: Shared, identity: Identity) -> None:
         self.prefix = f"{identity.name}-{identity.key.public[:8].hex()}"
         # obstore takes from AWS_* variables whatever is left unsaid here. AWS_ENDPOINT_URL_S3 would
@@ -57,27 +78,36 @@ class Bucket:
                     "allow_http": urlsplit(endpoint).scheme == "http",
                     "allow_invalid_certificates": False,
                     "timeout": "30s",
+                    **_proxy_options(shared),
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
 
-    def put(self, name: str, data: bytes) -> bool:
-        """Returns whether the bucket keeps versions, and so would keep this once it is deleted."""
+    def put(self, name: str, data: bytes) -> None:
         with _failures():
-            return self._store.put(name, data)["version"] not in (None, "null")
+            self._store.put(name, data)
 
-    def get(self, name: str) -> bytes:
-        """Empty if there is none."""
+    def get(self, name: str) -> bytes | None:
+        """None if there is none. One that is too large comes cut short, and so reads as damaged."""
         with _failures():
             try:
-                return bytes(self._store.get(name).bytes())
-            except FileNotFoundError:
-                return b""
+                found = self._store.get(name)
+            except FileNotFoundError as error:  # any 404, even for a missing bucket
+                if _code(error) != "NoSuchKey":
+                    raise
+                return None
+            if not found.meta["e_tag"]:
+                raise OSError("S3 gives every object an ETag")
+            return bytes(next(iter(found.stream(min_chunk_size=_MOST_BYTES)), b""))
 
     def sizes(self, folder: str) -> Iterator[tuple[str, int]]:
+        is_empty = True
         with _failures():
             for page in self._store.list(folder, chunk_size=1000):
+                is_empty = is_empty and not page
                 yield from ((each["path"], each["size"]) for each in page)
+        if is_empty:  # obstore reads a gateway's page as an empty listing
+            self._require_absent("never-written")
 
     def names(self, folder: str) -> list[str]:
         return [name for name, _ in self.sizes(folder)]
@@ -86,6 +116,46 @@ class Bucket:
         if names:
             with _failures():
                 self._store.delete(names)
+
+    def destroy(self, names: list[str]) -> None:
+        """Delete secrets. It returns only once the store has shown that they are gone."""
+        if names:
+            self.require_no_versions()
+            self.delete(names)
+            for name in names:
+                self._require_absent(name)
+
+    def _require_absent(self, name: str) -> None:
+        if self.get(name) is not None:
+            raise Unavailable(
+                "the node's S3 store serves an object that should be absent: check its endpoint, "
+                "and that no cache is in between"
+            )
+
+    def require_no_versions(self) -> None:
+        """Ask with an empty object: a secret that went into such a bucket could not be taken back."""
+        name = f"versioning-test/{secrets.token_hex(16)}"
+        with _failures():
+            version = self._store.put(name, b"")["version"]
+        self.delete([name])
+        # An id alone proves nothing: Cloudflare R2 gives one to each object, and keeps no versions.
+        if version and version != "null" and not self._is_gone(name, version):
+            raise Invalid(
+                "the bucket keeps old versions, so no key in it can be destroyed: use one "
+                "without versioning"
+            )
+
+    def _is_gone(self, name: str, version: str) -> bool:
+        with _failures():
+            try:
+                self._store.get(name, options={"version": version})
+            except PermissionDeniedError:
+                pass  # on AWS it takes a right of its own to read a version that is there
+            except (BaseError, OSError) as error:
+                if _code(error) not in ("NoSuchKey", "NoSuchVersion", "NotImplemented"):
+                    raise
+                return True
+        return False
 
 
 class BucketDisk:
@@ -105,7 +175,7 @@ class BucketDisk:
     def read(self, name: str, offset: int, size: int) -> bytes:
         if name == FILE:
             return self._local.read(name, offset, size)
-        return self._bucket.get(f"{name}/{offset}")[:size]
+        return (self._bucket.get(f"{name}/{offset}") or b"")[:size]
 
     def write(self, name: str, offset: int, data: bytes) -> None:
         self._bucket.put(f"{name}/{offset}", data)

@@ -24,19 +24,14 @@ class Keyring:
 
     def make(self) -> tuple[str, Secret]:
         name, key = _FOLDER + secrets.token_hex(16), Secret.random()
-        # Asked with an empty object: a key that went into such a bucket could not be taken back.
-        if self._bucket.put("versioning-test", b""):
-            raise Invalid(
-                "the bucket keeps old versions, so no key in it can be destroyed: use one "
-                "without versioning"
-            )
+        self._bucket.require_no_versions()
         wrapped = boxes.wrap(_cover(self._signing_seed), key.reveal(), _context(name))
         self._bucket.put(name, _FORMAT + wrapped)
         return name, self.fetch(name)  # read back, since every share will rest on it
 
     def fetch(self, name: str) -> Secret:
         stored = self._bucket.get(name)
-        if not stored:
+        if stored is None:
             raise Corrupt(
                 "the bucket lacks the key that this database's shares are wrapped under. Check "
                 "s3_bucket. A backup from before the last rotation cannot be restored: start "
@@ -45,12 +40,14 @@ class Keyring:
         return open_key(self._signing_seed, name, stored)
 
     def destroy(self, names: list[str]) -> None:
-        self._bucket.delete(names)
+        self._bucket.destroy(names)
 
 
 def open_key(signing_seed: Secret, name: str, stored: bytes) -> Secret:
     if not stored.startswith(_FORMAT):
-        raise Invalid("the bucket's wrapping key has an unknown format: upgrade deepseed")
+        raise Invalid(
+            "the bucket's wrapping key has an unknown format: check s3_endpoint, or upgrade deepseed"
+        )
     return Secret(boxes.unwrap(_cover(signing_seed), stored.removeprefix(_FORMAT), _context(name)))
 
 

@@ -18,6 +18,10 @@ _SHAPES = {
     "s3_access_key": _KEY,
     "s3_secret_key": _KEY,
     "s3_region": (r"[\w-]+", "write it like eu-central-1"),
+    "s3_proxy": (
+        rf"https?://([\w.~%:-]+@)?{_HOST}(:\d+)?/?",
+        "write it as http://[USER:PASSWORD@]HOST:PORT",
+    ),
     "advertise": (_HOST, "give a host with no port, and an IPv6 address in brackets"),
 }
 
@@ -31,6 +35,8 @@ class Shared:
     s3_access_key: str
     s3_secret_key: str
     s3_region: str = "us-east-1"
+    s3_proxy: str | None = None
+    """The HTTP proxy through which S3 is reached. Default: none, whatever the environment says."""
     advertise: str | None = None
     """The host at which other replicas reach this one. Default: the host that it listens on."""
     rotate_every_ms: int = 6 * HOUR
@@ -47,8 +53,9 @@ class Shared:
             value = getattr(self, name)
             if value is not None and not re.fullmatch(pattern, value, re.ASCII):
                 raise Invalid(f"shared.{name} is not valid: {advice}")
-        if not _has_host(self.s3_endpoint):
-            raise Invalid(f"shared.s3_endpoint is not valid: {_SHAPES['s3_endpoint'][1]}")
+        for name in "s3_endpoint", "s3_proxy":
+            if (url := getattr(self, name)) and not _has_host(url):
+                raise Invalid(f"shared.{name} is not valid: {_SHAPES[name][1]}")
         if not SECOND <= self.rotate_every_ms <= 7 * DAY:
             raise Invalid("the wrapping key rotates every 1s at least and 7d at most")
         if not 2 * SECOND <= self.takeover_ms <= HOUR:

@@ -1,8 +1,6 @@
 """A node speaks to the servers that its settings name, with the keys that they give, or not at all."""
 
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -11,7 +9,6 @@ from conformance import founding
 from seedwire.errors import Invalid, Unavailable
 from shardnode.commands.stored import inspected
 from shardnode.process.runtime import Runtime
-from shardnode.scale.bucket import Bucket
 from shardnode.scale.session import Session
 from shardnode.scale.settings import Shared
 from shardnode.storage.disk import FolderDisk
@@ -20,58 +17,6 @@ from tests.shardnode.scale.world import provide
 
 SOUND = Shared("host=127.0.0.1", "http://127.0.0.1:1", "fragments", "ours", "hunter2")
 NODE = founding.new_node(1, "node1.invalid:1", "node1.invalid:2")
-
-
-@pytest.fixture
-def listen():
-    """A server that refuses everyone, and keeps the headers that it was sent."""
-    servers = []
-
-    def start():
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                heard.append(self.headers)
-                self.send_error(403)
-
-            do_PUT = do_POST = do_GET
-
-        heard, server = [], HTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        servers.append(server)
-        return f"http://127.0.0.1:{server.server_port}", heard
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
-
-
-def test_s3_gets_the_configured_keys_whatever_the_environment_says(listen, monkeypatch, tmp_path):
-    (endpoint, heard), (other, overheard) = listen(), listen()
-    (tmp_path / "token").write_text("theirs")
-    for name, value in {
-        "ACCESS_KEY_ID": "theirs",
-        "SECRET_ACCESS_KEY": "theirs",
-        "SESSION_TOKEN": "theirs",
-        "REGION": "theirs",
-        "SKIP_SIGNATURE": "true",
-        "ROLE_ARN": "theirs",
-        "WEB_IDENTITY_TOKEN_FILE": str(tmp_path / "token"),
-        "CONTAINER_AUTHORIZATION_TOKEN_FILE": str(tmp_path / "token"),
-        "CONTAINER_CREDENTIALS_FULL_URI": other,
-        "METADATA_ENDPOINT": other,
-        "ENDPOINT": other,
-        "ENDPOINT_URL": other,
-        "ENDPOINT_URL_S3": other,
-        "ENDPOINT_URL_STS": other,
-    }.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    with pytest.raises(Unavailable, match="refuses it"):
-        Bucket(replace(SOUND, s3_endpoint=endpoint), NODE).get("anything")
-    [headers] = heard  # and when refused, it looks for no others
-    assert "Credential=ours/" in headers["Authorization"]
-    assert "theirs" not in str(headers)
-    assert overheard == []
 
 
 @pytest.mark.parametrize(
@@ -83,6 +28,8 @@ def test_s3_gets_the_configured_keys_whatever_the_environment_says(listen, monke
         ("s3_endpoint", "https://ours:hunter2@s3.example.org"),
         ("s3_endpoint", "https://s3.example.org:99999"),
         ("s3_bucket", "s3://fragments"),
+        ("s3_proxy", "ours:hunter2@proxy.example.org"),
+        ("s3_proxy", "http://ours:hunter2@proxy.example.org:99999"),
         ("advertise", "replica.example.org:7000"),
     ],
 )

@@ -52,7 +52,8 @@ def _node(folder):
 
 def _shared(scene):
     objects, identity = {}, scene.world.nodes["node1"].core.identity
-    name, key = Keyring(SimpleNamespace(put=objects.__setitem__, get=objects.get), identity).make()
+    bucket = SimpleNamespace(put=objects.__setitem__, get=objects.get, require_no_versions=lambda: None)
+    name, key = Keyring(bucket, identity).make()
     given = {"signing_seed": identity.document.signing_seed, "object": name.encode()}
     sheet = Sheet("wrapping-key", "An object under keys/ in a bucket.", objects[name], **given)
     sheet.replacing("a newer version", INVALID, b"key 1", b"key 2")
