@@ -26,7 +26,9 @@ COMMAND = (sys.executable, "-P", "-m", "conformance.scaled")
 def provide(identity: Identity, postgres: str | None = None) -> Shared:
     """The same each time for one node. Its key rotates as briskly as a sandbox's delays pass."""
     postgres, schema = postgres or os.environ["SCALE_POSTGRES"], f"n{identity.key.public[:8].hex()}"
-    with psycopg.connect(postgres, autocommit=True) as connection:
+    with psycopg.connect(
+        postgres, autocommit=True, target_session_attrs="read-write"
+    ) as connection:
         connection.execute(sql.SQL("CREATE SCHEMA IF NOT EXISTS {}").format(sql.Identifier(schema)))
     return Shared(
         postgres=make_conninfo(postgres, options=f"-csearch_path={schema}"),

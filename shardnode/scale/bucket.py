@@ -74,11 +74,11 @@ class Bucket:
                 virtual_hosted_style_request=False,
                 s3_express=False,
                 skip_signature=False,
-                client_options={
+                client_options=_proxy_options(shared)
+                | {
                     "allow_http": urlsplit(endpoint).scheme == "http",
                     "allow_invalid_certificates": False,
                     "timeout": "30s",
-                    **_proxy_options(shared),
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )

@@ -1,6 +1,7 @@
 """What a standby does with a connection: pass its bytes to the leader, where its TLS ends."""
 
 import asyncio
+import ipaddress
 import threading
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -18,6 +19,13 @@ def split(address: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
+def is_wildcard(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_unspecified
+    except ValueError:
+        return False
+
+
 class Relay:
     def __init__(self, addresses: Sequence[str]) -> None:
         self._targets: list[str] = []
@@ -28,7 +36,10 @@ class Relay:
         self._thread.start()
         for index, address in enumerate(addresses):
             try:
-                listening = asyncio.start_server(partial(self._accept, index), *split(address))
+                host, port = split(address)
+                # The leader's gRPC takes either family's wildcard for both, as None does here.
+                bound = None if is_wildcard(host) else host
+                listening = asyncio.start_server(partial(self._accept, index), bound, port)
                 self._servers.append(
                     asyncio.run_coroutine_threadsafe(listening, self._loop).result()
                 )

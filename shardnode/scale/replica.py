@@ -4,11 +4,10 @@ Only the leader has a Node, which it builds from the database as after a restart
 it loses the lock. So nothing that a node keeps in memory, the odometer above all, exists twice.
 """
 
-import ipaddress
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -18,11 +17,12 @@ from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from shardnode.node import Node
 from shardnode.rpc.server import log_defect
 from shardnode.scale import marker
-from shardnode.scale.relay import Relay, split
+from shardnode.scale.identity import Lock
+from shardnode.scale.relay import Relay, is_wildcard, split
 from shardnode.scale.rotation import Rotation
 from shardnode.scale.session import DatabaseFailure
 from shardnode.scale.settings import Shared
-from shardnode.scale.storage import Storage
+from shardnode.scale.storage import FORMAT, Storage
 from shardnode.storage.database import Database
 from shardnode.storage.disk import DATABASE, Disk, FolderDisk
 from shardnode.storage.space import Reserve
@@ -58,7 +58,7 @@ class Replica:
         self._storage: Storage | None = None
         self._relay: Relay | None = None
         self._service: Service | None = None
-        self._trouble = ""
+        self._trouble = self._identity_trouble = ""
         self._stopping = threading.Event()
         try:
             self._step()
@@ -100,7 +100,7 @@ class Replica:
         self._storage = storage
         if self._service:
             with self._service.node.core.db.locked():
-                storage.share_identity()  # which also keeps the session, and so the lock
+                storage.session.execute("SELECT 1")  # this keeps the session, and so the lock
         else:
             if heading := storage.heading():
                 heading.require_migrated()
@@ -117,6 +117,12 @@ class Replica:
         heading = storage.prepare()
         heading.require_migrated()
         marker.write(self._folder, heading.id)
+        if storage.session.has_unsafe_standby():
+            _log.warning(
+                "`postgres` names several servers, but none is a synchronous standby, so promoting "
+                "one can lose what was acknowledged: set synchronous_standby_names",
+                extra={"event": "storage"},
+            )
         self._close_relay()
         storage.session.execute("UPDATE node SET addresses = ?::text[]", [self._advertised])
         self._service = service = self._serve(storage.disk, storage.database)
@@ -124,6 +130,9 @@ class Replica:
         idle = min(self._shared.rotate_every_ms / SECOND / 4, 5)
         service.repeat("rotation", lambda: 0.01 if rotation.step() else idle)
         service.repeat("sweep", sweep)
+        service.repeat(
+            "identity", lambda: self._share_identity(storage, service.node.core.db.locked)
+        )
         _log.info("this replica leads", extra={"event": "leading"})
 
     def _stand_by(self, storage: Storage) -> None:
@@ -132,10 +141,25 @@ class Replica:
             _log.info("this replica stands by", extra={"event": "standing_by"})
         if heading := storage.heading():
             marker.write(self._folder, heading.id)
-            storage.share_identity()
             # They are its own if the server has not yet ended the session of its last life.
             is_own = heading.addresses[:1] == self._advertised[:1]
             self._relay.point_at([] if is_own else heading.addresses)
+            if heading.format == FORMAT:
+                self._share_identity(storage, nullcontext)
+
+    def _share_identity(self, storage: Storage, locked: Lock) -> float:
+        """If S3 fails, the replica goes on leading or passing calls on. Returns the next pause."""
+        try:
+            storage.identity.share(locked)
+            storage.identity.destroy_replaced()
+        except DeepSeedError as error:
+            if str(error) != self._identity_trouble:
+                message = "the node's keys are not yet shared, or its old ones not destroyed: %s"
+                _log.warning(message, error, extra={"event": "storage"})
+            self._identity_trouble = str(error)
+        else:
+            self._identity_trouble = ""
+        return _POLL
 
     def _close_relay(self) -> None:
         if relay := self._relay:
@@ -161,9 +185,8 @@ class Replica:
 
 def _advertised(address: str, host: str | None) -> str:
     bound, port = split(address)
-    with suppress(ValueError):
-        if host is None and ipaddress.ip_address(bound).is_unspecified:
-            raise Invalid(
-                f"other replicas cannot reach {address}: set shared.advertise to this one's host"
-            )
+    if host is None and is_wildcard(bound):
+        raise Invalid(
+            f"other replicas cannot reach {address}: set shared.advertise to this one's host"
+        )
     return f"{host or bound}:{port}"

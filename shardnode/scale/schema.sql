@@ -6,7 +6,8 @@ CREATE TABLE node (
     format integer NOT NULL, id text NOT NULL, signing_key bytea NOT NULL,
     migrating boolean NOT NULL, term bigint NOT NULL DEFAULT 0, addresses text[]
 );
-CREATE TABLE identity (version bigint[] NOT NULL, wrapped bytea NOT NULL);
+-- One row: the object in the bucket that holds the node's present identity.
+CREATE TABLE identity (name text NOT NULL);
 
 -- The keys themselves are in the bucket, under `name`.
 CREATE TABLE wrapping_keys (number bigint PRIMARY KEY, name text NOT NULL, made_ms bigint NOT NULL);

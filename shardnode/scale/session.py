@@ -33,7 +33,10 @@ class Session:
         """With `expires`, the server ends it, and so frees its lock, if the replica hangs."""
         self.total_changes = 0
         self._term: int | None = None
-        self._connection = _connect(shared)
+        self._options = _options(shared)
+        self._connection = _connect(self._options)
+        self._was_warned = False
+        self._connection.add_notice_handler(self._notice)
         try:
             self._configure(shared.takeover_ms if expires else 0)
         except BaseException:
@@ -48,11 +51,18 @@ class Session:
         if self.value("SHOW fsync") != "on":
             raise Invalid("PostgreSQL has fsync off, so it could lose a seed: turn it on")
         # Always, so that no reload turns it off later. `local` would not wait for a standby.
-        self.execute("SET synchronous_commit = on")
+        self.execute("SET synchronous_commit = on; SET client_min_messages = warning")
         self.execute(
             f"SET idle_session_timeout = {idle_ms:d};"
             f"SET idle_in_transaction_session_timeout = {idle_ms:d}"
         )
+
+    def _notice(self, notice: psycopg.errors.Diagnostic) -> None:
+        self._was_warned |= notice.severity_nonlocalized == "WARNING"
+
+    def has_unsafe_standby(self) -> bool:
+        """Whether there is another server to turn to, though commits wait for none."""
+        return len(_hosts(self._options)) > 1 and not self.value("SHOW synchronous_standby_names")
 
     def take_lock(self) -> bool:
         query = """SELECT pg_try_advisory_lock(?::int, oid::int) FROM pg_namespace
@@ -76,11 +86,17 @@ class Session:
         if query == "BEGIN IMMEDIATE":
             self._begin()
             return Rows()
+        self._was_warned = False
         with self._failures():
             cursor = self._connection.execute(translate(query).encode(), values or None)
             status = cursor.statusmessage or ""
             if query == "COMMIT" and status != "COMMIT":
                 raise DatabaseFailure("PostgreSQL rolled the transaction back")
+            if query == "COMMIT" and self._was_warned:
+                # If its wait for the standby is cancelled, a commit succeeds with a warning. Nothing
+                # may be answered from it until the next leader's first commit has reached the standby.
+                self.close()
+                raise SessionLost("PostgreSQL's standby did not confirm a commit")
             if not status.startswith("SELECT"):
                 self.total_changes += max(cursor.rowcount, 0)
             return Rows(cursor.fetchall() if cursor.description else [])
@@ -144,14 +160,18 @@ class Rows(list[Any]):
         return self
 
 
-def _connect(shared: Shared) -> psycopg.Connection[tuple[Any, ...]]:
+def _hosts(options: dict[str, Any]) -> list[str]:
+    return str(options.get("hostaddr") or options.get("host") or "").split(",")
+
+
+def _options(shared: Shared) -> dict[str, Any]:
     try:
         given: dict[str, Any] = conninfo_to_dict(shared.postgres)
     except psycopg.Error:  # its text may quote the password
         raise Invalid(
             "postgres is not a connection URL: write it as postgresql://USER:PASSWORD@HOST/DATABASE"
         ) from None
-    if not (given.get("host") or given.get("hostaddr")):  # libpq would pick one
+    if not all(_hosts(given)):  # libpq would pick one
         raise Invalid(
             "postgres names no host: write it as postgresql://USER:PASSWORD@HOST/DATABASE"
         )
@@ -170,10 +190,17 @@ def _connect(shared: Shared) -> psycopg.Connection[tuple[Any, ...]]:
         "keepalives_interval": 2,
         "application_name": "deepseed",
     }
+    # A standby would grant the lock too, as a lock of its own, and then refuse every write.
+    return patience | given | {"target_session_attrs": "read-write"}
+
+
+def _connect(options: dict[str, Any]) -> psycopg.Connection[tuple[Any, ...]]:
     try:
-        return psycopg.connect(
-            autocommit=True, cursor_factory=psycopg.RawCursor, **(patience | given)
-        )
+        return psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **options)
     except psycopg.Error as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise Unavailable(f"cannot reach PostgreSQL ({cause}): check `postgres`") from None
+        # With several servers, psycopg puts the last one's failure first, and then lists them all.
+        lines = str(error).strip().split("\n")
+        causes = [line.removeprefix("- ") for line in lines if line.startswith("- ")] or lines[:1]
+        raise Unavailable(
+            f"cannot reach PostgreSQL ({'; '.join(causes)}): check `postgres`"
+        ) from None

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from importlib import resources
 
 from seedwire.clock import Clock
-from seedwire.crypto import boxes
-from seedwire.crypto.secret import Secret
 from seedwire.errors import Invalid
-from seedwire.v1.files_pb2 import IdentityFile
 from shardnode.scale.bucket import Bucket, BucketDisk
 from shardnode.scale.database import SharedDatabase
+from shardnode.scale.identity import SharedIdentity
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.session import Session
 from shardnode.scale.settings import Shared
@@ -19,7 +17,7 @@ from shardnode.storage.disk import Disk
 from shardnode.storage.identity import Identity
 from shardnode.storage.space import Reserve
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,8 @@ class Heading:
     migrating: bool
     addresses: list[str]
     """The leader's: for clients, for peers, and perhaps for analysts."""
+    format: int = FORMAT
+    """An older one stays until a replica of this release leads."""
 
     def require_migrated(self) -> None:
         if self.migrating:
@@ -37,25 +37,26 @@ class Heading:
 class Storage:
     def __init__(self, shared: Shared, local: Disk, clock: Clock, *, expires: bool = True) -> None:
         """`local` holds this replica's copy of the node's identity."""
-        self._shared, self._local, self._clock = shared, local, clock
+        self._shared, self._clock = shared, clock
         self._identity = Identity.load(local)
         self.bucket = Bucket(shared, self._identity)
         self.disk = BucketDisk(self.bucket, local)
         self.keyring = Keyring(self.bucket, self._identity)
         self.session = Session(shared, expires=expires)
+        self.identity = SharedIdentity(self.session, self.bucket, local)
         self._slots: WrappedSlots | None = None
 
     def heading(self) -> Heading | None:
         """None while the database is empty."""
         if not self.session.value("SELECT to_regclass('node') IS NOT NULL"):
             return None
-        if (found := self.session.value("SELECT format FROM node")) != FORMAT:
+        if (found := self.session.value("SELECT format FROM node")) not in range(1, FORMAT + 1):
             raise Invalid(f"the node's database has format {found}: upgrade deepseed")
         query = "SELECT signing_key, id, migrating, addresses FROM node"
         [(signing_key, database_id, migrating, addresses)] = self.session.execute(query)
         if signing_key != self._identity.key.public:
             raise Invalid("the database belongs to another node: give each node its own")
-        return Heading(database_id, migrating, addresses or [])
+        return Heading(database_id, migrating, addresses or [], found)
 
     def prepare(self, *, migrating: bool = False) -> Heading:
         """Call it with the lock. It can be cut short and called again."""
@@ -65,7 +66,11 @@ class Storage:
             name, _ = self.keyring.make()
             made_ms = max(self._clock.wall(), 0)
             self.session.execute("INSERT INTO wrapping_keys VALUES (1, ?, ?)", [name, made_ms])
-        self.share_identity()
+        if heading.format == 1:
+            with self.session.transaction():
+                self.identity.leave_database()
+                self.session.execute("UPDATE node SET format = 2")
+        self.identity.settle()  # even with no difference: a crash may have left a replaced one
         return heading
 
     def require_empty_bucket(self) -> None:
@@ -85,27 +90,8 @@ class Storage:
                 "INSERT INTO node VALUES (?, ?, ?, ?)",
                 [FORMAT, heading.id, self._identity.key.public, migrating],
             )
-            self.session.execute("INSERT INTO identity VALUES ('{}', '')")
+            self.session.execute("INSERT INTO identity VALUES ('')")
         return heading
-
-    def share_identity(self) -> None:
-        """The newer of the folder's identity and the database's goes to the other.
-
-        So a card issued at any replica reaches all, with its keys.
-        """
-        own, context = Identity.load(self._local), boxes.context("shared-identity")
-        cover = boxes.derive(Secret(own.document.signing_seed), "shared-identity")
-        version = [own.card.serial, -len(own.document.inbox_seeds)]  # retiring one keeps the card
-        [(stored_version, wrapped)] = self.session.execute("SELECT version, wrapped FROM identity")
-        if stored_version < version:
-            self.session.execute(
-                "UPDATE identity SET version = ?1::bigint[], wrapped = ?2 WHERE version < ?1::bigint[]",
-                [version, boxes.wrap(cover, own.document.SerializeToString(), context)],
-            )
-            return
-        stored = IdentityFile.FromString(boxes.unwrap(cover, wrapped, context))
-        if stored != own.document:
-            Identity(stored).save(self._local)
 
     @property
     def slots(self) -> WrappedSlots:

@@ -1,8 +1,10 @@
 import os
 import warnings
+from contextlib import closing
 
 import pytest
 
+from tests.shardnode.scale.pair import Pair
 from tests.shardnode.scale.world import SharedWorld
 from tests.support.kit import Seed
 
@@ -18,6 +20,13 @@ def quiet():
 def services():
     if "SCALE_POSTGRES" not in os.environ:
         pytest.skip("this needs PostgreSQL and S3: run `.ci/services make test-all`")
+
+
+@pytest.fixture
+def pair(services):
+    with closing(Pair()) as made:
+        made.start()
+        yield made
 
 
 @pytest.fixture

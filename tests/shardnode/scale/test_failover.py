@@ -148,6 +148,22 @@ def test_a_crash_of_postgresql_loses_nothing_acknowledged(services, tmp_path):
         assert (replicas.log(0) + replicas.log(1)).count("this replica leads") >= 3
 
 
+def test_promoting_a_standby_over_tls_loses_nothing_acknowledged(pair, tmp_path):
+    with loaded(tmp_path, postgres=pair.url) as (replicas, load):
+        query = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)"
+        assert pair.primary.value(f"{query} WHERE application_name = 'deepseed'") is True
+        warning = "none is a synchronous standby"
+        assert warning not in replicas.log(0) + replicas.log(1)
+        # The standby is cut off first, so the primary dies with a commit that only it has.
+        pair.standby.control("stop", "-m", "fast")
+        until(pair.primary.waiting_commit)
+        pair.primary.control("stop", "-m", "immediate")
+        pair.standby.control("start")
+        pair.standby.control("promote")
+        load.goes_on(0, 1)
+        assert warning in replicas.log(0) + replicas.log(1)
+
+
 def test_a_card_issued_at_a_standby_is_served_by_the_leader(services, tmp_path):
     replicas = Replicas(tmp_path)
     with replicas.in_process(0) as leader, replicas.in_process(1), closing(Channels()) as channels:

@@ -39,7 +39,10 @@ def test_a_missing_or_mistyped_setting_is_refused_by_name(name, value):
     assert "hunter2" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("url", ["postgresql://node:hunter2@/node", "node:hunter2@db"])
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://node:hunter2@/node", "postgresql://node:hunter2@db,/node", "node:hunter2@db"],
+)
 def test_a_database_with_no_host_is_refused_before_any_connection(url, monkeypatch):
     monkeypatch.delattr("psycopg.connect")
     with pytest.raises(Invalid, match="postgresql://USER") as refusal:

@@ -52,7 +52,9 @@ def _node(folder):
 
 def _shared(scene):
     objects, identity = {}, scene.world.nodes["node1"].core.identity
-    bucket = SimpleNamespace(put=objects.__setitem__, get=objects.get, require_no_versions=lambda: None)
+    bucket = SimpleNamespace(
+        put=objects.__setitem__, get=objects.get, require_no_versions=lambda: None
+    )
     name, key = Keyring(bucket, identity).make()
     given = {"signing_seed": identity.document.signing_seed, "object": name.encode()}
     sheet = Sheet("wrapping-key", "An object under keys/ in a bucket.", objects[name], **given)
