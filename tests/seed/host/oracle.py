@@ -45,6 +45,7 @@ class Oracle:
         self._dark, self._erased = set(), set()
         self._forgotten = {}  # text: whether the store that forgot it is sure to be the live one
         self._unfinished = set()  # verbs that a later call may yet carry through
+        self._owing = []  # processes that alone know of a closing that a read-only disk stopped
         self._signalled_at = None
 
     def rebooted(self):
@@ -57,6 +58,11 @@ class Oracle:
         known = self._machine.deposited | self._named | self.look.copies
         if self.look.state == "unused":  # a spike darkens nothing, so a checkpoint can come second
             known -= {call.result.id for call in calls if call.verb == "checkpoint" and call.ok}
+        if any(call.process in self._owing for call in calls):
+            self._unfinished.add("seal_memory")
+        if "read-only disk" in troubles:
+            closing = (*_DARKENING, "erase_all")
+            self._owing += [call.process for call in calls if call.verb in closing and call.error]
         for call in calls:
             self._judge(call, {other.verb for other in calls if other is not call}, troubles)
         if any(call.verb in _DARKENING for call in calls):  # it may come before a wake beside it
@@ -85,6 +91,7 @@ class Oracle:
             self._signalled_at = max(self._machine.world.time, self._signalled_at or 0)
         if not troubles and [(call.verb, call.result) for call in calls] == [("sync", 0)]:
             self._unfinished.clear()
+            self._owing = [each for each in self._owing if each is not calls[0].process]
         if self.look.state != "live" or any(call.verb in _DARKENING for call in calls):
             self._forgotten = dict.fromkeys(self._forgotten, False)
 
