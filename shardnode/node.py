@@ -30,7 +30,9 @@ from shardnode.peers.gossip import Gossip
 from shardnode.peers.monitor import Monitor
 from shardnode.repair import rebuild, receiver
 from shardnode.repair.dealer import Dealer
+from shardnode.repair.masks import Masks
 from shardnode.repair.policy import MovePolicy
+from shardnode.repair.recovery import Recovery
 from shardnode.repair.scheduler import MoveScheduler
 from shardnode.repair.scrub import Scrub
 from shardnode.state.core import Core
@@ -53,14 +55,16 @@ class Node:
         self.core = core = Core(
             disk, clock, _ShortCut(self, transport), network, quota or Quota(), database
         )
-        policy = MovePolicy(core)
+        self._policy = policy = MovePolicy(core)
+        self._deposits, self._release = Deposits(core), Release(core)
+        self._masks = Masks(core)
+        self.recovery = recovery = Recovery(core, self._masks)
         seeds, votes, motions = SeedQueries(core), WakeVotes(core), MotionCalls(core)
         self.gossip, self.scheduler, self.scrub = (
             Gossip(core),
-            MoveScheduler(core, policy),
+            MoveScheduler(core, policy, recovery, self._deposits.is_under_way),
             Scrub(core),
         )
-        self._deposits, self._release = Deposits(core), Release(core)
         self._dealer, self._monitor = Dealer(core, policy), Monitor(core)
         witness = Witness(core)
         self.publisher, audits = Publisher(core, witness), AuditQueries(core, witness)
@@ -91,6 +95,8 @@ class Node:
             rpc.HANDOVER: self._dealer.handover,
             rpc.INSTALL: partial(receiver.install, core),
             rpc.PIECES: lambda _, request: rebuild.serve_pieces(core, request),
+            rpc.RECOVER: recovery.help,
+            rpc.MASK: self._masks.serve,
             rpc.COSIGN: witness.cosign,
             rpc.CONSISTENCY: audits.consistency,
         }
@@ -114,6 +120,9 @@ class Node:
         self._deposits.drop_abandoned()
         self._release.drop_idle_grants()
         self._dealer.drop_stale()
+        self._masks.drop_stale()
+        with suppress(Unavailable):
+            self._policy.count_absence()
         self._monitor.step()
         for step in (sentinel.step, emergencies.step, amendments.step):
             with suppress(Unavailable):  # a full disk must not stop the rest

@@ -132,9 +132,19 @@ class Faults:
             self.lost.add(name)
         else:
             self._count("disks rolled back")
-            storm.disks[name].restore(random.choice(self._backups[name]))
-            self._ledger.words[name] = Word()
-            self._reboot(name)
+            self._roll_back(name, random.randrange(len(self._backups[name])))
+
+    def replace_disk(self) -> None:
+        """A node starts again from before any seed, as if restored from its identity alone."""
+        for name in [name for name in self._unreliable if name in self._storm.nodes][:1]:
+            self._count("disks replaced")
+            self._storm.crash(name)
+            self._roll_back(name, 0)
+
+    def _roll_back(self, name: str, backup: int) -> None:
+        self._storm.disks[name].restore(self._backups[name][backup])
+        self._ledger.words[name] = Word()
+        self._reboot(name)
 
     def _rot(self, name: str) -> None:
         disk = self._storm.disks[name]

@@ -15,7 +15,7 @@ from conformance.simulation.owner import Coerced, Owner
 from conformance.simulation.politics import Politics
 from conformance.simulation.storm import Storm, Weather
 from seedwire.durations import DAY, HOUR, MINUTE, SECOND
-from shardnode.custody.record import kept
+from shardnode.custody.record import kept, lacking
 from shardnode.node import Node
 from shardnode.repair.coordinator import Coordinator
 from shardnode.repair.policy import MovePolicy
@@ -174,9 +174,13 @@ class History:
         self.do(
             self.faults.silence,
             list(seed.deed.holders),
-            random.choice([spares, min(spares, 1), random.randint(0, spares)]),
+            random.choice([spares, min(spares, 1), min(spares, 1) * 2, random.randint(0, spares)]),
         )
         self.do(self.leap, random.choice([25 * HOUR] * 6 + [6 * DAY, 31 * DAY]))
+        if self.ledger.dishonest - self.ledger.liars and random.random() < 0.5:
+            self.do(self.faults.replace_disk)
+            self.do(self.leap, SECOND)
+            self._amid(self.recover, seed, edges=32)
         moves = 0
         for _ in range(3):
             before = seed.certified
@@ -190,9 +194,24 @@ class History:
                 self.storm.severed.clear()
                 self.do(self.leap, 3 * MINUTE)  # also past the pause between two refreshes
             self._chaos(1)
+        if signers := seed.partly_signed():
+            self._waking_partly(seed, signers)
         self._chaos(2)
         if random.random() < 0.3:
             self.do(random.choice([self.owner.erase, self.owner.revoke]), seed)
+
+    def _waking_partly(self, seed: Seed, signers: set[str]) -> None:
+        """With one older holder fewer, only a partial certificate's shares can wake the seed."""
+        self.do(self.leap, SECOND)
+        self.do(self.faults.silence, sorted(signers.intersection(seed.deed.holders)), 1)
+        self.do(self.owner.request, seed)
+        self.do(self.leap, SECOND)
+        self.do(self.leap, seed.deed.time_lock_ms)
+        self.do(self.council.approve_carelessly, seed)
+        self.do(self.leap, SECOND)
+        self.do(self.coerced.grab, seed)
+        self._obstruct(seed)
+        self.do(self.random.choice([self.coerced.grab, self.owner.try_to_wake]), seed)
 
     def _governing(self, seed: Seed) -> None:
         """The council and a coerced owner try every power together, before the seed's own time."""
@@ -262,6 +281,11 @@ class History:
             if not storm.depth:
                 storm.elapse(3 * self.ledger.parameters.heartbeat_ms)
 
+    def recover(self, seed: Seed) -> None:
+        """Every node that lacks a share asks for it, without waiting for its turn."""
+        for name in list(self.storm.nodes):
+            self.storm.work(name, "moves", partial(_recover, seed=seed))
+
     def coordinate(self, seed: Seed) -> None:
         """Any node may coordinate, out of turn too. That is how rivals come about."""
         holders = seed.holders[seed.certified]
@@ -269,6 +293,11 @@ class History:
         name = self.random.choice([*running, *sorted(self.ledger.liars)])
         task = self.liars.scheme if name in self.ledger.liars else _coordinate
         self.storm.work(name, "moves", partial(task, seed=seed))
+
+
+def _recover(node: Node, seed: Seed) -> None:
+    for generation in lacking(kept(node.core.store.load(seed.id)).holding, node.core.name):
+        node.recovery.recover(generation)
 
 
 def _coordinate(node: Node, seed: Seed) -> None:

@@ -1,6 +1,7 @@
 """P4 to P7 on the disks: every share is where it was promised to be, and nowhere else."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import prod
@@ -51,14 +52,13 @@ def _read(name: str, disk: MemoryDisk, record: Record, stored: bytes) -> Found:
     return found
 
 
+def weight(slot: int, slots: Collection[int], at: int) -> int:
+    """Lagrange's, of one slot among `slots` in the value at `at`."""
+    return prod((other - at) * pow(other - slot, -1, ORDER) for other in slots if other != slot)
+
+
 def _at_zero(points: dict[int, int]) -> int:
-    return (
-        sum(
-            y * prod(other * pow(other - x, -1, ORDER) for other in points if other != x)
-            for x, y in points.items()
-        )
-        % ORDER
-    )
+    return sum(y * weight(x, points, 0) for x, y in points.items()) % ORDER
 
 
 class Holdings:
@@ -105,6 +105,8 @@ class Holdings:
             return  # stored, and the power failed before anyone signed for it
         points, slot = self._points[seed.id, generation], seed.holders[generation].index(name) + 1
         if slot in points:
+            if points[slot] != int.from_bytes(value, "little"):
+                raise Broken("P4", f"{name} recovered another share than it had lost")
             return
         if value in self.values:
             raise Broken("P7", f"{name} got a share that an earlier generation had too")

@@ -86,6 +86,11 @@ class Seed:
             if isinstance(each.body, Hold) and each.body.nonce.startswith(SPIKE)
         ]
 
+    def partly_signed(self) -> set[str]:
+        """The signers of a generation above the certified one, if over t have signed any."""
+        above = (names for (each, _), names in self.ready.items() if each > self.certified)
+        return next((names for names in above if len(names) > self.deed.threshold), set())
+
 
 @dataclass
 class Word:
@@ -123,7 +128,7 @@ class Ledger:
         self.parameters = Parameters.FromString(storm.network.parameters.SerializeToString())
         """For each, the loosest value in the first charter or in any amendment that was moved."""
         self._first_retention = self.parameters.retention_ms
-        self.longest_lock = self.parameters.time_lock_ms
+        self.longest_lock = self._shortest_lock = self.parameters.time_lock_ms
         self.roles = {m.signing_key: set(m.roles) for m in storm.network.charter.body.members}
         self.removed: set[str] = set()
         self._moved_at: dict[bytes, int] = {}
@@ -172,6 +177,7 @@ class Ledger:
             values = getattr(self.parameters, name), getattr(charter.parameters, name)
             setattr(self.parameters, name, looser(values))
         self.longest_lock = max(self.longest_lock, charter.parameters.time_lock_ms)
+        self._shortest_lock = min(self._shortest_lock, charter.parameters.time_lock_ms)
         self.roles.update((member.signing_key, set(member.roles)) for member in charter.members)
         self.removed |= self.storm.network.cards.keys() - {node.name for node in charter.nodes}
         for node in charter.nodes:
@@ -192,10 +198,7 @@ class Ledger:
             seed, generation = self.seeds[message.seed_id], rank(message.roster)
             if node in self._listed_at and node not in seed.deed.holders:
                 self.storm.counts["shares taken by a node that the council added"] += 1
-                if self.storm.time - self._listed_at[node] < seed.deed.time_lock_ms:
-                    raise Broken(
-                        "P2", f"{node} got a share less than a time-lock after it was added"
-                    )
+                self._check_tenure(node, seed, message.roster)
             word.shares.add((seed.id, generation))
             seed.holders[generation] = list(message.roster.holders)
             seed.ready[generation, body].add(node)
@@ -206,6 +209,14 @@ class Ledger:
                 self.storm.counts["generations certified on other holders"] += moved
                 rivals = {each for each, _ in seed.ready if each[0] == generation[0]}
                 self.storm.counts["generations certified beside a rival order"] += len(rivals) > 1
+
+    def _check_tenure(self, node: str, seed: Seed, roster: Roster) -> None:
+        """Each added node waits out the charter's lock, and fewer than t come before the seed's."""
+        tenure = {name: self.storm.time - at for name, at in self._listed_at.items()}
+        added = tenure.keys() & set(roster.holders) - set(seed.deed.holders)
+        early = sum(tenure[name] < seed.deed.time_lock_ms for name in added)
+        if tenure[node] < self._shortest_lock or early >= roster.threshold:
+            raise Broken("P2", f"{node} got a share less than a time-lock after it was added")
 
     def booted(self, name: str) -> None:
         self.heard[name] = {}

@@ -43,6 +43,8 @@ class Liars:
             rpc.RELEASE: self._release,
             rpc.DEAL: self._deal,
             rpc.HANDOVER: self._handover,
+            rpc.RECOVER: self._recover,
+            rpc.MASK: self._mask,
             rpc.INSTALL: lambda _, response: response.ClearField("ready"),
             rpc.PENDING: lambda _, response: response.ClearField("wakes"),
             rpc.PIECES: self._pieces,
@@ -172,8 +174,26 @@ class Liars:
         else:
             response.subshare = _flipped(response.subshare)
 
+    def _recover(self, call: Call, response: peer.RecoverResponse) -> None:
+        response.state.retention_left_ms = 0
+        self._handover(call, response.handover)
+
+    def _mask(self, call: Call, response: peer.MaskResponse) -> None:
+        response.mask = _flipped(response.mask)
+
+    def _beg(self, node: Node, seed: Seed) -> None:
+        """Ask for parts of a share, whether it has a slot or not, from any number of helpers."""
+        random, holders = self._random, seed.holders[seed.certified]
+        helpers = random.sample(holders, random.randint(1, seed.deed.threshold))
+        request = peer.RecoverRequest(
+            seed_id=seed.id, order=seed.certified[1], helpers=helpers, nonce=bytes(16)
+        )
+        for name in helpers:
+            node.core.call(name, rpc.RECOVER, request)
+
     def scheme(self, node: Node, seed: Seed) -> None:
         """Order a move for no reason, perhaps to itself twice over, and ask for all sub-shares."""
+        self._beg(node, seed)
         core, random = node.core, self._random
         with suppress(DeepSeedError):
             record = kept(core.store.load(seed.id))

@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.simulation.holdings import Holdings
 from conformance.simulation.ledger import Broken, Ledger, facts_in
+from conformance.simulation.recoveries import Recoveries
 from conformance.simulation.releases import Releases
 from conformance.simulation.world import Call
 from seedwire.errors import DeepSeedError
@@ -19,6 +20,7 @@ _PROTECTIVE = {KIND_HOLD: Hold, KIND_REVOCATION: Revocation, KIND_ERASURE: Erasu
 class Oracle:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.holdings, self._releases = ledger, Holdings(ledger), Releases(ledger)
+        self._recoveries = Recoveries(ledger, self.holdings)
         self.transcript = hashlib.sha256()
         """Of every answer, byte for byte. Two runs that agree on it were the same run."""
         self._subshares: defaultdict[tuple[str, bytes], dict[str, bytes]] = defaultdict(dict)
@@ -33,6 +35,7 @@ class Oracle:
 
     def returned(self, call: Call, response: Any | None) -> None:
         self.ledger.returned(call, response)
+        self._recoveries.returned(call, response)
 
     def answered(self, call: Call, answer: Any) -> None:
         failed = isinstance(answer, DeepSeedError)
@@ -44,6 +47,8 @@ class Oracle:
             return
         if call.method is rpc.SUBMIT:
             self._check_obeyed(call, answer)
+        if not failed:
+            self._recoveries.answered(call, answer)
         if call.method is rpc.HANDOVER and not failed:
             self._check_subshare(call, answer.subshare)
         if call.method is not rpc.HEARTBEAT and any(v in said for v in self.holdings.values):

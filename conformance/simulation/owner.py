@@ -23,6 +23,7 @@ from seedwire.limits import MIB
 from seedwire.net import rpc
 from seedwire.v1.files_pb2 import EvidenceFile
 from seedwire.v1.node_pb2 import ReleaseRequest, SubmitRequest
+from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.statement_pb2 import Erasure, Hold, Renewal, Retirement, Revocation
 from seedwire.v1.wake_pb2 import Consent, Request
 
@@ -209,7 +210,13 @@ class Coerced:
         if trick != "reused" or not self._recipient:
             self._recipient = BoxKey(Secret.random()).public
         key = self._storm.council["sc"].signing if trick == "forged" else self._key(seed)
-        for name in seed.holders[seed.certified]:
+        generation, certificate = seed.certified, None
+        if (
+            higher := [each for each in seed.ready if each[0] > generation]
+        ) and random.random() < 0.7:
+            generation, body = random.choice(higher)  # it may have a partial certificate, or none
+            certificate = Signed(body=body)
+        for name in seed.holders[generation]:
             shift = {"stale": -HOUR, "early": 5 * MINUTE}.get(trick, -random.randrange(SECOND))
             issued = self._storm.clocks[name].wall() + shift
             token = Consent(
@@ -219,4 +226,5 @@ class Coerced:
                 expires_ms=issued + 365 * DAY,
             )
             consent = key.sign(token, self._storm.network.id)
-            self._tell([name], rpc.RELEASE, ReleaseRequest(seed_id=seed.id, consent=consent))
+            asking = ReleaseRequest(seed_id=seed.id, consent=consent, generation=certificate)
+            self._tell([name], rpc.RELEASE, asking)

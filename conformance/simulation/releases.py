@@ -32,7 +32,10 @@ class Releases:
         self._storm.counts["releases checked"] += 1
         seed, signed = ledger.seeds[call.request.seed_id], call.request.consent
         token = Consent.FromString(signed.body)
-        [holders] = [names for (_, order), names in seed.holders.items() if order == answer.order]
+        [(generation, holders)] = [
+            (rank, names) for rank, names in seed.holders.items() if rank[1] == answer.order
+        ]
+        self._storm.counts["releases under a partial certificate"] += generation > seed.certified
         signer = ledger.token_signers.get((signed.body, signed.signatures[0].value))
         if signer != seed.deed.owner_key or token.request not in seed.requests:
             raise Broken("P2", f"{node} released with consent shut: the token is not the owner's")

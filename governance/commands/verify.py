@@ -41,7 +41,7 @@ def verify(
     if isinstance(found, Tally):
         return _statement(document, found)
     finding, seed = found.finding, document.seed_id.hex()
-    if not finding.recoverable:
+    if not finding.is_conclusive:
         raise Corrupt(f"the file has proofs from only {len(finding.proved)} holders")
     at = durations.instant(found.proved_at_ms)
     verdict = "dormant" if finding.dormant else f"released before, say {', '.join(finding.opened)}"

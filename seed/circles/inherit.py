@@ -180,7 +180,8 @@ class Heir:
     ) -> Woken:
         """A memory store comes back as a folder: the SQLCipher file, and its key in hex."""
         files.check_free(into)
-        opened = wake.Opened(self._host, bequest.survey, self._permit(bequest, tickets))
+        permit = self._permit(bequest, tickets)
+        opened = wake.released(self._host, bequest.survey, lambda _: permit)
         if opened.content != CONTENT_MEMORY:
             opened.save(into, progress)
         else:

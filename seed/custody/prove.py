@@ -19,6 +19,7 @@ from seedwire.net import rpc
 from seedwire.v1 import audit_pb2 as pb
 from seedwire.v1.files_pb2 import EvidenceFile
 from seedwire.v1.node_pb2 import ProveRequest
+from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact
 
 
 def prove(host: Host, seed_id: bytes, nonce: bytes | None) -> DormancyProof:
@@ -29,13 +30,14 @@ def prove(host: Host, seed_id: bytes, nonce: bytes | None) -> DormancyProof:
     survey = Survey(host, seed_id)
     survey.require_threshold()
     generation, threshold = survey.generation, survey.roster.threshold
-    request = ProveRequest(seed_id=seed_id, nonce=nonce)
+    request = ProveRequest(seed_id=seed_id, nonce=nonce, order=generation.roster.order)
+    certificates = filter(None, map(survey.certificate_of, survey.usable))
     answers = host.nodes.ask(rpc.PROVE, request, lambda a: len(a.good) >= threshold, survey.views)
     evidence = EvidenceFile(
         network=host.network.id,
         seed_id=seed_id,
         subject=statements.as_fact(survey.terms),
-        facts=[statements.as_fact(survey.certificate)] if survey.certificate else [],
+        facts=[Fact(kind=KIND_GENERATION, signed=each) for each in certificates],
         nonce=nonce,
     )
     proofs = []
@@ -43,8 +45,8 @@ def prove(host: Host, seed_id: bytes, nonce: bytes | None) -> DormancyProof:
         with suppress(Corrupt, Invalid):
             proofs.append(dormancy.verify_proof(answer.proof, generation, nonce, host.network))
             evidence.proofs.append(answer.proof)
-    finding = dormancy.judge(generation, proofs)
-    if not finding.recoverable:
+    finding = dormancy.judge(generation, proofs, survey.usable)
+    if not finding.is_conclusive:
         raise Unavailable(f"only {len(finding.proved)} holders gave a proof ({answers.why()})")
     document = documents.dumps(evidence)
     return DormancyProof(seed_id.hex(), document, finding.dormant, finding.proved, finding.opened)

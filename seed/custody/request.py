@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from governance.rules.seeds import statements, wake
+from governance.rules.seeds import generations, statements, wake
 from seed.custody import deliver, renew, status
 from seed.custody.owner import owner_of
 from seed.holders import sending
@@ -23,9 +23,10 @@ from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.net import rpc
+from seedwire.net.fanout import Answers
 from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
-from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest
+from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest, SubmitResponse
 from seedwire.v1.seed_pb2 import Content, Note
 from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
@@ -80,18 +81,25 @@ def new_request(host: Host, survey: Survey, note: Note) -> Request:
 
 def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     """Sign and send a request, and return its digest. Raises unless t holders have it open."""
-    fact, roster = statements.sign(key, body, host.network), survey.roster
+    fact, rosters = statements.sign(key, body, host.network), [g.roster for g in survey.usable]
+
+    def is_taken(so_far: Answers[SubmitResponse]) -> bool:
+        takers = {name for name, each in so_far.good.items() if each.standing == STANDING_KEPT}
+        return any(len(takers.intersection(each.holders)) >= each.threshold for each in rosters)
+
     answers = host.nodes.ask(
         rpc.SUBMIT,
         SubmitRequest(seed_id=survey.seed_id, fact=fact),
-        lambda so_far: len(so_far.good) >= roster.threshold,
-        roster.holders,
+        is_taken,
+        sorted(generations.involved(rosters)),
     )
-    if sum(answer.standing == STANDING_KEPT for answer in answers.good.values()) < roster.threshold:
+    if not is_taken(answers):
         raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
     # A holder also takes a request that is dead on arrival, and ends it at once.
     digest, after = statements.digest_of(fact, host.network), Survey(host, survey.seed_id)
-    if len(after.wakes(digest)) >= roster.threshold:
+    if any(
+        len(way.wakes(digest)) >= way.roster.threshold for way in (after, *after.ways_to_wake())
+    ):
         return digest
     after.require_threshold()
     why = "a revocation came meanwhile: ask again"
@@ -125,11 +133,10 @@ def require_open_gates(host: Host, survey: Survey) -> bytes:
     This is no safeguard. It only keeps a few nodes from releasing when the rest would not.
     """
     survey.require_threshold()
-    digest = survey.open_request
-    shut = survey.shut(digest)
-    if shut or digest is None:
-        raise refusal(host, survey, shut or ["consent"])
-    return digest
+    for way in (survey, *survey.ways_to_wake()):
+        if (digest := way.open_request) and not way.shut(digest):
+            return digest
+    raise refusal(host, survey, survey.shut(survey.open_request) or ["consent"])
 
 
 def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -> Signed:

@@ -69,7 +69,7 @@ class Opened:
         self.record: unfinished.Record | None = None
         """Through which a Harm Spike or an erasure stops this wake."""
         self.content, self.renewal = permit.content, permit.renewal
-        self.faulty = set(survey.faulty)
+        self.faulty = survey.faulty  # shared, so a liar stays named if another generation is tried
         self._shares: dict[str, Share] = {}
         self._sources: dict[str, Source] = {}
         self._manifest: Manifest | None = None
@@ -93,7 +93,7 @@ class Opened:
             seed_id=survey.seed_id,
             consent=self._permit.consent,
             co_consents=self._permit.co_consents,
-            generation=survey.certificate.signed if survey.certificate else None,
+            generation=survey.certificate_of(survey.generation),
         )
         slow = [name for name in survey.answers.left_behind if name in survey.roster.holders]
         calls = {name: nodes.call(name, rpc.RELEASE, request) for name in [*survey.views, *slow]}
@@ -256,6 +256,17 @@ def opening(
         warn(f"the wake request could not be closed: {error}")
 
 
+def released(host: Host, survey: Survey, permit: Callable[[Survey], Permit]) -> Opened:
+    """Collect t shares of one generation. Liars may hold one back, so each usable one is tried."""
+    errors = []
+    for way in survey.ways_to_wake():
+        try:
+            return Opened(host, way, permit(way))
+        except DeepSeedError as error:
+            errors.append(error)
+    raise next((each for each in errors if isinstance(each, _Moved)), errors[0])
+
+
 def _open(
     host: Host,
     seed_id: bytes,
@@ -266,7 +277,7 @@ def _open(
     hasty = tries == _TRIES
     survey = Survey(host, seed_id, hasty=hasty)
     try:
-        return Opened(host, survey, _permit(host, survey, authority, accepts))
+        return released(host, survey, lambda way: _permit(host, way, authority, accepts))
     except DeepSeedError as error:
         missed_some = hasty and survey.answers.left_behind
         if tries == 1 or not (missed_some or isinstance(error, _Moved)):

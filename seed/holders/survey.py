@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from copy import copy
 
 from governance.rules.network.directory import Network
 from governance.rules.seeds import circles, deed, gates, generations, statements, wake
@@ -35,6 +36,8 @@ class Survey:
         self._host, self.seed_id = host, seed_id
         self.deed = host.known_deed(seed_id)
         self.certificate: Verified[Generation] | None = None
+        self._partials: list[generations.Partial] = []
+        self._chosen: Generation | None = None
         self.erasure: Verified[Erasure] | None = None
         self.retirements: list[Retirement] = []
         self.revocations: set[bytes] = set()
@@ -91,8 +94,11 @@ class Survey:
     def _take_about(self, terms: deed.SignedDeed, kind: kinds.Kind, signed: Signed) -> None:
         network, owner = self._network, terms.body.owner_key
         if kind == kinds.KIND_GENERATION:
-            certificate = generations.verify_certificate(signed, terms.generation, network)
-            if rank(certificate.body.roster) > rank(self.roster):
+            certificate = generations.verify_whole_or_partial(signed, terms.generation, network)
+            if isinstance(certificate, generations.Partial):
+                if all(each.body != certificate.body for each in self._partials):
+                    self._partials.append(certificate)
+            elif rank(certificate.body.roster) > rank(self.usable[0].roster):
                 self.certificate = certificate
         elif kind == kinds.KIND_RETIREMENT:
             self.retirements.append(statements.verify_retirement(signed, owner, network).body)
@@ -147,8 +153,33 @@ class Survey:
         return [digest for digest, _ in listed.most_common() if len(digest) == 32]
 
     @property
+    def usable(self) -> list[Generation]:
+        """The certified generation, and then those above it that have a partial certificate."""
+        certified = self.certificate.body if self.certificate else self.terms.generation
+        partial = sorted((each.body for each in self._partials), key=lambda g: rank(g.roster))
+        return [
+            certified,
+            *(g for g in reversed(partial) if rank(g.roster) > rank(certified.roster)),
+        ]
+
+    @property
     def generation(self) -> Generation:
-        return self.certificate.body if self.certificate else self.terms.generation
+        """The one that this survey is about: of the usable ones, that which most nodes hold."""
+        return self._chosen or max(self.usable, key=lambda each: len(self._holding(each.roster)))
+
+    def certificate_of(self, generation: Generation) -> Signed | None:
+        """Whole or partial. Generation 0 has none."""
+        known = (self.certificate, *self._partials)
+        return next((each.signed for each in known if each and each.body == generation), None)
+
+    def ways_to_wake(self) -> list["Survey"]:
+        """This survey, about each generation that t nodes hold. The certified one comes first."""
+        ways = []
+        for generation in self.usable if self.deed and not self._chosen else ():
+            if len(self._holding(generation.roster)) >= generation.roster.threshold:
+                ways.append(copy(self))
+                ways[-1]._chosen = generation
+        return ways or [self]
 
     @property
     def roster(self) -> Roster:
@@ -156,14 +187,24 @@ class Survey:
 
     @property
     def views(self) -> dict[str, pb.StatusResponse]:
-        """From those holders of the newest generation that keep the seed, in slot order."""
+        """From those holders of the generation that keep the seed, in slot order."""
         good = self.answers.good
         answered = (name for name in self.roster.holders if name in good)
         return {name: good[name] for name in answered if good[name].standing == pb.STANDING_KEPT}
 
     @property
     def holding(self) -> list[str]:
-        return [name for name, view in self.views.items() if view.holds_order == self.roster.order]
+        return self._holding(self.roster)
+
+    def _holding(self, roster: Roster) -> list[str]:
+        views = ((name, self.answers.good.get(name)) for name in roster.holders)
+        return [
+            name
+            for name, view in views
+            if view
+            and view.standing == pb.STANDING_KEPT
+            and roster.order in (view.holds_order, *view.holds_partial)
+        ]
 
     @property
     def gone(self) -> str | None:

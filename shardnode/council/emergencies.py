@@ -5,7 +5,7 @@ import secrets
 from governance.rules.audit.leaves import Event
 from governance.rules.council import effects, sentinel
 from governance.rules.council.sentinel import Trigger
-from governance.rules.seeds import dormancy
+from governance.rules.seeds import dormancy, generations
 from seedwire.crypto import sharing
 from seedwire.durations import LONGEST
 from seedwire.errors import Corrupt, DeepSeedError, Unavailable
@@ -94,10 +94,11 @@ def _prove(core: Core, seed_id: bytes) -> str | None:
     try:
         with core.db.locked():
             record = kept(core.store.load(seed_id))
-            generation = record.holding.generation
-            if core.name not in generation.roster.holders:
+            held = generations.held_by(record.holding, core.name)
+            if not held:
                 return None
-            share = read_share(core, record)
+            generation = held[0]
+            share = read_share(core, record, generation)
         context = dormancy.proof_context(generation, core.name, secrets.token_bytes(32))
         commitments = tuple(generation.commitments)
         proof = sharing.prove(share, commitments, context)

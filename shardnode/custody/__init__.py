@@ -12,7 +12,7 @@ Invariants:
   leaf. No receipt or acknowledgement leaves before that has committed.
 - A fact that is refused changes nothing, and no fact is applied twice.
 - A share leaves whole only through `release`, encrypted to the key that a consent token names.
-  Repair (`shardnode.repair`) deals only sub-shares.
+  Repair (`shardnode.repair`) deals only sub-shares and masked parts.
 - The gates are checked and the release is recorded in one transaction.
 - Statements about a seed that the node holds pass in every mode, and on a full disk.
 - An erased seed is never taken in again.

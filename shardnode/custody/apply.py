@@ -224,7 +224,10 @@ def _peer_receipt(record: OpenRecord, signed: Signed) -> None:
 
 def _certificate(record: OpenRecord, signed: Signed) -> None:
     known = record.holding.generation
-    certificate = generations.verify_certificate(signed, known, record.core.network)
+    certificate = generations.verify_whole_or_partial(signed, known, record.core.network)
+    if isinstance(certificate, generations.Partial):
+        record.add_partial(certificate)
+        return
     if certificate.body == known:
         record.keep(certificate, b"generation")  # our own copy was damaged
     record.advance(certificate)

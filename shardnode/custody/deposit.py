@@ -161,6 +161,10 @@ class Deposits:
         kept = self._core.store.has_fragment(upload.fragment.file)
         self._core.fragments.end(upload.fragment, kept=kept)
 
+    def is_under_way(self, seed_id: bytes) -> bool:
+        """Whether a host is delivering this seed now."""
+        return any(each.deed.seed_id == seed_id for each in self._uploads.copy().values())
+
     def drop_abandoned(self) -> None:
         """Remove the pieces of deliveries that have gone quiet."""
         now = self._core.now().odometer

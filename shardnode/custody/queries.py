@@ -1,6 +1,6 @@
 """The calls about a seed that change nothing: finding it, its status and a proof of dormancy."""
 
-from governance.rules.seeds import circles, dormancy, gates, retention
+from governance.rules.seeds import circles, dormancy, gates, generations, retention
 from governance.rules.seeds.gates import Case
 from seedwire.crypto import sharing
 from seedwire.errors import Corrupt, Invalid, Unavailable
@@ -96,6 +96,11 @@ class SeedQueries:
         case = self._core.case(holding)
         if current_share(holding):
             response.holds_order = holding.generation.roster.order
+        response.holds_partial.extend(
+            each.generation.roster.order
+            for each in holding.partials
+            if current_share(holding, each.generation)
+        )
         if renewal := holding.retention.renewal:
             response.facts.extend(self._core.store.facts_at(record, renewal))
         response.resting = holding.retention.paused
@@ -117,10 +122,10 @@ class SeedQueries:
             raise Invalid("a nonce has 16 to 64 bytes")
         with core.db.locked():
             record = kept(self._load(request.seed_id))
-            holding, generation = record.holding, record.holding.generation
+            holding, generation = record.holding, generations.named(record.holding, request.order)
             if not core.is_current(generation.roster):
                 raise Unavailable("this node has not caught up with its peers: try again")
-            share = read_share(core, record)
+            share = read_share(core, record, generation)
         context = dormancy.proof_context(generation, core.name, request.nonce)
         proof = DormancyProof(
             seed_id=record.seed_id,

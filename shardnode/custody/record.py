@@ -18,16 +18,18 @@ from governance.rules.seeds import (
 from governance.rules.seeds.deed import Deed
 from governance.rules.seeds.generations import rank
 from seedwire.crypto.sharing import Share
-from seedwire.crypto.signing import M, Verified
+from seedwire.crypto.signing import M, Verified, frame, sha256
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, STANDING_UNSPECIFIED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
-from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, Fact, Kind, Signed
+from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, KIND_GENERATION, Fact, Kind, Signed
 from shardnode.custody import audit_stubs
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record, Schedule
+
+_DELIVERY_BEATS = 6  # a holder that hears of a new seed leaves its host this long to deliver it
 
 
 def kept(record: Record | None) -> Record:
@@ -54,10 +56,15 @@ def standing_of(record: Record | None, node: str) -> Standing:
     return record.standing
 
 
-def current_share(holding: Holding) -> HeldShare | None:
-    """Where this node keeps its share of the newest certified generation, if it has one."""
-    roster = holding.generation.roster
-    return next((held for held in holding.shares if held.generation.roster == roster), None)
+def current_share(holding: Holding, generation: Generation | None = None) -> HeldShare | None:
+    """Where this node keeps its share of a generation, by default the certified one, if it does."""
+    generation = generation or holding.generation
+    return next((held for held in holding.shares if held.generation == generation), None)
+
+
+def lacking(holding: Holding, node: str) -> list[Generation]:
+    """The usable generations that name this node, and of which it has no share."""
+    return [g for g in generations.held_by(holding, node) if current_share(holding, g) is None]
 
 
 def fragment_in(holding: Holding, slot: int) -> HeldFragment | None:
@@ -65,9 +72,9 @@ def fragment_in(holding: Holding, slot: int) -> HeldFragment | None:
     return next((held for held in holding.fragments if held.slot == slot), None)
 
 
-def read_share(core: Core, record: Record) -> Share:
-    """Decrypt the current share. If it is damaged, mark the seed for repair and raise."""
-    held = current_share(record.holding)
+def read_share(core: Core, record: Record, generation: Generation | None = None) -> Share:
+    """Decrypt the `current_share`. If it is damaged, mark the seed for repair and raise."""
+    held = current_share(record.holding, generation)
     if held is None:
         raise Unavailable("this node holds no share of the seed's current generation")
     try:
@@ -118,9 +125,9 @@ class OpenRecord:
         """The state of a seed that is still kept: its terms, shares, guards, requests and timers."""
         return self.stored.holding
 
-    def case(self, wake: Wake | None = None) -> gates.Case:
+    def case(self, wake: Wake | None = None, roster: Roster | None = None) -> gates.Case:
         """What the gates need to judge this seed, and perhaps one of its requests, now."""
-        return self.core.case(self.holding, wake)
+        return self.core.case(self.holding, wake, roster)
 
     def keep(self, fact: Verified[M], place: bytes | None = None, *, logged: bool = True) -> None:
         """Store a verified fact, which peers then fetch. It replaces any fact in the same `place`."""
@@ -246,6 +253,10 @@ class OpenRecord:
         holding.generation_at = self.core.now().odometer
         holding.ClearField("orders")
         holding.ClearField("unclosed_at")
+        for partial in list(holding.partials):
+            if rank(partial.generation.roster) <= rank(roster):
+                self.core.store.remove_fact(self.seed_id, _partial_digest(partial.generation))
+                holding.partials.remove(partial)
         for held in list(holding.shares):
             if rank(held.generation.roster) < rank(roster):
                 self.remove_share(held)
@@ -257,6 +268,22 @@ class OpenRecord:
         final_ms = self.core.db.slots.final_ms(self.seed_id)
         notice = Drop(seed_id=self.seed_id, node=name, successor=roster, final_ms=final_ms)
         self.issue(notice, drop_place(name))
+
+    def add_partial(self, partial: generations.Partial) -> None:
+        """Make a higher generation usable beside the certified one. No share is dropped for it."""
+        holding, body = self.holding, partial.body
+        certified, digest = holding.generation.roster, _partial_digest(body)
+        # Without a new holder it is a refresh, which waits for all.
+        if rank(body.roster) <= rank(certified) or set(partial.signers) <= set(certified.holders):
+            return
+        if body not in generations.usable(holding):
+            self.involve(body.roster)
+            holding.partials.add(generation=body, signers=partial.signers)
+            holding.partials.sort(key=lambda each: rank(each.generation.roster))
+            self.log(Event.MOVE, digest)
+        if self.core.store.kind_of(self.seed_id, digest) is None:
+            self._put(Fact(kind=KIND_GENERATION, signed=partial.signed), digest, digest)
+            self.core.db.after_commit(self.core.hurry)
 
     def bury(self, standing: Standing, tag: bytes) -> None:
         """Destroy the seed's key, shares, fragments and facts, for an erasure or for compost.
@@ -316,21 +343,25 @@ class OpenRecord:
 
     def _schedule(self) -> Schedule:
         holding, now, parameters = self.holding, self.core.now(), self.core.parameters
-        roster = holding.generation.roster
         paused = holding.retention.paused
         compost_at = None if paused else now.odometer + retention.left(holding.retention, now)
-        if self.core.name not in roster.holders:
+        held = generations.held_by(holding, self.core.name)
+        if not held:
             return Schedule(compost_at=compost_at)
-        refresh_at = None
-        if current_share(holding) is None:
+        roster, refresh_at = held[-1].roster, None
+        if lacking(holding, self.core.name) or holding.partials:
             # The host may still be delivering generation 0. No one is delivering a later one.
-            refresh_at = holding.generation_at + (
-                0 if roster.number else parameters.repair_after_ms
-            )
+            wait = 0 if roster.number else _DELIVERY_BEATS * parameters.heartbeat_ms
+            refresh_at = holding.generation_at + wait
         elif holding.HasField("unclosed_at"):
             refresh_at = holding.unclosed_at + parameters.token_ttl_ms
         holders = " ".join(sorted(roster.holders))
         return Schedule(holders, holding.generation_at, refresh_at, compost_at)
+
+
+def _partial_digest(generation: Generation) -> bytes:
+    """Not the message's digest, or the whole certificate would be taken for a repeat of it."""
+    return sha256(frame(b"partial", generation.SerializeToString(deterministic=True)))
 
 
 def drop_place(node: str) -> bytes:

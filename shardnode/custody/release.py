@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from governance.rules.audit.leaves import Event
 from governance.rules.council.sentinel import Trigger
-from governance.rules.seeds import gates, wake
+from governance.rules.seeds import gates, generations, wake
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.signing import Verified
 from seedwire.durations import MINUTE
@@ -17,6 +17,7 @@ from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.limits import MAX_HEIRS, MAX_TOKENS
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.holding_pb2 import Holding, UsedToken, Wake
+from seedwire.v1.seed_pb2 import Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from seedwire.v1.wake_pb2 import Consent
 from shardnode.custody import apply
@@ -60,19 +61,23 @@ class Release:
         """Step 5: hand over this node's share, or raise `Refused` with the gates that are shut."""
         core = self._core
         # 5a. Catch up with a move that the client knows of and this node has missed.
+        order = b""
         if request.HasField("generation"):
+            with suppress(Corrupt, Invalid):
+                order = signing.parse(Generation, request.generation.body).roster.order
             with open_record(core, request.seed_id, essential=True) as record:
                 apply.merge(record, [Fact(kind=KIND_GENERATION, signed=request.generation)], "")
         # One transaction: no statement can slip in between the gates and the record of release.
         with open_record(core, request.seed_id, essential=True) as record:
             # 5b. Verify the consent token, and check every gate.
-            token, opened = self._pass_gates(record, request)
-            share = read_share(core, record.stored)
+            generation = generations.named(record.holding, order)
+            token, opened = self._pass_gates(record, request, generation.roster)
+            share = read_share(core, record.stored, generation)
             # 5c. Record the release. It is on the disk before the share leaves.
             self._record(record, opened, token)
             grant = self._grant(record, token, share.slot)
             response = pb.ReleaseResponse(
-                order=record.holding.generation.roster.order,
+                order=generation.roster.order,
                 descriptor=read_descriptor(core, record.stored),
             )
         # 5d. Encrypt the share and the grant to the token's recipient key.
@@ -87,7 +92,7 @@ class Release:
         return response
 
     def _pass_gates(
-        self, record: OpenRecord, request: pb.ReleaseRequest
+        self, record: OpenRecord, request: pb.ReleaseRequest, roster: Roster
     ) -> tuple[Verified[Consent], Wake]:
         holding, owner = record.holding, record.holding.terms.owner_key
         keys = {owner, *(key for w in holding.wakes for key in wake.speakers(w.request, owner))}
@@ -101,7 +106,7 @@ class Release:
         others = list(filter(None, map(genuine, request.co_consents[:MAX_HEIRS])))
         named = next((w for w in holding.wakes if token and w.digest == token.body.request), None)
         # With a token that names no open request, report the other gates for one that is open.
-        case = record.case(named or next(iter(holding.wakes), None))
+        case = record.case(named or next(iter(holding.wakes), None), roster)
         shut = gates.shut_for_release(case, token, others)
         if token and "quorum" in shut:
             record.core.restrictions.sight(Trigger.EXTRACTION_PRESSURE, record.seed_id)

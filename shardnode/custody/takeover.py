@@ -7,7 +7,7 @@ left. It takes the word of t holders for these, since one of them is honest.
 
 from collections.abc import Collection, Mapping
 
-from governance.rules.seeds import guards, statements
+from governance.rules.seeds import generations, guards, statements
 from seedwire.limits import FIRST_GUARD_STATEMENTS
 from seedwire.v1.peer_pb2 import GuardState, HandoverResponse
 from seedwire.v1.signed_pb2 import KIND_DISMISSAL, KIND_RECEIPT, KIND_REQUEST
@@ -34,7 +34,7 @@ def take(record: OpenRecord, offers: Mapping[str, HandoverResponse]) -> None:
     """Take the facts that any of these holders has, and the rest only if t of them all agree."""
     now = record.core.now().odometer
     found = record.found
-    if found and found.is_kept and record.core.name not in found.holding.generation.roster.holders:
+    if found and found.is_kept and not generations.held_by(found.holding, record.core.name):
         # One peer may have told this node of a retirement long ago, and not of the old guard's
         # Harm Spike. So it takes that guard's word again, as a node that knew nothing would.
         for guard in record.holding.guards:

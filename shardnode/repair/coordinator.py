@@ -6,17 +6,18 @@ It sees only commitments and signatures, so no one needs to trust it.
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations, product
 
 from governance.rules.network import placement
 from governance.rules.seeds import generations
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
-from seedwire.errors import Corrupt, DeepSeedError
+from seedwire.errors import Corrupt, DeepSeedError, Refused
 from seedwire.limits import KIB
 from seedwire.net import rpc
 from seedwire.net.fanout import Gatherer
 from seedwire.v1.peer_pb2 import DealRequest, InstallRequest
-from seedwire.v1.seed_pb2 import Dealing, Generation, Order
+from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
@@ -37,37 +38,85 @@ class Coordinator:
     def __init__(self, core: Core, policy: MovePolicy) -> None:
         self._core, self._policy = core, policy
 
-    def plan(self, record: Record) -> list[str] | None:
-        """The next holders, slot by slot, or None if no move could finish now."""
-        core, policy = self._core, self._policy
-        roster, charter, live = record.holding.generation.roster, core.network.charter, core.live()
-        leaving = policy.replaceable(record)
-        staying = [name for name in roster.holders if name not in leaving]
-        if (
-            not live.issuperset(staying)
-            or len(live.intersection(roster.holders)) < roster.threshold
-        ):
+    def _able(self) -> set[str]:
+        """The nodes that this one would ask to take a share."""
+        core = self._core
+        return {name for name in core.live() if not core.restrictions.is_vacated(name)}
+
+    def parents(self, record: Record) -> list[Generation]:
+        """The generations that a move could start from, the most promising first."""
+        return generations.by_strength(record.holding, self._core.live())
+
+    def plan(self, record: Record, parent: Generation | None = None) -> list[str] | None:
+        """The next holders, slot by slot, or None if no move would help now.
+
+        As many holders are replaced as there are spares for. A refresh needs every holder.
+        """
+        core, able = self._core, self._able()
+        roster = (parent or self.parents(record)[0]).roster
+        if len(core.live().intersection(roster.holders)) < roster.threshold:
             return None
-        if not leaving:
-            return staying
-        spares = _shuffled(sorted((policy.eligible(record.holding) & live) - set(roster.holders)))
-        spares.sort(key=lambda name: policy.has_withheld(record.seed_id, name))
-        for floor in (core.parameters.entropy_floor, 0):  # failing that, at least a better spread
+        going = sorted(self._policy.replaceable(record, roster), key=lambda n: (n in able, n))
+        spares = self._spares(record, roster, able) if going else []
+        choices = (
+            leaving
+            for count in range(min(len(going), len(spares)), 0, -1)
+            for leaving in combinations(going, count)
+        )
+        for leaving in choices:
+            holders = self._replace(record, roster, leaving, spares)
+            if holders and (able.issuperset(holders) or self._gains(record, able & {*holders})):
+                return holders
+        return list(roster.holders) if able.issuperset(roster.holders) else None
+
+    def _spares(self, record: Record, roster: Roster, able: set[str]) -> list[str]:
+        policy, settled = self._policy, self._policy.settled(record.holding)
+        withholders = policy.withholders(record.seed_id)
+        spares = _shuffled(sorted((policy.eligible() & able) - set(roster.holders)))
+        return sorted(spares, key=lambda n: (n in withholders, n not in settled))
+
+    def _replace(
+        self, record: Record, roster: Roster, leaving: Sequence[str], spares: list[str]
+    ) -> list[str] | None:
+        core, charter = self._core, self._core.network.charter
+        # A holder that is out of the charter has no regime, and keeps its slot only in name.
+        staying = charter.listed(name for name in roster.holders if name not in leaving)
+        settled = self._policy.settled(record.holding)
+        # Failing the floor, at least a better spread. Failing with newer nodes, without them.
+        pools = spares, [name for name in spares if name in settled]
+        for floor, pool in product((core.parameters.entropy_floor, 0), pools):
             chosen = placement.choose(
-                charter.listed(spares),
+                charter.listed(pool),
                 roster.threshold,
                 len(roster.holders),
                 floor,
-                keep=charter.listed(staying),
+                keep=staying,
+                count=len(staying) + len(leaving),
             )
             if chosen:
                 joining = (node.name for node in chosen[len(staying) :])
-                return [next(joining) if name in leaving else name for name in roster.holders]
+                holders = [next(joining) if name in leaving else name for name in roster.holders]
+                with suppress(Refused):
+                    self._policy.check_holders(record, Order(parent=roster, holders=holders))
+                    return holders
         return None
 
-    def move(self, stored: Record, holders: Sequence[str]) -> bool:
-        """Try once. Returns whether the next generation was certified."""
-        core, parent = self._core, stored.holding.generation
+    def _gains(self, record: Record, holders: set[str]) -> bool:
+        """Whether these are over t, with more sound holders than any generation has now."""
+        holding, sound = record.holding, self._able()
+        for each in generations.usable(holding):
+            sound -= self._policy.replaceable(record, each.roster)
+        most = max(
+            len(sound.intersection(generations.signers(holding, each)))
+            for each in generations.usable(holding)
+        )
+        return len(holders) > holding.terms.threshold and len(holders & sound) > most
+
+    def move(
+        self, stored: Record, holders: Sequence[str], parent: Generation | None = None
+    ) -> bool:
+        """Try once. Returns whether the next generation got a certificate, whole or partial."""
+        core, parent = self._core, parent or self.parents(stored)[0]
         body = Order(
             seed_id=stored.seed_id,
             deed=parent.deed,
@@ -109,12 +158,14 @@ class Coordinator:
     def _gather_ready(
         self, record: Record, request: InstallRequest, generation: Generation
     ) -> Signed | None:
-        core, holders = self._core, generation.roster.holders
+        core, able = self._core, self._able()
+        holders = [name for name in generation.roster.holders if name in able]
         size = max((fragment.padded_size for fragment in record.holding.fragments), default=None)
         timeout = None if size is None else rpc.HANDOVER.timeout + size / _SLOWEST_LINK
         calls = {name: core.call(name, rpc.INSTALL, request, timeout) for name in holders}
         answers = Gatherer().gather(calls, enough=lambda _: False).good
         certificate = Signed(body=generation.SerializeToString(deterministic=True))
+        signers = set()
         for name in holders:
             key = core.network.nodes_ever[name].signing_key
             offered = answers[name].ready.signatures[:1] if name in answers else []
@@ -123,4 +174,6 @@ class Coordinator:
             self._policy.note_ready(record.seed_id, name, given=given)
             if given:
                 certificate.signatures.extend(offered)
-        return certificate if len(certificate.signatures) == len(holders) else None
+                signers.add(name)
+        is_whole = len(signers) == len(generation.roster.holders)
+        return certificate if is_whole or self._gains(record, signers) else None

@@ -15,6 +15,7 @@ from shardnode.custody import takeover
 from shardnode.custody.record import kept, open_record, read_share
 from shardnode.repair.policy import MovePolicy
 from shardnode.state.core import Core
+from shardnode.storage.seeds import Record
 
 _KEPT_FOR = 2 * MINUTE
 _FREE_ORDERS = 6  # enough to find t honest dealers; after these each wait doubles
@@ -29,6 +30,23 @@ class _Dealt:
     dealt_at: int
 
 
+def state_of(core: Core, holding: Holding) -> Dealing:
+    """What a node that gets a share must be told, and no signed fact says."""
+    return Dealing(
+        node=core.name,
+        retention_left_ms=retention.left(holding.retention, core.now()),
+        renewal=holding.retention.renewal,
+        opened=holding.released or holding.opened_before,
+    )
+
+
+def hand_over(core: Core, record: Record, part: Share) -> HandoverResponse:
+    """A part of another node's share never leaves without the seed's facts. Call under the lock."""
+    response = takeover.offer(core, record)
+    response.subshare = part.to_bytes()
+    return response
+
+
 class Dealer:
     def __init__(self, core: Core, policy: MovePolicy) -> None:
         self._core, self._policy = core, policy
@@ -40,12 +58,13 @@ class Dealer:
         if order.body.coordinator != peer:
             raise Invalid("an order comes from its coordinator")
         with open_record(core, order.body.seed_id) as record:
-            holding, parent = record.holding, record.holding.generation
+            holding = record.holding
+            parent = generations.named(holding, order.body.parent.order)
             if (order.body.deed, order.body.parent) != (parent.deed, parent.roster):
                 raise Unavailable("the order does not follow this node's newest generation")
             if not core.is_current(parent.roster):
                 raise Unavailable("this node has not caught up with its peers")
-            share = read_share(core, record.stored)
+            share = read_share(core, record.stored, parent)
             self._policy.check(record.stored, order.body)
             self._count(holding, order)
             # On disk before any sub-share exists, so that an erasure receipt will name this order.
@@ -55,14 +74,8 @@ class Dealer:
         )
         by_holder = dict(zip(order.body.holders, subshares, strict=True))
         self._dealt[order.digest] = _Dealt(parent.seed_id, by_holder, core.now().odometer)
-        dealing = Dealing(
-            node=core.name,
-            order=order.digest,
-            commitments=commitments,
-            retention_left_ms=retention.left(holding.retention, core.now()),
-            renewal=holding.retention.renewal,
-            opened=holding.released or holding.opened_before,
-        )
+        dealing = state_of(core, holding)
+        dealing.order, dealing.commitments[:] = order.digest, commitments
         return DealResponse(dealing=core.sign(dealing))
 
     def _count(self, holding: Holding, order: Verified[Order]) -> None:
@@ -85,9 +98,7 @@ class Dealer:
         if dealt is None or peer not in dealt.subshares:
             raise Invalid("this node has no sub-share for the caller under that order")
         with core.db.locked():
-            response = takeover.offer(core, kept(core.store.load(dealt.seed_id)))
-        response.subshare = dealt.subshares[peer].to_bytes()
-        return response
+            return hand_over(core, kept(core.store.load(dealt.seed_id)), dealt.subshares[peer])
 
     def drop_stale(self) -> None:
         now = self._core.now().odometer

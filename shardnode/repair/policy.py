@@ -5,7 +5,7 @@ from governance.rules.network import placement
 from governance.rules.seeds import generations
 from seedwire.errors import Refused
 from seedwire.v1.holding_pb2 import Holding
-from seedwire.v1.seed_pb2 import Order
+from seedwire.v1.seed_pb2 import Order, Roster
 from shardnode.council import emergencies
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -19,6 +19,28 @@ class MovePolicy:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._withheld: dict[bytes, dict[str, tuple[int, int]]] = {}
+        self._counted_at = core.now().odometer
+
+    def count_absence(self) -> None:
+        """A peer's absence grows while it is silent, and shrinks as fast while it answers.
+
+        It is stored, so neither a peer's odd answer nor this node's restart begins the count anew.
+        """
+        core, now = self._core, self._core.now().odometer
+        elapsed, live = now - self._counted_at, core.live()
+        if elapsed < core.parameters.heartbeat_ms or not core.is_ready():
+            return
+        self._counted_at = now
+        for name in core.peers:
+            before = self._absence(name)
+            change = -elapsed if name in live else min(elapsed, core.contacts.silence(name, now))
+            after = max(0, min(before + change, core.parameters.repair_after_ms))
+            if after != before:
+                with core.db.writing():
+                    core.db.set(f"absence:{name}", after)
+
+    def _absence(self, name: str) -> int:
+        return int(self._core.db.setting(f"absence:{name}") or 0)
 
     def lost(self, name: str) -> bool:
         """Whether every seed should leave the node `name`: it is silent, leaving or put out."""
@@ -26,8 +48,17 @@ class MovePolicy:
         card = core.network.cards.get(name)
         if card is None or card.leaving or core.restrictions.is_vacated(name):
             return True
+        if name in core.live():
+            return False
         silence = core.contacts.silence(name, core.now().odometer)
-        return name != core.name and silence >= core.parameters.repair_after_ms
+        return max(silence, self._absence(name)) >= core.parameters.repair_after_ms
+
+    def _is_ousted(self, name: str) -> bool:
+        """Whether a node must go on the council's word alone: it answered when that was given."""
+        core = self._core
+        if name in core.network.cards:
+            return name in core.live() and core.restrictions.is_vacated(name)
+        return core.db.setting(f"cut_off:{name}") is not None
 
     def note_ready(self, seed_id: bytes, name: str, *, given: bool) -> None:
         """Record how a node answered an order that this node coordinated."""
@@ -43,26 +74,29 @@ class MovePolicy:
     def forget(self, seed_id: bytes) -> None:
         self._withheld.pop(seed_id, None)
 
-    def has_withheld(self, seed_id: bytes, name: str) -> bool:
-        return name in self._withheld.get(seed_id, {})
+    def withholders(self, seed_id: bytes) -> set[str]:
+        return set(self._withheld.get(seed_id, ()))
 
-    def replaceable(self, record: Record) -> set[str]:
+    def replaceable(self, record: Record, roster: Roster) -> set[str]:
         patience = self._core.parameters.repair_after_ms
         spans = self._withheld.get(record.seed_id, {}).copy()
         withholding = {name for name, (first, last) in spans.items() if last - first >= patience}
-        holders = record.holding.generation.roster.holders
-        return {name for name in holders if name in withholding or self.lost(name)}
+        return {name for name in roster.holders if name in withholding or self.lost(name)}
 
-    def eligible(self, holding: Holding) -> set[str]:
-        """The nodes that may take a share. One that a council adds first waits out the time-lock."""
+    def eligible(self) -> set[str]:
+        """The nodes that may take a share. One that a council adds first waits out a time-lock."""
         core = self._core
-        time_lock = core.case(holding).time_lock
         return {
             name
             for name, card in core.network.cards.items()
             if not (card.leaving or core.restrictions.is_vacated(name))
-            and core.tenure(name) >= time_lock
+            and core.tenure(name) >= core.parameters.time_lock_ms
         }
+
+    def settled(self, holding: Holding) -> set[str]:
+        """The nodes that have been in the charter for the seed's own time-lock."""
+        core, time_lock = self._core, self._core.case(holding).time_lock
+        return {name for name in core.network.charter.nodes if core.tenure(name) >= time_lock}
 
     def refresh_before(self) -> int:
         """Shares dealt up to this reading of the odometer are due for a refresh."""
@@ -82,12 +116,18 @@ class MovePolicy:
             pause = _REFRESH_PAUSE_BEATS * core.parameters.heartbeat_ms
             if holding.generation_at > self.refresh_before() and age < pause:
                 raise Refused("the shares were refreshed a moment ago", ["rate"])
+        self.check_holders(record, order)
+
+    def check_holders(self, record: Record, order: Order) -> None:
+        core = self._core
         if not core.allows(Act.MOVE) and self._worsens_spread(order):
             raise Refused("in safe-limited mode, a move must not worsen the spread", ["move"])
         generations.check_move(
             order,
             core.network.charter,
-            replaceable=self.replaceable(record),
-            eligible=self.eligible(holding),
+            replaceable=self.replaceable(record, order.parent),
+            ousted=set(filter(self._is_ousted, order.parent.holders)),
+            eligible=self.eligible(),
+            settled=self.settled(record.holding),
             live=core.live(),
         )

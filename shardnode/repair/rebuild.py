@@ -31,8 +31,13 @@ def serve_pieces(core: Core, request: PiecesRequest) -> PiecesResponse:
 def rebuilt(core: Core, record: Record, slot: int) -> Iterator[tuple[HeldFragment, Signed]]:
     """A synced fragment and its descriptor. The file goes again unless the block records it."""
     roster, live = record.holding.generation.roster, core.live()
-    sources = [name for name in roster.holders if name in live]
-    descriptor, manifest = _descriptor(core, record, sources)
+    places = (
+        (name, place)
+        for generation in generations.usable(record.holding)
+        for place, name in enumerate(generation.roster.holders, 1)
+    )
+    sources = [source for source in dict.fromkeys(places) if source[0] in live]
+    descriptor, manifest = _descriptor(core, record, [name for name, _ in sources])
     layout = manifest.layout
     stripe = Stripe(roster.threshold, len(roster.holders))
     core.check_quota(size=layout.padded_size // roster.threshold)
@@ -68,21 +73,20 @@ def _descriptor(core: Core, record: Record, sources: Sequence[str]) -> tuple[Sig
 
 
 def _collect(
-    core: Core, record: Record, manifest: Manifest, batch: range, sources: list[str]
+    core: Core, record: Record, manifest: Manifest, batch: range, sources: list[tuple[str, int]]
 ) -> dict[int, list[bytes]]:
     """t holders' checked pieces of one batch, by slot. A source that fails moves to the back."""
     roster = record.holding.generation.roster
     found: dict[int, list[bytes]] = {}
-    for name in list(sources):
-        slot = generations.slot_of(roster, name)
+    for name, slot in list(sources):
         request = PiecesRequest(seed_id=record.seed_id, slot=slot, first_chunk=batch.start)
         try:
             found[slot] = manifest.check(
                 batch, slot, core.call(name, rpc.PIECES, request).result().pieces
             )
         except DeepSeedError:
-            sources.remove(name)
-            sources.append(name)
+            sources.remove((name, slot))
+            sources.append((name, slot))
         if len(found) == roster.threshold:
             return found
     raise Corrupt("fewer than t holders gave sound pieces")

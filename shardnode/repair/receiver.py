@@ -1,7 +1,7 @@
 """Each next holder's part in a move, new or not: combine sub-shares, store the share, sign ready."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from governance.rules.seeds import deed, generations, retention
 from governance.rules.seeds.generations import rank
@@ -38,7 +38,7 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
     try:
         handovers = _fetch_handovers(core, order, dealers)
         stored = _take_over_facts(core, order.body, handovers)
-        parent = stored.holding.generation
+        parent = generations.named(stored.holding, order.body.parent.order)
         dealings = [
             generations.verify_dealing(signed, order, parent, core.network)
             for signed in request.dealings
@@ -48,14 +48,21 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
     except _DealerFailed as failure:
         return InstallResponse(failed_dealer=failure.name)
 
+    with opened_with_fragment(core, stored, slot) as record:
+        _store(record, generation, share, dealings)
+    return InstallResponse(ready=core.sign(generation))
+
+
+@contextmanager
+def opened_with_fragment(core: Core, stored: Record, slot: int) -> Iterator[OpenRecord]:
+    """Rebuild a slot's fragment if this node lacks it, and open the record to store a share."""
     with ExitStack() as stack:
         lacking = fragment_in(stored.holding, slot) is None
         fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if lacking else None
         with open_record(core, stored.seed_id) as record:
             if fresh:
                 record.add_fragment(*fresh)
-            _store(record, generation, share, dealings)
-    return InstallResponse(ready=core.sign(generation))
+            yield record
 
 
 def _fetch_handovers(
@@ -78,7 +85,7 @@ def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResp
         if record.found and record.found.standing == STANDING_COMPOSTED:
             _revive(record, order, handovers)
         takeover.take(record, handovers)
-    parent = record.holding.generation
+    parent = generations.named(record.holding, order.parent.order)
     if (order.deed, order.parent) != (parent.deed, parent.roster):
         raise Unavailable("the order does not follow this node's newest generation")
     return record.stored
@@ -119,17 +126,25 @@ def _store(
     holding, roster = record.holding, generation.roster
     if rank(roster) <= rank(holding.generation.roster):
         raise Unavailable("a higher generation was certified meanwhile")
-    if fragment_in(holding, share.slot) is None:
-        raise Unavailable("the fragment was dropped meanwhile")
     for held in holding.shares:
         if held.generation.roster == roster:
             if held.generation != generation:
                 raise Invalid("this node is already ready for other dealings of this order")
             return
+    take_share(record, generation, share, dealings)
+
+
+def take_share(
+    record: OpenRecord, generation: Generation, share: Share, dealings: Sequence[Dealing]
+) -> None:
+    """Store a verified share, with what those who gave it say of the seed."""
+    holding = record.holding
+    if fragment_in(holding, share.slot) is None:
+        raise Unavailable("the fragment was dropped meanwhile")
     if not holding.shares:
         _take_retention(record.core, holding, dealings)
     holding.opened_before |= any(dealing.opened for dealing in dealings)
-    record.involve(roster)
+    record.involve(generation.roster)
     record.add_share(generation, share)
 
 

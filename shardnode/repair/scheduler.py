@@ -1,13 +1,17 @@
-"""Finding the seeds that need a refresh or a new holder, and taking turns to coordinate them."""
+"""Finding the seeds that need a share back, a refresh or a new holder, and taking turns at them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from seedwire.crypto.signing import sha256
 from seedwire.errors import DeepSeedError
+from shardnode.custody.record import lacking
 from shardnode.repair.coordinator import Coordinator
 from shardnode.repair.policy import MovePolicy
+from shardnode.repair.recovery import Recovery
 from shardnode.state.core import Core
+from shardnode.storage.seeds import Record
 
 _TURN_BEATS = 3  # each holder leaves those ahead of it this long to act
 
@@ -19,8 +23,15 @@ class _Attempts:
 
 
 class MoveScheduler:
-    def __init__(self, core: Core, policy: MovePolicy) -> None:
+    def __init__(
+        self,
+        core: Core,
+        policy: MovePolicy,
+        recovery: Recovery,
+        is_arriving: Callable[[bytes], bool],
+    ) -> None:
         self._core, self._policy = core, policy
+        self._recovery, self._is_arriving = recovery, is_arriving
         self._coordinator = Coordinator(core, policy)
         self._attempts: dict[bytes, _Attempts] = {}
 
@@ -33,7 +44,7 @@ class MoveScheduler:
         return due
 
     def step(self, limit: int = 50) -> int:
-        """Coordinate up to `limit` moves whose turn has come. Returns how many were certified."""
+        """Try up to `limit` recoveries and moves whose turn has come. Returns how many worked."""
         core = self._core
         if not core.is_ready():
             return 0
@@ -53,35 +64,77 @@ class MoveScheduler:
             (each.next_at, sha256(seed_id + core.name.encode()), seed_id)
             for seed_id, each in self._attempts.items()
         )
-        return sum(self._attempt(seed_id) for at, _, seed_id in waiting[:limit] if at <= now)
+        done = sum(self._attempt(seed_id) for at, _, seed_id in waiting[:limit] if at <= now)
+        core.alerts.condition("refresh_overdue", self._overdue())
+        return done
 
     def _attempt(self, seed_id: bytes) -> bool:
-        core, attempts, moved = self._core, self._attempts[seed_id], False
+        core, attempts = self._core, self._attempts[seed_id]
+        done: bool | None = False
         with suppress(DeepSeedError):
             record = core.store.load(seed_id)
             if record and record.is_kept and self._is_still_due(seed_id):
-                holders = self._coordinator.plan(record)
-                if holders is None:
-                    attempts.failures = min(attempts.failures, 1)  # it costs no one else anything
-                moved = holders is not None and self._coordinator.move(record, holders)
-        if moved:
+                done = self._mend(record, attempts.failures)
+        if done:
             del self._attempts[seed_id]
             self._policy.forget(seed_id)
             return True
+        if done is None:
+            attempts.failures = min(attempts.failures, 1)  # it costs no one else anything
         wait = core.parameters.heartbeat_ms << min(attempts.failures, 32)
         attempts.next_at = core.now().odometer + min(wait, core.parameters.repair_after_ms // 2)
         attempts.failures += 1
         return False
 
+    def _mend(self, record: Record, failures: int) -> bool | None:
+        """Recover this node's share, or else move the seed. None if no peer was worth a call."""
+        core, holding = self._core, record.holding
+        if self._is_arriving(record.seed_id):
+            return None
+        missing = lacking(holding, core.name)
+        possible = [each for each in missing if self._recovery.helpers(each)]
+        if possible and self._recovery.recover(possible[failures % len(possible)]):
+            return True
+        failed = False if possible else None
+        # A move would deal this node a share too, but would end the host's delivery.
+        is_new = core.now().odometer < holding.generation_at + core.parameters.repair_after_ms
+        if is_new and any(each.roster.number == 0 for each in missing):
+            return failed
+        plans = [
+            (holders, parent)
+            for parent in self._coordinator.parents(record)
+            if (holders := self._coordinator.plan(record, parent))
+            and (holders != parent.roster.holders or self._needs_refresh(record.seed_id))
+        ]
+        # In turn, since liars can make the most promising generation a dead end.
+        return self._coordinator.move(record, *plans[failures % len(plans)]) if plans else failed
+
+    def _needs_refresh(self, seed_id: bytes) -> bool:
+        schedule, now = self._core.store.schedule(seed_id), self._core.now().odometer
+        return schedule.generation_at is not None and (
+            schedule.generation_at <= self._policy.refresh_before()
+            or (schedule.refresh_at is not None and schedule.refresh_at <= now)
+        )
+
     def _is_still_due(self, seed_id: bytes) -> bool:
         """Another holder may have moved it while this node worked through its list."""
-        schedule, policy = self._core.store.schedule(seed_id), self._policy
-        if schedule.holders is None or schedule.generation_at is None:
-            return False
-        return (
-            schedule.generation_at <= policy.refresh_before()
-            or (
-                schedule.refresh_at is not None and schedule.refresh_at <= self._core.now().odometer
-            )
-            or any(policy.lost(name) for name in schedule.holders.split())
+        holders = self._core.store.schedule(seed_id).holders or ""
+        return self._needs_refresh(seed_id) or any(map(self._policy.lost, holders.split()))
+
+    def _overdue(self) -> str | None:
+        """The alert for shares that were due `repair_after` ago, and that this node has tried for."""
+        core, policy = self._core, self._policy
+        failing = {seed_id for seed_id, each in self._attempts.items() if each.failures}
+        if not failing:
+            return None
+        patience = core.parameters.repair_after_ms
+        routine = core.now().odometer - core.parameters.refresh_every_ms
+        late = failing.intersection(
+            core.store.to_refresh(core.now().odometer - patience, routine - patience)
         )
+        if not late:
+            return None
+        holders = {name for each in core.store.holder_sets() for name in each.split()}
+        awaited = (holders - core.live()).union(*map(policy.withholders, late))
+        waiting = f"; waiting for {', '.join(sorted(awaited))}" if awaited else ""
+        return f"some shares are overdue for a refresh or a recovery{waiting}"

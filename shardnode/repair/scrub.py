@@ -62,7 +62,7 @@ class Scrub:
                 self._repair(seed_id, fragment)
 
     def _check_shares(self, record: OpenRecord) -> None:
-        """A node that lacks its share asks for a refresh, which deals it a new one."""
+        """A node that lacks its share has it recovered."""
         core = self._core
         for held in list(record.holding.shares):
             slot = generations.slot_of(held.generation.roster, core.name)

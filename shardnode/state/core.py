@@ -7,6 +7,7 @@ from governance.rules.audit.leaves import Event
 from governance.rules.council import sentinel
 from governance.rules.council.modes import Act, Mode
 from governance.rules.network.directory import Network
+from governance.rules.seeds import generations
 from governance.rules.seeds.gates import Case, Conditions
 from seedwire.clock import Clock
 from seedwire.errors import Unavailable
@@ -140,12 +141,20 @@ class Core(View):
             return False
         return sentinel.allows(self.restrictions.triggers(), act)
 
-    def case(self, holding: Holding, wake: Wake | None = None) -> Case:
+    def case(
+        self, holding: Holding, wake: Wake | None = None, roster: Roster | None = None
+    ) -> Case:
+        """For the generation with `roster`, or else the one of this node's that can best wake."""
+        live = self.live()
+        if roster is None:
+            rosters = [each.roster for each in generations.by_strength(holding, live)]
+            roster = next((each for each in rosters if self.name in each.holders), rosters[0])
         conditions = Conditions(
-            live=self.live(),
+            live=live,
             clock_trusted=self.trusts_clock(),
-            current=self.is_current(holding.generation.roster),
+            current=self.is_current(roster),
             paused=not self.allows(Act.RELEASE),
+            roster=roster,
         )
         return Case(self.charter, holding, self.now(), conditions, wake)
 

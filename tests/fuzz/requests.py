@@ -122,6 +122,15 @@ def _handover(scene):
     return scene.unsent(rpc.HANDOVER, lambda: scene.world.deliver(call))
 
 
+def _recover(scene):
+    seed = scene.stale
+    helpers = [NODE, *(name for name in seed.holders if name not in (NODE, PEER))][:3]
+    request = peer_pb2.RecoverRequest(
+        seed_id=seed.raw, order=seed.deed.digest, helpers=helpers, nonce=bytes(16)
+    )
+    return _calls(rpc.RECOVER, request)
+
+
 def _pieces(scene):
     slot = scene.stale.holders.index(NODE) + 1
     request = peer_pb2.PiecesRequest(seed_id=scene.stale.raw, slot=slot)
@@ -163,6 +172,8 @@ VALID = {
     rpc.INSTALL: _install,
     rpc.HANDOVER: _handover,
     rpc.PIECES: _pieces,
+    rpc.RECOVER: _recover,
+    rpc.MASK: lambda _: _calls(rpc.MASK, peer_pb2.MaskRequest(recovery=bytes(32))),
     rpc.CONSISTENCY: lambda _: _calls(
         rpc.CONSISTENCY, audit_pb2.ConsistencyRequest(old_size=16, new_size=32)
     ),

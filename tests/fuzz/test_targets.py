@@ -64,7 +64,15 @@ def test_every_rpc_has_a_target():
 def test_fuzzing_starts_from_calls_that_a_node_takes(scene):
     taken = set()
     for method, valid in requests.VALID.items():
-        if not taken or method.name in ("Cast", "Release", "Deal", "Install", "Handover", "Pieces"):
+        if not taken or method.name in (
+            "Cast",
+            "Release",
+            "Deal",
+            "Install",
+            "Handover",
+            "Pieces",
+            "Recover",
+        ):
             scene.reset()
         for call in valid(scene):
             with suppress(DeepSeedError):

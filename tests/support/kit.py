@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from conformance.simulation.disk import MemoryDisk
 from conformance.simulation.world import Call
 from governance.rules.seeds import deed, statements, wake
 from seedwire import durations
@@ -85,6 +86,15 @@ def roll_back(world, node, image):
     world.crash(node)
     world.disks[node].restore(image)
     world.boot(node)
+
+
+def restore(world, node):
+    """The runbook's restore: the node's identity on an empty disk."""
+    identity = world.nodes[node].core.identity
+    world.crash(node)
+    world.disks[node] = MemoryDisk()
+    identity.save(world.disks[node])
+    world.start(node)
 
 
 def run_until(world, is_done, beats=80):

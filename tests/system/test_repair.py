@@ -1,6 +1,7 @@
 """Shards move by themselves, when holders are lost or leave."""
 
 import os
+import shutil
 
 from seed.keys.combine import combine
 from seedwire.limits import MIB
@@ -65,19 +66,42 @@ def test_a_leaving_node_drains_first(wide, tmp_path):
     assert not wide.report(leaver)["leaving"]
 
 
-def test_a_node_restored_from_its_identity_alone_gets_its_share_back(tmp_path):
-    with running(tmp_path / "net", "--time-lock", "0s", "--set", "repair_after=8s") as net:
+def restore(net, name):
+    """As the runbook says: the identity alone, in an empty folder."""
+    folder = net.data_dir(name)
+    ok("sandbox", "stop", net.folder, name)
+    identity = (folder / "identity.json").rename(net.folder / "backup.json")
+    shutil.rmtree(folder)
+    folder.mkdir()
+    identity.rename(folder / "identity.json")
+    return ok("sandbox", "start", net.folder, name)["nodes"]
+
+
+def test_with_one_node_of_five_dead_two_others_are_restored_in_turn(tmp_path):
+    with running(tmp_path / "net", "--time-lock", "0s") as net:
         person = Person(net, tmp_path)
-        seed, folder = person.place(), net.data_dir("node1")
+        seed = person.place()
         before = ok("sandbox", "status", net.folder)["nodes"][0]
-        ok("sandbox", "stop", net.folder, "node1")
-        folder.rename(lost := tmp_path / "lost")
-        folder.mkdir()
-        (lost / "identity.json").rename(folder / "identity.json")
-        after = ok("sandbox", "start", net.folder, "node1")["nodes"][0]
+        net.stop("node5", kill=True)
+        for name in ("node1", "node2"):
+            after = restore(net, name)[0]
+            until(lambda: person.status(seed)["missing"] == ["node5"])
         assert before.keys() >= {"name", "address", "regime", "pid", "data_dir", "up"}
         assert after == before | {"pid": net.pid("node1")}
 
-        assert person.placed(seed)["generation"] >= 1
-        net.stop("node2", "node3")
+        assert person.status(seed)["generation"] == 0
+        net.stop("node3", kill=True)
+        assert person.wake(seed) == b"a memory"
+
+
+def test_two_holders_are_lost_with_one_spare_and_then_a_third(tmp_path):
+    options = "--nodes", "6", "--time-lock", "0s", "--set", "repair_after=3s"
+    with running(tmp_path / "net", *options) as net:
+        person = Person(net, tmp_path)
+        seed = person.place()
+        holders = person.placed(seed)["holders"]
+        [spare] = set(net.names) - set(holders)
+        net.stop(*holders[:2], kill=True)
+        until(lambda: set(person.status(seed)["holders"]) == {spare, *holders[2:]})
+        net.stop(holders[2], kill=True)
         assert person.wake(seed) == b"a memory"

@@ -48,25 +48,31 @@ def choose(
     holders: int,
     floor: float,
     keep: Sequence[Node] = (),
+    count: int | None = None,
 ) -> list[Node] | None:
-    """`keep`, filled up to a sound placement. Unused regimes go first, then the order given."""
-    found = islice(_extensions(list(keep), list(candidates), threshold, holders), _SEARCH_STEPS)
+    """`keep`, filled up to a sound placement. Unused regimes go first, then the order given.
+
+    With a `count`, only so many of the holders' places are filled.
+    """
+    count = count or holders
+    steps = _extensions(list(keep), list(candidates), threshold, holders, count)
+    found = islice(steps, _SEARCH_STEPS)
     return next(
-        (each for each in found if len(each) == holders and reaches(entropy(each, holders), floor)),
+        (each for each in found if len(each) == count and reaches(entropy(each, holders), floor)),
         None,
     )
 
 
 def _extensions(
-    chosen: list[Node], candidates: list[Node], threshold: int, holders: int
+    chosen: list[Node], candidates: list[Node], threshold: int, holders: int, count: int
 ) -> Iterator[list[Node]]:
     yield chosen
     used = Counter(node.regime for node in chosen)
     candidates = sorted(candidates, key=lambda node: used[node.regime])
-    while candidates and len(chosen) < holders <= len(chosen) + len(candidates):
+    while candidates and len(chosen) < count <= len(chosen) + len(candidates):
         extended = [*chosen, candidates.pop(0)]
         if concentration(extended, threshold, holders) is None:
-            yield from _extensions(extended, candidates, threshold, holders)
+            yield from _extensions(extended, candidates, threshold, holders, count)
 
 
 def best_entropy(nodes: Iterable[Node], holders: int) -> float:

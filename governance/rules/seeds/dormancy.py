@@ -48,11 +48,22 @@ class Finding:
     proved: list[str]
     opened: list[str]
 
+    @property
+    def is_conclusive(self) -> bool:
+        """Whether enough holders gave a proof to say if the seed was released."""
+        return self.dormant or (self.recoverable and bool(self.opened))
 
-def judge(generation: Generation, proofs: Iterable[DormancyProof]) -> Finding:
-    """Sum up proofs that `verify_proof` has checked."""
+
+def judge(
+    generation: Generation, proofs: Iterable[DormancyProof], others: Iterable[Generation] = ()
+) -> Finding:
+    """Sum up proofs that `verify_proof` has checked.
+
+    `others` could be woken too, so none of them may have t holders that gave no proof.
+    """
     proofs = list(proofs)
     proved = sorted({proof.node for proof in proofs})
     opened = sorted({proof.node for proof in proofs if proof.opened})
     recoverable = len(proved) >= generation.roster.threshold
-    return Finding(recoverable, recoverable and not opened, proved, opened)
+    unheard = any(len(set(g.roster.holders) - {*proved}) >= g.roster.threshold for g in others)
+    return Finding(recoverable, recoverable and not (opened or unheard), proved, opened)

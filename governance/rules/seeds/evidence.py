@@ -8,7 +8,7 @@ from governance.rules.seeds.receipts import Tally
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.seed_pb2 import Generation
+from seedwire.v1.seed_pb2 import DormancyProof, Generation
 from seedwire.v1.signed_pb2 import KIND_DEED, KIND_ERASURE, KIND_GENERATION
 
 
@@ -50,13 +50,21 @@ def _verify_dormancy(evidence: EvidenceFile, network: Network) -> Dormancy:
     generation = deed.verify(evidence.subject.signed, network).generation
     if generation.seed_id != evidence.seed_id:
         raise Corrupt("the deed belongs to another seed")
+    partials = []
     for fact in evidence.facts:
         if fact.kind != KIND_GENERATION:
-            raise Corrupt("a dormancy proof holds only a deed, a certificate and proofs")
-        generation = generations.verify_certificate(fact.signed, generation, network).body
+            raise Corrupt("a dormancy proof holds only a deed, certificates and proofs")
+        certificate = generations.verify_whole_or_partial(fact.signed, generation, network)
+        if isinstance(certificate, generations.Partial):
+            partials.append(certificate.body)
+        else:
+            generation = certificate.body
+    usable = [generation, *partials]
+    orders = [signing.parse(DormancyProof, signed.body).order for signed in evidence.proofs[:1]]
+    generation = next((each for each in usable if each.roster.order in orders), generation)
     proofs = [
         dormancy.verify_proof(signed, generation, evidence.nonce, network)
         for signed in evidence.proofs
     ]
     earliest = min((proof.wall_ms for proof in proofs), default=0)
-    return Dormancy(generation, dormancy.judge(generation, proofs), earliest)
+    return Dormancy(generation, dormancy.judge(generation, proofs, usable), earliest)

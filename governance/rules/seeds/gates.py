@@ -16,6 +16,7 @@ from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle, Plan
 from seedwire.v1.holding_pb2 import Guard, Holding, Wake
+from seedwire.v1.seed_pb2 import Roster
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Consent, Request
 
 
@@ -27,6 +28,8 @@ class Conditions:
     clock_trusted: bool
     current: bool
     paused: bool
+    roster: Roster | None = None
+    """Of the generation in question, if that is not the certified one."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,7 @@ def _pause(case: Case) -> bool:
 
 def _entropy(case: Case) -> bool:
     """The holders that answer are spread over enough legal regimes."""
-    holders = case.holding.generation.roster.holders
+    holders = (case.conditions.roster or case.holding.generation.roster).holders
     live = case.charter.listed(name for name in holders if name in case.conditions.live)
     spread = placement.entropy(live, len(holders))
     return placement.reaches(spread, case.charter.parameters.entropy_floor)

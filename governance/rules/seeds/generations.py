@@ -3,9 +3,14 @@
 A *roster* lists one generation's holders. To repair or refresh shares, a node signs an *order* that
 names the next holders, and t holders each answer with a *dealing*. The next holders all sign the
 result, and that *certificate* replaces the old generation. `shardnode.repair` does the work.
+
+If some of the next holders are out of reach, the rest sign a *partial certificate*. Its generation
+can be woken and moved like the certified one, but replaces nothing: t-1 of its signers may be liars,
+so no one drops a share for it.
 """
 
 from collections.abc import Container, Iterable, Mapping, MutableSequence, Sequence
+from dataclasses import dataclass
 
 from governance.rules.network import placement
 from governance.rules.network.charter import Charter
@@ -13,6 +18,7 @@ from governance.rules.network.directory import Network
 from seedwire.crypto import sharing, signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, Invalid, Refused
+from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
 from seedwire.v1.signed_pb2 import Signature, Signed
 
@@ -62,8 +68,57 @@ def involved(rosters: Iterable[Roster]) -> set[str]:
     return {name for roster in rosters for name in roster.holders}
 
 
+def usable(holding: Holding) -> list[Generation]:
+    """The certified generation, and then those above it that have a partial certificate."""
+    return [holding.generation, *(each.generation for each in holding.partials)]
+
+
+def named(holding: Holding, order: bytes) -> Generation:
+    """The usable generation with this order, or else the certified one."""
+    return next((g for g in usable(holding) if g.roster.order == order), holding.generation)
+
+
+def held_by(holding: Holding, node: str) -> list[Generation]:
+    """The usable generations whose roster names a node."""
+    return [each for each in usable(holding) if node in each.roster.holders]
+
+
+def signers(holding: Holding, generation: Generation) -> Sequence[str]:
+    """The holders that are known to have stored their share of a usable generation."""
+    partial = (each.signers for each in holding.partials if each.generation == generation)
+    return next(partial, generation.roster.holders)
+
+
+def by_strength(holding: Holding, live: Container[str]) -> list[Generation]:
+    """The usable generations: first those with most live signers, and among them the highest."""
+
+    def strength(each: Generation) -> tuple[int, Rank]:
+        return sum(name in live for name in signers(holding, each)), rank(each.roster)
+
+    return sorted(usable(holding), key=strength, reverse=True)
+
+
+@dataclass(frozen=True, repr=False)
+class Partial:
+    """A generation that more than t of its holders have signed, but not all of them."""
+
+    body: Generation
+    signed: Signed
+    signers: list[str]
+
+
 def verify_certificate(signed: Signed, known: Generation, network: Network) -> Verified[Generation]:
     """Check that a generation shares the secret of `known`, and that all its holders signed it."""
+    certificate = verify_whole_or_partial(signed, known, network)
+    if isinstance(certificate, Partial):
+        raise Corrupt("the certificate lacks a holder's signature")
+    return certificate
+
+
+def verify_whole_or_partial(
+    signed: Signed, known: Generation, network: Network
+) -> Verified[Generation] | Partial:
+    """Check that a generation shares the secret of `known`, and that all or over t holders signed."""
     body = signing.parse(Generation, signed.body)
     roster = body.roster
     check_roster(roster, network)
@@ -76,14 +131,22 @@ def verify_certificate(signed: Signed, known: Generation, network: Network) -> V
         and roster.number > 0
     ):
         raise Corrupt("the certificate belongs to another seed")
-    keys = [network.nodes_ever[name].signing_key for name in roster.holders]
-    if not all(signing.has_signed(signed, Generation, network.id, key) for key in keys):
+    every = {name: network.nodes_ever[name].signing_key for name in roster.holders}
+    keys = {
+        n: key
+        for n, key in every.items()
+        if signing.has_signed(signed, Generation, network.id, key)
+    }
+    if keys != every and len(keys) <= roster.threshold:
         raise Corrupt("the certificate lacks a holder's signature")
     # Otherwise the keys of retired nodes could make the real holders drop their shares.
-    if len(network.charter.listed(roster.holders)) < roster.threshold:
+    if len(network.charter.listed(keys)) < roster.threshold:
         raise Corrupt("too few of the certificate's holders are in the charter")
     values = {each.key: each.value for each in reversed(signed.signatures)}
-    bare = Signed(body=signed.body, signatures=[Signature(key=k, value=values[k]) for k in keys])
+    signatures = [Signature(key=key, value=values[key]) for key in keys.values()]
+    bare = Signed(body=signed.body, signatures=signatures)
+    if keys != every:
+        return Partial(body, bare, list(keys))
     return Verified(body, bare, signing.digest(Generation, network.id, signed.body))
 
 
@@ -117,10 +180,16 @@ def check_move(
     charter: Charter,
     *,
     replaceable: Container[str],
+    ousted: Container[str],
     eligible: Container[str],
+    settled: Container[str],
     live: Container[str],
 ) -> None:
-    """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers."""
+    """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers.
+
+    `eligible` nodes may take a share. `settled` ones have been in the charter for the seed's own
+    time-lock. `ousted` ones are to go on the council's word alone.
+    """
     leaving = [name for name in order.parent.holders if name not in order.holders]
     joining = [name for name in order.holders if name not in order.parent.holders]
     if not all(name in replaceable for name in leaving):
@@ -130,6 +199,16 @@ def check_move(
     if not joining:
         return
     count, nodes = len(order.holders), charter.listed(order.holders)
+    # A council could add nodes of its own to get round a long time-lock. So newer nodes fill only
+    # places that it did not empty, and together stay too few to open or destroy the seed.
+    places = zip(order.parent.holders, order.holders, strict=True)
+    filled = [old for old, new in places if new != old and new not in settled]
+    newcomers = sum(node.name not in settled for node in nodes)
+    if filled and (
+        any(name in ousted for name in filled)
+        or newcomers >= min(order.parent.threshold, to_destroy(order.parent))
+    ):
+        raise Refused("a new holder is too new to the charter for this seed's time-lock", ["move"])
     if problem := placement.concentration(nodes, order.parent.threshold, count):
         raise Refused(problem, ["move"])
     spread = placement.entropy(nodes, count)

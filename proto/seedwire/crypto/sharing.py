@@ -1,4 +1,4 @@
-"""Pedersen verifiable secret sharing, resharing, and a proof that one holds a share.
+"""Pedersen verifiable secret sharing, resharing, recovery, and a proof that one holds a share.
 
 Nothing here puts a secret back together: only the `seed` package may.
 """
@@ -108,8 +108,8 @@ def verify_share(share: Share, commitments: Commitments) -> None:
         )
 
 
-def lagrange(slots: Collection[int]) -> dict[int, Scalar]:
-    """The weight of each slot in the value at zero."""
+def lagrange(slots: Collection[int], at: int = 0) -> dict[int, Scalar]:
+    """The weight of each slot in the value at zero, or at another slot."""
     for slot in slots:
         _check_slot(slot)
     if not slots or len(set(slots)) != len(slots):
@@ -118,7 +118,9 @@ def lagrange(slots: Collection[int]) -> dict[int, Scalar]:
     for slot in slots:
         others = [other for other in slots if other != slot]
         divisor = prod(other - slot for other in others)
-        weights[slot] = Scalar.public(prod(others) * pow(divisor, -1, ORDER))
+        weights[slot] = Scalar.public(
+            prod(other - at for other in others) * pow(divisor, -1, ORDER)
+        )
     return weights
 
 
@@ -155,6 +157,25 @@ def combine_subshares(subshares: Mapping[int, Share]) -> Share:
         total(weights[dealer] * part.value for dealer, part in subshares.items()),
         total(weights[dealer] * part.blind for dealer, part in subshares.items()),
     )
+
+
+def mask(random: bytes, slot: int) -> Share:
+    """Two scalars that follow from secret random bytes, to hide a part of the share at `slot`."""
+    return Share(slot, Scalar.hashed(b"v" + random), Scalar.hashed(b"b" + random))
+
+
+def part_for(slot: int, share: Share, helpers: Collection[int]) -> Share:
+    """One helper's term of the share at `slot`. Unmasked, it gives the helper's own share away."""
+    _check_slot(slot)
+    weight = lagrange(helpers, slot)[share.slot]
+    return Share(slot, weight * share.value, weight * share.blind)
+
+
+def balance(slot: int, plus: Collection[Share], minus: Collection[Share]) -> Share:
+    """The sum of some parts and masks, less that of others."""
+    value = total(each.value for each in plus) - total(each.value for each in minus)
+    blind = total(each.blind for each in plus) - total(each.blind for each in minus)
+    return Share(slot, value, blind)
 
 
 def _challenge(commitments: Commitments, slot: int, announcement: bytes, context: bytes) -> Scalar:

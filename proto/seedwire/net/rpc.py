@@ -61,6 +61,8 @@ DEAL = Method(PEER_SERVICE, peer.DealRequest, peer.DealResponse)
 INSTALL = Method(PEER_SERVICE, peer.InstallRequest, peer.InstallResponse, _REBUILD)
 HANDOVER = Method(PEER_SERVICE, peer.HandoverRequest, peer.HandoverResponse, 30.0)
 PIECES = Method(PEER_SERVICE, peer.PiecesRequest, peer.PiecesResponse, 30.0)
+RECOVER = Method(PEER_SERVICE, peer.RecoverRequest, peer.RecoverResponse, 30.0)
+MASK = Method(PEER_SERVICE, peer.MaskRequest, peer.MaskResponse, 5.0)
 
 TABLE = Method(COUNCIL_SERVICE, council.TableRequest, council.TableResponse)
 AGENDA = Method(COUNCIL_SERVICE, council.AgendaRequest, council.AgendaResponse)

@@ -147,7 +147,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -162,6 +162,7 @@ class StatusResponse(_message.Message):
     SILENT_MS_FIELD_NUMBER: _ClassVar[int]
     SPIKES_FIELD_NUMBER: _ClassVar[int]
     RELEASED_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    HOLDS_PARTIAL_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
@@ -176,7 +177,8 @@ class StatusResponse(_message.Message):
     silent_ms: int
     spikes: _containers.RepeatedScalarFieldContainer[bytes]
     released_before: bool
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ...) -> None: ...
+    holds_partial: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")
@@ -315,12 +317,14 @@ class FetchResponse(_message.Message):
     def __init__(self, pieces: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ProveRequest(_message.Message):
-    __slots__ = ("seed_id", "nonce")
+    __slots__ = ("seed_id", "nonce", "order")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     NONCE_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     nonce: bytes
-    def __init__(self, seed_id: _Optional[bytes] = ..., nonce: _Optional[bytes] = ...) -> None: ...
+    order: bytes
+    def __init__(self, seed_id: _Optional[bytes] = ..., nonce: _Optional[bytes] = ..., order: _Optional[bytes] = ...) -> None: ...
 
 class ProveResponse(_message.Message):
     __slots__ = ("proof",)

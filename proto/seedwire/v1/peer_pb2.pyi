@@ -1,5 +1,6 @@
 from seedwire.v1 import charter_pb2 as _charter_pb2
 from seedwire.v1 import council_pb2 as _council_pb2
+from seedwire.v1 import seed_pb2 as _seed_pb2
 from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -124,6 +125,38 @@ class GuardState(_message.Message):
     age_ms: int
     spent: bool
     def __init__(self, key: _Optional[bytes] = ..., age_ms: _Optional[int] = ..., spent: _Optional[bool] = ...) -> None: ...
+
+class RecoverRequest(_message.Message):
+    __slots__ = ("seed_id", "order", "helpers", "nonce")
+    SEED_ID_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    HELPERS_FIELD_NUMBER: _ClassVar[int]
+    NONCE_FIELD_NUMBER: _ClassVar[int]
+    seed_id: bytes
+    order: bytes
+    helpers: _containers.RepeatedScalarFieldContainer[str]
+    nonce: bytes
+    def __init__(self, seed_id: _Optional[bytes] = ..., order: _Optional[bytes] = ..., helpers: _Optional[_Iterable[str]] = ..., nonce: _Optional[bytes] = ...) -> None: ...
+
+class RecoverResponse(_message.Message):
+    __slots__ = ("handover", "state")
+    HANDOVER_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    handover: HandoverResponse
+    state: _seed_pb2.Dealing
+    def __init__(self, handover: _Optional[_Union[HandoverResponse, _Mapping]] = ..., state: _Optional[_Union[_seed_pb2.Dealing, _Mapping]] = ...) -> None: ...
+
+class MaskRequest(_message.Message):
+    __slots__ = ("recovery",)
+    RECOVERY_FIELD_NUMBER: _ClassVar[int]
+    recovery: bytes
+    def __init__(self, recovery: _Optional[bytes] = ...) -> None: ...
+
+class MaskResponse(_message.Message):
+    __slots__ = ("mask",)
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    mask: bytes
+    def __init__(self, mask: _Optional[bytes] = ...) -> None: ...
 
 class PiecesRequest(_message.Message):
     __slots__ = ("seed_id", "slot", "first_chunk", "descriptor")

@@ -11,7 +11,10 @@ from conformance.simulation.history import History
 from governance.rules.council.modes import Act
 from governance.rules.seeds import gates, receipts, retention
 from seed.keys.keyring import Keyring
+from seedwire.crypto import sharing
+from seedwire.crypto.signing import Verified
 from seedwire.errors import Refused
+from shardnode.custody.record import OpenRecord
 from shardnode.custody.submit import Submissions
 from shardnode.repair import receiver
 from shardnode.repair.dealer import Dealer
@@ -40,6 +43,11 @@ def only_politics(monkeypatch):
 @pytest.fixture
 def only_aging(monkeypatch):
     keep_to(History._aging, monkeypatch)
+
+
+@pytest.fixture
+def only_moves(monkeypatch):
+    keep_to(History._moving, monkeypatch)
 
 
 def keep_to(plot, monkeypatch):
@@ -157,6 +165,27 @@ def test_a_dealer_that_hands_everyone_the_same_sub_share():
 
     with patch.object(Dealer, "handover", to_anyone):
         assert_caught("P7: ")
+
+
+def test_a_helper_whose_part_only_the_caller_masks(only_moves):
+    balance = sharing.balance
+
+    def unmasked(slot, plus, minus):
+        is_helper = len(plus) > len(minus)  # its term comes first, then the caller's mask
+        return balance(slot, plus[:2], []) if is_helper else balance(slot, plus, minus)
+
+    with patch.object(sharing, "balance", unmasked):
+        assert_caught("P7: .* the caller alone can unmask")
+
+
+def test_shares_that_are_dropped_for_a_partial_certificate(only_moves, monkeypatch):
+    monkeypatch.setattr("conformance.simulation.history._SHAPES", [(6, "pragmatic", ())])
+
+    def as_if_whole(record, partial):
+        record.advance(Verified(partial.body, partial.signed, partial.body.roster.order))
+
+    with patch.object(OpenRecord, "add_partial", as_if_whole):
+        assert_caught("P4: .* lost its share")
 
 
 def test_a_client_that_loses_the_end_of_the_payload():

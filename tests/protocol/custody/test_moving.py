@@ -318,7 +318,7 @@ def test_the_scrub_finds_rot_and_has_it_repaired(seed, part):
     assert seed.wake() == DATA
 
 
-def test_a_node_rolled_back_past_a_refresh_gets_a_new_share(seed):
+def test_a_node_rolled_back_past_a_refresh_gets_its_share_back(seed):
     seed.world.advance("1h")
     image = seed.world.disks["node1"].image()
     assert move(seed)

@@ -18,7 +18,7 @@ from tests.protocol.custody.test_gates import (
     test_a_statement_ends_a_download_under_way,
 )
 from tests.protocol.custody.test_moving import (
-    test_a_node_rolled_back_past_a_refresh_gets_a_new_share,
+    test_a_node_rolled_back_past_a_refresh_gets_its_share_back,
     test_a_refresh_keeps_the_secret_and_generations_do_not_combine,
     test_lost_holders_are_replaced_and_two_more_may_then_fail,
     test_the_scrub_finds_rot_and_has_it_repaired,
