@@ -24,7 +24,7 @@ from seedwire.limits import MAX_NODES
 from seedwire.net import rpc
 from seedwire.net.channels import Channels
 from seedwire.v1.charter_pb2 import Directory
-from seedwire.v1.node_pb2 import ReportRequest
+from seedwire.v1.node_pb2 import ReportRequest, ReportResponse
 from seedwire.v1.programme_pb2 import Programme
 from shardnode.storage.disk import FolderDisk
 from shardnode.storage.identity import Identity
@@ -67,6 +67,11 @@ def _free_addresses(count: int) -> list[str]:
         if len(found) == count:
             return found
     raise Unavailable("there are too few free ports on 127.0.0.1")
+
+
+def _has_started(report: ReportResponse) -> bool:
+    """A damaged node runs, and never gets ready."""
+    return report.ready or any(each.kind == "database_damaged" for each in report.alerts)
 
 
 def _wait(done: Callable[[], bool], seconds: float) -> bool:
@@ -205,7 +210,7 @@ class Cluster:
                 said = self.log_file(name).read_text(errors="replace").strip().rpartition("\n")[2]
                 raise Unavailable(f"{name} did not start: {said}")
         calls = [nodes.call(name, rpc.REPORT, ReportRequest()) for name in started]
-        return all(not call.exception() and call.result().ready for call in calls)
+        return all(not call.exception() and _has_started(call.result()) for call in calls)
 
     def _have_met(self, nodes: Nodes) -> bool:
         running = [name for name in self.names if self.pid(name)]

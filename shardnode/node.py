@@ -37,7 +37,7 @@ from shardnode.repair.scheduler import MoveScheduler
 from shardnode.repair.scrub import Scrub
 from shardnode.state.core import Core
 from shardnode.state.inquiries import verify_inquiry
-from shardnode.storage.database import Database
+from shardnode.storage.database import Database, is_damage
 from shardnode.storage.disk import Disk
 from shardnode.storage.space import Quota, Reserve
 
@@ -111,7 +111,11 @@ class Node:
                 response = self.for_peers[method](peer, request)
             else:
                 raise Refused("only a node of the charter, under its newest card, may ask this")
-        except (OSError, sqlite3.OperationalError):
+        except (OSError, sqlite3.DatabaseError) as error:
+            if is_damage(error):
+                raise Unavailable("the node's database is damaged: tell its operator") from None
+            if not isinstance(error, OSError | sqlite3.OperationalError):
+                raise
             raise Unavailable("the node's disk is full or failing: try again") from None
         return response
 
@@ -137,7 +141,7 @@ class Node:
         core = self.core
         response = ReportResponse(
             edition=core.network.edition,
-            ready=core.is_ready(),
+            ready=core.is_ready() and not core.db.is_damaged,
             clock_trusted=core.trusts_clock(),
             wall_ms=core.now().wall,
             live_peers=sorted(core.live() - {core.name}),

@@ -27,6 +27,7 @@ from seedwire.v1.node_pb2 import DescribeRequest, ReportRequest, ReportResponse
 from seedwire.v1.peer_pb2 import HeartbeatRequest, Time
 from shardnode.commands.stored import NeverRan, inspected
 from shardnode.process.config import Config
+from shardnode.storage.database import DAMAGED
 from shardnode.storage.identity import FILE, Identity
 
 _LOW_DISK = GIB
@@ -116,6 +117,9 @@ class Checkup:
             return
         try:
             with inspected(self._folder, shared) as stored:
+                if not shared and (damage := stored.db.damage()):
+                    yield Finding("disk", "failed", f"{DAMAGED} ({damage})")
+                    return
                 records, size = stored.store.usage()
                 self._trusted_time = stored.db.setting("trusted_time") or 0
                 if directory := stored.db.setting("directory"):

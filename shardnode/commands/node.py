@@ -15,7 +15,7 @@ from governance.rules.network.directory import Network
 from seedwire import documents
 from seedwire.cli.output import Report, say, table
 from seedwire.clock import SystemClock
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.net import rpc
 from seedwire.net.channels import Channels, Unreachable
 from seedwire.v1.charter_pb2 import Card, Node
@@ -24,6 +24,7 @@ from seedwire.v1.wake_pb2 import Inquiry
 from shardnode.commands.migrate import commands as scale_commands
 from shardnode.process import config
 from shardnode.process.config import ConfigFile, Folder
+from shardnode.storage.database import DAMAGED
 from shardnode.storage.disk import FolderDisk
 from shardnode.storage.identity import FILE, Identity
 
@@ -156,6 +157,10 @@ def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) 
     network, report = _ask(identity, config.load(folder, config_file, reach=reach).reach)
     network_file.announce(network)
     silent = [n for n in network.cards if n != identity.name and n not in report.live_peers]
+    is_damaged = any(each.kind == "database_damaged" for each in report.alerts)
+    state = "damaged" if is_damaged else "ready" if report.ready else "catching up"
+    counts = report.counts
+    held = f"{counts['held']} seeds in {counts['fragment_bytes']:,} bytes" if counts else "unknown"
     return Report(
         {
             "name": identity.name,
@@ -171,11 +176,11 @@ def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) 
             **dict(sorted(report.counts.items())),
         },
         [
-            f"{identity.name}: {'ready' if report.ready else 'catching up'}, mode {report.mode}",
+            f"{identity.name}: {state}, mode {report.mode}",
             f"clock: {'trusted' if report.clock_trusted else 'not trusted'}",
             f"peers: {len(report.live_peers)} live; silent: {', '.join(silent) or 'none'}",
             f"live entropy: {report.live_entropy:.3f} (floor {network.parameters.entropy_floor:g})",
-            f"holds {report.counts['held']} seeds in {report.counts['fragment_bytes']:,} bytes",
+            f"holds {held}",
             *(f"alert: {each.kind}: {each.message}" for each in report.alerts),
         ],
     )
@@ -268,6 +273,8 @@ def leave(
     held, deadline = None, 0.0
     while True:
         network, report = _ask(identity, reach)
+        if "held" not in report.counts:
+            raise Corrupt(DAMAGED)
         if report.counts["held"] != held:
             held, deadline = report.counts["held"], time.monotonic() + wait
             say(f"{held} seeds left to move")

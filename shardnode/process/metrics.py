@@ -36,7 +36,8 @@ def _flags(name: str, meaning: str, label: str, flags: dict[str, bool]) -> Gauge
 
 def _readings(core: Core) -> Iterator[GaugeMetricFamily]:
     live, counts, mode = core.live(), core.store.counts(), core.mode()
-    yield _gauge("ready", "It has tried every peer since it started.", core.is_ready())
+    is_ready = core.is_ready() and not core.db.is_damaged
+    yield _gauge("ready", "It has tried every peer since it started, and met no damage.", is_ready)
     yield _gauge("clock_trusted", "It trusts its own clock.", core.trusts_clock())
     yield _flags("peer_up", "The peer answers.", "peer", {n: n in live for n in core.peers})
     yield _flags("mode", "The mode in force.", "mode", {str(m): m == mode for m in Mode})
@@ -44,6 +45,8 @@ def _readings(core: Core) -> Iterator[GaugeMetricFamily]:
     yield _flags("alert", "The alerts that stand.", "kind", kinds)
     yield _gauge("live_entropy", "Of the best placement on live nodes.", core.live_entropy())
     yield _gauge("entropy_floor", "Below it no seed wakes.", core.parameters.entropy_floor)
+    if not counts:
+        return
     yield _gauge("seeds", "Of which it holds a share.", counts["held"])
     yield _gauge("records", "Seeds and tombstones.", counts["records"])
     yield _gauge("records_limit", "The quota of records.", core.quota.seeds)

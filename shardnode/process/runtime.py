@@ -1,6 +1,7 @@
 """A running node: its servers, and the threads that call its peers and do its upkeep."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from governance.rules.network.directory import Network
 from seedwire.clock import Clock, SystemClock
-from seedwire.errors import DeepSeedError
+from seedwire.errors import Corrupt, DeepSeedError
 from seedwire.net.channels import Channels
 from seedwire.net.rpc import Transport
 from seedwire.v1.node_pb2 import Alert
@@ -20,7 +21,7 @@ from shardnode.rpc.fair_queue import Limits
 from shardnode.rpc.server import Servers, log_defect
 from shardnode.scale import marker
 from shardnode.scale.settings import Shared, require_extra
-from shardnode.storage.database import Database
+from shardnode.storage.database import DAMAGED, Database, is_damage
 from shardnode.storage.disk import Disk, FolderDisk
 from shardnode.storage.identity import FILE, Identity
 from shardnode.storage.space import Quota, Reserve
@@ -95,7 +96,12 @@ class _Service:
         on_alert: Callable[[Alert], None] | None,
     ) -> None:
         self._channels = Channels(lambda: self.node.core.identity.tls)
-        self.node: Node = make_node(self._channels)
+        try:
+            self.node: Node = make_node(self._channels)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            raise Corrupt(DAMAGED) from None
         if on_alert:
             self.node.core.alerts.listeners.append(on_alert)
             for alert in self.node.core.alerts.active():
@@ -128,7 +134,7 @@ class _Service:
                     with suppress(DeepSeedError, ConnectionError):
                         pause = step()
                 except Exception as error:
-                    if not self._stopping.is_set():
+                    if not (self._stopping.is_set() or is_damage(error)):  # that has its alert
                         log_defect(name, error)
                 self._stopping.wait(pause)
 
@@ -198,6 +204,9 @@ class _Service:
         deadline = time.monotonic() + min(grace, _WIND_DOWN)
         for thread in list(self._threads.values()):
             thread.join(deadline - time.monotonic())
-        with suppress(DeepSeedError, OSError), core.db.writing(essential=True):
+        with (
+            suppress(DeepSeedError, OSError, sqlite3.DatabaseError),
+            core.db.writing(essential=True),
+        ):
             core.time.save()
         self.node.close()

@@ -15,7 +15,7 @@ from seedwire.v1.signed_pb2 import Signed
 from shardnode.state.alerts import Alerts
 from shardnode.state.contacts import Contacts
 from shardnode.state.timekeeper import Timekeeper
-from shardnode.storage.database import Database
+from shardnode.storage.database import DAMAGED, Database
 from shardnode.storage.disk import Disk
 from shardnode.storage.identity import Identity
 from shardnode.storage.space import Quota, Reserve
@@ -40,6 +40,7 @@ class View:
         self.time = Timekeeper(clock, self.db)
         self.contacts = Contacts(self.now().odometer)
         self.alerts = Alerts(lambda: self.now().odometer)
+        self.db.on_damage = lambda: self.alerts.condition("database_damaged", DAMAGED)
         self.stirring = threading.Condition()
         """Notified when a peer should be called before its next heartbeat is due."""
         self.network = self._starting_network(network)

@@ -12,6 +12,7 @@ from shardnode.storage.slots import KeySlots, Slots
 from shardnode.storage.space import Reserve
 
 FORMAT = 1
+DAMAGED = "state.db is damaged. Restore the node as the runbook says, and its peers will repair it"
 
 # scale/schema.sql has the same tables, so that the same queries run on PostgreSQL.
 _SCHEMA = f"""
@@ -78,6 +79,12 @@ COMMIT;
 """  # noqa: S608
 
 
+def is_damage(error: BaseException) -> bool:
+    """Whether SQLite has met a page that is malformed, or that the disk cannot read."""
+    name = getattr(error, "sqlite_errorname", "")
+    return "CORRUPT" in name or name in ("SQLITE_NOTADB", "SQLITE_IOERR_READ")
+
+
 class Connection(Protocol):
     """What a node needs of sqlite3's."""
 
@@ -105,15 +112,15 @@ class Database:
         self._lock = threading.RLock()
         self._after_commit: list[Callable[[], None]] = []
         self.on_every_commit: list[Callable[[], None]] = []
+        self.is_damaged = False
+        """Whether any query has met damage since the node started."""
+        self.on_damage: Callable[[], None] = lambda: None
         try:
             self._db, self.slots = self._open(disk)
         except sqlite3.OperationalError:
             raise  # a full or locked disk, and no damage
         except sqlite3.DatabaseError:
-            raise Corrupt(
-                "state.db is damaged. Restore it, or move it away to start empty "
-                "and be repaired by the other nodes"
-            ) from None
+            raise Corrupt(DAMAGED) from None
 
     def _open(self, disk: Disk) -> tuple[Connection, KeySlots]:
         connection = disk.database()
@@ -127,6 +134,26 @@ class Database:
         if self._reserve:
             slots.recover()
         return connection, slots
+
+    def _note(self, error: BaseException) -> None:
+        """Note damage. The caller lets SQLite's own error through.
+
+        A fact that raises one of ours is passed over. Had that been a hold, the node would go on to
+        count itself as caught up, and release.
+        """
+        if is_damage(error) and not self.is_damaged:
+            self.is_damaged = True
+            self.on_damage()
+
+    def damage(self) -> str | None:
+        """Read every page and index, and say what is wrong first. It is slow on a large node."""
+        try:
+            found = self.value("PRAGMA integrity_check(1)")
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            found = str(error)
+        return None if found == "ok" else str(found.splitlines()[-1])
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -163,9 +190,10 @@ class Database:
                     hook()
             self.slots.before_commit()
             self._db.execute("COMMIT")
-        except BaseException:
+        except BaseException as error:
             self._after_commit.clear()
             self._db.rollback()
+            self._note(error)
             with suppress(OSError):
                 self.slots.after_rollback()
             raise
@@ -179,7 +207,11 @@ class Database:
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:
-            found: list[Any] = self._db.execute(query, values).fetchall()
+            try:
+                found: list[Any] = self._db.execute(query, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                self._note(error)
+                raise
             return found
 
     def column(self, query: str, *values: object) -> list[Any]:

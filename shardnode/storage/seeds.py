@@ -1,5 +1,6 @@
 """What a node stores about each seed: all of it encrypted under a key that erasure overwrites."""
 
+import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass
 from functools import partial
@@ -16,7 +17,7 @@ from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.node_pb2 import STANDING_KEPT, Standing
 from seedwire.v1.signed_pb2 import KIND_HOLD, Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold
-from shardnode.storage.database import Database
+from shardnode.storage.database import Database, is_damage
 from shardnode.storage.disk import Disk
 
 _WRAPPED_SHARE = 64 + boxes.WRAP_OVERHEAD
@@ -304,14 +305,16 @@ class Store:
         return seeds, size
 
     def counts(self) -> dict[str, int]:
-        """Totals for the operator's report and metrics."""
-        rows, size = self.usage()
-        return {
-            "records": rows,
-            "held": self._db.value("SELECT count(*) FROM seeds WHERE holders IS NOT NULL"),
-            "fragment_bytes": size,
-            "open_requests": self._db.value("SELECT count(*) FROM wakes"),
-        }
+        """Totals for the operator's report and metrics. None at all, if damage hides any."""
+        try:
+            rows, size = self.usage()
+            held = self._db.value("SELECT count(*) FROM seeds WHERE holders IS NOT NULL")
+            requests = self._db.value("SELECT count(*) FROM wakes")
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            return {}
+        return {"records": rows, "held": held, "fragment_bytes": size, "open_requests": requests}
 
 
 def opened(record: Record, rows: Iterable[tuple[Kind, bytes | None]]) -> list[Fact]:
