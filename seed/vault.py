@@ -174,9 +174,11 @@ class Vault:
         if view.id != self._host.network.id:
             raise Invalid("that file describes another network")
         self._host.reload()
-        self._host.admission = admission or self._host.admission
-        self._host.save_network()
         self._host.nodes.learn(view.directory)
+        known = self._host.network
+        # An old file must not swap a good token for a revoked one.
+        if known.admits(admission) or not known.admits(self._host.admission):
+            self._host.admission = admission or self._host.admission
         self._host.save_network()
         self._host.time.check_again_in(0)
         self._link.settle()

@@ -21,6 +21,7 @@ from shardnode.collector.role import Collector
 from shardnode.council import amendments, emergencies, sentinel
 from shardnode.council.motions import MotionCalls
 from shardnode.custody import upkeep
+from shardnode.custody.admission import Tokens
 from shardnode.custody.deposit import Deposits
 from shardnode.custody.queries import SeedQueries
 from shardnode.custody.release import Release
@@ -56,7 +57,8 @@ class Node:
             disk, clock, _ShortCut(self, transport), network, quota or Quota(), database
         )
         self._policy = policy = MovePolicy(core)
-        self._deposits, self._release = Deposits(core), Release(core)
+        self._tokens = Tokens(core)
+        self._deposits, self._release = Deposits(core, self._tokens), Release(core)
         self._masks = Masks(core)
         self.recovery = recovery = Recovery(core, self._masks)
         seeds, votes, motions = SeedQueries(core), WakeVotes(core), MotionCalls(core)
@@ -76,7 +78,7 @@ class Node:
             rpc.DEPOSIT: self._deposits.deposit,
             rpc.FIND: seeds.find,
             rpc.STATUS: seeds.status,
-            rpc.SUBMIT: Submissions(core).submit,
+            rpc.SUBMIT: Submissions(core, self._tokens).submit,
             rpc.PROVE: seeds.prove,
             rpc.PENDING: votes.pending,
             rpc.CAST: votes.cast,
@@ -128,6 +130,7 @@ class Node:
         with suppress(Unavailable):
             self._policy.count_absence()
         self._monitor.step()
+        self._tokens.watch()
         for step in (sentinel.step, emergencies.step, amendments.step):
             with suppress(Unavailable):  # a full disk must not stop the rest
                 step(self.core)

@@ -31,7 +31,7 @@ DryRun = Annotated[
 ]
 
 
-def _current_session(
+def current_session(
     ctx: typer.Context, network: Path, key: Path, passphrase: Path | None
 ) -> MemberSession:
     member = options.open_session(ctx, network, key, passphrase)
@@ -40,7 +40,7 @@ def _current_session(
     return member
 
 
-def _propose(member: MemberSession, amendment: Amendment, rationale: str, dry_run: bool) -> Report:
+def table(member: MemberSession, amendment: Amendment, rationale: str, dry_run: bool) -> Report:
     network = member.nodes.network
     new = charter.check(amendment.charter)
     difference = changes.between(network.charter, new)
@@ -95,9 +95,9 @@ def propose(
         holders=holders,
         programme=programme_file.read(collective) if collective else None,
     )
-    member = _current_session(ctx, network, key, passphrase_file)
+    member = current_session(ctx, network, key, passphrase_file)
     draft = drafting.draft(member.nodes.network, edits, rollback_plan=rollback_plan, notice=notice)
-    return _propose(member, draft, rationale, dry_run)
+    return table(member, draft, rationale, dry_run)
 
 
 @commands.command()
@@ -111,10 +111,8 @@ def rollback(
     passphrase_file: PassphraseFile = None,
 ) -> Report:
     """Propose to undo the last amendment. That is an amendment too, with its class and its delay."""
-    member = _current_session(ctx, network, key, passphrase_file)
-    return _propose(
-        member, drafting.rollback(member.nodes.network, notice=notice), rationale, dry_run
-    )
+    member = current_session(ctx, network, key, passphrase_file)
+    return table(member, drafting.rollback(member.nodes.network, notice=notice), rationale, dry_run)
 
 
 @commands.command()

@@ -14,6 +14,7 @@ from governance.commands import (
     motions,
     options,
     sign_off,
+    tokens,
     wakes,
 )
 from governance.commands import console as console_commands
@@ -49,6 +50,7 @@ council = typer.Typer(cls=_Council, help="Found a network, and sign as a member 
 council.add_typer(founding.commands)
 council.add_typer(wakes.commands)
 council.add_typer(amendments.commands)
+council.add_typer(tokens.commands, name="token")
 council.add_typer(motions.commands)
 council.add_typer(defaults.commands)
 council.add_typer(audit.commands)

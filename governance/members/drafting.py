@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from governance.rules.network import cards, parameters
+from governance.rules.network import admissions, cards, parameters
 from governance.rules.network.directory import Network
 from seedwire.errors import Invalid
-from seedwire.v1.charter_pb2 import Charter, Member
+from seedwire.v1.charter_pb2 import Admission, Charter, Member
 from seedwire.v1.council_pb2 import Amendment
 from seedwire.v1.files_pb2 import NodeFile
 from seedwire.v1.programme_pb2 import Programme
@@ -25,6 +25,9 @@ class Edits:
     threshold: int | None = None
     holders: int | None = None
     programme: Programme | None = None
+    set_tokens: Sequence[Admission] = ()
+    """One whose name is listed replaces that entry, which is how a quota changes."""
+    revoke_tokens: Sequence[str] = ()
 
 
 def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "") -> Amendment:
@@ -46,9 +49,24 @@ def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "
         body.holders = min(max(edits.holders, 0), _MOST)
     if edits.programme is not None:
         body.programme.CopyFrom(edits.programme)
+    if edits.set_tokens or edits.revoke_tokens:
+        del body.admissions[:]
+        body.admissions.extend(_tokens_after(active, edits))
     amendment = _following(network, body, rollback_plan, notice)
     amendment.cards.extend(each.card for each in edits.add_nodes)
     return amendment
+
+
+def _tokens_after(active: Charter, edits: Edits) -> list[Admission]:
+    listed = admissions.listed(active)
+    _check_listed(edits.revoke_tokens, list(listed), "token")
+    tokens = {name: each for name, each in listed.items() if name not in edits.revoke_tokens}
+    tokens.update((each.name, each) for each in edits.set_tokens)
+    if not tokens:
+        raise Invalid(
+            "with no token, no memory could be stored: use `deepseed council token add --replaces`"
+        )
+    return list(tokens.values())
 
 
 def rollback(network: Network, *, notice: str = "") -> Amendment:

@@ -13,6 +13,7 @@ MAX_DOCUMENT = 16 * MIB  # a network file with centuries of amendments
 
 MAX_NODES = 64  # every node exchanges heartbeats with every other
 MAX_MEMBERS = 32  # every request carries a note for each Ombud
+MAX_ADMISSIONS = 128  # tokens; every amendment repeats the whole charter
 MAX_NAME = 64  # characters, so that tables stay readable
 
 MAX_KIN = 7  # the owner box has one size
@@ -40,6 +41,9 @@ MAX_MOTION_BYTES = 32 * MIB  # from one key, ever: nodes keep every motion
 MAX_CHANGELOG = 6 * MIB  # the directory must fit in a heartbeat, beside its news
 PLAIN_CHANGELOG = 4 * MIB  # all that release 0.1.0 allowed; amendments past it are packed
 MAX_PASS_DAYS = 30  # a reading pass cannot be revoked, short of removing its member
+
+SPARE_RECORDS_A_DAY = 1000  # from one token, beyond its quota: a full one must still erase
+MAX_TOMBSTONES_A_SEED = 10  # of `max_seeds`; past that, only a seed that the node knows gets one
 
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once

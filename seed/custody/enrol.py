@@ -25,8 +25,11 @@ from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
 def read_network(path: Path) -> tuple[Network, bytes]:
     document = documents.read(path, NetworkFile)
     network = network_file.unpack(document)
-    if document.admission and not network.admits(document.admission):
-        raise Corrupt("the network file's admission token is not this network's. Get a fresh copy")
+    if document.admission and not network.has_issued(document.admission):
+        raise Corrupt(
+            "the network file's admission token is not in its charter. Get a fresh copy: a new "
+            "token needs `deepseed council refresh --network FILE` once its amendment is active"
+        )
     return network, document.admission
 
 

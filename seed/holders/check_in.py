@@ -71,6 +71,11 @@ def _agreed_time(times: Iterable[int], threshold: int, tolerance: int) -> int | 
 def obstacle(host: Host) -> str:
     """What would keep a seed that was sealed now from being delivered. Empty if nothing would."""
     if not host.network.admits(host.admission):
+        if host.network.has_issued(host.admission):
+            return (
+                "the council has revoked this home's admission token: ask it for a new network "
+                "file, and run `deepseed network FILE`"
+            )
         return "this home has no admission token: run `deepseed network FILE`"
     if (silence := _silence(host)) > _STALE_AFTER:
         return (

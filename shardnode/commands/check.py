@@ -120,7 +120,7 @@ class Checkup:
                 if not shared and (damage := stored.db.damage()):
                     yield Finding("disk", "failed", f"{DAMAGED} ({damage})")
                     return
-                records, size = stored.store.usage()
+                seeds, size = stored.store.usage()
                 self._trusted_time = stored.db.setting("trusted_time") or 0
                 if directory := stored.db.setting("directory"):
                     self._stored = Network.verify(Directory.FromString(directory))
@@ -130,7 +130,7 @@ class Checkup:
             yield Finding("disk", "failed", f"the node's state does not open: {error}")
             return
         for key, used, most in (
-            ("max_seeds", records, quota.seeds),
+            ("max_seeds", seeds, quota.seeds),
             ("max_gib", size, quota.fragment_bytes),
         ):
             if used >= most:

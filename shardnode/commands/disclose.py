@@ -32,7 +32,8 @@ ITEMS = (
         ("seeds", "usage"),
         "SELECT count(*) FROM seeds WHERE key_slot IS NOT NULL",
         "a random id and tag, the holders, rounded size, time-lock, retention, public keys, "
-        "whether heirs are named, whether a share was released, and when things happened",
+        "whether heirs are named, whether a share was released, when things happened, and the "
+        "admission token that delivered it, which links the seeds of one host",
         "the label, and the owner's half of the key",
     ),
     _Item(

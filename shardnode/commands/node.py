@@ -100,7 +100,7 @@ def run(
         str | None,
         typer.Option(help="As the collector: also serve residue, and nothing else, here."),
     ] = None,
-    max_seeds: Annotated[int | None, typer.Option(help="Tombstones count.")] = None,
+    max_seeds: Annotated[int | None, typer.Option(help="Tombstones do not count.")] = None,
     max_gib: Annotated[float | None, typer.Option(help="Of fragments.")] = None,
     reserve_mib: Annotated[
         int | None, typer.Option(help="Disk kept back for holds, revocations and erasures.")

@@ -16,6 +16,7 @@ from seedwire.limits import (
     MAX_GUARD_EPOCH,
     MAX_OPEN_REQUESTS,
     MAX_OWNER_FACTS,
+    MAX_TOMBSTONES_A_SEED,
 )
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
@@ -119,7 +120,8 @@ def _erasure(record: OpenRecord, signed: Signed) -> None:
     """Destroy the seed. An unknown seed gets a tombstone too, so it can never be delivered."""
     erasure = statements.verify_erasure(signed, record.seed_id, record.core.network)
     if record.found is None:
-        record.core.check_quota(seeds=1)
+        if record.core.store.tombstones() >= MAX_TOMBSTONES_A_SEED * record.core.quota.seeds:
+            raise Unavailable("the node has its quota of tombstones: its operator can raise it")
     elif record.found.standing == STANDING_ERASED:
         return
     record.bury(STANDING_ERASED, erasure.body.tag)

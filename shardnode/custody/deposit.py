@@ -9,23 +9,26 @@ from seedwire.coding.layout import CHUNK, Manifest, full_piece_size, piece_hash
 from seedwire.crypto import sharing, signing
 from seedwire.crypto.sharing import Share
 from seedwire.durations import MINUTE
-from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_DEPOSIT_STATEMENTS, MAX_PAYLOAD
+from seedwire.v1.charter_pb2 import Admission
 from seedwire.v1.holding_pb2 import HeldFragment
 from seedwire.v1.node_pb2 import DepositRequest, DepositResponse
 from seedwire.v1.seed_pb2 import Acknowledgement, Descriptor
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.custody import apply
+from shardnode.custody.admission import Tokens
 from shardnode.custody.record import current_share, kept, open_record, read_descriptor
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
-_MAX_UPLOADS = 256
+_MAX_UPLOADS = 256  # with one token
 _ABANDONED_AFTER = 5 * MINUTE
 
 
 @dataclass(repr=False)
 class _Upload:
+    token: Admission
     deed: Deed
     share: Share
     fragment: HeldFragment
@@ -40,16 +43,15 @@ class _Upload:
 class Deposits:
     """The deliveries that are under way. This is the node's side of step 7 of "Sealing"."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, tokens: Tokens) -> None:
+        self._core, self._tokens = core, tokens
         self._uploads: dict[bytes, _Upload] = {}
         self._lock = threading.Lock()
 
     def deposit(self, request: DepositRequest) -> DepositResponse:
         """Take one batch of pieces. The last has the descriptor, and gets the acknowledgement."""
         core = self._core
-        if not core.network.admits(request.admission):
-            raise Refused("storing needs the network's admission token", ["admission"])
+        token = self._tokens.admit(request.admission)
         if len(request.upload) != 16:
             raise Invalid("an upload id has 16 bytes")
         if len(request.statements) > MAX_DEPOSIT_STATEMENTS:
@@ -60,7 +62,7 @@ class Deposits:
         terms = upload.deed if upload else deed.verify(request.deed, core.network)
         descriptor = self._held_already(terms, core.store.load(terms.seed_id))
         if descriptor is None:
-            upload = upload or self._begin(request, terms)
+            upload = upload or self._begin(request, terms, token)
             descriptor = self._continue(upload, request)
         response = DepositResponse(edition=core.network.edition)
         if descriptor:
@@ -80,7 +82,7 @@ class Deposits:
             raise Invalid("the seed has moved on to a later generation of shares")
         return read_descriptor(self._core, record) if current_share(holding) else None
 
-    def _begin(self, request: DepositRequest, terms: Deed) -> _Upload:
+    def _begin(self, request: DepositRequest, terms: Deed, token: Admission) -> _Upload:
         """Open this node's envelope, and check its share against the deed's commitments."""
         core, roster = self._core, terms.generation.roster
         if core.name not in roster.holders:
@@ -94,11 +96,16 @@ class Deposits:
         core.check_quota(seeds=core.store.load(terms.seed_id) is None)
         with self._lock:
             if request.upload not in self._uploads:
-                if len(self._uploads) >= _MAX_UPLOADS:
+                if len(self._under_way(token)) >= _MAX_UPLOADS:
                     raise Unavailable("the node has too many deliveries under way: try again")
                 fragment = core.fragments.begin(slot)
-                self._uploads[request.upload] = _Upload(terms, share, fragment, core.now().odometer)
+                self._uploads[request.upload] = _Upload(
+                    token, terms, share, fragment, core.now().odometer
+                )
             return self._uploads[request.upload]
+
+    def _under_way(self, token: Admission) -> list[_Upload]:
+        return [each for each in self._uploads.copy().values() if each.token.name == token.name]
 
     def _continue(self, upload: _Upload, request: DepositRequest) -> Signed | None:
         with upload.lock:
@@ -127,6 +134,8 @@ class Deposits:
             raise Invalid("a batch has at most t pieces, each at most a t-th of a chunk")
         size = sum(map(len, pieces))
         core.check_quota(size=size, pending=sum(u.size for u in self._uploads.copy().values()))
+        pending = sum(each.size for each in self._under_way(upload.token))
+        self._tokens.check_room(upload.token, seeds=1, size=pending + size)
         core.fragments.write(upload.fragment, threshold, first, pieces)
         upload.pieces.update(enumerate(((len(p), piece_hash(p)) for p in pieces), first))
         upload.size += size
@@ -144,11 +153,15 @@ class Deposits:
             # Again, and now under the lock: an erasure may have come while the pieces did.
             if earlier := self._held_already(terms, record.found):
                 return earlier
+            self._tokens.check_room(upload.token, seeds=1, size=upload.size)
+            self._tokens.count_record(request.admission)
             if record.found is None:
                 core.check_quota(seeds=1)
                 record.begin(terms)
             if current_share(record.holding) is None:
                 record.add_share(terms.generation, upload.share)
+            if not record.holding.charged_to:
+                record.charge(upload.token.name, upload.size)
             record.add_fragment(upload.fragment, request.descriptor)
             apply.merge(
                 record, (f for f in request.statements if f.kind in statements.STATEMENTS), ""

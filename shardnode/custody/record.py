@@ -238,6 +238,11 @@ class OpenRecord:
         fact = Fact(kind=KIND_DESCRIPTOR, signed=descriptor)
         self._put(fact, statements.digest_of(fact, self.core.network), b"descriptor")
 
+    def charge(self, token: str, size: int) -> None:
+        """Count the seed against the admission token that delivered it, until it is buried."""
+        self.holding.charged_to, self.holding.charged_bytes = token, size
+        self.core.store.charge(token, 1, size)
+
     def _remove_fragment(self, held: HeldFragment) -> None:
         self.core.store.drop_fragment(held.file)
         self.holding.fragments.remove(held)
@@ -299,6 +304,8 @@ class OpenRecord:
             remains.opened_before = old.holding.opened_before
             notices = store.facts(old, [KIND_DROP]) if standing == STANDING_ERASED else []
         self._last_guard = audit_stubs.newest_guard(old)  # the tombstone does not keep it
+        if old and old.holding.charged_to:
+            store.charge(old.holding.charged_to, -1, -old.holding.charged_bytes)
         store.destroy(self.seed_id)
         self.found = Record(self.seed_id, old.tag if old else tag, standing, remains)
         for notice in notices:

@@ -5,6 +5,7 @@ from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from shardnode.custody import apply
+from shardnode.custody.admission import Tokens
 from shardnode.custody.record import open_record, receipt_place, standing_of
 from shardnode.state.core import Core
 
@@ -12,8 +13,8 @@ from shardnode.state.core import Core
 class Submissions:
     """Answers `Submit`. What each fact does to the seed is in `apply`."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, tokens: Tokens) -> None:
+        self._core, self._tokens = core, tokens
 
     def submit(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
         """Apply a statement and return its receipts, or open a request ("Waking", step 2)."""
@@ -26,10 +27,8 @@ class Submissions:
         response = pb.SubmitResponse(edition=core.network.edition)
         with open_record(core, request.seed_id, essential=True) as record:
             if is_erasure:
-                if not (record.found or was_damaged or core.network.admits(request.admission)):
-                    raise Refused(
-                        "erasing an unknown seed needs the admission token", ["admission"]
-                    )
+                if not (record.found or was_damaged):
+                    self._admit_tombstone(request)
             elif record.found is None or not record.found.is_kept:
                 response.standing = standing_of(record.found, core.name)
                 return response
@@ -41,6 +40,12 @@ class Submissions:
                 response.facts.extend(core.store.facts_at(record.found, place) or [receipt])
                 response.facts.extend(core.store.facts(record.found, [kinds.KIND_DROP]))
         return response
+
+    def _admit_tombstone(self, request: pb.SubmitRequest) -> None:
+        network = self._core.network
+        if not network.has_issued(request.admission):
+            raise Refused("erasing an unknown seed needs an admission token", ["admission"])
+        self._tokens.count_record(request.admission)
 
     def _forget_if_damaged(self, request: pb.SubmitRequest) -> bool:
         """Drop a record that no longer decrypts, so that damage cannot save a share from erasure."""

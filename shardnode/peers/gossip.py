@@ -6,7 +6,15 @@ from contextlib import suppress
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.net import rpc
-from seedwire.v1 import circle_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
+from seedwire.v1 import (
+    charter_pb2,
+    circle_pb2,
+    council_pb2,
+    seed_pb2,
+    signed_pb2,
+    statement_pb2,
+    wake_pb2,
+)
 from seedwire.v1.node_pb2 import DescribeRequest
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatRequest, HeartbeatResponse, News, Time
 from shardnode.council import sentinel
@@ -15,7 +23,7 @@ from shardnode.custody.record import OpenRecord
 from shardnode.peers.feed import PAGE_FACTS, Feed
 from shardnode.state.core import Core
 
-_FACT_FORMATS = circle_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
+_FACT_FORMATS = charter_pb2, circle_pb2, council_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
 _UNDERSTANDS = signing.sha256(b"".join(each.DESCRIPTOR.serialized_pb for each in _FACT_FORMATS))
 
 

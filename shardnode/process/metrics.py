@@ -48,7 +48,7 @@ def _readings(core: Core) -> Iterator[GaugeMetricFamily]:
     if not counts:
         return
     yield _gauge("seeds", "Of which it holds a share.", counts["held"])
-    yield _gauge("records", "Seeds and tombstones.", counts["records"])
+    yield _gauge("records", "Seeds that it keeps, with a share or without.", counts["records"])
     yield _gauge("records_limit", "The quota of records.", core.quota.seeds)
     yield _gauge("fragment_bytes", "Of fragments.", counts["fragment_bytes"])
     yield _gauge("fragment_limit_bytes", "The quota of fragments.", core.quota.fragment_bytes)

@@ -55,6 +55,8 @@ class Core(View):
         self.restrictions = Restrictions(self, self.audit)
         self.restrictions.follow_strict_step()
         self.learn(self.network.directory, always_save=True)
+        with self.db.writing(essential=True):
+            self.store.start_counting()
         self.reserve.refill()
 
     def learn(self, directory: Directory, *, always_save: bool = False) -> None:

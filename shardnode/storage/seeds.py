@@ -21,6 +21,7 @@ from shardnode.storage.database import Database, is_damage
 from shardnode.storage.disk import Disk
 
 _WRAPPED_SHARE = 64 + boxes.WRAP_OVERHEAD
+_TOMBSTONES = "tombstones"  # a setting, since counting them reads every row
 
 
 @dataclass(repr=False)
@@ -108,6 +109,7 @@ class Store:
 
     def save(self, record: Record, schedule: Schedule) -> None:
         """Write a record, when it is next due for upkeep, and the index of its open requests."""
+        self._count_tombstone(record.seed_id, is_one=not record.is_kept)
         self._db.rows(
             """INSERT INTO seeds VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id)
             DO UPDATE SET standing = ?3, key_slot = ?4, record = ?5,
@@ -147,6 +149,7 @@ class Store:
     def forget(self, seed_id: bytes) -> None:
         """Destroy a record that no longer decrypts. No tombstone stays, so peers can send it anew."""
         self.destroy(seed_id)
+        self._count_tombstone(seed_id, is_one=False)
         self._db.rows("DELETE FROM seeds WHERE id = ?", seed_id)
 
     def put_share(self, record: Record, share: Share) -> int:
@@ -300,21 +303,53 @@ class Store:
         return self._db.rows(query, row, STANDING_KEPT, limit)
 
     def usage(self) -> tuple[int, int]:
-        """The number of seeds and tombstones, and the bytes of fragments."""
-        [(seeds, size)] = self._db.rows("SELECT seeds, bytes FROM usage")
-        return seeds, size
+        """The number of seeds that are kept, and the bytes of fragments."""
+        with self._db.locked():
+            [(rows, size)] = self._db.rows("SELECT seeds, bytes FROM usage")
+            return rows - self.tombstones(), size
+
+    def tombstones(self) -> int:
+        """The number of seeds that were erased or composted."""
+        count: int | None = self._db.setting(_TOMBSTONES)
+        if count is None:  # the data is older than that setting
+            return int(self._db.value("SELECT count(*) FROM seeds WHERE key_slot IS NULL"))
+        return count
+
+    def start_counting(self) -> None:
+        """Store the number of tombstones, so that it is never counted again."""
+        try:
+            self._db.set(_TOMBSTONES, self.tombstones())
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):  # a damaged node must still start, to raise its alert
+                raise
+
+    def _count_tombstone(self, seed_id: bytes, *, is_one: bool) -> None:
+        """Call it just before a seed's row changes."""
+        query = "SELECT count(*) FROM seeds WHERE id = ? AND key_slot IS NULL"
+        if change := is_one - self._db.value(query, seed_id):
+            self._db.set(_TOMBSTONES, self.tombstones() + change)
+
+    def charged(self, token: str) -> tuple[int, int]:
+        """The seeds and bytes that count against the admission token of this name."""
+        seeds, size = (self._db.setting(f"charged:{token}") or b"0 0").split()
+        return int(seeds), int(size)
+
+    def charge(self, token: str, seeds: int, size: int) -> None:
+        """Add to what counts against a token. Negative amounts give room back."""
+        used_seeds, used_bytes = self.charged(token)
+        self._db.set(f"charged:{token}", f"{used_seeds + seeds} {used_bytes + size}".encode())
 
     def counts(self) -> dict[str, int]:
         """Totals for the operator's report and metrics. None at all, if damage hides any."""
         try:
-            rows, size = self.usage()
+            seeds, size = self.usage()
             held = self._db.value("SELECT count(*) FROM seeds WHERE holders IS NOT NULL")
             requests = self._db.value("SELECT count(*) FROM wakes")
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
             return {}
-        return {"records": rows, "held": held, "fragment_bytes": size, "open_requests": requests}
+        return {"records": seeds, "held": held, "fragment_bytes": size, "open_requests": requests}
 
 
 def opened(record: Record, rows: Iterable[tuple[Kind, bytes | None]]) -> list[Fact]:

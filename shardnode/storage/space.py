@@ -14,7 +14,7 @@ _MARGIN = 2 * MIB  # new seeds are refused this far before the disk is full
 @dataclass(frozen=True)
 class Quota:
     seeds: int = 1_000_000
-    """Tombstones count too."""
+    """Tombstones do not count."""
     fragment_bytes: int = 1024 * GIB
     reserve_bytes: int = 4 * MIB
 

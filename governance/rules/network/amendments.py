@@ -112,7 +112,7 @@ def check(motion: Verified[Motion], lineage: Sequence[Charter], head: bytes) -> 
         parent.body.nonce,
         parent.body.admission_digest,
     ):
-        raise Invalid("a charter's nonce and admission token never change")
+        raise Invalid("a charter's nonce and founding digest never change")
     _check_nodes(new, lineage, body.cards)
     proposal = Proposal(motion, parent, new, changes.between(parent, new))
     if not proposal.changes:

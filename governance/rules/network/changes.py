@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from governance.rules.network import approvals, parameters, programme
+from governance.rules.network import admissions, approvals, parameters, programme
 from governance.rules.network.approvals import Class
 from governance.rules.network.charter import Charter
 from seedwire.v1.charter_pb2 import Member, Node, Profile
@@ -56,6 +56,7 @@ _DESCRIBED = {
     "members",
     "nodes",
     "parameters",
+    "admissions",
 }
 _MEANINGS = _EITHER_WAY | _RETENTION_AND_ACCESS | _LOCKS
 
@@ -76,6 +77,7 @@ def between(old: Charter, new: Charter) -> list[Change]:
         *_shape(old, new),
         *_council(old, new),
         *_nodes(old, new),
+        *_tokens(old, new),
         *_programme(old, new),
         *_parameters(old, new),
     ]
@@ -143,6 +145,24 @@ def _nodes(old: Charter, new: Charter) -> Iterator[Change]:
         if name not in old.nodes:
             text = f"The node {name}, {_place(node)}, is added, and may come to hold shards."
             yield Change(text, f"Node {name}", "", _place(node))
+
+
+def _tokens(old: Charter, new: Charter) -> Iterator[Change]:
+    before, after = admissions.listed(old.body), admissions.listed(new.body)
+    for name, entry in before.items():
+        subject, was, now = f"Admission token {name}", admissions.describe(entry), after.get(name)
+        if now is None or now.digest != entry.digest:
+            text = f"The admission token {name} is revoked: its hosts can store no new seeds."
+            yield Change(text, subject, was, "")
+        elif now != entry:
+            quota = admissions.describe(now)
+            text = f"The admission token {name} may store {quota}, and no longer {was}."
+            yield Change(text, subject, was, quota)
+    for name, entry in after.items():
+        if name not in before or before[name].digest != entry.digest:
+            quota = admissions.describe(entry)
+            text = f"A new admission token, {name}, may store {quota}."
+            yield Change(text, f"Admission token {name}", "", quota)
 
 
 def _programme(old: Charter, new: Charter) -> Iterator[Change]:

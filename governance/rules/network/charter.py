@@ -11,7 +11,7 @@ from governance.rules.network import approvals, parameters, placement
 from governance.rules.network import programme as programmes
 from seedwire.crypto import boxes, signing
 from seedwire.errors import Corrupt, Invalid
-from seedwire.limits import MAX_HOLDERS, MAX_MEMBERS, MAX_NAME, MAX_NODES
+from seedwire.limits import MAX_ADMISSIONS, MAX_HOLDERS, MAX_MEMBERS, MAX_NAME, MAX_NODES
 from seedwire.v1 import charter_pb2 as pb
 from seedwire.v1.programme_pb2 import Programme
 
@@ -103,6 +103,7 @@ def check(serialised: bytes) -> Charter:
     _check_sizes(body.threshold, body.holders, len(body.nodes))
     _check_council(body)
     _check_nodes(body)
+    _check_tokens(body.admissions)
     if body.programme != Programme():
         names, floor = [node.name for node in body.nodes], body.parameters.plurality_floor
         programmes.check(body.programme, names, floor, sandbox=body.sandbox)
@@ -173,6 +174,17 @@ def _check_council(body: pb.Charter) -> None:
     remnants = [council] if body.sandbox else [[m for m in council if m != x] for x in council]
     if not all(approvals.satisfies(people, approvals.Class.H) for people in remnants):
         raise Invalid("too few people hold these roles to reach Class H without any one of them")
+
+
+def _check_tokens(tokens: Sequence[pb.Admission]) -> None:
+    if len(tokens) > MAX_ADMISSIONS:
+        raise Invalid(f"a charter has at most {MAX_ADMISSIONS} admission tokens: revoke one")
+    for each in tokens:
+        check_name(each.name, "token's name")
+        if len(each.digest) != 32:
+            raise Corrupt(f"the digest of the admission token {each.name} is malformed")
+    if not len(tokens) == len({t.name for t in tokens}) == len({t.digest for t in tokens}):
+        raise Invalid("the charter lists an admission token, or its name, twice")
 
 
 def _check_nodes(body: pb.Charter) -> None:

@@ -1,12 +1,11 @@
 """A verified view of one network: its charters, and the newest card of each node."""
 
-import hmac
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from governance.rules.network import amendments, cards, charter, packing
+from governance.rules.network import admissions, amendments, cards, charter, packing
 from governance.rules.network.amendments import Enacted
 from governance.rules.network.charter import Charter
 from seedwire.crypto import signing
@@ -160,9 +159,12 @@ class Network:
         return signing.sha256(signing.frame(self.head, *digests))
 
     def admits(self, token: bytes) -> bool:
-        """Whether a token is any charter's, since a host may have gone dark with an older one."""
-        digest = signing.sha256(token)
-        return any(hmac.compare_digest(digest, c.body.admission_digest) for c in self.charters)
+        """Whether a token may store seeds under the active charter."""
+        return admissions.find(self.charter.body, token) is not None
+
+    def has_issued(self, token: bytes) -> bool:
+        """Whether any charter has listed a token, though it may be revoked now."""
+        return any(admissions.find(each.body, token) for each in reversed(self.charters))
 
     def from_node(self, signed: Signed, kind: type[M], field: str = "node") -> Verified[M]:
         """Verify a message that names, in `field`, the node that signed it."""

@@ -32,7 +32,7 @@ ROLE_PC: Role
 ROLE_CO: Role
 
 class Charter(_message.Message):
-    __slots__ = ("version", "nonce", "name", "sandbox", "profile", "members", "nodes", "threshold", "holders", "parameters", "admission_digest", "programme")
+    __slots__ = ("version", "nonce", "name", "sandbox", "profile", "members", "nodes", "threshold", "holders", "parameters", "admission_digest", "programme", "admissions")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     NONCE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,7 @@ class Charter(_message.Message):
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     ADMISSION_DIGEST_FIELD_NUMBER: _ClassVar[int]
     PROGRAMME_FIELD_NUMBER: _ClassVar[int]
+    ADMISSIONS_FIELD_NUMBER: _ClassVar[int]
     version: int
     nonce: bytes
     name: str
@@ -57,7 +58,20 @@ class Charter(_message.Message):
     parameters: Parameters
     admission_digest: bytes
     programme: _programme_pb2.Programme
-    def __init__(self, version: _Optional[int] = ..., nonce: _Optional[bytes] = ..., name: _Optional[str] = ..., sandbox: _Optional[bool] = ..., profile: _Optional[_Union[Profile, str]] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ..., threshold: _Optional[int] = ..., holders: _Optional[int] = ..., parameters: _Optional[_Union[Parameters, _Mapping]] = ..., admission_digest: _Optional[bytes] = ..., programme: _Optional[_Union[_programme_pb2.Programme, _Mapping]] = ...) -> None: ...
+    admissions: _containers.RepeatedCompositeFieldContainer[Admission]
+    def __init__(self, version: _Optional[int] = ..., nonce: _Optional[bytes] = ..., name: _Optional[str] = ..., sandbox: _Optional[bool] = ..., profile: _Optional[_Union[Profile, str]] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ..., threshold: _Optional[int] = ..., holders: _Optional[int] = ..., parameters: _Optional[_Union[Parameters, _Mapping]] = ..., admission_digest: _Optional[bytes] = ..., programme: _Optional[_Union[_programme_pb2.Programme, _Mapping]] = ..., admissions: _Optional[_Iterable[_Union[Admission, _Mapping]]] = ...) -> None: ...
+
+class Admission(_message.Message):
+    __slots__ = ("name", "digest", "seeds", "mib")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SEEDS_FIELD_NUMBER: _ClassVar[int]
+    MIB_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    digest: bytes
+    seeds: int
+    mib: int
+    def __init__(self, name: _Optional[str] = ..., digest: _Optional[bytes] = ..., seeds: _Optional[int] = ..., mib: _Optional[int] = ...) -> None: ...
 
 class Member(_message.Message):
     __slots__ = ("name", "roles", "signing_key", "box_key")

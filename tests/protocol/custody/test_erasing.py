@@ -5,7 +5,7 @@ import pytest
 from conformance.simulation.world import World
 from governance.rules.audit.leaves import Event
 from governance.rules.seeds import deed
-from seedwire.errors import Corrupt, Erased, Invalid, Refused, Unavailable
+from seedwire.errors import Corrupt, Erased, Invalid, Refused
 from seedwire.net import rpc
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, ReleaseRequest
 from seedwire.v1.seed_pb2 import Roster
@@ -34,7 +34,7 @@ def logged(seed):
 def test_an_erasure_leaves_no_request_or_fragment_on_the_books(ready):
     ready.submit(erasure(ready, tag=bytes(32)), ready.holders[0])
     counts = core(ready).store.counts()
-    assert counts == {"records": 1, "held": 0, "fragment_bytes": 0, "open_requests": 0}
+    assert counts == {"records": 0, "held": 0, "fragment_bytes": 0, "open_requests": 0}
     assert ready.record(ready.holders[0]).tag == ready.deed.body.tag
     assert logged(ready) == [Event.ERASE]
 
@@ -106,16 +106,13 @@ def test_a_release_may_draw_on_the_reserve(ready):
     assert disk.size("reserve") < before
 
 
-def test_the_tombstone_of_an_unknown_seed_takes_one_place_and_keeps_its_roster(seed):
+def test_the_tombstone_of_an_unknown_seed_takes_no_seeds_place_and_keeps_its_roster(seed):
     key, name = stranger(), seed.holders[0]
     fact = erasure(seed, key, owner_key=key.public)
     seed.raw = deed.seed_id(key.public)
     with pytest.raises(Refused):
         seed.submit(fact, name)
     core(seed).quota = space.Quota(seeds=1)
-    with pytest.raises(Unavailable, match="quota"):
-        seed.submit(fact, name, admission=seed.world.admission)
-    core(seed).quota = space.Quota(seeds=2)
     seed.submit(fact, name, admission=seed.world.admission)
     assert list(seed.record(name).holding.rosters) == [seed.deed.generation.roster]
     assert seed.record(name).tag == seed.deed.body.tag

@@ -176,10 +176,12 @@ def test_a_quota_refuses_seeds_and_never_the_erasure_of_a_held_one(seed, quota):
     assert seed.vault.erase(seed.id, seed.phrase).complete
 
 
-def test_tombstones_of_unknown_seeds_count_against_the_quota(seed):
+def test_tombstones_of_unknown_seeds_have_a_quota_of_their_own(seed, monkeypatch):
+    monkeypatch.setattr("shardnode.custody.apply.MAX_TOMBSTONES_A_SEED", 1)
     seed.world.nodes["node1"].core.quota = Quota(seeds=1)
-    unsent = Seed(seed.world, deliver=False)
-    with pytest.raises(Unavailable):
+    first, unsent = (Seed(seed.world, deliver=False) for _ in range(2))
+    first.submit(first.erasure(), "node1", admission=seed.world.admission)
+    with pytest.raises(Unavailable, match="tombstones"):
         unsent.submit(unsent.erasure(), "node1", admission=seed.world.admission)
 
 

@@ -37,7 +37,7 @@ from tests.protocol.custody.test_statements import (
     test_a_quota_refuses_seeds_and_never_the_erasure_of_a_held_one,
     test_a_rolled_back_node_catches_up_before_it_serves,
     test_a_tombstone_refuses_a_late_delivery_and_needs_admission,
-    test_tombstones_of_unknown_seeds_count_against_the_quota,
+    test_tombstones_of_unknown_seeds_have_a_quota_of_their_own,
     test_what_a_rolled_back_node_takes_afterwards_still_spreads,
 )
 from tests.protocol.custody.test_time import (
