@@ -10,6 +10,7 @@ from typing import Any
 from governance.rules.network.directory import Network
 from seedwire.clock import Clock
 from seedwire.errors import DeepSeedError, Refused, Unavailable
+from seedwire.limits import MAX_REQUEST
 from seedwire.net import rpc
 from seedwire.net.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Card, Directory
@@ -102,6 +103,14 @@ class Node:
             rpc.COSIGN: witness.cosign,
             rpc.CONSISTENCY: audits.consistency,
         }
+
+    def screen(self, method: Method[Q, R], data: bytes) -> bytes:
+        """Return a request's bytes, or raise if they are not worth queueing and decoding."""
+        method.check_size(data)
+        if method is rpc.DEPOSIT and len(data) > MAX_REQUEST:
+            # The token is the first field: a byte for its number, one for its length, and itself.
+            self._tokens.admit(data[2 : 2 + data[1]])
+        return data
 
     def handle(self, method: Method[Q, R], request: Q, peer: str | None = None) -> R:
         """`peer` is the node that the transport has authenticated, if any."""

@@ -139,7 +139,7 @@ class World:
         if caller := self.nodes.get(call.caller or ""):
             pinned = node.core.network.cards.get(caller.core.name, Card()).certificate
             peer = call.caller if pinned == caller.core.identity.card.certificate else None
-        request = method.request.FromString(call.request.SerializeToString())
+        request = method.request.FromString(node.screen(method, call.request.SerializeToString()))
         return method.response.FromString(node.handle(method, request, peer).SerializeToString())
 
     def boot(self, name: str) -> None:

@@ -79,9 +79,7 @@ class Nodes:
         before = self.network
         for name, edition in editions.items():
             if edition and edition != self.network.edition and edition not in self._editions_read:
-                call = self.call(
-                    name, rpc.DESCRIBE, DescribeRequest(directory=self.network.directory)
-                )
+                call = self.call(name, rpc.DESCRIBE, DescribeRequest(directory=self.network.offer))
                 # With no more than the grace, or a node could hang us by claiming news each time.
                 for answer in self.gatherer.gather({name: call}, lambda _: True).good.values():
                     self._editions_read.add(edition)

@@ -33,6 +33,7 @@ _ALERTS: dict[str, str] = {trigger.value: rule.meaning for trigger, rule in TABL
     "clock": "a node doubts its own clock",
     "collector": "a node is not equipped to collect signals",
     "disk_full": "a node's disk is full",
+    "extraction_attempts": "many memories were asked for without the council's approval",
     "keys_rotated": "a node has new keys",
     "peer_clock": "a node's clock is wrong",
     "revocation_sla": "a revocation, hold or erasure reached a node late",

@@ -17,6 +17,10 @@ from shardnode.state.core import Core
 
 _LOW_SINCE = "council:low_since"
 _LOGGED = "council:logged"
+_ATTEMPTS = (
+    "many seeds were asked for without the council's approvals. A member can freeze releases with "
+    "`deepseed council report extraction_pressure`"
+)
 # The entropy auditor raises these alerts, with its figures.
 _AUDITED = {Trigger.ENTROPY_DECAY, Trigger.ORPHANED_SHARDS, Trigger.ENTROPY_FLOOR}
 _BEGUN = {Trigger.FREEZE: Event.FREEZE}
@@ -32,7 +36,11 @@ def step(core: Core) -> None:
     with core.db.locked():
         if core.is_ready():
             for trigger in list(restrictions.take_measured()):
-                restrictions.raise_alarm(trigger)
+                if trigger is Trigger.EXTRACTION_PRESSURE:
+                    # Anyone with seeds of their own can cause this, so the freeze takes a member.
+                    core.alerts.incident("extraction_attempts", _ATTEMPTS)
+                else:
+                    restrictions.raise_alarm(trigger)
             if any(alert.kind == "audit_budget" for alert in core.alerts.active()):
                 restrictions.raise_alarm(Trigger.BUDGET_SPENT)
                 core.alerts.condition("audit_budget", None)  # or it would outlast its review

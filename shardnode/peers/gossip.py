@@ -148,5 +148,5 @@ class Gossip:
             with suppress(DeepSeedError):
                 core.learn(core.transport.probe(card.address))
         with suppress(DeepSeedError):
-            request = DescribeRequest(directory=core.network.directory)
+            request = DescribeRequest(directory=core.network.offer)
             core.learn(core.call(peer, rpc.DESCRIBE, request).result().directory)

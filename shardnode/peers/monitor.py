@@ -83,4 +83,6 @@ class Monitor:
         tally = Tally(core.network, seed_id, statement)
         tally.offer(core.store.facts_at(record, receipt_place(statement)))
         tally.offer(core.store.facts(record, [KIND_DROP]))
-        return tally.late(core.parameters.revocation_sla_ms)
+        # An owner may name holders that have left the charter, and those never answer.
+        late = tally.late(core.parameters.revocation_sla_ms)
+        return [name for name in late if name in core.network.charter.nodes]

@@ -143,7 +143,7 @@ class Servers:
     ) -> bytes:
         def receive() -> bytes:
             try:
-                return next(requests)
+                return self._node.screen(method, next(requests))
             except (StopIteration, grpc.RpcError):
                 raise Invalid("the call ended without a request") from None
 

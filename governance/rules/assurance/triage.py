@@ -60,6 +60,7 @@ FINDINGS = {
         "dormancy_trigger metadata_surface",
         Trigger.EXTRACTION_PRESSURE,
         Trigger.EXTRACTION_RISING,
+        "extraction_attempts",
     ),
     **_each(
         Risk.PRIVACY,

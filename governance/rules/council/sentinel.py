@@ -158,7 +158,13 @@ TABLE = {
         "the review of a break-glass is overdue", "no new break-glass", "a Class H review"
     ),
     Trigger.SLA_MISSES: _calibrating("the revocation SLA was missed again and again"),
-    Trigger.BUDGET_SPENT: _calibrating("the audit budget was spent early"),
+    # Anyone can spend it, so it must change nothing by itself.
+    Trigger.BUDGET_SPENT: Rule(
+        "the audit budget was spent early",
+        "alert the council; consider `deepseed council rollback`",
+        "a Class M review",
+        review=Class.M,
+    ),
 }
 
 MEASURED = {

@@ -11,7 +11,7 @@ from governance.rules.network.charter import Charter
 from seedwire.crypto import signing
 from seedwire.crypto.signing import M, Verified
 from seedwire.errors import Corrupt, Invalid, Unavailable
-from seedwire.limits import MAX_NODES, PLAIN_CHANGELOG
+from seedwire.limits import KIB, MAX_NODES, MAX_OFFER, PLAIN_CHANGELOG
 from seedwire.v1.charter_pb2 import Card, CertifiedAmendment, Directory, Member, Node, Parameters
 from seedwire.v1.council_pb2 import Motion
 from seedwire.v1.signed_pb2 import Signed
@@ -151,6 +151,13 @@ class Network:
             )
             size += each.certificate.ByteSize()
         return Directory(founding=self.founding, cards=signed, amendments=changelog)
+
+    @cached_property
+    def offer(self) -> Directory:
+        """What to offer a node. A long changelog is left out: nodes get that from their peers."""
+        if self.directory.ByteSize() + KIB <= MAX_OFFER:
+            return self.directory
+        return Directory(founding=self.founding, cards=self.directory.cards)
 
     @cached_property
     def edition(self) -> bytes:

@@ -6,6 +6,8 @@ from typing import Generic, Protocol, TypeVar
 
 from google.protobuf.message import Message
 
+from seedwire.errors import Invalid
+from seedwire.limits import MAX_FACT, MAX_MESSAGE, MAX_OFFER, MAX_REQUEST
 from seedwire.v1 import audit_pb2 as audit
 from seedwire.v1 import collective_pb2 as collective
 from seedwire.v1 import council_pb2 as council
@@ -31,6 +33,8 @@ class Method(Generic[Q, R]):
     request: type[Q]
     response: type[R]
     timeout: float = 10.0  # seconds
+    limit: int = MAX_REQUEST
+    """The most bytes in a request. Decoding can take fifty times the memory that they do."""
 
     @property
     def name(self) -> str:
@@ -40,16 +44,22 @@ class Method(Generic[Q, R]):
     def between_peers(self) -> bool:
         return self.service in (PEER_SERVICE, WITNESS_SERVICE)
 
+    def check_size(self, data: bytes) -> None:
+        """Raise if a request is over this method's limit. Call it before decoding."""
+        if len(data) > self.limit:
+            raise Invalid(f"the request is too large: {self.name} takes {self.limit} bytes")
+
 
 _BULK = 120.0  # a batch of about 1 MiB on a slow link, or the sync of a large fragment
 _REBUILD = 3600.0  # a new holder fetches t whole fragments
+_WITH_FACT = MAX_FACT + MAX_REQUEST
 
-DESCRIBE = Method(NODE_SERVICE, node.DescribeRequest, node.DescribeResponse, 5.0)
+DESCRIBE = Method(NODE_SERVICE, node.DescribeRequest, node.DescribeResponse, 5.0, MAX_OFFER)
 REPORT = Method(NODE_SERVICE, node.ReportRequest, node.ReportResponse, 5.0)
-DEPOSIT = Method(NODE_SERVICE, node.DepositRequest, node.DepositResponse, _BULK)
+DEPOSIT = Method(NODE_SERVICE, node.DepositRequest, node.DepositResponse, _BULK, MAX_MESSAGE)
 FIND = Method(NODE_SERVICE, node.FindRequest, node.FindResponse)
 STATUS = Method(NODE_SERVICE, node.StatusRequest, node.StatusResponse)
-SUBMIT = Method(NODE_SERVICE, node.SubmitRequest, node.SubmitResponse)
+SUBMIT = Method(NODE_SERVICE, node.SubmitRequest, node.SubmitResponse, limit=_WITH_FACT)
 PENDING = Method(NODE_SERVICE, node.PendingRequest, node.PendingResponse)
 CAST = Method(NODE_SERVICE, node.CastRequest, node.CastResponse)
 RELEASE = Method(NODE_SERVICE, node.ReleaseRequest, node.ReleaseResponse, _BULK)
@@ -64,7 +74,7 @@ PIECES = Method(PEER_SERVICE, peer.PiecesRequest, peer.PiecesResponse, 30.0)
 RECOVER = Method(PEER_SERVICE, peer.RecoverRequest, peer.RecoverResponse, 30.0)
 MASK = Method(PEER_SERVICE, peer.MaskRequest, peer.MaskResponse, 5.0)
 
-TABLE = Method(COUNCIL_SERVICE, council.TableRequest, council.TableResponse)
+TABLE = Method(COUNCIL_SERVICE, council.TableRequest, council.TableResponse, limit=_WITH_FACT)
 AGENDA = Method(COUNCIL_SERVICE, council.AgendaRequest, council.AgendaResponse)
 
 AUDIT = Method(AUDIT_SERVICE, audit.AuditRequest, audit.AuditResponse)

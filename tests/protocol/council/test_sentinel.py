@@ -100,8 +100,10 @@ def test_refused_releases_of_twenty_seeds_are_extraction_pressure(world, sleeper
     for _ in range(20):
         assert "pause" not in Sleeper(world, beside=sleeper).ask().press("node1")
         world.nodes["node1"].tick()
-    assert "pause" in sleeper.ask().press("node1")
-    assert alerts(world) == {"extraction_pressure"}
+    assert "pause" not in sleeper.ask().press("node1")
+    assert alerts(world) == {"extraction_attempts"}
+    world.motions.report("extraction_pressure")
+    assert "pause" in sleeper.press("node1")
     world.advance("1h")
     assert "pause" not in sleeper.press("node1")
 
@@ -210,12 +212,23 @@ def test_the_strict_step_tightens_until_a_class_m_review_and_composts_nothing(tm
     assert sleeper.read() == acts.DATA
 
 
+def test_statements_for_a_holder_that_has_left_the_charter_miss_no_sla(world, sleeper):
+    world.motions.add_node()
+    world.crash("node5")
+    world.motions.amend(remove_nodes=["node5"])
+    for _ in range(3):
+        sleeper.vault.revoke(sleeper.id)
+    world.advance("3m")
+    assert not alerts(world) & {"sla_misses", "revocation_sla"}
+
+
 def test_an_audit_budget_spent_early_waits_for_class_m(tmp_path):
-    world = World(tmp_path, settings=["metadata_budget_daily=2"])
+    world = World(tmp_path, settings=["metadata_budget_daily=2", "strict_step=1"])
     for _ in range(2):
         auditing.audit(world.seat("pc").nodes, world.clock, [])
     world.settle()
     assert "budget_spent" in alerts(world)
+    assert world.nodes["node1"].core.parameters == world.network.parameters
     world.motions.review("budget_spent", by=("cc", "co"))
     assert "budget_spent" not in alerts(world)
 
