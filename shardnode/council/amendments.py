@@ -1,12 +1,15 @@
-"""The node's part in an amendment: its one vote for each parent, and gathering the certificate."""
+"""The node's part in an amendment: its pledges, its one vote, and gathering the certificate."""
 
 from governance.rules.council.modes import Act
 from governance.rules.council.motions import Item
 from governance.rules.network import amendments, changes
 from governance.rules.network.amendments import Proposal
+from seedwire.durations import HOUR
 from seedwire.v1.charter_pb2 import CertifiedAmendment, Directory
-from seedwire.v1.council_pb2 import STANCE_APPROVE, NodeVote, Paper
+from seedwire.v1.council_pb2 import STANCE_APPROVE, NodeVote, Paper, Pledge
 from shardnode.state.core import Core
+
+_ROUND = HOUR  # the least that a round of pledges lasts: nodes keep every pledge
 
 
 def step(core: Core) -> None:
@@ -15,14 +18,16 @@ def step(core: Core) -> None:
         if items and _may_sign(core):
             for item in items:
                 _renounce_if_over(core, item)
-            blocked = _vote_if_due(core, items)
+            _confirm_and_vote(core)  # first, since a pledge in a later round would forbid it
+            blocked = _pledge_if_due(core)
         core.alerts.condition("amendment_blocked", blocked)
-    enact(core)
+    follow(core)
 
 
-def enact(core: Core) -> None:
-    """Whatever this node voted: once a majority has, the amendment is active."""
+def follow(core: Core) -> None:
+    """Act on the pledges and votes so far. Once a majority has voted, the amendment is active."""
     with core.db.locked():
+        _confirm_and_vote(core)
         book, network = core.restrictions.book, core.network
         for item in book.amendments(network):
             votes = book.node_votes[item.motion.digest].values()
@@ -54,20 +59,72 @@ def _sign(core: Core, item: Item, *, never: bool) -> None:
 
 
 def _renounce_if_over(core: Core, item: Item) -> None:
-    """Vote against an amendment that can no longer pass, which frees those who voted for it."""
+    """Free those who voted with no ballot, as nodes of 0.1.0 did, for an amendment that is over."""
     book, digest = core.restrictions.book, item.motion.digest
     voters = book.node_votes[digest]
     if (
         voters
         and core.name not in {*voters, *book.renounced[digest]}
         and book.is_given_up(item, core.network, core.now())
+        and all(each != digest for _, each in book.ballot(core.network).leaders())
     ):
         _sign(core, item, never=True)
 
 
-def _vote_if_due(core: Core, items: list[Item]) -> str | None:
-    """Returns what only people can put right, if that is why this node does not vote."""
+def _leader(core: Core) -> tuple[int, bytes] | None:
+    """The latest round that gave a majority to an amendment which can pass, and that amendment."""
+    book, network = core.restrictions.book, core.network
+    for number, digest in reversed(book.ballot(network).leaders()):
+        is_dead = amendments.can_never_win(network.charter, book.renounced[digest])
+        if book.was_ever_approved(book.item(digest), network) and not is_dead:
+            return number, digest
+    return None
+
+
+def _has_voted(core: Core) -> bool:
+    """Whether this node's one vote has gone to an amendment that could still be certified."""
+    book, network = core.restrictions.book, core.network
+    return any(
+        core.name in book.node_votes[digest]
+        and not amendments.can_never_win(network.charter, book.renounced[digest])
+        for digest in (each.motion.digest for each in book.amendments(network))
+    )
+
+
+def _may_back(core: Core, digest: bytes) -> bool:
+    return core.name not in core.restrictions.book.renounced[digest] and not _has_voted(core)
+
+
+def _pledge(core: Core, digest: bytes) -> None:
+    """Step 1 of `ballot`, unless this node has pledged in the open round."""
+    ballot = core.restrictions.book.ballot(core.network)
+    patience = min(core.network.parameters.change_delay_ms, _ROUND)
+    number = ballot.open_round(core.now().odometer, patience)
+    if ballot.round_of(core.name) < number and _may_back(core, digest):
+        pledge = Pledge(node=core.name, amendment=digest, round=number)
+        core.restrictions.motions.merge([Paper(pledge=core.sign(pledge))])
+
+
+def _confirm_and_vote(core: Core) -> None:
+    """Steps 2 and 3. A majority has judged the amendment, so this node does not judge it again."""
+    leader = _leader(core)
+    if leader is None or not _may_sign(core) or not _may_back(core, leader[1]):
+        return
+    (number, digest), book = leader, core.restrictions.book
+    ballot = book.ballot(core.network)
+    pledge = Pledge(node=core.name, amendment=digest, round=number, confirms=True)
+    if ballot.round_of(core.name) <= number and not ballot.has(pledge):
+        core.restrictions.motions.merge([Paper(pledge=core.sign(pledge))])
+    if ballot.decided() == digest:
+        _sign(core, book.item(digest), never=False)
+
+
+def _pledge_if_due(core: Core) -> str | None:
+    """Returns what only people can put right, if that is why this node does not pledge."""
     book, network, now = core.restrictions.book, core.network, core.now()
+    if leader := _leader(core):
+        _pledge(core, leader[1])
+        return None
     contenders = book.contenders(network, now)
     if len(contenders) != 1:
         return None
@@ -84,17 +141,15 @@ def _vote_if_due(core: Core, items: list[Item]) -> str | None:
     mends = changes.touches_only_nodes(proposal.parent, proposal.charter)
     if not core.allows(Act.MEND if mends else Act.AMEND):
         return None
-    for earlier in (each.motion.digest for each in items):
-        is_dead = amendments.can_never_win(network.charter, book.renounced[earlier])
-        if core.name in book.node_votes[earlier] and not is_dead:
-            return "this node voted for another amendment, which too few nodes have renounced"
+    if _has_voted(core):
+        return "this node voted for another amendment, which too few nodes have renounced"
     if _would_strand_seeds(core, proposal) or _holders_object(core, digest):
         return "the amendment would leave seeds unable to wake: move their shards first"
     if _cuts_off_too_many(core, proposal):
         return (
             "too many running nodes would have been removed lately: their operators must stop them"
         )
-    _sign(core, item, never=False)
+    _pledge(core, digest)
     return None
 
 

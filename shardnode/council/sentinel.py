@@ -104,13 +104,16 @@ def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
     restrictions.objections[peer] = response.objection[:32]
     if response.papers:
         for filing in restrictions.motions.merge(response.papers):
-            item = filing.item
-            is_vote = item and filing.paper.HasField("node_vote")
-            votes = restrictions.book.node_votes[item.motion.digest] if item and is_vote else {}
-            if item and votes and not restrictions.book.was_ever_approved(item, network):
+            item, book = filing.item, restrictions.book
+            if (
+                item
+                and filing.paper.WhichOneof("content") in ("node_vote", "pledge")
+                and book.ballot(network).backers(item.motion.digest)
+                and not book.was_ever_approved(item, network)
+            ):
                 restrictions.raise_alarm(Trigger.UNDER_APPROVED)
         restrictions.follow_strict_step()
-        amendments.enact(core)
+        amendments.follow(core)
     with suppress(Unavailable):  # on a full disk, the statements behind this must still be taken
         variance.hear(core, peer, response.low_variance)
     chartered = leaves.digest_of(_chartered(network))

@@ -142,6 +142,8 @@ class MotionStore:
         item, paper, order = filing.item, filing.paper, self.book.revision - 1
         if item is None:
             return  # an alarm or a sibling: the sentinel logs what it makes of those
+        if paper.HasField("pledge"):
+            return  # the vote that follows is logged
         if paper.HasField("node_vote"):
             if paper.node_vote.signatures[0].key == self._view.identity.key.public:
                 yield Event.AMENDMENT_VOTED

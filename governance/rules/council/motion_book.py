@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.rules.council import break_glass, motions, pauses, sentinel
+from governance.rules.council.ballot import Ballot
 from governance.rules.council.motions import Item, Stamp
 from governance.rules.council.sentinel import Trigger
 from governance.rules.network import amendments, approvals
@@ -49,6 +50,7 @@ class MotionBook:
         self.node_votes: defaultdict[bytes, dict[str, Verified[pb.NodeVote]]] = defaultdict(dict)
         """By amendment, then by node."""
         self.renounced: defaultdict[bytes, set[str]] = defaultdict(set)
+        self._ballots: dict[bytes, Ballot] = {}
         self.alarms: dict[tuple[str, Trigger], Raised] = {}
         self.siblings: dict[bytes, CertifiedAmendment] = {}
         self.reviewed: set[tuple[str, bytes]] = set()
@@ -65,6 +67,8 @@ class MotionBook:
                 filing = self._assent(paper.assent, network, now)
             case "node_vote":
                 filing = self._node_vote(paper.node_vote, network)
+            case "pledge":
+                filing = self._pledge(paper.pledge, network, now)
             case "alarm":
                 filing = self._alarm(paper.alarm, network, now)
             case "sibling":
@@ -179,16 +183,32 @@ class MotionBook:
     def _node_vote(self, signed: Signed, network: Network) -> Filing | None:
         vote = amendments.from_node(signed, pb.NodeVote, network.charter, network.id)
         node, digest = vote.body.node, vote.body.amendment
-        item = self.item(digest)
-        if item.body.amendment.parent != network.head:
-            raise Invalid("the vote is not on an amendment of the active charter")
+        item = self._child(digest, network)
         if node in (self.renounced if vote.body.never else self.node_votes)[digest]:
             return None
         if vote.body.never:
             self.renounced[digest].add(node)
         else:
             self.node_votes[digest][node] = vote
+            self.ballot(network).add_vote(node, digest)
         return Filing(vote.digest, pb.Paper(node_vote=vote.signed), item)
+
+    def _pledge(self, signed: Signed, network: Network, now: Moment) -> Filing | None:
+        pledge = amendments.from_node(signed, pb.Pledge, network.charter, network.id)
+        item = self._child(pledge.body.amendment, network)
+        if not self.ballot(network).add(pledge.body, now.odometer):
+            return None
+        return Filing(pledge.digest, pb.Paper(pledge=pledge.signed), item)
+
+    def _child(self, digest: bytes, network: Network) -> Item:
+        item = self.item(digest)
+        if item.body.amendment.parent != network.head:
+            raise Invalid("the vote is not on an amendment of the active charter")
+        return item
+
+    def ballot(self, network: Network) -> Ballot:
+        """The nodes' pledges for the amendments to the active charter."""
+        return self._ballots.setdefault(network.head, Ballot(amendments.majority(network.charter)))
 
     def _alarm(self, signed: Signed, network: Network, now: Moment) -> Filing | None:
         alarm = amendments.from_node(signed, pb.Alarm, network.charter, network.id)

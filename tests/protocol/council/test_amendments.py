@@ -16,7 +16,8 @@ LOCK = "time_lock=100h"
 
 
 def voters(world, motion, node="node1"):
-    return set(world.nodes[node].core.restrictions.book.node_votes[bytes.fromhex(motion)])
+    core = world.nodes[node].core
+    return core.restrictions.book.ballot(core.network).backers(bytes.fromhex(motion))
 
 
 def offer(world, directory, node="node1"):
@@ -115,7 +116,7 @@ def test_an_amendment_lapses(world):
 
 
 def split_vote(world):
-    """node1 and node2 vote for an amendment that is then withdrawn."""
+    """node1 and node2 pledge themselves to an amendment, for which the others still wait."""
     first = world.motions.propose(LOCK)
     world.crash("node3", "node4", "node5")
     world.advance("1h")
@@ -126,23 +127,75 @@ def split_vote(world):
     return first
 
 
-def test_a_node_votes_again_only_when_its_first_choice_can_never_win(world):
+def stranded_votes(world):
+    """node1 and node2 vote with no ballot, as the first release did."""
+    first = world.motions.propose(LOCK)
+    votes = (acts.node_vote(world, name, bytes.fromhex(first)) for name in ("node1", "node2"))
+    acts.slip_in(world, "node1", *(pb.Paper(node_vote=each) for each in votes))
+    return first
+
+
+@pytest.mark.parametrize("lost", [["node5"], ["node4", "node5"], ["node1", "node2"]])
+def test_voting_recovers_from_a_withdrawn_amendment_whenever_a_majority_is_up(world, lost):
     first = split_vote(world)
+    world.crash(*lost)
+    world.motions.withdraw(first, "cc")
+    acts.restart(world)
+    world.motions.amend("time_lock=90h")
+    world.run(2)
+    world.start(*lost)
+    assert (versions(world), modes(world)) == ({2}, {"normal"})
+    assert world.network.parameters.time_lock_ms == 90 * HOUR
+
+
+def test_an_amendment_that_a_lost_node_may_have_seen_decided_is_not_replaced(world):
+    first = split_vote(world)
+    world.crash("node4", "node5")
+    world.time += HOUR
+    world.gossip()
+    world.nodes["node3"].tick()  # its pledge makes a majority, and it confirms
+    world.nodes["node1"].gossip.beat("node3")
+    world.crash("node2", "node3")
+    world.start("node4", "node5")
+    world.motions.amend("time_lock=90h")
+    assert world.network.amendments[0].motion.digest.hex() == first
+
+
+def test_votes_with_no_ballot_and_pledges_make_one_majority(world):
+    first = stranded_votes(world)
+    world.crash("node4", "node5")
+    world.motions.wait_out_delay()
+    assert world.network.head.hex() == first
+
+
+def test_a_liar_can_neither_skip_rounds_nor_confirm_what_has_no_majority(world):
+    digest = bytes.fromhex(world.motions.propose(LOCK))
+    liar = world.nodes["node5"].core
+    for fields in ({"round": 0}, {"round": 2}, {"round": 1, "confirms": True}):
+        pledge = liar.sign(pb.Pledge(node="node5", amendment=digest, **fields))
+        assert not liar.restrictions.motions.merge([pb.Paper(pledge=pledge)])
+    pledge = liar.sign(pb.Pledge(node="node5", amendment=digest, round=1))
+    acts.slip_in(world, "node5", pb.Paper(pledge=pledge))
+    world.run(2)
+    assert (versions(world), voters(world, digest.hex())) == ({1}, {"node5"})
+
+
+def test_a_node_votes_again_only_when_its_first_choice_can_never_win(world):
+    first = stranded_votes(world)
     world.crash("node5")
     world.motions.withdraw(first, "cc")
     second = world.motions.amend("time_lock=90h")
     # node5 could still make a majority for the first.
     assert (versions(world), voters(world, second)) == ({1}, {"node3", "node4"})
     assert "amendment_blocked" in alerts(world)
-    world.start("node5")
+    world.start("node5")  # it has yet to wait out the delay, so node1 or node2 must back it
     world.run(3)
     assert world.network.parameters.time_lock_ms == 90 * HOUR
-    assert "node5" not in world.network.amendments[0].voted_by
 
 
 def test_a_node_restored_from_an_old_disk_does_not_vote_twice(world):
     backup = world.disks["node1"].image()
-    first = split_vote(world)
+    first = stranded_votes(world)
     world.crash("node1", "node5")
     world.motions.withdraw(first, "cc")
     world.disks["node1"].restore(backup)

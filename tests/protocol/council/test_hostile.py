@@ -110,7 +110,7 @@ def test_a_node_whose_answers_hit_a_defect_cannot_stall_its_own_removal(wide):
     wide.motions.propose(remove_nodes=["node1"])
     wide.route = route
     wide.time += wide.network.parameters.change_delay_ms
-    for _ in range(3):
+    for _ in range(5):
         gossip()
         for node in wide.nodes.values():
             node.tick()
