@@ -174,7 +174,7 @@ class Vault:
         if view.id != self._host.network.id:
             raise Invalid("that file describes another network")
         self._host.reload()
-        self._host.nodes.learn(view.directory)
+        self._host.nodes.learn(view.directory, across_fork=True)
         known = self._host.network
         # An old file must not swap a good token for a revoked one.
         if known.admits(admission) or not known.admits(self._host.admission):

@@ -109,11 +109,13 @@ def _alarms(pages: Iterable[pb.AgendaResponse], network: Network) -> dict[Trigge
     """No more than a node could hold: a review names only so many, and a liar could fill it."""
     found: defaultdict[Trigger, set[bytes]] = defaultdict(set)
     newest: dict[tuple[str, Trigger], tuple[int, bytes]] = {}
+    ours = {each.motion.digest for each in network.amendments}
     for page in pages:
         siblings = [paper.sibling for paper in page.alarms if paper.HasField("sibling")]
-        # Not verified: the caller may follow either side, and naming one only ends its alarm.
+        # A review drops the sides that it names, so the caller's own side is left out.
         for each in siblings[:MAX_OPEN_SIBLINGS]:
-            found[Trigger.CHARTER_FORK].add(signing.digest(pb.Motion, network.id, each.motion.body))
+            if (digest := signing.digest(pb.Motion, network.id, each.motion.body)) not in ours:
+                found[Trigger.CHARTER_FORK].add(digest)
         for paper in page.alarms[: len(network.nodes_ever) * len(Trigger)]:
             with suppress(Corrupt, Invalid):
                 alarm = network.from_node(paper.alarm, pb.Alarm)

@@ -105,8 +105,10 @@ class Nodes:
                     return True
         return False
 
-    def learn(self, directory: Directory) -> bool:
-        updated = self.network.updated(directory)
+    def learn(self, directory: Directory, *, across_fork: bool = False) -> bool:
+        """Take what is newer. `across_fork` is only for a directory that the user has chosen."""
+        other_side = self.network.other_side(directory) if across_fork else None
+        updated = other_side or self.network.updated(directory)
         if updated is self.network:
             return False
         self.network = updated

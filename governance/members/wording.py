@@ -88,6 +88,9 @@ def asks(body: pb.Motion) -> str:
         case "break_glass":
             length = durations.show(body.break_glass.ttl_ms)
             particulars = f"on grounds of {grounds(body.break_glass)}, for {length}"
+        case "review" if body.review.trigger == Trigger.CHARTER_FORK:
+            dropped = ", ".join(each.hex()[:12] for each in body.review.subjects)
+            particulars = f"it drops the amendment {dropped}, and all that follow it"
         case "review" if body.review.trigger:
             particulars = f"{len(body.review.subjects)} {body.review.trigger} alarms"
         case "review":

@@ -103,7 +103,7 @@ def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
     restrictions, network = core.restrictions, core.network
     restrictions.objections[peer] = response.objection[:32]
     if response.papers:
-        for filing in restrictions.motions.merge(response.papers):
+        for filing in restrictions.motions.merge(response.papers, peer):
             item, book = filing.item, restrictions.book
             if (
                 item

@@ -62,9 +62,12 @@ class Core(View):
     def learn(self, directory: Directory, *, always_save: bool = False) -> None:
         """Take whatever in a directory is newer and verifies."""
         with self.db.locked():
-            if siblings := self.network.siblings_in(directory):
-                self.restrictions.motions.merge(Paper(sibling=each) for each in siblings)
-            network = self._with_own_card(self.network.updated(directory))
+            other_side = None
+            for sibling in self.network.siblings_in(directory):
+                self.restrictions.motions.merge([Paper(sibling=sibling)])
+                if self.restrictions.book.has_dropped(self.network, sibling):
+                    other_side = self.network.other_side(directory)
+            network = self._with_own_card(other_side or self.network.updated(directory))
             if network is self.network and not always_save:
                 return
             with self.db.writing(essential=True):
@@ -75,9 +78,17 @@ class Core(View):
                 for name in self.network.charter.nodes.keys() - network.charter.nodes.keys():
                     if name in self.live():
                         self.db.set(f"cut_off:{name}", self.now().odometer)
-                for enacted in network.amendments[len(self.network.amendments) :]:
-                    self.audit.record(Event.AMENDMENT_ACTIVATED, enacted.motion.digest)
+                known = {each.motion.digest for each in self.network.amendments}
+                for enacted in network.amendments:
+                    if enacted.motion.digest not in known:
+                        self.audit.record(Event.AMENDMENT_ACTIVATED, enacted.motion.digest)
             self.network = network
+            if other_side:
+                # The stored sibling is one no longer, so this also rewinds the peers' feeds, with
+                # all that this node refused under the other charter.
+                self.restrictions.motions.judge_again()
+                for peer in self.peers:
+                    self.contacts[peer].caught_up_at = None
             self.restrictions.follow_strict_step()
         self.hurry()
 

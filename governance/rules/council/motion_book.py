@@ -233,6 +233,17 @@ class MotionBook:
     def open_siblings(self) -> list[bytes]:
         return [each for each in self.siblings if (Trigger.CHARTER_FORK, each) not in self.reviewed]
 
+    def has_dropped(self, network: Network, sibling: CertifiedAmendment) -> bool:
+        """Whether a review has dropped our side of the fork at `sibling`, and not the other."""
+        theirs = signing.digest(pb.Motion, network.id, sibling.motion.body)
+        if theirs not in self.open_siblings():
+            return False
+        return any(
+            (Trigger.CHARTER_FORK, ours.motion.digest) in self.reviewed
+            for ours in network.amendments
+            if ours.motion.body.amendment.parent == _parent_of(sibling)
+        )
+
     def open_alarms(self) -> Iterator[Raised]:
         """The alarms that wait for a review."""
         for (_, trigger), raised in self.alarms.items():

@@ -86,6 +86,24 @@ class Network:
                     return sibling
         raise Corrupt("the amendment is no sibling that a present node has voted for")
 
+    def other_side(self, directory: Directory) -> "Network | None":
+        """The other side of a fork, if `directory` has one that this side could safely go over to.
+
+        Most of our present nodes must have voted for it, so retired keys cannot make one. And it
+        must have every charter version and node that a deed of this side could name.
+        """
+        for sibling in self.siblings_in(directory):
+            with suppress(Corrupt, Invalid):
+                voters = self.charter.listed(self.verify_sibling(sibling).voted_by)
+                other = Network.verify(directory, self.id)
+                if (
+                    len(voters) >= amendments.majority(self.charter)
+                    and len(other.charters) >= len(self.charters)
+                    and all(other.nodes_ever.get(n) == node for n, node in self.nodes_ever.items())
+                ):
+                    return other._with_cards(self.directory.cards)
+        return None
+
     def _with_cards(self, offered: Iterable[Signed]) -> "Network":
         newest = {n: card for n, card in self.signed_cards.items() if n in self.charter.nodes}
         known = {card.signed.body for card in newest.values()}

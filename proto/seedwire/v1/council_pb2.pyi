@@ -185,20 +185,22 @@ class Alarm(_message.Message):
     def __init__(self, node: _Optional[str] = ..., trigger: _Optional[str] = ..., serial: _Optional[int] = ..., issued_ms: _Optional[int] = ...) -> None: ...
 
 class Paper(_message.Message):
-    __slots__ = ("motion", "assent", "node_vote", "alarm", "sibling", "pledge")
+    __slots__ = ("motion", "assent", "node_vote", "alarm", "sibling", "pledge", "charter_version")
     MOTION_FIELD_NUMBER: _ClassVar[int]
     ASSENT_FIELD_NUMBER: _ClassVar[int]
     NODE_VOTE_FIELD_NUMBER: _ClassVar[int]
     ALARM_FIELD_NUMBER: _ClassVar[int]
     SIBLING_FIELD_NUMBER: _ClassVar[int]
     PLEDGE_FIELD_NUMBER: _ClassVar[int]
+    CHARTER_VERSION_FIELD_NUMBER: _ClassVar[int]
     motion: _signed_pb2.Signed
     assent: _signed_pb2.Signed
     node_vote: _signed_pb2.Signed
     alarm: _signed_pb2.Signed
     sibling: _charter_pb2.CertifiedAmendment
     pledge: _signed_pb2.Signed
-    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., node_vote: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., alarm: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., sibling: _Optional[_Union[_charter_pb2.CertifiedAmendment, _Mapping]] = ..., pledge: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+    charter_version: int
+    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., node_vote: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., alarm: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., sibling: _Optional[_Union[_charter_pb2.CertifiedAmendment, _Mapping]] = ..., pledge: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., charter_version: _Optional[int] = ...) -> None: ...
 
 class FiledPaper(_message.Message):
     __slots__ = ("paper", "seen_at", "seen_wall_ms", "charter_version")

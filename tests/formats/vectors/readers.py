@@ -183,6 +183,7 @@ _VERIFIERS = {
     council_pb2.Motion: _motion,
     council_pb2.Assent: lambda s, g: amendments.verify_assent(s, g.network.charter, g.network.id),
     council_pb2.NodeVote: _by_listed_node(council_pb2.NodeVote),
+    council_pb2.Pledge: _by_listed_node(council_pb2.Pledge),
     council_pb2.Alarm: _by_listed_node(council_pb2.Alarm),
     assurance_pb2.MatrixApproval: lambda s, g: sign_off.verify(s, g.network),
     peer_pb2.Time: _by_key(peer_pb2.Time),

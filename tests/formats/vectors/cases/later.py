@@ -7,6 +7,7 @@ from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
 from seedwire.v1 import wake_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO
+from seedwire.v1.council_pb2 import Pledge
 from tests.formats.vectors import suite
 from tests.formats.vectors.cases.sheet import CORRUPT, OTHER
 from tests.formats.vectors.cases.signed import SignedSheet
@@ -33,3 +34,7 @@ def sheets():
     sheet.but("another request", CORRUPT, request=request[:-1] + b"2")
     sheet.but("an attestation", CORRUPT, decline=vote(is_ombud[True], pb.VERDICT_ATTEST))
     yield sheet.but("not an Ombud's", CORRUPT, decline=vote(is_ombud[False], pb.VERDICT_DECLINE))
+
+    pledge = Pledge(node="node1", amendment=network.head, round=1)
+    pledged = keys[network.nodes_ever["node1"].signing_key].sign(pledge, network.id)
+    yield SignedSheet(scene, Pledge, pledged).from_a_node()
