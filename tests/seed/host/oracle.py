@@ -45,6 +45,7 @@ class Oracle:
         self._dark, self._erased = set(), set()
         self._forgotten = {}  # text: whether the store that forgot it is sure to be the live one
         self._unfinished = set()  # verbs that a later call may yet carry through
+        self._doomed = set()  # seeds whose erasure was reported, though it may wait in the queue
         self._owing = []  # processes that alone know of a closing that a read-only disk stopped
         self._signalled_at = None
 
@@ -116,7 +117,7 @@ class Oracle:
             seed.Dormant: (in_memory and (was == "dormant" or causes & {*_DARKENING, "erase_all"}))
             or (verb == "wake_memory" and beside & {*_DARKENING, "erase_all"}),
             seed.Erased: (in_memory and closed)
-            or (wakes and "erase_all" in causes)
+            or (wakes and ("erase_all" in causes or call.arguments[0] in self._doomed))
             or (verb == "seal_file" and "erase_all" in beside),
             seed.Refused: wakes and (causes or troubles or self._is_gate_shut(call)),
             seed.Invalid: (verb == "seal_memory" and (was == "unused" or closed))
@@ -146,6 +147,8 @@ class Oracle:
                 self._forgotten[subject] = True
         elif verb == "seal_file":
             self._files.add(subject)
+        elif verb == "erase_all" and call.ok:
+            self._doomed.update(call.result)
         elif verb == "wake_memory":
             texts = self.contents[subject][1]
             self._dark -= texts
