@@ -33,7 +33,7 @@ TRIGGERS = {
 _FAMILIES = {
     "harm": "harm_spike_window harm_spike_trigger_count harm_hold",
     "waking": "time_lock wake_window token_ttl attestation_ttl delegation_cooldown",
-    "retention": "retention",
+    "retention": "retention inbox_retention",
     "spread": "entropy_floor repair_after refresh_every",
     "timing": "revocation_sla heartbeat clock_tolerance",
     "legibility": "plurality_floor sybil_risk_max divergence_floor dispersion_floor "
