@@ -32,33 +32,18 @@ class MovePolicy:
             return
         self._counted_at = now
         for name in core.peers:
-            before = self._absence(name)
+            before = core.absence(name)
             change = -elapsed if name in live else min(elapsed, core.contacts.silence(name, now))
             after = max(0, min(before + change, core.parameters.repair_after_ms))
             if after != before:
                 with core.db.writing():
                     core.db.set(f"absence:{name}", after)
 
-    def _absence(self, name: str) -> int:
-        return int(self._core.db.setting(f"absence:{name}") or 0)
-
     def lost(self, name: str) -> bool:
         """Whether every seed should leave the node `name`: it is silent, leaving or put out."""
         core = self._core
-        card = core.network.cards.get(name)
-        if card is None or card.leaving or core.restrictions.is_vacated(name):
-            return True
-        if name in core.live():
-            return False
-        silence = core.contacts.silence(name, core.now().odometer)
-        return max(silence, self._absence(name)) >= core.parameters.repair_after_ms
-
-    def _is_ousted(self, name: str) -> bool:
-        """Whether a node must go on the council's word alone: it answered when that was given."""
-        core = self._core
-        if name in core.network.cards:
-            return name in core.live() and core.restrictions.is_vacated(name)
-        return core.db.setting(f"cut_off:{name}") is not None
+        is_put_out = name not in core.network.cards or core.restrictions.is_vacated(name)
+        return is_put_out or core.has_gone(name)
 
     def note_ready(self, seed_id: bytes, name: str, *, given: bool) -> None:
         """Record how a node answered an order that this node coordinated."""
@@ -126,7 +111,7 @@ class MovePolicy:
             order,
             core.network.charter,
             replaceable=self.replaceable(record, order.parent),
-            ousted=set(filter(self._is_ousted, order.parent.holders)),
+            gone=set(filter(core.has_gone, order.parent.holders)),
             eligible=self.eligible(),
             settled=self.settled(record.holding),
             live=core.live(),

@@ -180,7 +180,7 @@ def check_move(
     charter: Charter,
     *,
     replaceable: Container[str],
-    ousted: Container[str],
+    gone: Container[str],
     eligible: Container[str],
     settled: Container[str],
     live: Container[str],
@@ -188,7 +188,7 @@ def check_move(
     """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers.
 
     `eligible` nodes may take a share. `settled` ones have been in the charter for the seed's own
-    time-lock. `ousted` ones are to go on the council's word alone.
+    time-lock. `gone` ones are absent or leaving, and not just put out or blamed by others.
     """
     leaving = [name for name in order.parent.holders if name not in order.holders]
     joining = [name for name in order.holders if name not in order.parent.holders]
@@ -200,12 +200,13 @@ def check_move(
         return
     count, nodes = len(order.holders), charter.listed(order.holders)
     # A council could add nodes of its own to get round a long time-lock. So newer nodes fill only
-    # places that it did not empty, and together stay too few to open or destroy the seed.
+    # places that neither it nor a lying dealer emptied, and together stay too few to open or
+    # destroy the seed.
     places = zip(order.parent.holders, order.holders, strict=True)
     filled = [old for old, new in places if new != old and new not in settled]
     newcomers = sum(node.name not in settled for node in nodes)
     if filled and (
-        any(name in ousted for name in filled)
+        any(name not in gone for name in filled)
         or newcomers >= min(order.parent.threshold, to_destroy(order.parent))
     ):
         raise Refused("a new holder is too new to the charter for this seed's time-lock", ["move"])

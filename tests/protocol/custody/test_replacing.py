@@ -242,3 +242,56 @@ def test_a_newer_node_takes_no_place_that_the_council_emptied(tmp_path, monkeypa
     order = Order(parent=seed.deed.generation.roster, holders=[*seed.holders[:4], *seed.spares])
     with pytest.raises(Refused, match="too new"):
         node.scheduler._policy.check(seed.record(node.core.name), order)
+
+
+@pytest.fixture
+def long_locked(tmp_path):
+    return Seed(World(tmp_path, nodes=6), time_lock="3650d")
+
+
+def offer_last_place_to_a_newer_node(seed, monkeypatch):
+    """Ask the first holder whether it would deal for that move."""
+    node = seed.world.nodes[seed.holders[0]]
+    monkeypatch.setattr(node.core, "tenure", lambda n: 4e8 if n in seed.spares else 1e18)
+    order = Order(parent=seed.deed.generation.roster, holders=[*seed.holders[:4], *seed.spares])
+    node.scheduler._policy.check(seed.record(node.core.name), order)
+
+
+def test_a_newer_node_takes_no_place_of_a_holder_that_a_dealer_framed(long_locked, monkeypatch):
+    seed, world, framed = long_locked, long_locked.world, long_locked.holders[4]
+    name = seed.holders[0]
+
+    def route(call):
+        response = world.deliver(call)
+        if (call.method, call.caller, call.callee) == (rpc.HANDOVER, framed, seed.holders[1]):
+            response.subshare = flipped(response.subshare, 0)
+        return response
+
+    world.route = route
+    monkeypatch.setattr("shardnode.repair.coordinator._shuffled", list)
+    scheduler = world.nodes[name].scheduler
+    for _ in range(2):
+        world.advance("24h")
+        assert not scheduler._coordinator.move(seed.record(name), seed.holders)
+    assert framed in scheduler._policy.replaceable(seed.record(name), seed.deed.generation.roster)
+    with pytest.raises(Refused, match="too new"):
+        offer_last_place_to_a_newer_node(seed, monkeypatch)
+
+
+def test_a_dealer_that_missed_a_removal_gives_the_place_to_no_newer_node(long_locked, monkeypatch):
+    seed, world = long_locked, long_locked.world
+    world.crash(seed.holders[0])
+    world.motions.amend(remove_nodes=seed.holders[4:])
+    world.start(seed.holders[0])
+    with pytest.raises(Refused, match="too new"):
+        offer_last_place_to_a_newer_node(seed, monkeypatch)
+
+
+def test_a_newer_node_takes_the_place_of_one_that_was_lost_and_then_removed(
+    long_locked, monkeypatch
+):
+    seed, world = long_locked, long_locked.world
+    world.crash(seed.holders[4])
+    world.advance("24h")
+    world.motions.amend(remove_nodes=seed.holders[4:])
+    offer_last_place_to_a_newer_node(seed, monkeypatch)
