@@ -90,6 +90,7 @@ FINDINGS = {
     **_each(
         Risk.AVAILABILITY, "governance_diversity", Trigger.RIVAL_AMENDMENTS, "amendment_blocked"
     ),
+    **_each(Risk.AVAILABILITY, "erasure_finality", "database_damaged", "refresh_overdue"),
     **_each(Risk.AVAILABILITY, "legibility_gate", "collector"),
     **_each(Risk.AVAILABILITY, "dormancy_trigger", "token_quota"),
 }

@@ -12,6 +12,7 @@ from seedwire.errors import Invalid
 from seedwire.limits import MAX_NAME, MAX_NODES
 from seedwire.net import rpc
 from seedwire.v1.audit_pb2 import AuditAnswer, AuditRequest
+from tests.support.desk import miss_the_sla
 
 
 @pytest.fixture
@@ -134,8 +135,7 @@ def test_a_step_to_strict_is_logged_and_is_no_finding(tmp_path):
     world = World(tmp_path, settings=["strict_step=1"])
     vault, _ = world.enrol()
     seed = vault.seal(b"x").id
-    while not ask(world).retry_in_ms:
-        pass
+    miss_the_sla(world)
     world.run(3)
     vault.hold(seed)
     world.advance("1d")
