@@ -13,20 +13,25 @@ from seed.harm import signals
 from seed.holders import search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
-from seed.home.host import Host
+from seed.home.host import SPARE_NETWORK, Host
 from seed.warning import warn
 from seedwire import files
 from seedwire.errors import Corrupt, DeepSeedError, Unavailable
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
 _UNFINISHED = "spike_unfinished"  # the first row of the catalogue that the spike has not covered
-_OWED = "spike"  # an empty file, which a full disk still takes: the seeds are yet to be held
+_OWED = "spike"  # while this file exists, the seeds are yet to be held
 
 
 def begin(host: Host) -> None:
     """Before going dark, so that after a crash `sync` still holds the seeds."""
-    with suppress(OSError):
+    try:
         (host.home / _OWED).touch(0o600)
+    except OSError:
+        with suppress(
+            OSError
+        ):  # a disk with no room for one more file can still rename a spare one
+            (host.home / SPARE_NETWORK).rename(host.home / _OWED)
 
 
 def resume(host: Host) -> None:
@@ -70,6 +75,12 @@ def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
     _reach_the_rest(host, uncovered, done=seeds)
     if not is_durable:
         if host.catalogue.setting(_UNFINISHED) or not sending.flush(host):
+            begin(host)  # again, since another spike may have settled meanwhile
+            if not (host.home / _OWED).exists():
+                raise Unavailable(
+                    "not every seed is held, and this disk cannot record that: "
+                    "signal again once the nodes answer"
+                )
             warn(
                 "not every seed is held yet, and this disk cannot queue that: "
                 "run `deepseed sync` once the nodes answer"

@@ -28,7 +28,7 @@ from seedwire.v1.files_pb2 import NetworkFile
 CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
 _NETWORK = "network.json"
-_SPARE_NETWORK = "network.spare.json"  # so that one damaged file does not keep a vault from opening
+SPARE_NETWORK = "network.spare.json"  # so that one damaged file does not keep a vault from opening
 _RESERVE = 256 * KIB
 _MODES = (Mode.NORMAL, Mode.DECELERATION, Mode.SAFE_LIMITED)  # the most protective last
 
@@ -63,7 +63,7 @@ class Host:
         self.home, self.clock = home, clock
         self.time = HostTime(home / "time", clock)
         self._network_stamp = self._stamp_of_network()
-        spare, is_damaged = home / _SPARE_NETWORK, False
+        spare, is_damaged = home / SPARE_NETWORK, False
         try:
             network, self.admission = _read_network(home / _NETWORK)
         except (Corrupt, Invalid):
@@ -150,7 +150,7 @@ class Host:
 
     def save_network(self) -> None:
         packed = network_file.pack(self.network, self.admission)
-        for name in (_NETWORK, _SPARE_NETWORK):
+        for name in (_NETWORK, SPARE_NETWORK):
             documents.write(self.home / name, packed, replace=True)
 
     def _try_to_save(self, _: Network) -> None:

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -289,3 +289,27 @@ def test_a_damaged_network_file_does_not_stop_a_spike(world, enrolled, is_missin
     vault = world.open(home)
     assert spike(vault)[-1] and not list(home.glob("memory/*.key"))
     assert vault.status(dormant_seed(vault)).state == "placed"
+
+
+@pytest.mark.filterwarnings("ignore:a signal that cannot", "ignore:not every seed is held")
+@pytest.mark.parametrize("can_rename", [True, False])
+def test_an_offline_spike_with_no_room_for_a_file_is_owed_or_says_not(
+    world, monkeypatch, can_rename
+):
+    def no_room(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    def unusable():
+        raise seed.Unavailable("the disk is full")
+
+    vault, _ = world.enrol()
+    sealed, names = vault.seal(b"notes"), list(world.nodes)
+    world.crash(*names)
+    with monkeypatch.context() as patch:
+        patch.setattr(vault._host.catalogue, "transaction", unusable)
+        for name in ["touch"] if can_rename else ["touch", "rename"]:
+            patch.setattr(type(world.folder), name, no_room)
+        with nullcontext() if can_rename else pytest.raises(seed.Unavailable, match="signal again"):
+            assert vault.signal("coercion").spike
+    world.start(*names)
+    assert vault.sync() == 0 and vault.status(sealed.id).gates["harm"] != can_rename
