@@ -111,8 +111,9 @@ def test_from_detection_to_repair(wide, estate):
     after = vault.status(estate.id)
     assert (after.state, after.live_entropy, lost in after.holders) == ("placed", 1, False)
     assert not after.resting
-    # No retention was renewed: it runs late only by the days for which holders were down.
-    assert before.expires_at <= after.expires_at < "2027-07-17"
+    assert (
+        after.paused_by == before.paused_by and after.expires_at is None
+    )  # for the heirs' request
 
     # The succession goes on, with new approvals and new consent only.
     world.advance("1d")
