@@ -18,6 +18,9 @@ class _HostClock(SystemClock):
     def wall(self) -> int:
         return super().wall() if self.reads is None else self.reads
 
+    def monotonic(self) -> int:
+        return self.wall()  # signals age by this reading, so it has to move with the other
+
 
 class DormancyTrigger(Trial):
     def signals(self, ago: list[str], same_id: bool = False, offline: bool = False) -> Seen:
