@@ -134,10 +134,13 @@ def proxied(other, monkeypatch):
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]"])
 def test_no_proxy_is_taken_from_the_environment(store, other, proxied, host):
     bucket_at(store, s3_endpoint=f"http://{host}:{store.server_port}").put("a", b"")
-    assert (len(store.objects), other.heard) == (1, [])
+    assert len(store.objects) == 1
     with pytest.raises(Unavailable):  # the mock has no TLS
         bucket_at(store, s3_endpoint=f"https://{host}:{store.server_port}").put("a", b"")
-    assert other.heard == []
+    # A thread of another library in this process may obey the variables too.
+    assert not [
+        each for each in other.heard if each.get("Host", "").endswith(f":{store.server_port}")
+    ]
 
 
 def test_the_configured_proxy_is_used(store, other, monkeypatch):
