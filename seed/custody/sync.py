@@ -17,6 +17,7 @@ def empty_outbox(host: Host, progress: Progress | None = None, *, reachable: boo
     with suppress(OSError):  # a read-only disk must not keep anything from the nodes
         host.outbox.sweep()
     unfinished.clear(host)
+    host.catalogue.restore_spare()
     spike.resume(host)
     if reachable:
         sending.flush(host)

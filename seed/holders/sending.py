@@ -82,8 +82,10 @@ def flush(host: Host, seed_id: bytes | None = None) -> bool:
     for each_seed, fact in sorted(waiting, key=lambda pair: pair[1].kind != KIND_ERASURE):
         dispatch = Dispatch(host, each_seed, fact)
         if not dispatch.answers.good and not dispatch.answers.refusals:
-            return False  # no node is within reach, and each further try would wait as long
+            is_done = False
+            break  # no node is within reach, and each further try would wait as long
         is_done &= dispatch.is_settled or dispatch.is_effective
+    host.catalogue.keep_spare(is_needed=not is_done)
     return is_done
 
 
@@ -168,6 +170,7 @@ class Dispatch:
             raise Invalid("no node knows this seed: check the id with `deepseed list`")
 
     def warn_if_ineffective(self, *, queued: bool) -> None:
+        self._host.catalogue.keep_spare(is_needed=not self.is_effective)
         if self.is_effective:
             return
         why = self.answers.why() or "the holders do not have the seed yet"

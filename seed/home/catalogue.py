@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from governance.rules.seeds.statements import BODIES
+from seed.home import spare_queue
 from seedwire import files, forking
 from seedwire.errors import Corrupt, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
@@ -62,6 +63,7 @@ class Catalogue:
                 with suppress(OSError):
                     self._path.chmod(0o600)
                 db.executescript(_SCHEMA)
+                self._queue_spare(db)
             elif version != FORMAT:
                 raise Unavailable(
                     f"{self._path} has format {version}: upgrade deepseed. If this is the newest "
@@ -246,6 +248,24 @@ class Catalogue:
             rows = _checked("statements", db.execute(query, (seed_id,)))
             return [(seed, Fact.FromString(fact)) for seed, _, fact in rows]
 
+    def keep_spare(self, *, is_needed: bool) -> None:
+        """After a try at sending: copy the queue if some of it `is_needed`, or was last time."""
+        if is_needed or spare_queue.exists(self._path.parent):
+            # Under the lock, or a process with an older view could drop what another has queued.
+            with suppress(Corrupt, Unavailable, OSError), self.transaction():
+                spare_queue.write(self._path.parent, self.queued())
+
+    def restore_spare(self) -> None:
+        """Queue again whatever damage has taken from the queue, even if SQLite has not noticed."""
+        if spare_queue.exists(self._path.parent):
+            with suppress(Corrupt, Unavailable), self.transaction() as db:
+                self._queue_spare(db)
+
+    def _queue_spare(self, db: sqlite3.Connection) -> None:
+        for seed_id, fact in spare_queue.read(self._path.parent):
+            if _is_sound("statements", row := (seed_id, fact.kind, fact.SerializeToString())):
+                db.execute("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", row)
+
 
 class _InMemory(Catalogue):
     """For one thread."""
@@ -254,6 +274,10 @@ class _InMemory(Catalogue):
         super().__init__(path)
         self.db = sqlite3.connect(":memory:", isolation_level=None)
         self.db.executescript(_SCHEMA)
+        self._queue_spare(self.db)
+
+    def keep_spare(self, *, is_needed: bool) -> None:
+        """A stand-in may lack part of the queue, so it leaves the copy alone."""
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

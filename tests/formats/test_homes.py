@@ -1,5 +1,6 @@
 """Homes that an earlier release left with work undone must open whole, deliver it, and wake."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,15 @@ def test_the_queued_hold_is_delivered(live):
     assert live.vault.sync() == 0
     assert not live.vault.status(live.ids_by_label()["placed"]).gates["harm"]
     assert live.vault.status(live.ids_by_label()["undelivered"]).gates["harm"]
+
+
+def test_the_queued_hold_is_delivered_from_its_spare_copy(tmp_path):
+    fixtures = Path(__file__).parent / "fixtures"
+    live = StoredHome(fixtures / "home-1", tmp_path, "live", "live-card.txt")
+    shutil.copy(fixtures / "queue-1/queue.spare", live.files / "live")
+    (live.files / "live/catalogue.db").unlink()
+    assert live.vault.sync() == 0
+    assert not live.vault.status(live.ids_by_label()["placed"]).gates["harm"]
 
 
 def test_the_undelivered_file_is_delivered_and_wakes(live, tmp_path):

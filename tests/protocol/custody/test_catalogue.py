@@ -3,11 +3,11 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from seed import Unavailable
+from seed import Corrupt, Unavailable
 from seed.home.catalogue import Catalogue
 from seedwire import files
 from tests.seed.memory.spiking import spike
@@ -155,11 +155,44 @@ def test_a_catalogue_of_another_format_is_left_alone_and_stops_no_spike(world, s
     assert path_of(seed).read_bytes() == before
 
 
+def a_signature(seed):
+    ((_, fact),) = seed.host.catalogue.queued()
+    signature = fact.signed.signatures[0].value
+    replacing(signature, flipped(signature))(seed)
+
+
+LOSSES = {**DAMAGES, "a signature": a_signature, "deleted": lambda seed: path_of(seed).unlink()}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_hold_that_waits_outlives_the_catalogue(world, seed, loss):
+    offline(world)
+    assert not seed.vault.hold(seed.id).effective
+    heal(world)
+    LOSSES[loss](seed)
+    assert not seed.view().hold_left_ms
+    assert world.open(seed.host.home).sync() == 0 and seed.view().hold_left_ms
+    assert not (seed.host.home / "queue.spare").exists()
+
+
+@pytest.mark.parametrize("loss", ["all noise", "deleted"])
+def test_an_erasure_that_waits_outlives_the_catalogue_and_a_later_statement(world, seed, loss):
+    other = Seed(world, beside=seed)
+    offline(world)
+    assert not seed.vault.erase(seed.id, seed.phrase).effective
+    LOSSES[loss](seed)
+    with suppress(Unavailable, Corrupt):
+        seed.vault.hold(other.id)
+    heal(world)
+    assert seed.vault.sync() == 0 and seed.vault.status(seed.id).state == "erased"
+
+
 def test_a_seed_whose_queued_erasure_was_lost_is_not_listed_as_erased(world, seed):
     offline(world)
     assert not seed.vault.erase(seed.id, seed.phrase).effective
     heal(world)
     running("UPDATE statements SET fact = x'ff'")(seed)
+    (seed.host.home / "queue.spare").unlink()
     seed.vault.sync()
     assert [each.state for each in seed.vault.list()] == ["placed"]
 
@@ -167,10 +200,8 @@ def test_a_seed_whose_queued_erasure_was_lost_is_not_listed_as_erased(world, see
 def test_erasing_everything_does_not_pass_over_a_seed_whose_erasure_is_rejected(world, seed):
     offline(world)
     seed.vault.erase(seed.id, seed.phrase)
-    ((_, fact),) = seed.host.catalogue.queued()
     heal(world)
-    signature = fact.signed.signatures[0].value
-    replacing(signature, flipped(signature))(seed)
+    a_signature(seed)
     with pytest.raises(Unavailable, match="erase again"):
         seed.vault.erase_all(seed.phrase)
     assert [each.final for each in seed.vault.erase_all(seed.phrase)] == [True]
