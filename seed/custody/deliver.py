@@ -50,11 +50,11 @@ def first_try(host: Host, seed_id: bytes, progress: Progress | None = None) -> s
             raise Erased("the seed has been erased meanwhile")
         return status.state(host, survey)
     if delivered.state != "placed":
-        warn_unless_placed(host, delivered)
+        warn_not_placed(host, delivered)
     return delivered.state
 
 
-def warn_unless_placed(host: Host, delivered: Delivered) -> None:
+def warn_not_placed(host: Host, delivered: Delivered) -> None:
     step = check_in.obstacle(host) or "`deepseed sync` delivers the rest"
     warn(f"the seed is {delivered.state} ({delivered.problem}): {step}")
 

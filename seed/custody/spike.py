@@ -97,7 +97,7 @@ def _deliver(host: Host, seed_id: bytes) -> None:
     except (DeepSeedError, OSError) as error:
         delivered = deliver.Delivered("dark", str(error))
     if delivered and delivered.state == "dark":
-        deliver.warn_unless_placed(host, delivered)
+        deliver.warn_not_placed(host, delivered)
 
 
 def settle(host: Host) -> None:

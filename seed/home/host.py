@@ -24,6 +24,7 @@ from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
 from seedwire.limits import KIB
 from seedwire.net.rpc import Transport
 from seedwire.v1.files_pb2 import NetworkFile
+from seedwire.v1.signed_pb2 import KIND_ERASURE
 
 CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
@@ -124,9 +125,11 @@ class Host:
         return None
 
     def is_gone(self, seed_id: bytes) -> bool:
-        """Whether this host knows the seed to be erased or composted."""
+        """Whether this host knows the seed to be erased or composted, or owes its erasure."""
         with suppress(Corrupt, Unavailable):
-            return any(self.catalogue.seeds(seed_id.hex()).values())
+            return any(self.catalogue.seeds(seed_id.hex()).values()) or any(
+                fact.kind == KIND_ERASURE for _, fact in self.catalogue.queued(seed_id)
+            )
         return False
 
     @property

@@ -13,7 +13,7 @@ import os
 import struct
 import zlib
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seedwire.clock import Clock
@@ -133,5 +133,5 @@ def _differ(last: Time, time: Time) -> bool:
 
 
 def _encode(time: Time) -> bytes:
-    data = _HEADER + _FIELDS.pack(*astuple(time))
+    data = _HEADER + _FIELDS.pack(*vars(time).values())
     return data + zlib.crc32(data).to_bytes(4, "big")

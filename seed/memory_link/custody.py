@@ -21,7 +21,7 @@ from seed.warning import warn
 from seedwire import durations
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
-from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
 from seedwire.v1.signed_pb2 import Fact
@@ -143,6 +143,8 @@ class Custody:
         deed = host.known_deed(raw)
         state = deliver.first_try(host, raw)
         sending.flush(host, raw)
+        if host.is_gone(raw):
+            raise Erased("the memory was erased as it was being sealed")
         lifetime = deed.body.retention_ms if deed and not deed.body.resting else None
         return Sealed(seed_id, state, expires_at=status.expiry(host, lifetime))
 
@@ -155,13 +157,14 @@ class Custody:
 
     def state_of(self, seed_id: str) -> str:
         host, raw = self._host, bytes.fromhex(seed_id)
+        if host.is_gone(raw):
+            return host.catalogue.seeds(seed_id).get(raw) or "erased"
         entry = host.outbox.entry(raw)
         if entry.draft.exists():
             return "dark"
         if parcel := entry.read():
             return status.of_parcel(parcel)
-        listed = host.catalogue.seeds(seed_id)
-        return listed[raw] or "placed" if raw in listed else "unknown"
+        return "placed" if host.catalogue.seeds(seed_id) else "unknown"
 
     def is_gone(self, seed_id: str) -> bool:
         return self._host.is_gone(bytes.fromhex(seed_id))

@@ -55,7 +55,7 @@ class Store:
         self._threads = threading.RLock()
         self._holder: int | None = None  # the thread that has the folder's lock
         self._db: Connection = None
-        self._opened: tuple[str | None, int | None] | None = None
+        self._opened: tuple[object, ...] | None = None
         self._cache: dict[str, Any] = {}
         self._current: Transaction | None = None
         forking.close_before_fork(self, Store.close)
@@ -383,12 +383,17 @@ class Store:
             self._opened = self._identity(current)
         return self._db
 
-    def _identity(self, current: State) -> tuple[str | None, int | None]:
-        """A restored backup has the same name, and writes to the file that it replaced are lost."""
+    def _identity(self, current: State) -> tuple[object, ...]:
+        """When this changes, the file must be opened again.
+
+        A restored backup has the same name, and writes to the file that it replaced are lost. And
+        a connection that was made on a read-only disk never writes.
+        """
+        path = self._path(current, "db")
         try:
-            return current.store, self._path(current, "db").stat().st_ino
+            return current.store, path.stat().st_ino, os.access(path, os.W_OK)
         except FileNotFoundError:
-            return current.store, None
+            return (current.store,)
 
     def _path(self, current: State, suffix: str) -> Path:
         return self.folder / f"{current.store}.{suffix}"

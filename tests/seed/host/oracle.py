@@ -111,11 +111,12 @@ class Oracle:
         wakes = verb.startswith("wake")
         in_memory = verb in (*_NEED_LIVE_MEMORY, "seal_memory")
         closed = was == "erased" or "erase_all" in causes
+        closings = causes if "read-only disk" in troubles else beside  # there, none can finish
         excused = {
             seed.Unavailable: troubles or (wakes and "erase_all" in causes),
             seed.Corrupt: "damaged catalogue" in troubles,
             seed.Dormant: (in_memory and (was == "dormant" or causes & {*_DARKENING, "erase_all"}))
-            or (verb == "wake_memory" and beside & {*_DARKENING, "erase_all"}),
+            or (verb == "wake_memory" and closings & {*_DARKENING, "erase_all"}),
             seed.Erased: (in_memory and closed)
             or (wakes and ("erase_all" in causes or call.arguments[0] in self._doomed))
             or (verb == "seal_file" and "erase_all" in beside),

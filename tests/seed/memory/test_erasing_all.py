@@ -44,6 +44,22 @@ def test_one_that_is_interrupted_leaves_no_seed_that_exists_nowhere(enrolled, mo
     assert vault.sync() == 0
 
 
+def test_memory_whose_erasure_is_only_queued_is_not_called_placed(enrolled, monkeypatch):
+    vault, phrase, _ = enrolled
+    vault.memory.seal()
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Catalogue, "mark_gone", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            vault.erase_all(phrase)
+    assert vault.memory.status().state == "erased"
+    with pytest.raises(Erased):
+        vault.memory.seal()
+
+
 @pytest.mark.filterwarnings("ignore:not yet effective")
 def test_a_spike_sends_an_erasure_that_waits_since_it_holds_no_such_seed(world):
     vault, phrase = world.enrol()

@@ -129,6 +129,23 @@ def test_on_a_read_only_disk_a_spike_holds_the_seeds_and_says_what_is_exposed(ma
     assert not list(machine.home.glob("memory/*.key"))
 
 
+def test_a_store_that_was_opened_on_a_read_only_disk_writes_once_the_disk_is_sound(machine):
+    vault, connect = machine.open(), database.connect
+
+    def read_only(*arguments):
+        db = connect(*arguments)
+        db.execute("PRAGMA query_only = ON")
+        return db
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "connect", read_only)
+        patch.setattr("os.access", lambda *_: False)
+        with pytest.raises(Unavailable, match="readonly"):
+            vault.memory.remember("Likes tea")
+    vault.memory.remember("Likes tea")
+    assert sorted(held(vault)) == ["Likes tea", "Met Quoxal"]
+
+
 def test_a_first_saying_on_a_read_only_disk_fails_with_the_cause(world):
     vault, _ = world.enrol()
 
