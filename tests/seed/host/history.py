@@ -251,7 +251,11 @@ class History:
         self.say("the disk turns read-only", "read-only disks")
         disk.mend(self.machine.disk)
         self._close_files()  # or the system would refuse
-        disk.make_read_only(self.machine.disk)
+        try:
+            disk.make_read_only(self.machine.disk)
+        except OSError:  # a child that was forked during a write has a copy of its descriptor
+            self.machine.kill_all()
+            disk.make_read_only(self.machine.disk)
         self._disk_trouble = "read-only disk"
 
     def mend(self):
