@@ -81,9 +81,13 @@ class SharedIdentity:
 
     def _put(self, identity: Identity) -> str:
         self._bucket.require_no_versions()
-        cover, document = _cover(_signing_seed(identity)), identity.document.SerializeToString()
-        self._bucket.put(_name(identity), boxes.wrap(cover, document, _CONTEXT))
+        self._bucket.put(_name(identity), wrap_identity(identity))
         return _name(identity)
+
+
+def wrap_identity(identity: Identity) -> bytes:
+    document = identity.document.SerializeToString()
+    return boxes.wrap(_cover(_signing_seed(identity)), document, _CONTEXT)
 
 
 def open_identity(signing_seed: Secret, wrapped: bytes) -> Identity:

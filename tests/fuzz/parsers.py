@@ -1,7 +1,6 @@
 """For each parser, how to make one odd input and read it. The vectors are the inputs to start from."""
 
 import functools
-import json
 
 from governance.rules.audit import leaves
 from governance.rules.network import cards, parameters
@@ -22,10 +21,9 @@ from tests.fuzz.mangling import Mangler, reshaped_json, spliced
 
 
 @functools.cache
-def _mangler():
-    seeds = json.loads((suite.DATA / "common/keys.json").read_bytes())
-    keys = [SigningKey(Secret(bytes.fromhex(seed))) for seed in seeds]
-    return Mangler({key.public: key for key in keys}, suite.network().id)
+def _mangler(network_id):
+    keys = [SigningKey(Secret(seed)) for seed in suite.signing_seeds()]
+    return Mangler({key.public: key for key in keys}, network_id)
 
 
 @functools.cache
@@ -34,15 +32,15 @@ def _sound(name):
     return [v for v in suite.load(name) if v.outcome == "ok" and "passphrase" not in v.name]
 
 
-def _changed(reader, data, chance):
+def _changed(reader, data, mangler, chance):
     shape = reader.shape if chance.random() < 0.8 else "bytes"
     try:
         if shape in ("signed", "message"):
             message = signing.parse(Signed if shape == "signed" else reader.kind, data)
-            return _mangler().mangled(message, chance).SerializeToString()
+            return mangler.mangled(message, chance).SerializeToString()
         if shape == "document" and chance.random() < 0.6:
             document = documents.loads(data.decode("utf-8-sig"), reader.kind, "the vector")
-            return documents.dumps(_mangler().mangled(document, chance)).encode()
+            return documents.dumps(mangler.mangled(document, chance)).encode()
         if shape in ("document", "json"):
             return reshaped_json(data, chance)
     except (Invalid, ValueError, RecursionError):  # an earlier change took its shape away
@@ -63,9 +61,9 @@ def _tar_sums(data):
 
 def _from_vectors(name, chance):
     vector = chance.choice(_sound(name))
-    data = vector.input
+    data, mangler = vector.input, _mangler(vector.given.network.id)
     for _ in range(chance.choice([1, 1, 1, 2, 4])):
-        data = _changed(READERS[name], data, chance)
+        data = _changed(READERS[name], data, mangler, chance)
     READERS[name].read(data, vector.given)
 
 

@@ -65,6 +65,7 @@ from seedwire.v1 import (
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.custody.record import kept
 from shardnode.process import config
+from shardnode.scale.identity import open_identity
 from shardnode.scale.keyring import open_key
 from shardnode.scale.slots import open_slot
 from shardnode.storage.database import Database
@@ -502,6 +503,11 @@ def _(data, given):
 @reads("wrapping-key", "opaque")
 def _(data, given):
     return {"key": open_key(Secret(given.signing_seed), given.object.decode(), data).reveal()}
+
+
+@reads("shared-identity", "opaque")
+def _(data, given):
+    return _identity(open_identity(Secret(given.signing_seed), data).document, given)
 
 
 @reads("wrapped-slot", "opaque")

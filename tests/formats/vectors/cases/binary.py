@@ -1,6 +1,5 @@
 """Cases for charters, shares, boxes, payloads and the audit log."""
 
-import io
 import math
 import tarfile
 
@@ -155,14 +154,14 @@ def archive(*entries):
 
 
 def _payloads(scene):
-    seed_id, out = scene.ready.raw, io.BytesIO()
-    made = payload.encrypt([b"Prefers mornings"], Secret(OTHER), seed_id, Stripe(3, 5), out)
+    seed_id = scene.ready.raw
+    [batch] = payload.encrypt([b"Prefers mornings"], Secret(OTHER), seed_id, Stripe(3, 5))
+    [chunk], [pieces], made = batch.chunks, batch.pieces, batch.descriptor
     given = {"key": OTHER, "seed_id": seed_id, "size_box": made.size_box, "padded_size": 4096}
-    sheet = Sheet("payload", "A payload of one chunk.", out.getvalue(), **given).damaged()
+    sheet = Sheet("payload", "A payload of one chunk.", chunk, **given).damaged()
     sheet.add("another seed", CORRUPT, seed_id=OTHER).add("another size", CORRUPT, padded_size=4352)
     yield sheet.add("an altered size box", CORRUPT, size_box=flipped(made.size_box))
 
-    pieces = Stripe(3, 5).encode(out.getvalue())
     about = "The five pieces of a chunk, joined. Those in `slots` are checked and decoded."
     given = {"padded_size": 4096, "threshold": 3, "holders": 5, "piece_hashes": made.piece_hashes}
     sheet = Sheet("pieces", about, b"".join(pieces), slots=[1, 4, 5], **given)

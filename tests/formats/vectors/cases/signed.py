@@ -3,6 +3,7 @@
 import math
 
 from governance.rules.seeds import generations
+from seedwire.crypto import signing
 from seedwire.crypto.group import IDENTITY
 from seedwire.crypto.scalar import ORDER
 from seedwire.crypto.secret import Secret
@@ -89,7 +90,7 @@ class SignedSheet(Sheet):
 
 
 def sheets(scene):
-    for group in (_sealing, _moving, _statements, _waking, _council, _collective):
+    for group in (_sealing, _moving, _statements, _waking, _findings, _council, _collective):
         yield from group(scene)
 
 
@@ -254,6 +255,26 @@ def _waking(scene):
         yield SignedSheet(scene, kind, key=scene.signed[kind][-1].signatures[0].key)
 
 
+def _findings(scene):
+    seed, world = scene.ready, scene.world
+    request = seed.wake_request().signed.body
+
+    def vote(member, verdict):
+        key = world.council[member].signing
+        subject = signing.digest(wake_pb2.Request, world.network.id, request)
+        body = wake_pb2.Vote(subject=subject, voter_key=key.public, verdict=verdict)
+        return key.sign(body, world.network.id)
+
+    decline = vote("co", wake_pb2.VERDICT_DECLINE)
+    body = wake_pb2.CoercionFinding(node="node1", decline=decline, request=request)
+    signed = world.nodes["node1"].core.sign(body)
+    sheet = SignedSheet(scene, wake_pb2.CoercionFinding, signed, seed_id=seed.raw)
+    sheet.from_a_node().add("another seed", CORRUPT, seed_id=OTHER)
+    sheet.but("another request", CORRUPT, request=flipped(request))
+    sheet.but("an attestation", CORRUPT, decline=vote("co", wake_pb2.VERDICT_ATTEST))
+    yield sheet.but("not an Ombud's", CORRUPT, decline=vote("cc", wake_pb2.VERDICT_DECLINE))
+
+
 def _council(scene):
     network, mover = scene.world.network, scene.world.council["co"].signing
     body = council.Motion(mover_key=mover.public, nonce=bytes(16), reason="A reason.")
@@ -273,6 +294,7 @@ def _council(scene):
     sheet = SignedSheet(scene, council.Assent).but("no stance", INVALID, stance=0)
     yield sheet.but("in another's name", CORRUPT, member_key=STRANGER.public)
     yield SignedSheet(scene, council.NodeVote).from_a_node()
+    yield SignedSheet(scene, council.Pledge).from_a_node()
     alarm = council.Alarm(node="node1", trigger="coercion", serial=1, issued_ms=1)
     signed = scene.world.nodes["node1"].core.sign(alarm)
     yield SignedSheet(scene, council.Alarm, signed).from_a_node()

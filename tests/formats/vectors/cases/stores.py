@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from conformance.simulation.world import World
 from seed.home.catalogue import Catalogue
 from seed.memory.store import state
+from shardnode.scale.identity import wrap_identity
 from shardnode.scale.keyring import Keyring
 from shardnode.scale.slots import WrappedSlots
 from tests.formats.vectors.cases.binary import archive
@@ -61,6 +62,10 @@ def _shared(scene):
     sheet.replacing("a newer version", INVALID, b"key 1", b"key 2")
     sheet.add("another node", CORRUPT, signing_seed=OTHER).add("moved", CORRUPT, object=b"keys/0")
     yield sheet.add("last bit flipped", CORRUPT, flipped(sheet.sound)).add("empty", INVALID, b"")
+
+    about, seed = "An object under identity/ in a bucket.", identity.document.signing_seed
+    sheet = Sheet("shared-identity", about, wrap_identity(identity), signing_seed=seed)
+    yield sheet.add("another node", CORRUPT, signing_seed=OTHER).damaged()
 
     slots = WrappedSlots(SimpleNamespace(execute=lambda query: []), None, None, 0)
     slots.keys[1] = key
