@@ -59,40 +59,38 @@ def _sign(core: Core, item: Item, *, never: bool) -> None:
 
 
 def _renounce_if_over(core: Core, item: Item) -> None:
-    """Free those who voted with no ballot, as nodes of 0.1.0 did, for an amendment that is over."""
+    """Free those who voted with no ballot, as nodes of 0.1.0 did, for an amendment that is over.
+
+    It promises no such vote from this node. If a ballot decides on the amendment, the node follows.
+    """
     book, digest = core.restrictions.book, item.motion.digest
     voters = book.node_votes[digest]
     if (
         voters
         and core.name not in {*voters, *book.renounced[digest]}
         and book.is_given_up(item, core.network, core.now())
-        and all(each != digest for _, each in book.ballot(core.network).leaders())
+        and book.ballot(core.network).decided() != digest
     ):
         _sign(core, item, never=True)
 
 
 def _leader(core: Core) -> tuple[int, bytes] | None:
-    """The latest round that gave a majority to an amendment which can pass, and that amendment."""
+    """The latest round that gave a majority to an approved amendment, and that amendment."""
     book, network = core.restrictions.book, core.network
     for number, digest in reversed(book.ballot(network).leaders()):
-        is_dead = amendments.can_never_win(network.charter, book.renounced[digest])
-        if book.was_ever_approved(book.item(digest), network) and not is_dead:
+        if book.was_ever_approved(book.item(digest), network):
             return number, digest
     return None
 
 
-def _has_voted(core: Core) -> bool:
-    """Whether this node's one vote has gone to an amendment that could still be certified."""
-    book, network = core.restrictions.book, core.network
-    return any(
-        core.name in book.node_votes[digest]
-        and not amendments.can_never_win(network.charter, book.renounced[digest])
-        for digest in (each.motion.digest for each in book.amendments(network))
-    )
-
-
 def _may_back(core: Core, digest: bytes) -> bool:
-    return core.name not in core.restrictions.book.renounced[digest] and not _has_voted(core)
+    """Whether no vote of this node for another amendment still binds it."""
+    book, network = core.restrictions.book, core.network
+    return not any(
+        book.binds_its_voters(other, network, core.now())
+        for other in book.amendments(network)
+        if other.motion.digest != digest and core.name in book.node_votes[other.motion.digest]
+    )
 
 
 def _pledge(core: Core, digest: bytes) -> None:
@@ -115,7 +113,7 @@ def _confirm_and_vote(core: Core) -> None:
     pledge = Pledge(node=core.name, amendment=digest, round=number, confirms=True)
     if ballot.round_of(core.name) <= number and not ballot.has(pledge):
         core.restrictions.motions.merge([Paper(pledge=core.sign(pledge))])
-    if ballot.decided() == digest:
+    if ballot.decided() == digest and core.name not in book.node_votes[digest]:
         _sign(core, book.item(digest), never=False)
 
 
@@ -134,15 +132,14 @@ def _pledge_if_due(core: Core) -> str | None:
         proposal is None
         or item.carried is None
         or item.carried.held_for(now) < network.parameters.change_delay_ms
-        or core.name in {*book.node_votes[digest], *book.renounced[digest]}
         or _cannot_judge(core, proposal)
     ):
         return None
     mends = changes.touches_only_nodes(proposal.parent, proposal.charter)
     if not core.allows(Act.MEND if mends else Act.AMEND):
         return None
-    if _has_voted(core):
-        return "this node voted for another amendment, which too few nodes have renounced"
+    if not _may_back(core, digest):
+        return "this node voted for another amendment, and is free `repair_after` from its end"
     if _would_strand_seeds(core, proposal) or _holders_object(core, digest):
         return "the amendment would leave seeds unable to wake: move their shards first"
     if _cuts_off_too_many(core, proposal):

@@ -131,7 +131,7 @@ class MotionCalls:
 
     def _shown(self, item: Item, state: State, left: int) -> pb.AgendaItem:
         core, digest = self._core, item.motion.digest
-        voted = core.name in core.restrictions.book.ballot(core.network).backers(digest)
+        voted = core.name in core.restrictions.book.backers(digest, core.network)
         return pb.AgendaItem(
             digest=digest,
             motion=item.motion.signed,

@@ -108,7 +108,7 @@ def hear_peer(core: Core, peer: str, response: HeartbeatResponse) -> None:
             if (
                 item
                 and filing.paper.WhichOneof("content") in ("node_vote", "pledge")
-                and book.ballot(network).backers(item.motion.digest)
+                and book.backers(item.motion.digest, network)
                 and not book.was_ever_approved(item, network)
             ):
                 restrictions.raise_alarm(Trigger.UNDER_APPROVED)

@@ -10,7 +10,7 @@ is decided, and the deciding is done in rounds, with pledges that bind for one r
    it, so no other amendment can lead again.
 
 If a majority has pledged and nothing is decided, the next round starts. So a majority that is up
-needs no word from the rest. A node that has voted counts as pledging and confirming in every round.
+needs no word from the rest. Votes play no part here: nodes of 0.1.0 cast theirs with no ballot.
 """
 
 from collections import defaultdict
@@ -30,12 +30,7 @@ class Ballot:
         self._majority = majority
         self._pledged: _Tally = defaultdict(lambda: defaultdict(set))
         self._confirmed: _Tally = defaultdict(lambda: defaultdict(set))
-        self._voted: defaultdict[bytes, set[str]] = defaultdict(set)
         self._began_at: dict[int, int] = {}
-
-    def add_vote(self, node: str, amendment: bytes) -> None:
-        """Count a node that has voted, which binds it in every round."""
-        self._voted[amendment].add(node)
 
     def add(self, pledge: Pledge, odometer: int) -> bool:
         """Count a pledge, and return whether it is new. Raises if nothing seen so far allows it."""
@@ -60,9 +55,8 @@ class Ballot:
         return self._confirmed if pledge.confirms else self._pledged
 
     def backers(self, amendment: bytes) -> set[str]:
-        """The nodes that have pledged or voted for an amendment, in any round."""
-        rounds = (each.get(amendment, ()) for each in self._pledged.values())
-        return self._voted[amendment].union(*rounds)
+        """The nodes that have pledged for an amendment, in any round."""
+        return {node for each in self._pledged.values() for node in each.get(amendment, ())}
 
     def leaders(self) -> list[tuple[int, bytes]]:
         """Each round and amendment that has a majority of pledges, oldest first."""
@@ -75,12 +69,11 @@ class Ballot:
     def _majorities(self, tally: _Tally) -> Iterator[tuple[int, bytes]]:
         for number, by_amendment in tally.items():
             for amendment, nodes in by_amendment.items():
-                if len(nodes | self._voted[amendment]) >= self._majority:
+                if len(nodes) >= self._majority:
                     yield number, amendment
 
     def _last_full_round(self) -> int:
-        voters = _everyone(self._voted)
-        full = (n for n, r in self._pledged.items() if len(_everyone(r) | voters) >= self._majority)
+        full = (n for n, r in self._pledged.items() if len(_everyone(r)) >= self._majority)
         return max(full, default=0)
 
     def round_of(self, node: str) -> int:

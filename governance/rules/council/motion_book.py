@@ -190,7 +190,6 @@ class MotionBook:
             self.renounced[digest].add(node)
         else:
             self.node_votes[digest][node] = vote
-            self.ballot(network).add_vote(node, digest)
         return Filing(vote.digest, pb.Paper(node_vote=vote.signed), item)
 
     def _pledge(self, signed: Signed, network: Network, now: Moment) -> Filing | None:
@@ -209,6 +208,23 @@ class MotionBook:
     def ballot(self, network: Network) -> Ballot:
         """The nodes' pledges for the amendments to the active charter."""
         return self._ballots.setdefault(network.head, Ballot(amendments.majority(network.charter)))
+
+    def backers(self, amendment: bytes, network: Network) -> set[str]:
+        """The nodes that have pledged or voted for an amendment."""
+        return self.ballot(network).backers(amendment).union(self.node_votes[amendment])
+
+    def binds_its_voters(self, amendment: Item, network: Network, now: Moment) -> bool:
+        """Whether a node that voted for this amendment must back no other.
+
+        Nodes of 0.1.0 voted with no ballot, so their votes can be split for good. Such a vote is
+        spent once too many nodes have renounced the amendment, or once that has been over for
+        `repair_after`: a node that had a certificate has then had its time to show it.
+        """
+        digest, over_for = amendment.motion.digest, amendment.over_for(now)
+        return self.ballot(network).decided() == digest or not (
+            amendments.can_never_win(network.charter, self.renounced[digest])
+            or (over_for is not None and over_for >= network.parameters.repair_after_ms)
+        )
 
     def _alarm(self, signed: Signed, network: Network, now: Moment) -> Filing | None:
         alarm = amendments.from_node(signed, pb.Alarm, network.charter, network.id)
@@ -266,11 +282,8 @@ class MotionBook:
         ]
 
     def is_given_up(self, amendment: Item, network: Network, now: Moment) -> bool:
-        return (
-            bool(amendment.closed)
-            or amendment.has_failed(now)
-            or amendment.stamp.elapsed(now) >= amendment.life
-            or amendments.can_never_win(network.charter, self.renounced[amendment.motion.digest])
+        return amendment.over_for(now) is not None or amendments.can_never_win(
+            network.charter, self.renounced[amendment.motion.digest]
         )
 
     def was_ever_approved(self, amendment: Item, network: Network) -> bool:

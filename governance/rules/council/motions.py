@@ -90,6 +90,15 @@ class Item:
     def has_failed(self, now: Moment) -> bool:
         return bool(self.deadlocked and not self.closed) and not self.deadlock_left(now)
 
+    def over_for(self, now: Moment) -> int | None:
+        """How long ago the motion was closed, failed or lapsed. None if it still stands."""
+        ends = [self.stamp.elapsed(now) - self.life]
+        if self.closed:
+            ends.append(max(self.closed.held_for(now), 0))
+        elif self.deadlocked:
+            ends.append(self.deadlocked.elapsed(now) - self.parameters.deadlock_review_ms)
+        return max(ends) if max(ends) >= 0 else None
+
     def is_settled(self, stamp: Stamp) -> bool:
         """Whether an approval or decline that comes at `stamp` is too late to count."""
         review = self.parameters.deadlock_review_ms

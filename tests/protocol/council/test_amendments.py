@@ -17,7 +17,7 @@ LOCK = "time_lock=100h"
 
 def voters(world, motion, node="node1"):
     core = world.nodes[node].core
-    return core.restrictions.book.ballot(core.network).backers(bytes.fromhex(motion))
+    return core.restrictions.book.backers(bytes.fromhex(motion), core.network)
 
 
 def offer(world, directory, node="node1"):
@@ -127,12 +127,12 @@ def split_vote(world):
     return first
 
 
-def stranded_votes(world):
-    """node1 and node2 vote with no ballot, as the first release did."""
-    first = world.motions.propose(LOCK)
-    votes = (acts.node_vote(world, name, bytes.fromhex(first)) for name in ("node1", "node2"))
+def stranded_votes(world, change=LOCK, nodes=("node1", "node2")):
+    """Two nodes vote with no ballot, as the first release did."""
+    motion = world.motions.propose(change)
+    votes = (acts.node_vote(world, name, bytes.fromhex(motion)) for name in nodes)
     acts.slip_in(world, "node1", *(pb.Paper(node_vote=each) for each in votes))
-    return first
+    return motion
 
 
 @pytest.mark.parametrize("lost", [["node5"], ["node4", "node5"], ["node1", "node2"]])
@@ -161,7 +161,7 @@ def test_an_amendment_that_a_lost_node_may_have_seen_decided_is_not_replaced(wor
     assert world.network.amendments[0].motion.digest.hex() == first
 
 
-def test_votes_with_no_ballot_and_pledges_make_one_majority(world):
+def test_nodes_that_voted_with_no_ballot_take_part_in_one(world):
     first = stranded_votes(world)
     world.crash("node4", "node5")
     world.motions.wait_out_delay()
@@ -180,27 +180,79 @@ def test_a_liar_can_neither_skip_rounds_nor_confirm_what_has_no_majority(world):
     assert (versions(world), voters(world, digest.hex())) == ({1}, {"node5"})
 
 
-def test_a_node_votes_again_only_when_its_first_choice_can_never_win(world):
-    first = stranded_votes(world)
+def blocked_by_stranded_votes(world):
+    """The second amendment is due at once, and node5 could still make a majority for the first."""
+    first, second = stranded_votes(world), world.motions.propose("time_lock=90h")
     world.crash("node5")
+    world.motions.wait_out_delay()
     world.motions.withdraw(first, "cc")
-    second = world.motions.amend("time_lock=90h")
-    # node5 could still make a majority for the first.
+    world.run(3)
     assert (versions(world), voters(world, second)) == ({1}, {"node3", "node4"})
     assert "amendment_blocked" in alerts(world)
+    return second
+
+
+def test_a_node_votes_again_once_its_first_choice_can_never_win(world):
+    second = blocked_by_stranded_votes(world)
     world.start("node5")  # it has yet to wait out the delay, so node1 or node2 must back it
     world.run(3)
+    assert world.network.head.hex() == second
+
+
+def test_a_node_votes_again_once_its_first_choice_has_long_been_over(world):
+    second = blocked_by_stranded_votes(world)
+    world.advance(f"{world.network.parameters.repair_after_ms // HOUR - 1}h")
+    world.run(3)
+    assert versions(world) == {1}
+    world.advance("1h")
+    world.run(3)
+    assert world.network.head.hex() == second
+    assert "amendment_blocked" not in alerts(world)
+
+
+@pytest.mark.parametrize("lost", [["node5"], ["node4", "node5"], ["node2", "node5"]])
+@pytest.mark.parametrize("ending", ["withdrawn", "lapsed"])
+def test_voting_recovers_from_votes_that_were_split_with_no_ballot(world, lost, ending):
+    split = [stranded_votes(world), stranded_votes(world, "time_lock=95h", ("node3", "node4"))]
+    world.crash(*lost)
+    if ending == "lapsed":
+        world.advance("32d")
+    else:
+        for motion in split:
+            world.motions.withdraw(motion, "cc")
+    world.motions.amend("time_lock=90h")
+    world.run(3)
+    world.start(*lost)
+    assert (versions(world), modes(world)) == ({2}, {"normal"})
     assert world.network.parameters.time_lock_ms == 90 * HOUR
+
+
+def test_a_node_that_renounced_an_amendment_follows_a_ballot_that_it_leads(world):
+    first = stranded_votes(world)
+    digest = bytes.fromhex(first)
+    pledges = [
+        world.nodes[name].core.sign(pb.Pledge(node=name, amendment=digest, round=1))
+        for name in ("node1", "node2", "node5")
+    ]
+    world.crash("node4", "node5")
+    world.motions.withdraw(first, "cc")
+    world.run(2)
+    assert world.nodes["node1"].core.restrictions.book.renounced[digest] == {"node3"}
+    acts.slip_in(world, "node1", *(pb.Paper(pledge=each) for each in pledges))
+    world.run(3)
+    assert world.network.head == digest
 
 
 def test_a_node_restored_from_an_old_disk_does_not_vote_twice(world):
     backup = world.disks["node1"].image()
     first = stranded_votes(world)
     world.crash("node1", "node5")
-    world.motions.withdraw(first, "cc")
     world.disks["node1"].restore(backup)
     world.start("node1")
-    second = world.motions.amend("time_lock=90h")
+    second = world.motions.propose("time_lock=90h")
+    world.motions.wait_out_delay()
+    world.motions.withdraw(first, "cc")
+    world.run(3)
     assert voters(world, second) == {"node3", "node4"}
 
 
