@@ -147,7 +147,8 @@ class Node:
 
     def _describe(self, request: DescribeRequest) -> DescribeResponse:
         self.core.learn(request.directory)
-        return DescribeResponse(directory=self.core.network.directory)
+        former = self.core.audit.former_side(request.former_parameters)
+        return DescribeResponse(directory=former or self.core.network.directory)
 
     def _report(self, request: ReportRequest) -> ReportResponse:
         core = self.core

@@ -15,6 +15,7 @@ from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.net import rpc
 from seedwire.v1 import audit_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_PC
+from seedwire.v1.node_pb2 import DescribeRequest
 
 _ROUNDS = 2  # one to gather what the witnesses hold, and one to confront each node with that
 _MAX_ROUNDS = 20  # enough for two checkpoints from every witness of the largest roster
@@ -42,8 +43,20 @@ def audit(nodes: Nodes, clock: Clock, remembered: Iterable[str] = ()) -> list[In
                 if checkpoint.node == name or (number == 0 and checkpoint.node in logs):
                     logs[checkpoint.node].claim(checkpoint)
     for log in logs.values():
+        _ask_for_former_sides(nodes, log)
         log.conclude(clock.wall())
     return list(logs.values())
+
+
+def _ask_for_former_sides(nodes: Nodes, log: Inspection) -> None:
+    """A node that rejoined after a fork has logged under charters that the auditor does not know."""
+    while log.unexplained:
+        digest = min(log.unexplained)
+        call = nodes.call(log.node, rpc.DESCRIBE, DescribeRequest(former_parameters=digest))
+        with suppress(DeepSeedError):
+            log.explain(call.result().directory)
+        if digest in log.unexplained:
+            return
 
 
 def witnessed(nodes: Nodes, node: str, stub: pb.Stub, seed_id: bytes) -> pb.LoggedEvent | None:

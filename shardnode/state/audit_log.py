@@ -4,11 +4,14 @@ import secrets
 
 from governance.rules.audit import leaves, merkle
 from governance.rules.audit.leaves import Event, Leaf
+from governance.rules.network.directory import Network
 from seedwire.crypto import boxes
 from seedwire.durations import HOUR
 from seedwire.v1.audit_pb2 import Stub
-from seedwire.v1.charter_pb2 import ROLE_PC
+from seedwire.v1.charter_pb2 import ROLE_PC, Directory
 from shardnode.state.view import View
+
+_FORMER_SIDE = "audit:former:"
 
 
 class AuditLog:
@@ -57,6 +60,15 @@ class AuditLog:
     def parameters_logged(self, limit: int) -> list[bytes]:
         query = "SELECT digest FROM audit_parameters ORDER BY rowid DESC LIMIT ?"
         return self._db.column(query, limit)
+
+    def keep_former_side(self, left: Network, kept: Network) -> None:
+        """Keep the side of a fork that this node leaves, which accounts for leaves in its log."""
+        for digest in leaves.ever_permitted(left) - leaves.ever_permitted(kept):
+            self._db.set(_FORMER_SIDE + digest.hex(), left.directory.SerializeToString())
+
+    def former_side(self, parameters: bytes) -> Directory | None:
+        stored = parameters and self._db.setting(_FORMER_SIDE + parameters.hex())
+        return Directory.FromString(stored) if stored else None
 
     @property
     def size(self) -> int:

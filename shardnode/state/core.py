@@ -80,6 +80,8 @@ class Core(View):
                         self.db.set(f"cut_off:{name}", self.now().odometer)
                     if self.has_gone(name):
                         self.db.set(f"gone:{name}", self.now().odometer)
+                if other_side:
+                    self.audit.keep_former_side(self.network, other_side)
                 known = {each.motion.digest for each in self.network.amendments}
                 for enacted in network.amendments:
                     if enacted.motion.digest not in known:

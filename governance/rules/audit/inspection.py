@@ -1,6 +1,7 @@
 """An outside audit: which questions to put to each node, and what its answers show."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -12,6 +13,7 @@ from seedwire.durations import SECOND
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import KIB, MAX_NODES
 from seedwire.v1.audit_pb2 import AuditAnswer, AuditRequest, AuditResponse
+from seedwire.v1.charter_pb2 import Directory
 
 SIZES_ASKED = 8
 ANSWER_SIZE = 96 * KIB  # the largest roster with the longest names needs about 85
@@ -45,6 +47,8 @@ class Inspection:
     witnessed_at: int | None = None
     queries_left: int | None = None
     findings: set[Finding] = field(default_factory=set)
+    unexplained: set[bytes] = field(default_factory=set)
+    """Digests of parameters that the log names, and that no charter known so far allows."""
     _open: dict[str, Checkpoint] = field(default_factory=dict)
     """Checkpoints, by their text, that the node has yet to show to be part of its log."""
     _asked: list[Checkpoint] = field(default_factory=list)
@@ -105,9 +109,16 @@ class Inspection:
         return seen + self._count_witnesses(answer.witnessed)
 
     def _check_parameters(self, running: bytes, logged: Iterable[bytes]) -> None:
-        known = [leaves.permitted(charter) for charter in self.network.charters]
-        if running not in known[-1] or set(logged).difference(*known):
+        if running not in leaves.permitted(self.network.charter):
             self.findings.add(Finding.OFF_CHARTER)
+        self.unexplained |= set(logged) - leaves.ever_permitted(self.network)
+
+    def explain(self, side: Directory) -> None:
+        """Accept the logged parameters of a certified side of a fork, which the node has left."""
+        with suppress(Corrupt, Invalid):
+            for sibling in self.network.siblings_in(side):
+                self.network.verify_sibling(sibling)
+                self.unexplained -= leaves.ever_permitted(Network.verify(side, self.network.id))
 
     def _count_witnesses(self, note: str) -> list[Checkpoint]:
         if not note:
@@ -121,6 +132,8 @@ class Inspection:
         return [witnessed]
 
     def conclude(self, now: int) -> None:
+        if self.unexplained:
+            self.findings.add(Finding.OFF_CHARTER)
         oldest = now - _STALE_AFTER * self.network.parameters.checkpoint_every_ms
         oldest -= self.network.parameters.clock_tolerance_ms
         if not self.is_cut_short and (self.witnessed_at or 0) < oldest:

@@ -111,6 +111,11 @@ def permitted(charter: Charter) -> set[bytes]:
     return {digest_of(each.parameters) for each in (charter, *stepped)}
 
 
+def ever_permitted(network: Network) -> set[bytes]:
+    """The same, under any of a network's charters."""
+    return {digest for charter in network.charters for digest in permitted(charter)}
+
+
 def commit(salt: bytes, seed_id: bytes, subject: bytes) -> bytes:
     return signing.sha256(boxes.context("audit-leaf", salt, seed_id, subject))
 

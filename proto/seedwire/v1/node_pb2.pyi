@@ -32,10 +32,12 @@ class Failure(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ..., gates: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
-    __slots__ = ("directory",)
+    __slots__ = ("directory", "former_parameters")
     DIRECTORY_FIELD_NUMBER: _ClassVar[int]
+    FORMER_PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     directory: _charter_pb2.Directory
-    def __init__(self, directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ...) -> None: ...
+    former_parameters: bytes
+    def __init__(self, directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., former_parameters: _Optional[bytes] = ...) -> None: ...
 
 class DescribeResponse(_message.Message):
     __slots__ = ("directory",)

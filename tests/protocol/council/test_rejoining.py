@@ -4,6 +4,8 @@ import pytest
 
 from conformance.simulation.disk import MemoryDisk
 from governance.client import network_file
+from governance.members import auditing
+from governance.rules.audit.inspection import FAULTS
 from governance.rules.council.sentinel import Trigger
 from seedwire import documents
 from seedwire.durations import HOUR
@@ -135,6 +137,25 @@ def test_forked_nodes_rejoin_the_side_that_a_review_keeps(world):
     world.open_gates(vault, sealed.id, phrase)
     assert vault.wake(sealed.id, phrase) == acts.DATA
     assert vault._host.network.head == world.network.head
+
+
+@pytest.mark.parametrize("certified", [True, False])
+def test_an_auditor_accepts_what_a_node_logged_on_the_dropped_side(world, certified):
+    fork(world)
+    world.motions.review("charter_fork")
+    world.settle()
+    acts.restart(world)
+
+    def strip_votes(call):
+        response = world.deliver(call)
+        if call.method is rpc.DESCRIBE and call.request.former_parameters and not certified:
+            del response.directory.amendments[0].node_votes[2:]
+        return response
+
+    world.route = strip_votes
+    logs = auditing.audit(world.seat("cc").nodes, world.clock)
+    accused = [log.node for log in logs if log.findings & FAULTS]
+    assert accused == ([] if certified else ["node4", "node5"])
 
 
 def test_a_node_does_not_cross_to_a_side_that_lacks_one_of_its_nodes(world):
