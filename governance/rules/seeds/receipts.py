@@ -28,7 +28,8 @@ def verify_drop(signed: Signed, seed_id: bytes, network: Network) -> Verified[Dr
     drop = network.from_node(signed, Drop)
     if drop.body.seed_id != seed_id:
         raise Corrupt("the drop notice was made for another seed")
-    generations.check_roster(drop.body.successor, network)
+    for roster in (drop.body.successor, *drop.body.others):
+        generations.check_roster(roster, network)
     return drop
 
 
@@ -96,7 +97,8 @@ class Tally:
             held = self._drops.get(drop.body.node, drop)
             self._drops[drop.body.node] = max(held, drop, key=lambda each: weight(each.body))
             # A notice ends one generation by vouching for the next, which must then be ended too.
-            named: Iterable[Roster] = [drop.body.successor]
+            # So must any other that its node dealt for, of which no receipt may know.
+            named: Iterable[Roster] = [drop.body.successor, *drop.body.others]
             node = drop.body.node
         elif fact.kind == KIND_RECEIPT:
             receipt = verify_receipt(fact.signed, self._seed_id, self._network)

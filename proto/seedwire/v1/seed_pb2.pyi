@@ -177,16 +177,18 @@ class Dealing(_message.Message):
     def __init__(self, node: _Optional[str] = ..., order: _Optional[bytes] = ..., commitments: _Optional[_Iterable[bytes]] = ..., retention_left_ms: _Optional[int] = ..., renewal: _Optional[bytes] = ..., opened: _Optional[bool] = ...) -> None: ...
 
 class Drop(_message.Message):
-    __slots__ = ("seed_id", "node", "successor", "final_ms")
+    __slots__ = ("seed_id", "node", "successor", "final_ms", "others")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     SUCCESSOR_FIELD_NUMBER: _ClassVar[int]
     FINAL_MS_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     node: str
     successor: Roster
     final_ms: int
-    def __init__(self, seed_id: _Optional[bytes] = ..., node: _Optional[str] = ..., successor: _Optional[_Union[Roster, _Mapping]] = ..., final_ms: _Optional[int] = ...) -> None: ...
+    others: _containers.RepeatedCompositeFieldContainer[Roster]
+    def __init__(self, seed_id: _Optional[bytes] = ..., node: _Optional[str] = ..., successor: _Optional[_Union[Roster, _Mapping]] = ..., final_ms: _Optional[int] = ..., others: _Optional[_Iterable[_Union[Roster, _Mapping]]] = ...) -> None: ...
 
 class DormancyProof(_message.Message):
     __slots__ = ("seed_id", "node", "order", "nonce", "proof", "opened", "wall_ms")
