@@ -28,8 +28,10 @@ from shardnode.custody.queries import SeedQueries
 from shardnode.custody.release import Release
 from shardnode.custody.submit import Submissions
 from shardnode.custody.votes import WakeVotes
+from shardnode.peers.bulletin import Bulletin
 from shardnode.peers.gossip import Gossip
 from shardnode.peers.monitor import Monitor
+from shardnode.profiles.keeper import Profiles
 from shardnode.repair import rebuild, receiver
 from shardnode.repair.dealer import Dealer
 from shardnode.repair.masks import Masks
@@ -60,11 +62,12 @@ class Node:
         self._policy = policy = MovePolicy(core)
         self._tokens = Tokens(core)
         self._deposits, self._release = Deposits(core, self._tokens), Release(core)
+        self.profiles = Profiles(core, self._tokens)
         self._masks = Masks(core)
         self.recovery = recovery = Recovery(core, self._masks)
         seeds, votes, motions = SeedQueries(core), WakeVotes(core), MotionCalls(core)
         self.gossip, self.scheduler, self.scrub = (
-            Gossip(core),
+            Gossip(core, self.profiles),
             MoveScheduler(core, policy, recovery, self._deposits.is_under_way),
             Scrub(core),
         )
@@ -81,6 +84,8 @@ class Node:
             rpc.STATUS: seeds.status,
             rpc.SUBMIT: Submissions(core, self._tokens).submit,
             rpc.PROVE: seeds.prove,
+            rpc.PROFILE: self.profiles.profile,
+            rpc.BULLETIN: Bulletin(core, self.gossip.feed).read,
             rpc.PENDING: votes.pending,
             rpc.CAST: votes.cast,
             rpc.TABLE: motions.table,

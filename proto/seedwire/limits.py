@@ -47,6 +47,18 @@ MAX_PASS_DAYS = 30  # a reading pass cannot be revoked, short of removing its me
 SPARE_RECORDS_A_DAY = 1000  # from one token, beyond its quota: a full one must still erase
 MAX_TOMBSTONES_A_SEED = 10  # of `max_seeds`; past that, only a seed that the node knows gets one
 
+MAX_HOSTS = 256  # in one epoch of a profile: a new machine every ten weeks for fifty years
+FREE_HOSTS = 16  # a profile takes so many with no admission token, as after a restore from the card
+MAX_NAMED_HOSTS = 2048  # in an order to erase
+MAX_SETTINGS = 8  # that a profile keeps: the one in force, and the newest that wait
+MAX_SETTINGS_BOX = 16 * KIB  # a note, kin and heirs
+MAX_ATTACHMENT_BOX = 64  # one number
+MAX_PROFILE_STATEMENT = 40 * KIB  # an order that names every host
+MAX_PROFILE_OFFER = 16  # statements in one call
+MAX_PROFILE_SHOWN = 2600  # in one answer: all but attachments, and as many of those as can be named
+PROFILE_RECORDS_A_SEED = 4  # profiles and further hosts that a token may add, for each of its seeds
+MAX_BULLETIN_TAGS = 4096  # in one answer; a reader that is further behind is told of a gap
+
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once
 MAX_SERIAL = 2**32 - 1  # of a card or an alarm

@@ -15,6 +15,7 @@ from governance.rules.seeds import deed
 from seed.home.catalogue import Catalogue
 from seed.home.outbox import Outbox
 from seed.home.stored_keyring import StoredKeyring
+from seed.home.stored_profile import StoredProfile
 from seed.home.timekeeping import HostTime
 from seed.keys.keyring import Keyring, Root
 from seedwire import documents, files
@@ -79,6 +80,7 @@ class Host:
                 documents.write(spare, network_file.pack(network, self.admission), replace=True)
         self.catalogue = Catalogue(home / CATALOGUE)
         self.outbox = Outbox(home / "outbox")
+        self.profile = StoredProfile(home, network.id)
         self.recipients = home / "recipients"
         self.present_at = 0
         """The date of the last sign of life from this process. It is never written down."""

@@ -1,6 +1,9 @@
 """The participant's keys: all follow from the phrase, and a host is given only the harmless ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+from google.protobuf.message import DecodeError
 
 from governance.rules.seeds.circles import KIN_BOX_PLAIN
 from governance.rules.seeds.deed import SignedDeed
@@ -13,8 +16,11 @@ from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_CONTACT_NOTE, MAX_GUARD_EPOCH
 from seedwire.v1.files_pb2 import KeyringFile
+from seedwire.v1.profile_pb2 import Office, ProfileStatement
 from seedwire.v1.seed_pb2 import OwnerBox
+from seedwire.v1.signed_pb2 import Signed
 
+_DAMAGED = "the keyring is damaged: export it again, or restore from the card"
 _KIN_CONTEXT = boxes.context("kin-plan")
 
 
@@ -47,7 +53,7 @@ class Keyring:
         document = self.document
         sizes = len(document.finder_key), len(document.guard_root)
         if sizes != (32, 32) or document.guard_epoch > MAX_GUARD_EPOCH:
-            raise Corrupt("the keyring is damaged: export it again, or restore from the card")
+            raise Corrupt(_DAMAGED)
         checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
         object.__setattr__(self, "document", personal.hidden(document))
 
@@ -77,8 +83,27 @@ class Keyring:
                 guard_epoch=old.guard_epoch,
                 rest_on_spike=old.rest_on_spike,
                 rest_refused=old.rest_refused,
+                office=old.office,
             )
         )
+
+    @cached_property
+    def office(self) -> Signed:
+        """The phrase's word that this keyring speaks for its epoch. Empty in the first release's."""
+        try:
+            return Signed.FromString(self.document.office)
+        except DecodeError:
+            raise Corrupt(_DAMAGED) from None
+
+    @property
+    def profile(self) -> bytes:
+        """The public key under which nodes keep the participant's profile, if there is an office."""
+        return self.office.signatures[0].key if self.office.signatures else b""
+
+    @property
+    def office_key(self) -> SigningKey:
+        """The key with which this keyring signs in the profile."""
+        return SigningKey(derive(Secret(self.document.guard_root), "office"))
 
     def tag(self, index: int) -> bytes:
         """The random-looking name under which nodes list the participant's seed number `index`."""
@@ -107,6 +132,8 @@ class Root:
     def __init__(self, phrase: str, network_id: bytes) -> None:
         self._secret = derive(phrases.entropy(phrase), "root", network_id)
         self.box_key = BoxKey(derive(self._secret, "participant-box"))
+        self.profile_key = SigningKey(derive(self._secret, "profile"))
+        self._network_id = network_id
 
     def keyring(
         self, epoch: int, *, contact_note: str = "", rest_on_spike: bool | None = None
@@ -126,7 +153,11 @@ class Root:
             rest_on_spike=bool(rest_on_spike),
             rest_refused=rest_on_spike is not None and not rest_on_spike,
         )
-        return Keyring(document)
+        keyring = Keyring(document)
+        office = Office(key=keyring.office_key.public)
+        body = ProfileStatement(profile=self.profile_key.public, epoch=epoch, office=office)
+        keyring.document.office = self.profile_key.sign(body, self._network_id).SerializeToString()
+        return keyring
 
     def wrap_kin(self, plan: bytes) -> bytes:
         """Encrypt a plan of kin, so that a host can put it in seeds without reading it."""

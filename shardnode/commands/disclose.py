@@ -52,10 +52,18 @@ ITEMS = (
     _Item(
         "signed_records",
         ("facts",),
-        "SELECT count(*) FROM facts WHERE length(seed) > 0 AND body IS NOT NULL",
+        "SELECT count(*) FROM facts WHERE length(seed) = 32 AND body IS NOT NULL",
         "deeds, holds and which of them came from a Harm Spike, revocations, renewals, erasures, "
         "and nodes' dated receipts for them",
         "the salts that open a participant's audit entries",
+    ),
+    _Item(
+        "profiles",
+        (),
+        "SELECT count(DISTINCT seed) FROM facts WHERE length(seed) = 33",
+        "a pseudonym for each person, its keyrings' epochs, how many hosts it has, and when it last "
+        "ordered them to go dark or to erase",
+        "the person's settings, and how many seeds each host has made",
     ),
     _Item(
         "open_requests",

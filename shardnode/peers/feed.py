@@ -11,6 +11,7 @@ from seedwire.limits import MIB
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.peer_pb2 import Cursor, HeartbeatResponse
 from shardnode.custody import apply
+from shardnode.profiles import store as profiles
 from shardnode.state import motion_store
 from shardnode.state.core import Core
 from shardnode.storage import seeds
@@ -33,7 +34,7 @@ class Feed:
         last = self._core.db.value("SELECT seq FROM sqlite_sequence WHERE name = 'facts'")
         return Cursor(boot=self._boot, position=last or 0)
 
-    def _position(self, cursor: Cursor) -> int:
+    def position(self, cursor: Cursor) -> int:
         """After a restore from an old disk, a peer's cursor may point past what this disk has."""
         if cursor.boot == self._boot:
             return min(cursor.position, self.head().position)
@@ -46,7 +47,7 @@ class Feed:
         size = 0
         with core.db.locked():
             head = self.head()
-            position = self._position(after)
+            position = self.position(after)
             rows = core.db.rows(
                 "SELECT position, seed, kind, length(body) FROM facts WHERE position > ? "
                 "ORDER BY position LIMIT ?",
@@ -61,6 +62,11 @@ class Feed:
                 if seed_id == motion_store.NO_SEED:
                     body = core.db.value("SELECT body FROM facts WHERE position = ?", row)
                     page.papers.extend(motion_store.served(body))
+                    size += length
+                    continue
+                if kind == profiles.ROW:
+                    [filed] = core.db.rows("SELECT place, body FROM facts WHERE position = ?", row)
+                    page.profile_statements.extend(profiles.served(*filed))
                     size += length
                     continue
                 if kind not in apply.SHARED or not length:

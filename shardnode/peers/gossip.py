@@ -10,6 +10,7 @@ from seedwire.v1 import (
     charter_pb2,
     circle_pb2,
     council_pb2,
+    profile_pb2,
     seed_pb2,
     signed_pb2,
     statement_pb2,
@@ -21,9 +22,19 @@ from shardnode.council import sentinel
 from shardnode.custody import apply
 from shardnode.custody.record import OpenRecord
 from shardnode.peers.feed import PAGE_FACTS, Feed
+from shardnode.profiles.keeper import Profiles
 from shardnode.state.core import Core
 
-_FACT_FORMATS = charter_pb2, circle_pb2, council_pb2, seed_pb2, signed_pb2, statement_pb2, wake_pb2
+_FACT_FORMATS = (
+    charter_pb2,
+    circle_pb2,
+    council_pb2,
+    profile_pb2,
+    seed_pb2,
+    signed_pb2,
+    statement_pb2,
+    wake_pb2,
+)
 _UNDERSTANDS = signing.sha256(b"".join(each.DESCRIPTOR.serialized_pb for each in _FACT_FORMATS))
 
 
@@ -35,9 +46,9 @@ def reread_peers(core: Core) -> None:
 
 
 class Gossip:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._feed = Feed(core)
+    def __init__(self, core: Core, profiles: Profiles) -> None:
+        self._core, self._profiles = core, profiles
+        self.feed = Feed(core)
         # An earlier release passed over facts with fields that it did not know. Had one been a
         # renewal, this node would compost the seed on its old terms.
         if core.db.setting("understands") != _UNDERSTANDS:
@@ -53,7 +64,7 @@ class Gossip:
         core = self._core
         if len(request.nonce) != 16:
             raise Invalid("a heartbeat's nonce has 16 bytes")
-        response = self._feed.read(peer, request.after)
+        response = self.feed.read(peer, request.after)
         response.time.CopyFrom(core.sign(Time(nonce=request.nonce, wall_ms=core.now().wall)))
         sentinel.tell_peer(core, response)
         if request.edition != core.network.edition:
@@ -71,7 +82,7 @@ class Gossip:
             nonce=secrets.token_bytes(16),
             edition=core.network.edition,
             after=self._cursor(peer),
-            head=self._feed.head(),
+            head=self.feed.head(),
         )
         try:
             response = core.call(peer, rpc.HEARTBEAT, request).result()
@@ -111,7 +122,7 @@ class Gossip:
             raise Corrupt("the heartbeat answers another call")
         # News is taken under the node's one lock, which a peer must not be able to keep.
         count = sum(max(len(news.facts), 1) for news in response.news) + len(response.papers)
-        if count > PAGE_FACTS:
+        if count + len(response.profile_statements) > PAGE_FACTS:
             raise Corrupt("the heartbeat has more than a page of news")
         return time.wall_ms
 
@@ -122,6 +133,7 @@ class Gossip:
         with core.db.writing(essential=True):
             for news in response.news:
                 self._merge(peer, news)
+            self._profiles.hear(peer, response.profile_statements)
             core.db.set(f"cursor:{peer}", response.next.SerializeToString())
 
     def _merge(self, peer: str, news: News) -> None:

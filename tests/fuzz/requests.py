@@ -7,9 +7,11 @@ from governance.members import drafting, motions
 from seedwire.durations import MINUTE
 from seedwire.net import rpc
 from seedwire.v1 import audit_pb2, circle_pb2, council_pb2, node_pb2, peer_pb2, statement_pb2
+from seedwire.v1.profile_pb2 import BulletinRequest, ProfileRequest
 from seedwire.v1.seed_pb2 import Order
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Inquiry
 from tests.support.kit import Seed, ask
+from tests.support.profiles import Someone
 
 NODE, PEER = "node1", "node2"
 
@@ -154,7 +156,22 @@ def _contribute(scene):
     ]
 
 
+def _profile(scene):
+    ada, token = Someone(scene.world), scene.world.admission
+    made = ada.office(1), ada.settings(1), ada.go_dark(), ada.attachment(), ada.erase_all(bytes(16))
+    requests = (ProfileRequest(profile=ada.key, statements=[e], admission=token) for e in made)
+    return _calls(rpc.PROFILE, *requests)
+
+
+def _bulletin(scene):
+    request = BulletinRequest(admission=scene.world.admission)
+    request.cursor = ask(scene.world, NODE, rpc.BULLETIN, request).cursor
+    return _calls(rpc.BULLETIN, request)
+
+
 VALID = {
+    rpc.PROFILE: _profile,
+    rpc.BULLETIN: _bulletin,
     rpc.DESCRIBE: lambda scene: _calls(
         rpc.DESCRIBE, node_pb2.DescribeRequest(directory=scene.world.network.directory)
     ),

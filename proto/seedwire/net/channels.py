@@ -66,6 +66,10 @@ class Unreachable(Unavailable):
     """No node's answer came back, so the call may or may not have taken effect."""
 
 
+class Outdated(Unreachable):
+    """The node runs a release that does not have the method."""
+
+
 def abort(context: grpc.ServicerContext, error: DeepSeedError) -> NoReturn:
     gates = error.gates if isinstance(error, Refused) else []
     failure = Failure(code=error.code, message=str(error), gates=gates)
@@ -91,6 +95,8 @@ def _as_error(call: Any) -> DeepSeedError:
         failure = Failure.FromString(dict(call.trailing_metadata() or ()).get(_FAILURE, b""))
     except DecodeError:
         failure = Failure()
+    if _has_code(call, grpc.StatusCode.UNIMPLEMENTED):
+        return Outdated("it runs an older release")
     if failure.code not in _STATUS:
         return Unreachable("no answer")
     message = failure.message[:300]

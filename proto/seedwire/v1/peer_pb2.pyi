@@ -31,7 +31,7 @@ class HeartbeatRequest(_message.Message):
     def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ...) -> None: ...
 
 class HeartbeatResponse(_message.Message):
-    __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters", "low_variance", "objection")
+    __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters", "low_variance", "objection", "profile_statements")
     TIME_FIELD_NUMBER: _ClassVar[int]
     DIRECTORY_FIELD_NUMBER: _ClassVar[int]
     NEWS_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +42,7 @@ class HeartbeatResponse(_message.Message):
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     LOW_VARIANCE_FIELD_NUMBER: _ClassVar[int]
     OBJECTION_FIELD_NUMBER: _ClassVar[int]
+    PROFILE_STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     time: _signed_pb2.Signed
     directory: _charter_pb2.Directory
     news: _containers.RepeatedCompositeFieldContainer[News]
@@ -52,7 +53,8 @@ class HeartbeatResponse(_message.Message):
     parameters: bytes
     low_variance: _containers.RepeatedScalarFieldContainer[str]
     objection: bytes
-    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ..., papers: _Optional[_Iterable[_Union[_council_pb2.Paper, _Mapping]]] = ..., charter: _Optional[bytes] = ..., parameters: _Optional[bytes] = ..., low_variance: _Optional[_Iterable[str]] = ..., objection: _Optional[bytes] = ...) -> None: ...
+    profile_statements: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, time: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., news: _Optional[_Iterable[_Union[News, _Mapping]]] = ..., next: _Optional[_Union[Cursor, _Mapping]] = ..., more: _Optional[bool] = ..., papers: _Optional[_Iterable[_Union[_council_pb2.Paper, _Mapping]]] = ..., charter: _Optional[bytes] = ..., parameters: _Optional[bytes] = ..., low_variance: _Optional[_Iterable[str]] = ..., objection: _Optional[bytes] = ..., profile_statements: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
 
 class Time(_message.Message):
     __slots__ = ("nonce", "wall_ms")

@@ -18,6 +18,7 @@ from shardnode.storage.identity import Identity
 from tests.shardnode.scale.world import provide, tables
 from tests.support.harness import contents, fails, ok
 from tests.support.kit import Seed
+from tests.support.profiles import Someone
 
 
 class Moving:
@@ -60,6 +61,8 @@ def test_a_node_goes_on_where_it_was_and_its_folder_keeps_no_key(moving):
     erased.vault.erase(erased.id, erased.phrase)
     large.open_gates()
     waiting.ask_to_wake()
+    ada = Someone(world)
+    ada.publish(ada.settings(1), ada.go_dark())
     world.advance("1m")
     world.run(1)
 
@@ -90,6 +93,7 @@ def test_a_node_goes_on_where_it_was_and_its_folder_keeps_no_key(moving):
         Runtime(moving.folder)
     moving.boot_migrated()
     assert held() == before
+    assert ada.at("node1").settings[0].age_ms >= 60_000
     world.settle()
     assert erased.view("node1").standing == erased.view("node2").standing
     assert "time_lock" in waiting.shut("node1")

@@ -1,0 +1,172 @@
+"""Reading the participant's profile from the nodes, and adding to it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from governance.client.nodes import Nodes
+from governance.rules.profile import statements
+from governance.rules.profile.fold import Entry, Profile, fold, vouched
+from governance.rules.profile.statements import ATTACHMENT, GO_DARK, Statement
+from seed.home.host import Host
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.limits import MAX_PROFILE_OFFER, MAX_PROFILE_SHOWN
+from seedwire.net import rpc
+from seedwire.net.channels import Outdated
+from seedwire.net.fanout import Answers
+from seedwire.v1.profile_pb2 import AgedStatement, ProfileFile, ProfileRequest, ProfileResponse
+from seedwire.v1.signed_pb2 import Signed
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the nodes showed of a profile. One node is enough to show a statement, as it is signed."""
+
+    profile: Profile
+    shown: dict[str, Profile]
+    """By each node that answered."""
+    answered: int
+    """How many did, but for those that have only just started. A release with no profiles has none."""
+    threshold: int
+    wall_ms: int
+    """A time that t nodes have reached, or 0."""
+    why: str
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether enough nodes answered to go by what they did not show."""
+        return self.answered >= self.threshold
+
+    def require(self) -> Profile:
+        if not self.conclusive:
+            raise Unavailable(f"too few nodes showed your profile ({self.why}). Try again")
+        return self.profile
+
+    def is_placed(self, statement: Statement) -> bool:
+        """Whether t nodes hold it, or something that supersedes it."""
+        return sum(each.covers(statement) for each in self.shown.values()) >= self.threshold
+
+
+def read(nodes: Nodes, key: bytes) -> Reading:
+    """The profile with this public key, for a caller that has no home yet."""
+    return _reading(nodes, key, nodes.ask(rpc.PROFILE, ProfileRequest(profile=key)), 0)
+
+
+def publish(host: Host, *signed: Signed) -> bool:
+    """Returns whether t nodes hold them. If not they wait in the home, and `fetch` sends them."""
+    queued = queue(host, *signed)
+    reading = fetch(host)
+    return all(map(reading.is_placed, queued))
+
+
+def queue(host: Host, *signed: Signed) -> list[Statement]:
+    """Each takes the place of any that it supersedes."""
+    new = [statements.verify(each, host.network.id) for each in signed]
+    host.make_room()
+    with host.profile.editing() as stored:
+        waiting = [*_waiting(host, stored), *new]
+        _keep_waiting(stored, (each.statement for each in _fold(host, map(Entry, waiting)).entries))
+    return new
+
+
+def fetch(host: Host) -> Reading:
+    """Send what waits, and merge the answers with what the home knew, so that it never goes back."""
+    keyring, stored = host.keyring, host.profile.read()
+    if not keyring.profile:
+        return Reading(Profile(), {}, 0, 1, 0, "this keyring has none yet: use the phrase once")
+    offered = [each.signed for each in _waiting(host, stored)]
+    if offered:
+        offered = [keyring.office, *offered][:MAX_PROFILE_OFFER]
+    request = ProfileRequest(
+        profile=keyring.profile, statements=offered, admission=host.admission if offered else b""
+    )
+    answers = host.nodes.ask(rpc.PROFILE, request)
+    now = host.time.read().calendar
+    reading = _reading(host.nodes, keyring.profile, answers, now)
+    with host.profile.editing() as stored:
+        before = Profile(tuple(host.profile.entries(stored.known)))
+        after = _fold(host, [*before.entries, *reading.profile.entries])
+        waiting = _waiting(host, stored)
+        if _says(host, after) != _says(host, before):
+            del stored.known[:]
+            for entry in after.entries:
+                stored.known.append(
+                    AgedStatement(signed=entry.statement.signed, age_ms=entry.age_ms)
+                )
+        unplaced = (each for each in waiting if not reading.is_placed(each))
+        _keep_waiting(stored, (each for each in unplaced if not _is_void(host, each, after)))
+    return replace(reading, profile=after)
+
+
+def _reading(nodes: Nodes, key: bytes, answers: Answers[ProfileResponse], now: int) -> Reading:
+    network, good = nodes.network, answers.good
+    threshold, parameters = network.charter.body.threshold, network.parameters
+    wall = vouched([answer.wall_ms for answer in good.values()], threshold)
+    verified: dict[bytes, Statement] = {}
+    ages: defaultdict[bytes, dict[str, int]] = defaultdict(dict)
+    shown: dict[str, Profile] = {}
+    for name, answer in good.items():
+        entries = []
+        with suppress(Corrupt, Invalid):  # what follows a forgery is not worth checking
+            for each in answer.statements[:MAX_PROFILE_SHOWN]:
+                data = each.signed.SerializeToString()
+                if data not in verified:
+                    verified[data] = statements.verify(each.signed, network.id)
+                if (statement := verified[data]).profile == key:
+                    entries.append(Entry(statement))
+                    ages[statement.digest][name] = each.age_ms
+        shown[name] = Profile(tuple(entries))
+    # No honest node takes an order from the future, which would outrank every later one.
+    horizon = max(wall, now) + 2 * parameters.clock_tolerance_ms
+    credible = [
+        Entry(each, vouched(list(ages[each.digest].values()), threshold))
+        for each in verified.values()
+        if each.profile == key and (each.number <= horizon or len(ages[each.digest]) >= threshold)
+    ]
+    credible.sort(key=lambda entry: -len(ages[entry.statement.digest]))
+    outdated = sum(isinstance(error, Outdated) for error in answers.failed.values())
+    refusals = sorted({answer.refusal[:200] for answer in good.values() if answer.refusal})
+    return Reading(
+        fold(credible, parameters.delegation_cooldown_ms),
+        shown,
+        sum(answer.ready for answer in good.values()) + outdated,
+        threshold,
+        wall,
+        "; ".join(filter(None, [answers.why(), *filter(str.isprintable, refusals)]))
+        or "the nodes are starting",
+    )
+
+
+def _fold(host: Host, entries: Iterable[Entry]) -> Profile:
+    return fold(entries, host.network.parameters.delegation_cooldown_ms)
+
+
+def _says(host: Host, profile: Profile) -> set[tuple[bytes, bool, bool]]:
+    """All that a home acts on. Ages that change none of it are not worth a write to the disk."""
+    terms = host.network.parameters
+    return {
+        (each.statement.digest, age >= terms.time_lock_ms, age >= terms.delegation_cooldown_ms)
+        for each in profile.entries
+        for age in [each.age_ms]
+    }
+
+
+def _waiting(host: Host, stored: ProfileFile) -> list[Statement]:
+    entries = host.profile.entries(AgedStatement(signed=each) for each in stored.waiting)
+    return [entry.statement for entry in entries]
+
+
+def _keep_waiting(stored: ProfileFile, waiting: Iterable[Statement]) -> None:
+    kept = [each.signed for each in waiting]
+    del stored.waiting[:]
+    stored.waiting.extend(kept)
+
+
+def _is_void(host: Host, statement: Statement, profile: Profile) -> bool:
+    """Whether nodes will never take it, because its keyring has lost its say."""
+    needs_office = statement.kind == GO_DARK or (
+        statement.kind == ATTACHMENT and statement.host not in profile.hosts
+    )
+    time_lock = host.network.parameters.time_lock_ms
+    return needs_office and not profile.in_office(statement.epoch, time_lock)

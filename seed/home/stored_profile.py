@@ -1,0 +1,66 @@
+"""What a home knows of its participant's profile, and its own statements that nodes still lack."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from governance.rules.profile import statements
+from governance.rules.profile.fold import Entry, Profile
+from seedwire import documents, files
+from seedwire.errors import Corrupt, Invalid
+from seedwire.v1.profile_pb2 import AgedStatement, ProfileFile
+from seedwire.v1.signed_pb2 import Signed
+
+FILE = "profile.json"
+
+
+class StoredProfile:
+    """A damaged file reads as an empty one, since the nodes have the profile."""
+
+    def __init__(self, home: Path, network: bytes) -> None:
+        self._path, self._network = home / FILE, network
+        self._unsaved: ProfileFile | None = None
+
+    def read(self) -> ProfileFile:
+        if self._unsaved is not None:
+            return ProfileFile.FromString(self._unsaved.SerializeToString())
+        with suppress(Corrupt, Invalid, OSError):
+            return documents.read(self._path, ProfileFile)
+        return ProfileFile()
+
+    @property
+    def is_saved(self) -> bool:
+        """False while the disk refuses, and the last change is only in this process."""
+        return self._unsaved is None
+
+    @contextmanager
+    def editing(self) -> Iterator[ProfileFile]:
+        """No network call belongs inside it. A full or read-only disk does not make it fail."""
+        lock = self._path.with_suffix(".lock")
+        with suppress(OSError):
+            os.close(os.open(lock, os.O_CREAT | os.O_RDONLY, 0o600))
+        with files.locked(lock) if lock.exists() else nullcontext():
+            document = self.read()
+            before = document.SerializeToString(deterministic=True)
+            yield document
+            if self._unsaved or document.SerializeToString(deterministic=True) != before:
+                try:
+                    documents.write(self._path, document, replace=True)
+                    self._unsaved = None
+                except OSError:
+                    self._unsaved = document
+
+    def known(self) -> Profile:
+        """As the nodes last showed it, with the ages of that time."""
+        return Profile(tuple(self.entries(self.read().known)))
+
+    def waiting(self) -> list[Signed]:
+        """This home's statements that fewer than t nodes are known to hold."""
+        return list(self.read().waiting)
+
+    def entries(self, stored: Iterable[AgedStatement]) -> Iterator[Entry]:
+        """Those that still verify."""
+        for each in stored:
+            with suppress(Corrupt, Invalid):
+                yield Entry(statements.verify(each.signed, self._network), each.age_ms)
