@@ -72,6 +72,13 @@ class Draft:
             payload_key=secrets.token_bytes(32), descriptor_seed=secrets.token_bytes(32)
         )
 
+    def brought_up_to_date(self) -> "Draft":
+        """The same id and content keys, under what the host now knows of the network."""
+        later = Draft(self._host, self._terms)
+        later._owner_seed, later._owner = self._owner_seed, self._owner
+        later.seed_id, later.keys = self.seed_id, self.keys
+        return later
+
     def _holders(self) -> list[str]:
         """Choose the holders, first from those that answered lately. The id spreads the load."""
         network, silent = self._network, self._host.silent

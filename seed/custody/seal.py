@@ -116,7 +116,7 @@ def _read_back(host: Host, entry: Entry, draft: Draft, parcel: ParcelFile) -> It
         yield from Decryption(key, draft.seed_id, manifest).blocks(chunks)
 
 
-def prepare(host: Host, terms: Terms, *, index: int | None = None) -> bytes:
+def prepare(host: Host, terms: Terms, *, index: int | None = None) -> Draft:
     """Make a fallback: a seed that lacks only its store. `index` is a tag to use again."""
     draft = Draft(host, terms)
     if index is None:
@@ -126,4 +126,21 @@ def prepare(host: Host, terms: Terms, *, index: int | None = None) -> bytes:
     with host.outbox.adding(draft.seed_id) as entry:
         documents.write(entry.frozen_keys, draft.keys)
         entry.commit(draft.parcel(index), as_fallback=True)
-    return draft.seed_id
+    return draft
+
+
+def deal_again(host: Host, draft: Draft) -> None:
+    """For a store that has just gone dark with no recent news of the network.
+
+    Its holders may have gone since, or have dropped the keys that its shares are sealed to. So
+    check in, and make the parcel anew, unless a delivery has shown its deed to any node.
+    """
+    if not host.time.read().is_check_due:
+        return
+    with host.outbox.claimed(draft.seed_id, wait=False) as entry:
+        parcel = entry.read() if entry else None
+        is_shown = False
+        with suppress(Corrupt, Unavailable):
+            is_shown = draft.seed_id in host.catalogue.seeds(draft.seed_id.hex())
+        if entry and parcel and not is_shown and check_in.check_in(host):
+            entry.update(draft.brought_up_to_date().parcel(parcel.tag_index))

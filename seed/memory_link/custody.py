@@ -3,11 +3,13 @@
 `seed.memory.store.custody` says what each method promises.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from governance.rules.seeds.deed import authenticate
 from seed.custody import deliver, erase, renew, seal, status, wake
 from seed.custody.draft import Draft, Terms
 from seed.files import frozen, inputs
@@ -18,11 +20,12 @@ from seed.home.host import Host
 from seed.home.timekeeping import Time
 from seed.results import Sealed
 from seed.warning import warn
-from seedwire import durations
+from seedwire import documents, durations
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid
 from seedwire.v1.charter_pb2 import Parameters
+from seedwire.v1.files_pb2 import FrozenKeysFile
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
 from seedwire.v1.signed_pb2 import Fact
 
@@ -33,6 +36,7 @@ class Custody:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._warned_at: int | None = None
+        self._kept: dict[int, list[Draft]] = {}
 
     @property
     def parameters(self) -> Parameters:
@@ -90,10 +94,38 @@ class Custody:
         terms = Terms(
             CONTENT_MEMORY, "live memory", resting=rests, rests_on_spike=rests, store_key=store_key
         )
-        return seal.prepare(host, terms, index=index).hex()
+        draft = seal.prepare(host, terms, index=index)
+        for drafts in list(self._kept.values()):
+            drafts.append(draft)
+        return draft.seed_id.hex()
+
+    @contextmanager
+    def dealing_again(self) -> Iterator[None]:
+        """Around going dark in haste, which cannot wait for the nodes' news.
+
+        The new seed's keys stay in RAM until the block has ended, and the news has come.
+        """
+        thread = threading.get_ident()
+        drafts = self._kept[thread] = []
+        try:
+            yield
+            for draft in drafts:
+                with suppress(DeepSeedError, OSError):  # the parcel then stays as it is
+                    seal.deal_again(self._host, draft)
+        finally:
+            self._kept.pop(thread, None)
 
     def has_fallback(self, seed_id: str) -> bool:
         return self._host.outbox.entry(bytes.fromhex(seed_id)).fallback.exists()
+
+    def is_fallback_whole(self, seed_id: str) -> bool:
+        entry = self._host.outbox.entry(bytes.fromhex(seed_id))
+        with suppress(DeepSeedError, OSError):
+            if parcel := entry.read_fallback():
+                authenticate(parcel.deed, self._host.network)
+                documents.read(entry.frozen_keys, FrozenKeysFile)
+                return True
+        return False
 
     def drop_fallbacks(self, keep: str | None) -> None:
         for entry in self._host.outbox.fallbacks():

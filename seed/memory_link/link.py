@@ -32,6 +32,7 @@ class MemoryLink:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._folder = host.home / "memory"
+        self._custody = Custody(host)
         self._loaded: dict[str, tuple[Store, Memory]] = {}
 
     def _load(self) -> tuple["Store", "Memory"]:
@@ -40,7 +41,7 @@ class MemoryLink:
             from seed.memory.store.life_cycle import Store
             from seed.memory.upkeep import Upkeep
 
-            store = Store(self._folder, Custody(self._host), Upkeep())
+            store = Store(self._folder, self._custody, Upkeep())
             self._loaded.setdefault("", (store, Memory(store)))  # atomic, and so safe with no lock
         return self._loaded[""]
 
@@ -64,7 +65,8 @@ class MemoryLink:
             with suppress(RuntimeError):  # no thread is to be had
                 meanwhile.start()
             if self._folder.exists():
-                self.memory.go_dark()
+                with self._custody.dealing_again():
+                    self.memory.go_dark()
         finally:
             meanwhile.cancel()
             if meanwhile.is_alive():
@@ -72,6 +74,8 @@ class MemoryLink:
             spike.protect(self._host)
 
     def _protect_meanwhile(self) -> None:
+        with suppress(DeepSeedError, OSError):
+            self._load()[0].destroy_key()
         with suppress(DeepSeedError, OSError):  # it is tried again once going dark has ended
             spike.protect(self._host)
 

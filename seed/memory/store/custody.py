@@ -70,6 +70,9 @@ class Custody(Protocol):
 
     def has_fallback(self, seed_id: str) -> bool: ...
 
+    def is_fallback_whole(self, seed_id: str) -> bool:
+        """Whether it is there and undamaged, which takes longer to tell."""
+
     def drop_fallbacks(self, keep: str | None) -> None: ...
 
     # Making seeds.

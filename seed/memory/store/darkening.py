@@ -63,8 +63,10 @@ def _seal(folder: Path, custody: Custody, current: State) -> State:
     taken = time.now
     try:
         key = state.read_key(key_file)
-        taken = _freeze(store, key, custody) or taken
-        seed = custody.prepare(key, replacing=seed)
+        frozen_at = _freeze(store, key, custody)
+        taken = frozen_at or taken
+        if frozen_at or not seed or not custody.has_fallback(seed) or fits(store, key, custody):
+            seed = custody.prepare(key, replacing=seed)
     except Foreign:
         raise
     except (DeepSeedError, OSError):
@@ -82,6 +84,28 @@ def _seal(folder: Path, custody: Custody, current: State) -> State:
     dark = current.darkened(Copy(seed, taken, expires, dormant=True))
     finish(folder, custody, dark)
     return dark
+
+
+def fits(store: Path, key: Secret, custody: Custody) -> bool:
+    """False if the key does not open the store. The fallback may then have the only sound copy."""
+    try:
+        with database.checked():
+            database.connect(store, key, custody.owner).close()
+    except DeepSeedError as error:
+        return not isinstance(error, Corrupt)
+    return True
+
+
+def destroy_key(folder: Path, custody: Custody) -> None:
+    """Step 4 ahead of the rest, and with no lock, while something else keeps that.
+
+    The fallback has the key, and is never dropped before another is in its place. Whoever gets the
+    lock next finds the key file damaged, and so seals the store with the fallback.
+    """
+    current = state.read(folder)
+    if current.store and current.fallback and custody.is_fallback_whole(current.fallback):
+        with suppress(FileNotFoundError):  # the lock's holder has come to step 2 meanwhile
+            files.overwrite(folder / f"{current.store}.key")
 
 
 def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:

@@ -229,6 +229,11 @@ class Store:
             after = self._go_dark().dormant
         return after[-1] if after and after[-1] not in before else None
 
+    def destroy_key(self) -> None:
+        """While `go_dark` waits for the lock, leave nothing on the disk that opens the store."""
+        if self.is_closing:
+            darkening.destroy_key(self.folder, self.custody)
+
     def _begin_closing(self) -> None:
         try:
             self._closing.touch(0o600)
@@ -302,6 +307,11 @@ class Store:
         with suppress(Unavailable, OSError):  # on a full disk, the old one is better than none
             try:
                 key = state.read_key(self._path(current, "key"))
+                if old and not darkening.fits(self._path(current, "db"), key, self.custody):
+                    raise Corrupt(
+                        f"the store in {self.folder} or its key is damaged. "
+                        f"Restore the folder, or {state.RESCUE}"
+                    )
                 state.write(self.folder, self._with_new_fallback(current, key))
             finally:
                 current = state.read(self.folder)

@@ -4,12 +4,14 @@ import errno
 import multiprocessing
 import os
 import shutil
+import threading
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from conformance.simulation.world import World
-from seed import Dormant, Unavailable
+from seed import Corrupt, Dormant, Unavailable
+from seed.custody import deliver, seal
 from seed.custody.spike import protect
 from seed.files import frozen
 from seed.home.catalogue import Catalogue
@@ -21,6 +23,7 @@ from tests.seed.memory.machine import Machine, held
 from tests.seed.memory.spiking import spike
 from tests.support import people
 from tests.support.evidence import readable, store_key
+from tests.support.kit import flipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -106,6 +109,44 @@ def test_a_damaged_file_does_not_keep_memory_from_going_dark_whole(machine, dama
     assert spike(vault)[-1] and key not in readable(machine.home)
     vault.sync()
     machine.world.advance("400d")
+    (copy,) = vault.memory.status().copies
+    assert held(machine.wake(copy.seed)) == ["Met Quoxal"]
+
+
+@pytest.mark.parametrize("first", ["spike", "sync", "use"])
+def test_a_flipped_bit_in_the_key_file_never_replaces_the_sound_fallback(world, machine, first):
+    vault, path = machine.open(), next(machine.home.glob("memory/*.key"))
+    assert held(vault)  # it now has the store open
+    path.write_bytes(flipped(path.read_bytes()))
+    world.advance("1d")
+    if first == "sync":
+        with pytest.warns(UserWarning, match="damaged"):
+            vault.sync()
+    elif first == "use":
+        with pytest.raises(Corrupt):
+            vault.memory.items()
+    spike(vault)
+    world.advance("2d")
+    (copy,) = vault.memory.status().copies
+    assert held(machine.wake(copy.seed)) == ["Met Quoxal"]
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_spike_that_a_batch_keeps_waiting_destroys_the_key(machine, monkeypatch, is_whole):
+    agent, vault, key = machine.open(), machine.open(), store_key(machine.home / "memory")
+    waited = threading.Event()
+    monkeypatch.setattr("seed.memory_link.link._PATIENCE", 0)
+    monkeypatch.setattr("seed.custody.spike.protect", lambda *_, **__: waited.set())
+    spiking = threading.Thread(target=vault._link.harm_spike)
+    with suppress(Dormant), agent.memory.batch():
+        if not is_whole:
+            vault._host.outbox.fallbacks()[0].frozen_keys.write_text("damaged")
+        spiking.start()
+        assert waited.wait(60)
+        is_left = key in readable(machine.home)
+    spiking.join()
+    monkeypatch.undo()
+    assert is_left != is_whole
     (copy,) = vault.memory.status().copies
     assert held(machine.wake(copy.seed)) == ["Met Quoxal"]
 
@@ -280,6 +321,50 @@ def test_a_host_that_never_syncs_goes_dark_to_keys_that_the_nodes_have(world, ma
     seed_id = go_dark_by_fallback(machine)
     machine.online = True
     assert held(machine.wake(seed_id)) == ["Met Quoxal"]
+
+
+def spiked_and_woken(machine):
+    vault = machine.open()
+    assert spike(vault)[-1]
+    (copy,) = vault.memory.status().copies
+    assert vault.status(copy.seed).state == "placed"
+    machine.world.advance("2d")
+    return machine.wake(copy.seed)
+
+
+def test_a_spike_is_delivered_though_it_is_the_first_call_since_the_keys_went(world, machine):
+    machine.open().memory.rest()
+    world.motions.break_glass("rotate")
+    for _ in range(2):
+        world.advance("370d")
+        world.run(2)
+    assert {len(node.core.identity.document.inbox_seeds) for node in world.nodes.values()} == {1}
+    assert held(spiked_and_woken(machine)) == ["Met Quoxal"]
+
+
+def test_a_spike_is_dealt_to_nodes_that_answer_though_the_host_has_been_idle(tmp_path):
+    world = World(tmp_path, nodes=9)
+    machine = Machine.enrol(world)
+    machine.open().memory.remember("Met Quoxal")
+    world.crash("node6", "node7", "node8", "node9")
+    world.advance("2d")
+    assert held(spiked_and_woken(machine)) == ["Met Quoxal"]
+
+
+def test_a_deed_that_another_process_has_offered_is_not_dealt_again(world, machine, monkeypatch):
+    vault, deal_again, deeds = machine.open(), seal.deal_again, []
+
+    def after_a_delivery(host, draft):
+        machine.online = False
+        deliver.deliver(host, draft.seed_id)
+        machine.online = True
+        deal_again(host, draft)
+        deeds.extend([host.catalogue.deed(draft.seed_id), host.outbox.entries()[0].read().deed])
+
+    world.advance("2d")
+    monkeypatch.setattr(seal, "deal_again", after_a_delivery)
+    vault._link.harm_spike()
+    assert deeds[0] == deeds[1]
 
 
 def test_a_host_that_is_cut_off_warns_while_memory_is_live(world, machine):
