@@ -11,7 +11,7 @@ from contextlib import suppress
 from governance.rules.seeds import deed
 from seed.custody import deliver, spike
 from seed.custody.draft import Draft, Terms, signed_descriptor
-from seed.holders import check_in, sending
+from seed.holders import check_in, search, sending
 from seed.holders.upload import Upload, Wait
 from seed.home.host import Host
 from seed.home.outbox import Entry
@@ -39,9 +39,9 @@ def seal(
     `began` is called when a draft is in the outbox, before anything is read.
     """
     host.reload()
-    check_in.check_in_if_stale(host)
-    if host.has_spare_nodes:  # then it matters which of them answer
-        check_in.check_in_if_due(host)
+    check_in_first(host)
+    with suppress(Corrupt, Unavailable):
+        search.refill_catalogue(host)  # or the seed could repeat a tag, which links it to another
     seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
     state = "placed" if is_placed else deliver.first_try(host, seed_id, progress)
     sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
@@ -49,6 +49,13 @@ def seal(
     if host.is_gone(seed_id):
         raise Erased("the seed was erased as it was being sealed: seal it again")
     return seed_id, state
+
+
+def check_in_first(host: Host) -> None:
+    """Before a seal that has time for it: get what news could change where the shares go."""
+    check_in.check_in_if_stale(host)
+    if host.has_spare_nodes:  # then it matters which of them answer
+        check_in.check_in_if_due(host)
 
 
 def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tuple[bytes, bool]:

@@ -17,7 +17,10 @@ from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
 FORMAT = 1
 
 REBUILT = "rebuilt"
-"""A setting, present while seeds that a damaged catalogue listed may be missing from this one."""
+"""A setting, present while seeds that a damaged or deleted catalogue listed may be missing from this one."""
+
+RESERVE = "reserve"
+"""A file of the home that keeps room free. It is made after the first catalogue."""
 
 # A seal that fails leaves its tag unused, and a search ends at a long run of those. So after this
 # many in a row the last tag is taken again. To keep that from repeating a tag, the later seals of
@@ -64,6 +67,8 @@ class Catalogue:
                     self._path.chmod(0o600)
                 db.executescript(_SCHEMA)
                 self._queue_spare(db)
+                if (self._path.parent / RESERVE).exists():  # then the home has had a catalogue
+                    _raise(db, REBUILT, 1)
             elif version != FORMAT:
                 raise Unavailable(
                     f"{self._path} has format {version}: upgrade deepseed. If this is the newest "

@@ -61,7 +61,7 @@ class Custody:
     def check_in_if_stale(self) -> None:
         with suppress(DeepSeedError, OSError):
             self._host.reload()
-            check_in.check_in_if_stale(self._host)
+            seal.check_in_first(self._host)
 
     def obstacle(self) -> str:
         return check_in.obstacle(self._host)

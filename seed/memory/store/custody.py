@@ -54,7 +54,7 @@ class Custody(Protocol):
         """Ask the nodes for news and the time, if that is due. Returns whether any answered."""
 
     def check_in_if_stale(self) -> None:
-        """The same, but only after a month's silence. Call it before going dark at leisure."""
+        """The same, if it could change where a seed goes. Call it before going dark at leisure."""
 
     def obstacle(self) -> str:
         """What would keep memory that went dark now from being delivered, if anything."""

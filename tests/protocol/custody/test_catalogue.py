@@ -90,6 +90,8 @@ def a_deed(seed):
 DAMAGES = {
     "all noise": all_noise,
     "cut short": cut_short,
+    "deleted": lambda seed: path_of(seed).unlink(),
+    "emptied": lambda seed: path_of(seed).write_bytes(b""),
     "a bit of a deed": a_deed,
     "a deed that does not parse": running("UPDATE seeds SET deed = x'ff'"),
     "a statement that does not parse": running("UPDATE statements SET fact = x'ff'"),
@@ -127,6 +129,13 @@ def test_after_sync_every_seed_is_listed_and_wakes_and_no_tag_is_used_again(worl
     assert list(damaged.host.catalogue.seeds()) == [damaged.raw]
     assert Seed(world, beside=damaged).deed.body.tag != damaged.deed.body.tag
     assert damaged.wake() == DATA
+
+
+def test_a_seal_that_comes_first_after_the_catalogue_was_deleted_repeats_no_tag(world, seed):
+    seed.vault.close()
+    path_of(seed).unlink()
+    seed.vault = world.open(seed.host.home)
+    assert Seed(world, beside=seed).deed.body.tag != seed.deed.body.tag
 
 
 def test_erasing_everything_gets_past_the_damage(damaged):

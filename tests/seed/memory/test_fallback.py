@@ -342,13 +342,17 @@ def test_a_spike_is_delivered_though_it_is_the_first_call_since_the_keys_went(wo
     assert held(spiked_and_woken(machine)) == ["Met Quoxal"]
 
 
-def test_a_spike_is_dealt_to_nodes_that_answer_though_the_host_has_been_idle(tmp_path):
+@pytest.mark.parametrize("by", ["spike", "seal"])
+def test_memory_is_dealt_to_nodes_that_answer_though_the_host_has_been_idle(tmp_path, by):
     world = World(tmp_path, nodes=9)
     machine = Machine.enrol(world)
     machine.open().memory.remember("Met Quoxal")
     world.crash("node6", "node7", "node8", "node9")
     world.advance("2d")
-    assert held(spiked_and_woken(machine)) == ["Met Quoxal"]
+    if by == "seal":
+        assert machine.open().memory.seal().state == "placed"
+    else:
+        assert held(spiked_and_woken(machine)) == ["Met Quoxal"]
 
 
 def test_a_deed_that_another_process_has_offered_is_not_dealt_again(world, machine, monkeypatch):
