@@ -17,7 +17,7 @@ from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
 FORMAT = 1
 
 REBUILT = "rebuilt"
-"""A setting, present while seeds that a damaged or deleted catalogue listed may be missing from this one."""
+"""A setting, present while this catalogue may lack seeds that a damaged or deleted one listed."""
 
 RESERVE = "reserve"
 """A file of the home that keeps room free. It is made after the first catalogue."""
