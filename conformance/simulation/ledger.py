@@ -133,6 +133,8 @@ class Ledger:
         self.removed: set[str] = set()
         self._moved_at: dict[bytes, int] = {}
         self._listed_at: dict[str, int] = {}
+        self._listed_in: dict[str, int] = {}
+        """The first charter version that was moved with each node in it."""
         self.seeds: dict[bytes, Seed] = {}
         self.votes: defaultdict[bytes, dict[bytes, Vote]] = defaultdict(dict)
         self.token_signers: dict[tuple[bytes, bytes], bytes] = {}
@@ -181,6 +183,7 @@ class Ledger:
         self.roles.update((member.signing_key, set(member.roles)) for member in charter.members)
         self.removed |= self.storm.network.cards.keys() - {node.name for node in charter.nodes}
         for node in charter.nodes:
+            self._listed_in.setdefault(node.name, charter.version)
             if node.signing_key not in self._names:
                 self._names[node.signing_key], self._listed_at[node.name] = (
                     node.name,
@@ -198,7 +201,7 @@ class Ledger:
             seed, generation = self.seeds[message.seed_id], rank(message.roster)
             if node in self._listed_at and node not in seed.deed.holders:
                 self.storm.counts["shares taken by a node that the council added"] += 1
-                self._check_tenure(node, seed, message.roster)
+                self._check_tenure(node, seed)
             word.shares.add((seed.id, generation))
             seed.holders[generation] = list(message.roster.holders)
             seed.ready[generation, body].add(node)
@@ -210,12 +213,11 @@ class Ledger:
                 rivals = {each for each, _ in seed.ready if each[0] == generation[0]}
                 self.storm.counts["generations certified beside a rival order"] += len(rivals) > 1
 
-    def _check_tenure(self, node: str, seed: Seed, roster: Roster) -> None:
-        """Each added node waits out the charter's lock, and fewer than t come before the seed's."""
-        tenure = {name: self.storm.time - at for name, at in self._listed_at.items()}
-        added = tenure.keys() & set(roster.holders) - set(seed.deed.holders)
-        early = sum(tenure[name] < seed.deed.time_lock_ms for name in added)
-        if tenure[node] < self._shortest_lock or early >= roster.threshold:
+    def _check_tenure(self, node: str, seed: Seed) -> None:
+        """A node that was added after the sealing waits out the seed's lock, others the charter's."""
+        at_sealing = self._listed_in[node] <= seed.deed.charter_version
+        lock = max(self._shortest_lock, 0 if at_sealing else seed.deed.time_lock_ms)
+        if self.storm.time - self._listed_at[node] < lock:
             raise Broken("P2", f"{node} got a share less than a time-lock after it was added")
 
     def booted(self, name: str) -> None:

@@ -69,7 +69,12 @@ def erase(
         for each in erased
     ]
     final = all(each.final for each in erased)
-    hint = "" if final else "it is not final until more holders have it: run `deepseed sync`"
+    hint = (
+        ""
+        if final
+        else "it is not final, since the pending nodes may hold enough shares: run `deepseed sync` "
+        "once they are up"
+    )
     if not final and all(each.effective for each in erased):
         due = max(each.final_due or "" for each in erased)
         hint = (

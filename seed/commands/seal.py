@@ -29,7 +29,10 @@ def seal(
     ] = False,
     retention: Annotated[str | None, typer.Option(help="Shorter than the charter's.")] = None,
     rest: Annotated[bool, typer.Option("--rest", help="Keep it until you renew it.")] = False,
-    time_lock: Annotated[str | None, typer.Option(help="Longer than the charter's.")] = None,
+    time_lock: Annotated[
+        str | None,
+        typer.Option(help="Longer than the charter's. Later nodes wait as long to repair it."),
+    ] = None,
 ) -> Report:
     """Encrypt something, and split its key over the nodes."""
     if path == "-" and sys.stdin is None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from governance.rules.council.sentinel import Trigger
 from governance.rules.seeds import deed, generations, receipts, retention, statements, wake
 from seedwire.crypto import signing
+from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
 from seedwire.limits import (
     MAX_FACT,
@@ -22,7 +23,7 @@ from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.holding_pb2 import CastVote, Guard, HeldFinding, Wake
 from seedwire.v1.node_pb2 import STANDING_ERASED
-from seedwire.v1.seed_pb2 import Drop
+from seedwire.v1.seed_pb2 import Drop, Generation
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
@@ -220,19 +221,43 @@ def _peer_receipt(record: OpenRecord, signed: Signed) -> None:
     place = receipt_place(receipt.body.statement, receipt.body.node)
     kept = store.facts_at(record.found, place) if record.found else []
     earlier = [Receipt.FromString(each.signed.body) for each in kept]
-    if record.found and all(receipts.confirms(receipt.body, each) for each in earlier):
+    # A restored node signs anew, and `takeover` needs the date on which it first had these.
+    is_dated = store.kind_of(*answers) in (kinds.KIND_RETIREMENT, kinds.KIND_DISMISSAL)
+    if record.found and all(
+        receipts.confirms(receipt.body, each) or (is_dated and receipt.body.wall_ms < each.wall_ms)
+        for each in earlier
+    ):
         record.keep(receipt, place)
 
 
 def _certificate(record: OpenRecord, signed: Signed) -> None:
     known = record.holding.generation
     certificate = generations.verify_whole_or_partial(signed, known, record.core.network)
+    if _lacks_vouchers(record, certificate):
+        record.holding.unvouched.CopyFrom(certificate.signed)
+        return
     if isinstance(certificate, generations.Partial):
         record.add_partial(certificate)
         return
     if certificate.body == known:
         record.keep(certificate, b"generation")  # our own copy was damaged
     record.advance(certificate)
+
+
+def _lacks_vouchers(
+    record: OpenRecord, certificate: Verified[Generation] | generations.Partial
+) -> bool:
+    """A node with no share has nothing to lose, and may know no holder that is still there."""
+    holding, roster = record.holding, certificate.body.roster
+    is_higher = generations.rank(roster) > generations.rank(holding.generation.roster)
+    signers = (
+        certificate.signers if isinstance(certificate, generations.Partial) else roster.holders
+    )
+    if not (holding.shares and is_higher) or generations.is_vouched_for(holding, roster, signers):
+        return False
+    notices = record.core.store.facts(record.stored, [kinds.KIND_DROP])
+    drops = (Drop.FromString(each.signed.body) for each in notices)
+    return not generations.is_vouched_for(holding, roster, signers, drops)
 
 
 def _drop(record: OpenRecord, signed: Signed) -> None:
@@ -244,6 +269,11 @@ def _drop(record: OpenRecord, signed: Signed) -> None:
     earlier = [Drop.FromString(f.signed.body) for f in record.core.store.facts_at(stored, place)]
     if all(receipts.weight(each) < receipts.weight(drop.body) for each in earlier):
         record.keep(drop, place)
+        if stored.holding.HasField("unvouched"):  # a certificate travels ahead of its drop notices
+            waiting = Signed.FromString(stored.holding.unvouched.SerializeToString())
+            stored.holding.ClearField("unvouched")
+            with suppress(Corrupt):
+                _certificate(record, waiting)
 
 
 _RULES: dict[Kind, Callable[[OpenRecord, Signed], None]] = {

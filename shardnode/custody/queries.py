@@ -135,5 +135,6 @@ class SeedQueries:
             proof=sharing.prove(share, tuple(generation.commitments), context),
             opened=holding.released or holding.opened_before,
             wall_ms=core.now().wall,
+            others=dormancy.other_rosters(holding, generation),
         )
         return pb.ProveResponse(proof=core.sign(proof))

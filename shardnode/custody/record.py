@@ -257,6 +257,8 @@ class OpenRecord:
         holding.generation.CopyFrom(certificate.body)
         holding.generation_at = self.core.now().odometer
         holding.ClearField("orders")
+        holding.ClearField("misses")
+        holding.ClearField("recovered_at")
         holding.ClearField("unclosed_at")
         for partial in list(holding.partials):
             if rank(partial.generation.roster) <= rank(roster):
@@ -363,6 +365,9 @@ class OpenRecord:
             refresh_at = holding.generation_at + wait
         elif holding.HasField("unclosed_at"):
             refresh_at = holding.unclosed_at + parameters.token_ttl_ms
+        elif holding.HasField("recovered_at"):
+            # The disk that was lost has the same share. The other seeds' recoveries go first.
+            refresh_at = holding.recovered_at + parameters.repair_after_ms
         holders = " ".join(sorted(roster.holders))
         return Schedule(holders, holding.generation_at, refresh_at, compost_at)
 

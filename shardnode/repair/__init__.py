@@ -5,7 +5,7 @@ steps of "Moves" in docs/protocol-nodes.md: the `coordinator` signs an order; t 
 their share (`dealer`); each next holder combines its sub-shares (`receiver`) and, if it must,
 `rebuild`s its fragment; and all their signatures make the certificate. Old shares are dropped only
 on seeing that, in `shardnode.custody.record`. If a holder is out of reach, the signatures of the
-rest make a partial certificate, for which nothing is dropped.
+rest make a partial certificate, for which nothing is dropped. `misses` notes who failed an order.
 
 A holder that has lost its share needs no move: by `recovery`, t others rebuild it, under `masks`.
 Apart from all this, `scrub` reads back what is stored, and has damage repaired.

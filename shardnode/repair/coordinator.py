@@ -6,7 +6,7 @@ It sees only commitments and signatures, so no one needs to trust it.
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations, product
+from itertools import combinations
 
 from governance.rules.network import placement
 from governance.rules.seeds import generations
@@ -16,11 +16,12 @@ from seedwire.errors import Corrupt, DeepSeedError, Refused
 from seedwire.limits import KIB
 from seedwire.net import rpc
 from seedwire.net.fanout import Gatherer
-from seedwire.v1.peer_pb2 import DealRequest, InstallRequest
+from seedwire.v1.peer_pb2 import DealRequest, InstallRequest, InstallResponse
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
-from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
+from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signature, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
+from shardnode.repair import misses
 from shardnode.repair.policy import MovePolicy
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -70,10 +71,9 @@ class Coordinator:
         return list(roster.holders) if able.issuperset(roster.holders) else None
 
     def _spares(self, record: Record, roster: Roster, able: set[str]) -> list[str]:
-        policy, settled = self._policy, self._policy.settled(record.holding)
-        withholders = policy.withholders(record.seed_id)
-        spares = _shuffled(sorted((policy.eligible() & able) - set(roster.holders)))
-        return sorted(spares, key=lambda n: (n in withholders, n not in settled))
+        withholders = misses.withholders(record.holding)
+        spares = (self._policy.eligible(record.holding) & able) - set(roster.holders)
+        return sorted(_shuffled(sorted(spares)), key=lambda name: name in withholders)
 
     def _replace(
         self, record: Record, roster: Roster, leaving: Sequence[str], spares: list[str]
@@ -81,12 +81,9 @@ class Coordinator:
         core, charter = self._core, self._core.network.charter
         # A holder that is out of the charter has no regime, and keeps its slot only in name.
         staying = charter.listed(name for name in roster.holders if name not in leaving)
-        settled = self._policy.settled(record.holding)
-        # Failing the floor, at least a better spread. Failing with newer nodes, without them.
-        pools = spares, [name for name in spares if name in settled]
-        for floor, pool in product((core.parameters.entropy_floor, 0), pools):
+        for floor in (core.parameters.entropy_floor, 0):  # failing that, at least a better spread
             chosen = placement.choose(
-                charter.listed(pool),
+                charter.listed(spares),
                 roster.threshold,
                 len(roster.holders),
                 floor,
@@ -126,7 +123,7 @@ class Coordinator:
             nonce=secrets.token_bytes(16),
         )
         order = generations.verify_order(core.sign(body), core.network)
-        dealings = self._gather_dealings(order, parent)
+        dealings = self._gather_dealings(stored, order, parent)
         if len(dealings) < parent.roster.threshold:
             return False
         generation = generations.successor(order, parent, [dealing for _, dealing in dealings])
@@ -139,10 +136,11 @@ class Coordinator:
         return True
 
     def _gather_dealings(
-        self, order: Verified[Order], parent: Generation
+        self, record: Record, order: Verified[Order], parent: Generation
     ) -> list[tuple[Signed, Dealing]]:
         core, live = self._core, self._core.live()
         candidates = _shuffled([name for name in parent.roster.holders if name in live])
+        candidates.sort(key=misses.blame(record.holding, order.body.holders).__getitem__)
         request, dealings = DealRequest(order=order.signed), list[tuple[Signed, Dealing]]()
         while 0 < (missing := parent.roster.threshold - len(dealings)) <= len(candidates):
             asked, candidates = candidates[:missing], candidates[missing:]
@@ -158,22 +156,42 @@ class Coordinator:
     def _gather_ready(
         self, record: Record, request: InstallRequest, generation: Generation
     ) -> Signed | None:
-        core, able = self._core, self._able()
-        holders = [name for name in generation.roster.holders if name in able]
-        size = max((fragment.padded_size for fragment in record.holding.fragments), default=None)
+        """Ask those that failed before first, the latest first, and stop once it is in vain.
+
+        A holder must keep every share that it has signed for, so a vain order should reach few.
+        """
+        able, everyone = self._able(), generation.roster.holders
+        hoped_for = {name for name in everyone if name in able}
+        doubtful = [each.node for each in record.holding.misses if each.node in hoped_for]
+        rest = [name for name in everyone if name in hoped_for and name not in doubtful]
+        body, signatures = generation.SerializeToString(deterministic=True), {}
+        for asked in (*([name] for name in doubtful), rest):
+            signatures.update(self._install(record, request, body, asked))
+            hoped_for -= set(asked) - signatures.keys()
+            if len(hoped_for) < len(everyone) and not self._gains(record, hoped_for):
+                return None
+        return Signed(body=body, signatures=[signatures[n] for n in everyone if n in signatures])
+
+    def _install(
+        self, stored: Record, request: InstallRequest, body: bytes, names: Sequence[str]
+    ) -> dict[str, Signature]:
+        """These holders' signatures on the generation in `body`. Who gave none is noted."""
+        core = self._core
+        size = max((fragment.padded_size for fragment in stored.holding.fragments), default=None)
         timeout = None if size is None else rpc.HANDOVER.timeout + size / _SLOWEST_LINK
-        calls = {name: core.call(name, rpc.INSTALL, request, timeout) for name in holders}
+        calls = {name: core.call(name, rpc.INSTALL, request, timeout) for name in names}
         answers = Gatherer().gather(calls, enough=lambda _: False).good
-        certificate = Signed(body=generation.SerializeToString(deterministic=True))
-        signers = set()
-        for name in holders:
-            key = core.network.nodes_ever[name].signing_key
-            offered = answers[name].ready.signatures[:1] if name in answers else []
-            ready = Signed(body=certificate.body, signatures=offered)
-            given = signing.has_signed(ready, Generation, core.network.id, key)
-            self._policy.note_ready(record.seed_id, name, given=given)
-            if given:
-                certificate.signatures.extend(offered)
-                signers.add(name)
-        is_whole = len(signers) == len(generation.roster.holders)
-        return certificate if is_whole or self._gains(record, signers) else None
+        dealers = {signing.parse(Dealing, each.body).node for each in request.dealings}
+        signatures = {}
+        with open_record(core, stored.seed_id, essential=True) as record:
+            for name in names:
+                answer = answers.get(name, InstallResponse())
+                ready = Signed(body=body, signatures=answer.ready.signatures[:1])
+                key = core.network.nodes_ever[name].signing_key
+                if signing.has_signed(ready, Generation, core.network.id, key):
+                    signatures[name] = ready.signatures[0]
+                    misses.note_signed(record.holding, name)
+                else:
+                    blamed = answer.failed_dealer if answer.failed_dealer in dealers else None
+                    misses.note_failed(record.holding, name, blamed, core.now().odometer)
+        return signatures

@@ -7,6 +7,7 @@ from seedwire.errors import Refused
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.seed_pb2 import Order, Roster
 from shardnode.council import emergencies
+from shardnode.repair import misses
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
@@ -18,7 +19,6 @@ _REFRESH_PAUSE_BEATS = 10
 class MovePolicy:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._withheld: dict[bytes, dict[str, tuple[int, int]]] = {}
         self._counted_at = core.now().odometer
 
     def count_absence(self) -> None:
@@ -32,56 +32,47 @@ class MovePolicy:
             return
         self._counted_at = now
         for name in core.peers:
-            before = core.absence(name)
+            before = self._absence(name)
             change = -elapsed if name in live else min(elapsed, core.contacts.silence(name, now))
             after = max(0, min(before + change, core.parameters.repair_after_ms))
             if after != before:
                 with core.db.writing():
                     core.db.set(f"absence:{name}", after)
 
+    def _absence(self, name: str) -> int:
+        return int(self._core.db.setting(f"absence:{name}") or 0)
+
     def lost(self, name: str) -> bool:
         """Whether every seed should leave the node `name`: it is silent, leaving or put out."""
         core = self._core
-        is_put_out = name not in core.network.cards or core.restrictions.is_vacated(name)
-        return is_put_out or core.has_gone(name)
-
-    def note_ready(self, seed_id: bytes, name: str, *, given: bool) -> None:
-        """Record how a node answered an order that this node coordinated."""
-        spans = self._withheld.setdefault(seed_id, {})
-        now = self._core.now().odometer
-        if given:
-            spans.pop(name, None)
-        else:
-            spans[name] = spans.get(name, (now, now))[0], now
-        if not spans:
-            del self._withheld[seed_id]
-
-    def forget(self, seed_id: bytes) -> None:
-        self._withheld.pop(seed_id, None)
-
-    def withholders(self, seed_id: bytes) -> set[str]:
-        return set(self._withheld.get(seed_id, ()))
+        card = core.network.cards.get(name)
+        if card is None or card.leaving or core.restrictions.is_vacated(name):
+            return True
+        if name in core.live():
+            return False
+        silence = core.contacts.silence(name, core.now().odometer)
+        return max(silence, self._absence(name)) >= core.parameters.repair_after_ms
 
     def replaceable(self, record: Record, roster: Roster) -> set[str]:
         patience = self._core.parameters.repair_after_ms
-        spans = self._withheld.get(record.seed_id, {}).copy()
-        withholding = {name for name, (first, last) in spans.items() if last - first >= patience}
+        withholding = misses.withholders(record.holding, patience)
         return {name for name in roster.holders if name in withholding or self.lost(name)}
 
-    def eligible(self) -> set[str]:
-        """The nodes that may take a share. One that a council adds first waits out a time-lock."""
+    def eligible(self, holding: Holding) -> set[str]:
+        """The nodes that may take a share of a seed.
+
+        One share is all that t-1 liars lack. So a node that the council added after the sealing
+        waits out the seed's own time-lock, and any other added node the charter's.
+        """
         core = self._core
+        at_sealing = core.network.charter_at(holding.terms.charter_version).nodes
+        charters, seeds = core.parameters.time_lock_ms, core.case(holding).time_lock
         return {
             name
             for name, card in core.network.cards.items()
             if not (card.leaving or core.restrictions.is_vacated(name))
-            and core.tenure(name) >= core.parameters.time_lock_ms
+            and core.tenure(name) >= (charters if name in at_sealing else seeds)
         }
-
-    def settled(self, holding: Holding) -> set[str]:
-        """The nodes that have been in the charter for the seed's own time-lock."""
-        core, time_lock = self._core, self._core.case(holding).time_lock
-        return {name for name in core.network.charter.nodes if core.tenure(name) >= time_lock}
 
     def refresh_before(self) -> int:
         """Shares dealt up to this reading of the odometer are due for a refresh."""
@@ -111,8 +102,6 @@ class MovePolicy:
             order,
             core.network.charter,
             replaceable=self.replaceable(record, order.parent),
-            gone=set(filter(core.has_gone, order.parent.holders)),
-            eligible=self.eligible(),
-            settled=self.settled(record.holding),
+            eligible=self.eligible(record.holding),
             live=core.live(),
         )

@@ -8,7 +8,7 @@ from governance.rules.seeds.generations import rank
 from seedwire.crypto import sharing
 from seedwire.crypto.sharing import Share
 from seedwire.crypto.signing import Verified
-from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
 from seedwire.net import rpc
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED
@@ -20,6 +20,8 @@ from shardnode.custody.record import OpenRecord, fragment_in, open_record
 from shardnode.repair import rebuild
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
+
+MAX_UNCERTIFIED = 16
 
 
 class _DealerFailed(Exception):
@@ -49,7 +51,7 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
         return InstallResponse(failed_dealer=failure.name)
 
     with opened_with_fragment(core, stored, slot) as record:
-        _store(record, generation, share, dealings)
+        _store(record, order.body, generation, share, dealings)
     return InstallResponse(ready=core.sign(generation))
 
 
@@ -121,7 +123,11 @@ def _combine(
 
 
 def _store(
-    record: OpenRecord, generation: Generation, share: Share, dealings: Sequence[Dealing]
+    record: OpenRecord,
+    order: Order,
+    generation: Generation,
+    share: Share,
+    dealings: Sequence[Dealing],
 ) -> None:
     holding, roster = record.holding, generation.roster
     if rank(roster) <= rank(holding.generation.roster):
@@ -131,7 +137,14 @@ def _store(
             if held.generation != generation:
                 raise Invalid("this node is already ready for other dealings of this order")
             return
+    # A share that was signed for may yet be certified, so none is dropped to make room. Refreshes
+    # count apart, so that they leave room to replace a holder, and no node uses up another's room.
+    origin = order.coordinator, order.holders == order.parent.holders
+    waiting = (each for each in holding.shares if each.generation != holding.generation)
+    if sum((each.coordinator, each.is_refresh) == origin for each in waiting) >= MAX_UNCERTIFIED:
+        raise Refused("this coordinator has left too many shares without a certificate", ["rate"])
     take_share(record, generation, share, dealings)
+    holding.shares[-1].coordinator, holding.shares[-1].is_refresh = origin
 
 
 def take_share(

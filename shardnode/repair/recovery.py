@@ -113,6 +113,7 @@ class Recovery:
                 for wake in holding.wakes:
                     wake.seen_at, wake.stalled_ms = core.now().odometer, 0
             receiver.take_share(record, generation, share, [a.state for a in answers.values()])
+            holding.recovered_at = core.now().odometer
 
     def help(self, peer: str, request: RecoverRequest) -> RecoverResponse:
         """Steps 2 and 3: give the caller this node's masked term of the caller's own share."""

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from seedwire.crypto.signing import sha256
-from seedwire.errors import DeepSeedError
+from seedwire.errors import Corrupt, DeepSeedError
 from shardnode.custody.record import lacking
+from shardnode.repair import misses
 from shardnode.repair.coordinator import Coordinator
 from shardnode.repair.policy import MovePolicy
 from shardnode.repair.recovery import Recovery
@@ -14,6 +15,7 @@ from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
 _TURN_BEATS = 3  # each holder leaves those ahead of it this long to act
+_SEEDS_AN_ALERT = 20  # whose records are read for the names that an alert gives
 
 
 @dataclass
@@ -51,7 +53,6 @@ class MoveScheduler:
         due, now = self._due(), core.now().odometer
         for seed_id in self._attempts.keys() - due:
             del self._attempts[seed_id]
-            self._policy.forget(seed_id)
         live = sorted(core.live())
         for seed_id in due - self._attempts.keys():
             # A different node goes first for each seed, so that they share the work and seldom race.
@@ -77,7 +78,6 @@ class MoveScheduler:
                 done = self._mend(record, attempts.failures)
         if done:
             del self._attempts[seed_id]
-            self._policy.forget(seed_id)
             return True
         if done is None:
             attempts.failures = min(attempts.failures, 1)  # it costs no one else anything
@@ -123,7 +123,7 @@ class MoveScheduler:
 
     def _overdue(self) -> str | None:
         """The alert for shares that were due `repair_after` ago, and that this node has tried for."""
-        core, policy = self._core, self._policy
+        core = self._core
         failing = {seed_id for seed_id, each in self._attempts.items() if each.failures}
         if not failing:
             return None
@@ -135,6 +135,10 @@ class MoveScheduler:
         if not late:
             return None
         holders = {name for each in core.store.holder_sets() for name in each.split()}
-        awaited = (holders - core.live()).union(*map(policy.withholders, late))
+        awaited = holders - core.live()
+        for seed_id in sorted(late)[:_SEEDS_AN_ALERT]:
+            with suppress(Corrupt):
+                if record := core.store.load(seed_id):
+                    awaited |= misses.withholders(record.holding)
         waiting = f"; waiting for {', '.join(sorted(awaited))}" if awaited else ""
         return f"some shares are overdue for a refresh or a recovery{waiting}"

@@ -78,8 +78,6 @@ class Core(View):
                 for name in self.network.charter.nodes.keys() - network.charter.nodes.keys():
                     if name in self.live():
                         self.db.set(f"cut_off:{name}", self.now().odometer)
-                    if self.has_gone(name):
-                        self.db.set(f"gone:{name}", self.now().odometer)
                 if other_side:
                     self.audit.keep_former_side(self.network, other_side)
                 known = {each.motion.digest for each in self.network.amendments}
@@ -148,25 +146,6 @@ class Core(View):
             return float("inf")
         listed_at: int | None = self.db.setting(f"listed:{name}")
         return 0 if listed_at is None else self.now().odometer - listed_at
-
-    def absence(self, name: str) -> int:
-        """The stored count of a peer's silence, which `MovePolicy.count_absence` keeps."""
-        return int(self.db.setting(f"absence:{name}") or 0)
-
-    def has_gone(self, name: str) -> bool:
-        """Whether a node is leaving, or absent for `repair_after`, by no one's word but its own.
-
-        Of a node that is out of the charter: whether this one saw that before the removal.
-        """
-        if name not in self.network.charter.nodes:
-            return self.db.setting(f"gone:{name}") is not None
-        card = self.network.cards.get(name)
-        if card and card.leaving:
-            return True
-        if name in self.live():
-            return False
-        silence = self.contacts.silence(name, self.now().odometer)
-        return max(silence, self.absence(name)) >= self.parameters.repair_after_ms
 
     def mode(self) -> Mode:
         return sentinel.mode(self.restrictions.triggers())

@@ -7,7 +7,8 @@ from governance.rules.network.directory import Network
 from governance.rules.seeds import generations
 from seedwire.crypto import boxes, sharing
 from seedwire.errors import Corrupt
-from seedwire.v1.seed_pb2 import DormancyProof, Generation
+from seedwire.v1.holding_pb2 import Holding
+from seedwire.v1.seed_pb2 import DormancyProof, Generation, Roster
 from seedwire.v1.signed_pb2 import Signed
 
 NONCE_SIZES = range(16, 65)
@@ -19,6 +20,16 @@ def proof_context(generation: Generation, node: str, nonce: bytes) -> bytes:
     return boxes.context("dormancy", generation.seed_id, order, node.encode(), nonce)
 
 
+def other_rosters(holding: Holding, generation: Generation) -> list[Roster]:
+    """What a proof for `generation` must disclose, so that no one can leave a certificate out."""
+    certified, holders = generations.rank(holding.generation.roster), set(generation.roster.holders)
+    return [
+        each
+        for each in holding.rosters
+        if generations.rank(each) >= certified and set(each.holders) != holders
+    ]
+
+
 def verify_proof(
     signed: Signed, generation: Generation, nonce: bytes, network: Network
 ) -> DormancyProof:
@@ -28,6 +39,8 @@ def verify_proof(
     expected = generation.seed_id, roster.order, nonce
     if (body.seed_id, body.order, body.nonce) != expected or body.node not in roster.holders:
         raise Corrupt("a dormancy proof was made for another seed, generation or nonce")
+    for other in body.others:
+        generations.check_roster(other, network)
     sharing.verify_proof(
         body.proof,
         generations.slot_of(roster, body.node),
@@ -59,11 +72,13 @@ def judge(
 ) -> Finding:
     """Sum up proofs that `verify_proof` has checked.
 
-    `others` could be woken too, so none of them may have t holders that gave no proof.
+    `others`, and the rosters that the proofs name, could be woken too. So none of them may have t
+    holders that gave no proof.
     """
     proofs = list(proofs)
     proved = sorted({proof.node for proof in proofs})
     opened = sorted({proof.node for proof in proofs if proof.opened})
     recoverable = len(proved) >= generation.roster.threshold
-    unheard = any(len(set(g.roster.holders) - {*proved}) >= g.roster.threshold for g in others)
+    rosters = [*(each.roster for each in others), *(r for proof in proofs for r in proof.others)]
+    unheard = any(len(set(each.holders) - {*proved}) >= each.threshold for each in rosters)
     return Finding(recoverable, recoverable and not (opened or unheard), proved, opened)

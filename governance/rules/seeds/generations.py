@@ -19,7 +19,7 @@ from seedwire.crypto import sharing, signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.v1.holding_pb2 import Holding
-from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
+from seedwire.v1.seed_pb2 import Dealing, Drop, Generation, Order, Roster
 from seedwire.v1.signed_pb2 import Signature, Signed
 
 Rank = tuple[int, bytes]
@@ -150,6 +150,28 @@ def verify_whole_or_partial(
     return Verified(body, bare, signing.digest(Generation, network.id, signed.body))
 
 
+def is_vouched_for(
+    holding: Holding, roster: Roster, signed_by: Iterable[str], drops: Iterable[Drop] = ()
+) -> bool:
+    """Whether a certificate descends from a generation that this node knows.
+
+    Its own signatures do not show that: any n nodes can sign for shares that they never had. So t
+    holders of a usable generation, of whom one is honest, must have signed it or have dropped that
+    generation. Or this node has itself checked an order for those holders.
+    """
+    certified, signed_by = rank(holding.generation.roster), set(signed_by)
+    # A notice for another successor vouches only that older shares are obsolete. This node may hold
+    # one of that very successor, whose certificate has yet to come.
+    newest = max((rank(held.generation.roster) for held in holding.shares), default=certified)
+    drops = [each for each in drops if each.successor == roster or rank(each.successor) > newest]
+    for known in (each.roster for each in usable(holding)):
+        dropped = {each.node for each in drops if rank(each.successor) > rank(known)}
+        if len((signed_by | dropped).intersection(known.holders)) >= known.threshold:
+            return True
+    ordered_here = (each for each in holding.rosters if rank(each) > certified)
+    return any(set(each.holders) == set(roster.holders) for each in ordered_here)
+
+
 def verify_order(signed: Signed, network: Network) -> Verified[Order]:
     """Check the signature and form of an order to move shares. `check_move` judges its merits."""
     order = network.from_node(signed, Order, "coordinator")
@@ -180,16 +202,10 @@ def check_move(
     charter: Charter,
     *,
     replaceable: Container[str],
-    gone: Container[str],
     eligible: Container[str],
-    settled: Container[str],
     live: Container[str],
 ) -> None:
-    """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers.
-
-    `eligible` nodes may take a share. `settled` ones have been in the charter for the seed's own
-    time-lock. `gone` ones are absent or leaving, and not just put out or blamed by others.
-    """
+    """Raise `Refused` unless a move is allowed. Each dealer judges by its own view of its peers."""
     leaving = [name for name in order.parent.holders if name not in order.holders]
     joining = [name for name in order.holders if name not in order.parent.holders]
     if not all(name in replaceable for name in leaving):
@@ -199,17 +215,6 @@ def check_move(
     if not joining:
         return
     count, nodes = len(order.holders), charter.listed(order.holders)
-    # A council could add nodes of its own to get round a long time-lock. So newer nodes fill only
-    # places that neither it nor a lying dealer emptied, and together stay too few to open or
-    # destroy the seed.
-    places = zip(order.parent.holders, order.holders, strict=True)
-    filled = [old for old, new in places if new != old and new not in settled]
-    newcomers = sum(node.name not in settled for node in nodes)
-    if filled and (
-        any(name not in gone for name in filled)
-        or newcomers >= min(order.parent.threshold, to_destroy(order.parent))
-    ):
-        raise Refused("a new holder is too new to the charter for this seed's time-lock", ["move"])
     if problem := placement.concentration(nodes, order.parent.threshold, count):
         raise Refused(problem, ["move"])
     spread = placement.entropy(nodes, count)

@@ -55,7 +55,7 @@ class Count:
     pending: list[str]
     """Nodes that may hold a share, of any generation, and have given no receipt."""
     complete: bool
-    """It is effective, and every present holder has given a receipt."""
+    """It is effective, and every present holder has given a receipt, those of a move under way too."""
     final_ms: int | None
     """When an erasure is due to be final: 0 if it is, and None while it is not effective."""
     disputed: list[str] = field(default_factory=list)
@@ -141,12 +141,13 @@ class Tally:
         finals: list[int] = []
         pending: set[str] = set()
         disputed: set[str] = set()
-        undealt = None
+        undealt, present, is_awaited = self._undealt(), generations.rank(self._present), False
         for key, (roster, namers) in self._named_by.items():
             out = {name: min(at) for name in roster.holders if (at := self._out_at(name, roster))}
             needed = generations.to_destroy(roster)
+            if key not in undealt and generations.rank(roster) >= present:
+                is_awaited |= len(out) < len(roster.holders)
             if len(out) < needed and roster not in self._certified:
-                undealt = self._undealt() if undealt is None else undealt
                 if key in undealt:
                     margins.append(min(undealt.values()))
                     disputed.update(namers)
@@ -157,7 +158,7 @@ class Tally:
             finals += sorted(out.values())[:needed]
             pending.update(name for name in roster.holders if name not in out)
         margin = min(margins, default=-1)
-        complete = margin >= 0 and pending.isdisjoint(self.holders)
+        complete = margin >= 0 and not is_awaited and pending.isdisjoint(self.holders)
         final_ms = max(finals) if margin >= 0 else None
         return Count(margin, sorted(pending), complete, final_ms, sorted(disputed))
 
@@ -166,19 +167,21 @@ class Tally:
 
         Shares descend from a certified roster, and a dealer records an order before it deals. So a
         roster may be real only if, of some roster that may be, fewer than n-t+1 holders have given
-        a receipt that leaves it out.
+        a receipt, or a notice that they dropped that roster, which leaves it out.
         """
         if not self._certified:
             return {}
+        said = [(node, r) for node, each in self.receipts.items() for r in each.body.rosters]
+        for node, drop in self._drops.items():
+            said += [(node, roster) for roster in (drop.body.successor, *drop.body.others)]
         known = {
             (node, frozenset(roster.holders)): generations.rank(roster)
-            for node, receipt in self.receipts.items()
-            for roster in sorted(receipt.body.rosters, key=generations.rank)
+            for node, roster in sorted(said, key=lambda pair: generations.rank(pair[1]))
         }
 
         def margin(parent: Roster, roster: Roster) -> int:
             holders, rank = frozenset(roster.holders), generations.rank(roster)
-            answered = (node for node in parent.holders if node in self.receipts)
+            answered = (node for node in parent.holders if self._out_at(node, parent))
             unaware = sum(known.get((node, holders), (-1, b"")) < rank for node in answered)
             return unaware - generations.to_destroy(parent)
 
@@ -210,13 +213,17 @@ class Tally:
     @property
     def holders(self) -> list[str]:
         """The holders of the highest generation that is known to be certified, not just ordered."""
+        return list(self._present.holders)
+
+    @property
+    def _present(self) -> Roster:
         named = [drop.body.successor for drop in self._drops.values()]
         # One node's notice could name any roster. Among t, one is honest.
         certified = [*self._certified, *(r for r in named if named.count(r) >= r.threshold)]
         if certified:
-            return list(max(certified, key=generations.rank).holders)
+            return max(certified, key=generations.rank)
         rosters = (roster for roster, _ in self._named_by.values())
-        return list(min(rosters, key=generations.rank, default=Roster()).holders)
+        return min(rosters, key=generations.rank, default=Roster())
 
     def _delays(self) -> dict[str, int | None]:
         """From the first receipt to each holder's, every time by its own node's clock.

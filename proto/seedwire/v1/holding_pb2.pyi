@@ -1,5 +1,6 @@
 from seedwire.v1 import circle_pb2 as _circle_pb2
 from seedwire.v1 import seed_pb2 as _seed_pb2
+from seedwire.v1 import signed_pb2 as _signed_pb2
 from seedwire.v1 import wake_pb2 as _wake_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -10,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "charged_to", "charged_bytes")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "charged_to", "charged_bytes")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +33,9 @@ class Holding(_message.Message):
     MARKS_SPENT_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     PARTIALS_FIELD_NUMBER: _ClassVar[int]
+    UNVOUCHED_FIELD_NUMBER: _ClassVar[int]
+    RECOVERED_AT_FIELD_NUMBER: _ClassVar[int]
+    MISSES_FIELD_NUMBER: _ClassVar[int]
     CHARGED_TO_FIELD_NUMBER: _ClassVar[int]
     CHARGED_BYTES_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
@@ -55,9 +59,24 @@ class Holding(_message.Message):
     marks_spent: bool
     findings: _containers.RepeatedCompositeFieldContainer[HeldFinding]
     partials: _containers.RepeatedCompositeFieldContainer[PartialGeneration]
+    unvouched: _signed_pb2.Signed
+    recovered_at: int
+    misses: _containers.RepeatedCompositeFieldContainer[Miss]
     charged_to: str
     charged_bytes: int
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ...) -> None: ...
+
+class Miss(_message.Message):
+    __slots__ = ("node", "first_at", "last_at", "blames")
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_AT_FIELD_NUMBER: _ClassVar[int]
+    LAST_AT_FIELD_NUMBER: _ClassVar[int]
+    BLAMES_FIELD_NUMBER: _ClassVar[int]
+    node: str
+    first_at: int
+    last_at: int
+    blames: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, node: _Optional[str] = ..., first_at: _Optional[int] = ..., last_at: _Optional[int] = ..., blames: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PartialGeneration(_message.Message):
     __slots__ = ("generation", "signers")
@@ -110,12 +129,16 @@ class Dismissed(_message.Message):
     def __init__(self, circle: _Optional[_Union[_circle_pb2.Circle, str]] = ..., digest: _Optional[bytes] = ...) -> None: ...
 
 class HeldShare(_message.Message):
-    __slots__ = ("generation", "key_slot")
+    __slots__ = ("generation", "key_slot", "coordinator", "is_refresh")
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     KEY_SLOT_FIELD_NUMBER: _ClassVar[int]
+    COORDINATOR_FIELD_NUMBER: _ClassVar[int]
+    IS_REFRESH_FIELD_NUMBER: _ClassVar[int]
     generation: _seed_pb2.Generation
     key_slot: int
-    def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., key_slot: _Optional[int] = ...) -> None: ...
+    coordinator: str
+    is_refresh: bool
+    def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., key_slot: _Optional[int] = ..., coordinator: _Optional[str] = ..., is_refresh: _Optional[bool] = ...) -> None: ...
 
 class HeldFragment(_message.Message):
     __slots__ = ("slot", "file", "key", "padded_size")

@@ -191,7 +191,7 @@ class Drop(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., node: _Optional[str] = ..., successor: _Optional[_Union[Roster, _Mapping]] = ..., final_ms: _Optional[int] = ..., others: _Optional[_Iterable[_Union[Roster, _Mapping]]] = ...) -> None: ...
 
 class DormancyProof(_message.Message):
-    __slots__ = ("seed_id", "node", "order", "nonce", "proof", "opened", "wall_ms")
+    __slots__ = ("seed_id", "node", "order", "nonce", "proof", "opened", "wall_ms", "others")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
@@ -199,6 +199,7 @@ class DormancyProof(_message.Message):
     PROOF_FIELD_NUMBER: _ClassVar[int]
     OPENED_FIELD_NUMBER: _ClassVar[int]
     WALL_MS_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     node: str
     order: bytes
@@ -206,4 +207,5 @@ class DormancyProof(_message.Message):
     proof: bytes
     opened: bool
     wall_ms: int
-    def __init__(self, seed_id: _Optional[bytes] = ..., node: _Optional[str] = ..., order: _Optional[bytes] = ..., nonce: _Optional[bytes] = ..., proof: _Optional[bytes] = ..., opened: _Optional[bool] = ..., wall_ms: _Optional[int] = ...) -> None: ...
+    others: _containers.RepeatedCompositeFieldContainer[Roster]
+    def __init__(self, seed_id: _Optional[bytes] = ..., node: _Optional[str] = ..., order: _Optional[bytes] = ..., nonce: _Optional[bytes] = ..., proof: _Optional[bytes] = ..., opened: _Optional[bool] = ..., wall_ms: _Optional[int] = ..., others: _Optional[_Iterable[_Union[Roster, _Mapping]]] = ...) -> None: ...

@@ -273,9 +273,47 @@ def test_two_liars_cannot_end_a_guards_last_time_lock_at_a_restored_holder(estat
     on_a_new_disk(world, "node1")
 
     def exaggerate(response):
-        for guard in response.guards:
+        for guard in response.handover.guards:
             guard.age_ms = kit.YEAR
 
-    kit.lie(world, ["node2", "node3"], rpc.HANDOVER, exaggerate)
+    kit.lie(world, ["node2", "node3"], rpc.RECOVER, exaggerate)
     held_by(estate, "node1")
     assert old.hold(estate.id).complete
+
+
+@pytest.mark.parametrize("age", [None, 0])
+def test_two_lying_helpers_with_a_retired_keyring_plant_no_dismissal(estate, age):
+    world, thief = estate.world, thief_of(estate)
+    estate.vault.retire_keyring(estate.phrase)
+    world.advance("10d")
+    planted = forged(estate, thief, Dismissal, circle=CIRCLE_HEIRS)
+
+    def plant(response):
+        response.handover.facts.append(planted)
+        for guard in response.handover.guards if age is not None else ():
+            guard.age_ms = age
+
+    world.crash("node5")
+    on_a_new_disk(world, "node1")
+    kit.lie(world, ["node2", "node3"], rpc.RECOVER, plant)
+    assert not held_by(estate, "node1").dismissals
+    with pytest.raises(Invalid, match="retired"):
+        thief.revoke_heirs()
+
+
+def test_two_lying_helpers_cannot_hide_a_dismissal_that_came_in_time(estate):
+    world, old = estate.world, thief_of(estate)
+    estate.vault.retire_keyring(estate.phrase)
+    world.advance("2d")
+    old.revoke_heirs()
+    world.advance("10d")
+
+    def hide(response):
+        facts = response.handover.facts
+        for fact in [f for f in facts if f.kind in (kinds.KIND_DISMISSAL, kinds.KIND_RECEIPT)]:
+            facts.remove(fact)
+
+    kit.lie(world, ["node2", "node3"], rpc.RECOVER, hide)
+    for name in ("node1", "node4", "node5", "node1"):
+        on_a_new_disk(world, name)
+        assert held_by(estate, name).dismissals

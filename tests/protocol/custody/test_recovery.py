@@ -215,3 +215,13 @@ def test_an_erasure_that_races_a_recovery_stays_final(seed, method, number, reac
     world.run(2)
     assert seed.standings() == {STANDING_ERASED}
     assert not any(any(disk.files["slots"]) for disk in world.disks.values())
+
+
+def test_a_refresh_follows_a_recovery_so_that_the_lost_disks_share_is_useless(seed):
+    lost = seed.share("node1")
+    restore(seed.world, "node1")
+    run_until(seed.world, lambda: seed.record("node1").holding.shares)
+    seed.world.advance("24h")
+    run_until(seed.world, lambda: seed.status().generation == 1)
+    assert seed.share("node1").to_bytes() != lost.to_bytes()
+    assert seed.world.nodes["node1"].core.store.schedule(seed.raw).refresh_at is None

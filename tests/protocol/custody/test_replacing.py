@@ -3,17 +3,17 @@
 import pytest
 
 from conformance.simulation.world import World
-from governance.rules.seeds import evidence, generations
+from governance.rules.seeds import evidence, generations, statements
 from seedwire import documents
 from seedwire.errors import Corrupt, Refused, Unavailable
 from seedwire.net import rpc
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.node_pb2 import STANDING_ERASED
+from seedwire.v1.node_pb2 import STANDING_ERASED, ProveRequest
 from seedwire.v1.seed_pb2 import Order
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
-from tests.support.kit import DATA, Seed, alerts, cut, flipped, heal, lie, restore, run_until
+from tests.support.kit import DATA, Seed, alerts, ask, cut, flipped, heal, lie, restore, run_until
 
 
 @pytest.fixture
@@ -146,6 +146,38 @@ def test_a_dormancy_proof_must_rule_out_a_wake_of_either_generation(partly):
         partly.vault.prove(partly.id)
 
 
+def test_a_dormancy_proof_cannot_leave_a_partial_certificate_out(partly):
+    world, provers, nonce = partly.world, partly.holders[:3], bytes(16)
+    world.start(*provers[:2])
+    request = ProveRequest(seed_id=partly.raw, nonce=nonce)
+    file = EvidenceFile(
+        network=world.network.id,
+        seed_id=partly.raw,
+        subject=statements.as_fact(partly.deed),
+        nonce=nonce,
+        proofs=[ask(world, name, rpc.PROVE, request).proof for name in provers],
+    )
+    finding = evidence.verify(file, world.network).finding
+    assert (finding.recoverable, finding.dormant) == (True, False)
+
+
+def test_a_statement_is_not_complete_without_the_spare(partly):
+    partly.world.start(*partly.holders[:2])
+    partly.world.crash(*partly.spares)
+    outcome = partly.vault.hold(partly.id)
+    assert (outcome.effective, outcome.complete, outcome.pending) == (True, False, partly.spares)
+
+
+def test_lost_holders_that_are_restored_empty_make_an_erasure_final(partly):
+    third = partly.holders[2]
+    partly.world.crash(third)
+    with pytest.warns(UserWarning, match="not yet effective"):
+        assert not partly.vault.erase(partly.id, partly.phrase).final
+    partly.world.boot(third)
+    restore(partly.world, third)
+    assert partly.vault.erase(partly.id, partly.phrase).final
+
+
 def test_a_partial_certificate_needs_over_t_signers_and_is_no_whole_one(partly):
     name, network = partly.holders[2], partly.world.network
     signed = certificate(partly, name)
@@ -216,82 +248,66 @@ def test_a_refresh_that_one_holder_stops_raises_an_alert_until_it_is_done(seed):
     assert seed.status().generation == 1
 
 
-def test_a_long_time_lock_lets_in_fewer_than_t_newer_nodes(tmp_path, monkeypatch):
-    seed = Seed(World(tmp_path, nodes=8), time_lock="3650d")
-    world, days = seed.world, 4 * 86_400_000
-    for node in world.nodes.values():
-        monkeypatch.setattr(node.core, "tenure", lambda n: days if n in seed.spares else 1e18)
-    world.crash(*seed.holders[:2])
-    world.advance("24h")
-    run_until(world, lambda: seed.status().state == "placed")
-    world.crash(seed.holders[2])
-    world.advance("24h")
-    record, policy = seed.record(seed.holders[3]), world.nodes[seed.holders[3]].scheduler._policy
-    roster = record.holding.generation.roster
-    [unused] = set(seed.spares) - set(roster.holders)
-    third = [unused if name == seed.holders[2] else name for name in roster.holders]
-    with pytest.raises(Refused, match="too new"):
-        policy.check(record, Order(parent=roster, holders=third))
+@pytest.mark.parametrize("added", ["before", "after"])
+def test_only_a_node_from_before_the_sealing_need_not_wait_out_a_long_time_lock(world, added):
+    if added == "before":
+        world.motions.add_node()
+    seed = Seed(world, time_lock="20d", beside=Seed(world))  # by then the host knows the charter
+    if added == "after":
+        world.motions.add_node()
+    [spare] = set(world.nodes) - set(seed.holders)
+    world.crash(seed.holders[4])
+    world.advance("4d")
+    if added == "after":
+        order = Order(parent=seed.deed.generation.roster, holders=[*seed.holders[:4], spare])
+        with pytest.raises(Refused, match="too new"):
+            world.nodes[seed.holders[0]].scheduler._policy.check(
+                seed.record(seed.holders[0]), order
+            )
+        world.advance("16d")
+    run_until(world, lambda: spare in seed.status().holders)
 
 
-def test_a_newer_node_takes_no_place_that_the_council_emptied(tmp_path, monkeypatch):
-    seed = Seed(World(tmp_path, nodes=6), time_lock="3650d")
-    node, gone = seed.world.nodes[seed.holders[0]], seed.holders[4]
-    monkeypatch.setattr(node.core, "tenure", lambda n: 4e8 if n in seed.spares else 1e18)
-    monkeypatch.setattr(node.core.restrictions, "is_vacated", lambda name: name == gone)
-    order = Order(parent=seed.deed.generation.roster, holders=[*seed.holders[:4], *seed.spares])
-    with pytest.raises(Refused, match="too new"):
-        node.scheduler._policy.check(seed.record(node.core.name), order)
-
-
-@pytest.fixture
-def long_locked(tmp_path):
-    return Seed(World(tmp_path, nodes=6), time_lock="3650d")
-
-
-def offer_last_place_to_a_newer_node(seed, monkeypatch):
-    """Ask the first holder whether it would deal for that move."""
-    node = seed.world.nodes[seed.holders[0]]
-    monkeypatch.setattr(node.core, "tenure", lambda n: 4e8 if n in seed.spares else 1e18)
-    order = Order(parent=seed.deed.generation.roster, holders=[*seed.holders[:4], *seed.spares])
-    node.scheduler._policy.check(seed.record(node.core.name), order)
-
-
-def test_a_newer_node_takes_no_place_of_a_holder_that_a_dealer_framed(long_locked, monkeypatch):
-    seed, world, framed = long_locked, long_locked.world, long_locked.holders[4]
+def try_move(seed, holders=None):
     name = seed.holders[0]
+    coordinator = seed.world.nodes[name].scheduler._coordinator
+    return coordinator.move(seed.record(name), holders or seed.holders)
+
+
+def test_a_dealer_that_a_holder_blames_is_passed_over(seed, monkeypatch):
+    world, liar, framed = seed.world, seed.holders[1], seed.holders[4]
 
     def route(call):
         response = world.deliver(call)
-        if (call.method, call.caller, call.callee) == (rpc.HANDOVER, framed, seed.holders[1]):
+        if (call.method, call.caller, call.callee) == (rpc.HANDOVER, framed, liar):
             response.subshare = flipped(response.subshare, 0)
         return response
 
     world.route = route
     monkeypatch.setattr("shardnode.repair.coordinator._shuffled", list)
-    scheduler = world.nodes[name].scheduler
-    for _ in range(2):
+    world.advance("1h")
+    assert [try_move(seed), try_move(seed)] == [False, True]
+    assert not seed.record(seed.holders[0]).holding.misses
+
+
+def test_a_holder_that_never_signs_leaves_the_others_one_unused_share(seed):
+    world, first = seed.world, seed.holders[0]
+    lie(world, seed.holders[4:], rpc.INSTALL, lambda response: response.Clear())
+    for _ in range(4):
         world.advance("24h")
-        assert not scheduler._coordinator.move(seed.record(name), seed.holders)
-    assert framed in scheduler._policy.replaceable(seed.record(name), seed.deed.generation.roster)
-    with pytest.raises(Refused, match="too new"):
-        offer_last_place_to_a_newer_node(seed, monkeypatch)
+        assert not try_move(seed)
+        world.crash(first)
+        world.start(first)
+    assert [shares(seed, name) for name in seed.holders[:4]] == [2] * 4
 
 
-def test_a_dealer_that_missed_a_removal_gives_the_place_to_no_newer_node(long_locked, monkeypatch):
-    seed, world = long_locked, long_locked.world
-    world.crash(seed.holders[0])
-    world.motions.amend(remove_nodes=seed.holders[4:])
-    world.start(seed.holders[0])
-    with pytest.raises(Refused, match="too new"):
-        offer_last_place_to_a_newer_node(seed, monkeypatch)
-
-
-def test_a_newer_node_takes_the_place_of_one_that_was_lost_and_then_removed(
-    long_locked, monkeypatch
-):
-    seed, world = long_locked, long_locked.world
-    world.crash(seed.holders[4])
-    world.advance("24h")
-    world.motions.amend(remove_nodes=seed.holders[4:])
-    offer_last_place_to_a_newer_node(seed, monkeypatch)
+def test_a_coordinator_leaves_few_uncertified_shares_and_room_for_a_replacement(six, monkeypatch):
+    monkeypatch.setattr("shardnode.repair.receiver.MAX_UNCERTIFIED", 2)
+    monkeypatch.setattr("shardnode.repair.misses.note_failed", lambda *_: None)
+    lie(six.world, six.holders[4:], rpc.INSTALL, lambda response: response.Clear())
+    six.world.advance("1h")
+    assert not any(try_move(six) for _ in range(4))
+    assert shares(six, six.holders[1]) == 3
+    six.world.crash(six.holders[4])
+    six.world.advance("24h")
+    assert try_move(six, [*six.holders[:4], *six.spares])
