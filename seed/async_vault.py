@@ -158,6 +158,8 @@ class AsyncVault:
     seal = _threaded(Vault.seal)
     sync = _threaded(Vault.sync)
     list = _threaded(Vault.list)
+    events = _threaded(Vault.events)
+    clear_events = _threaded(Vault.clear_events)
     notices = _threaded(Vault.notices)
     status = _threaded(Vault.status)
     signal = _urgent(Vault.signal)

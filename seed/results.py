@@ -56,6 +56,17 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Event:
+    """Something that needs the participant's attention."""
+
+    kind: str
+    id: str | None
+    """The seed's, if it is about one."""
+    text: str
+    """Who must do what, and by when."""
+
+
+@dataclass(frozen=True)
 class Notice:
     """Of an amendment that changes who holds power over seeds, or how much."""
 
@@ -84,6 +95,20 @@ class Appointed:
     id: str
     request: str
     words: str
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What is left of a participant whose home a service has destroyed."""
+
+    remaining: list[Status]
+    """The seeds that nodes still keep, or may. Only the phrase or their retention ends them."""
+    complete: bool
+    """Whether enough nodes answered for `remaining` to have missed no seed."""
+    lost: list[str]
+    """Seeds that had not reached enough nodes, and can never wake."""
+    unsent: int
+    """Holds, revocations, erasures and the like that waited here, and are not yet effective."""
 
 
 @dataclass(frozen=True)

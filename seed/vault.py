@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self, overload
 from seed import collective
 from seed.circles import appoint
 from seed.custody import (
+    attention,
     enrol,
     erase,
     listing,
@@ -34,11 +35,13 @@ from seed.keys import phrase as phrases
 from seed.keys import recovery_card as card
 from seed.keys.keyring import Root
 from seed.memory_link import link
+from seed.memory_link.attention import MemoryEvents
 from seed.results import (
     Appointed,
     Certificate,
     Contribution,
     DormancyProof,
+    Event,
     EventProof,
     Notice,
     Outcome,
@@ -67,6 +70,7 @@ if TYPE_CHECKING:
 Place = str | os.PathLike[str]
 _Statuses = list[Status]  # the method `list` hides the type inside the class
 _Appointed = list[Appointed]
+_Events = list[Event]
 _Notices = list[Notice]
 _Outcomes = list[Outcome]
 _Certificates = list[Certificate]
@@ -84,6 +88,7 @@ class Vault:
     ) -> None:
         self._host = host.Host(Path(home), clock or HostClock(), transport or Channels())
         self._link = link.MemoryLink(self._host)
+        self._memory_events = MemoryEvents(self._host, self._link)
         if not self._host.time.is_kept:
             signals.migrate(self._host)
         unfinished.clear(self._host, wait=False)
@@ -241,13 +246,43 @@ class Vault:
         sync.empty_outbox(self._host, progress, reachable=reachable)
         self._link.settle()
         self._link.tend(now=was_doubted and reachable)  # the store must learn the true time too
+        if reachable:
+            attention.look(self._host, ahead=durations.DAY)
+        else:
+            attention.note_heard(self._host, is_heard=False)
+        self._tell()
         return sync.pending(self._host)
 
     @disk_errors()
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
         renew.ask_if_unanswered(self._host)
-        return listing.list_seeds(self._host, self._root(phrase), gap)
+        seeds = listing.list_seeds(self._host, self._root(phrase), gap)
+        self._tell()
+        return seeds
+
+    @disk_errors()
+    def events(self) -> _Events:
+        """What needs the participant's attention, most urgent first. `sync` keeps it fresh."""
+        attention.note_local(self._host)
+        self._memory_events.note(fresh=True)
+        return [each.event for each in self._host.events.current()]
+
+    @disk_errors()
+    def clear_events(self) -> _Events:
+        """The person has seen what has happened. Returns the events that will show no more.
+
+        Call it only when they say so. An event about something that is still amiss stays.
+        """
+        seen = [each for each in self._host.events.current() if each.is_incident]
+        for each in seen:
+            self._host.events.clear(each)
+        return [each.event for each in seen]
+
+    def _tell(self) -> None:
+        attention.note_local(self._host)
+        self._memory_events.note()
+        attention.tell(self._host)
 
     @disk_errors()
     def notices(self) -> _Notices:
@@ -283,6 +318,7 @@ class Vault:
     def posture(self) -> Posture:
         """Whether the agent should slow down, ask again for consent, or offer to seal."""
         renew.ask_if_unanswered(self._host)
+        self._tell()
         return posture.current(self._host, live=self._link.is_live())
 
     @disk_errors()

@@ -16,6 +16,7 @@ from governance.commands import (
     sign_off,
     tokens,
     wakes,
+    watch,
 )
 from governance.commands import console as console_commands
 from seedwire import documents, files
@@ -49,6 +50,7 @@ class _Council(TyperGroup):
 council = typer.Typer(cls=_Council, help="Found a network, and sign as a member of its council.")
 council.add_typer(founding.commands)
 council.add_typer(wakes.commands)
+council.add_typer(watch.commands)
 council.add_typer(amendments.commands)
 council.add_typer(tokens.commands, name="token")
 council.add_typer(motions.commands)

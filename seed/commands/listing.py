@@ -9,9 +9,9 @@ import typer
 from seed.commands import shared
 from seed.commands.shared import Gap, PhraseFile, SeedId
 from seed.holders.search import GAP
-from seed.results import Notice, Status
+from seed.results import Status
 from seedwire import files
-from seedwire.cli.output import Report, say, table
+from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
 
 Labels = Annotated[bool, typer.Option("--labels", help="Ask for the phrase, and show labels.")]
@@ -44,20 +44,10 @@ def list_seeds(
     seeds = vault.list(phrase, gap=gap)
     rows = [[each.id[:12], each.state, _expiry(each), each.label or ""] for each in seeds]
     lines = table([["ID", "STATE", "EXPIRES", "LABEL" if phrase else ""], *rows]) if rows else []
-    data, notices = {"seeds": [_fields(each) for each in seeds]}, vault.notices()
-    if notices:
+    data = {"seeds": [_fields(each) for each in seeds]}
+    if ctx.obj.json and (notices := vault.notices()):
         data["notices"] = [asdict(each) for each in notices]
-        _tell(notices)
     return Report(data, lines, "" if rows else "no seeds yet")
-
-
-def _tell(notices: list[Notice]) -> None:
-    """All of them, always: a run of harmless amendments must not push one out of sight."""
-    for each in notices:
-        when = f"takes effect from {each.due_at}" if each.due_at else "is in force"
-        say(f"notice: version {each.version} of the charter {when}: {each.text}")
-        for change in each.changes:
-            say(f"  {change}")
 
 
 def status(

@@ -1,11 +1,16 @@
 """What the commands need of a vault beyond the SDK, whose public surface stays small."""
 
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from governance.rules.network.directory import Network
 from seed import collective
+from seed.custody import attention
 from seed.custody.wake import Opened, authority, opening
+from seed.holders import check_in
+from seed.home.events import Record
 from seed.vault import Vault
+from seedwire.durations import DAY
 from seedwire.v1.programme_pb2 import Programme, Topic
 from seedwire.v1.seed_pb2 import CONTENT_BYTES
 
@@ -19,6 +24,21 @@ class CommandVault(Vault):
     def count_seeds(self) -> int:
         """How many seeds this host has listed. It asks no node."""
         return len(self._host.catalogue.seeds())
+
+    @property
+    def events_folder(self) -> Path:
+        return self._host.events.folder
+
+    def look(self) -> None:
+        """Ask the nodes about themselves and about every seed, whether or not that is due."""
+        if check_in.check_in(self._host):
+            attention.look(self._host, ahead=DAY)
+        else:
+            attention.note_heard(self._host, is_heard=False)
+
+    def recorded_events(self) -> list[Record]:
+        """As `events`, with the key by which each is known again."""
+        return self._host.events.current()
 
     def opening(
         self, seed_id: str, phrase: str | None, ticket: str | None

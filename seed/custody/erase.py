@@ -31,6 +31,8 @@ def clear(host: Host, seed_id: bytes, how: str) -> None:
     """Remove all that this host has of a seed that is gone."""
     host.outbox.entry(seed_id).remove()
     files.shred(host.recipients / seed_id.hex())
+    for kind in ("ready", "expiring", "degraded"):
+        host.events.end(kind, seed_id.hex())
     with suppress(Corrupt, Unavailable):
         host.catalogue.mark_gone(seed_id, how)
 
@@ -138,4 +140,5 @@ def forget_participant(host: Host) -> None:
         files.shred(path)
     unfinished.clear(host, stop=True)
     signals.forget_spike(host)
+    host.events.wipe()
     host.catalogue.forget_participant()

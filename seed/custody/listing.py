@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from seed.custody import erase, status
+from seed.custody import attention, erase, notices, status
 from seed.holders import search
 from seed.holders.survey import Survey
 from seed.home.host import Host
@@ -28,7 +28,9 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
             listed.append(_described(host, survey, root))
         else:
             _drop(host, seed_id)
-    _warn_of_deadlines(listed)
+    attention.note_heard(host, is_heard=scan.thorough)
+    if scan.thorough:
+        notices.note_coming(host)
     return listed
 
 
@@ -49,24 +51,14 @@ def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:
     described = _described(host, survey, root)
     if described.state == "unknown":
         raise survey.unknown()
-    _warn_of_deadlines([described])
+    attention.tell(host, seed_id)
     return described
 
 
 def _described(host: Host, survey: Survey, root: Root | None) -> Status:
     described = status.describe(host, survey, root)
+    attention.observe(host, survey)
     # A composted seed's deed stays: a slower holder may still have a share to erase.
     if survey.erasure:
         erase.clear(host, survey.seed_id, "erased")
     return described
-
-
-def _warn_of_deadlines(listed: list[Status]) -> None:
-    for each in listed:
-        if each.succession:
-            warn(f"heirs have asked to open seed {each.id[:12]}: `deepseed present` stops them")
-        if each.expires_soon:
-            warn(
-                f"seed {each.id[:12]} expires at {each.expires_at}: `deepseed renew` or "
-                "`deepseed rest` keeps it"
-            )

@@ -1,4 +1,4 @@
-"""What participants are told of Class H amendments: those that are coming, and those in force."""
+"""Class H amendments, coming and in force, and the `network` events that tell of them."""
 
 from contextlib import suppress
 
@@ -12,26 +12,68 @@ from seed.results import Notice
 from seedwire import durations
 from seedwire.errors import Unavailable
 
+_WHAT_NEXT = "If you object, tell the council, or wake or erase your seeds"
+
 
 def current(host: Host) -> list[Notice]:
-    coming = []
+    """Those in force, oldest first, and then those that wait for their delay."""
     with suppress(Unavailable):  # those in force are in this host's own copy of the charter
-        for tabled in agenda.read(host.nodes).motions:
-            approving, _ = standing(tabled.assents)
-            people = approvals.signers(host.network.charter.body.members, approving)
-            if tabled.proposal and approvals.satisfies(people, Class.H):
-                coming.append(
-                    (tabled.proposal, durations.instant(host.clock.wall() + tabled.left_ms))
-                )
-    every: list[tuple[Proposal, str | None]] = [(each, None) for each in host.network.amendments]
-    return [
-        Notice(
-            version=proposal.charter.body.version,
-            text=proposal.motion.body.amendment.notice,
-            changes=[change.text for change in proposal.changes],
-            proposed_at=durations.instant(proposal.motion.body.issued_ms),
-            due_at=due_at,
-        )
-        for proposal, due_at in [*every, *coming]
-        if proposal.needs is Class.H
-    ]
+        coming = _coming(host)
+        return _in_force(host) + coming
+    return _in_force(host)
+
+
+def note_in_force(host: Host) -> None:
+    """An event for each that came after this home's enrolment. None pushes another out of sight."""
+    for each in _in_force(host):
+        if each.version > host.events.first_version:
+            text = f"version {each.version} of the charter is in force: {_words(each)}"
+            text += " Once you have read this, run `deepseed events --clear`"
+            host.events.incident("network", f"charter {each.version:010}", text)
+    for record in host.events.current():
+        stage, _, rest = record.key.partition(" ")
+        if stage == "coming" and int(rest.split()[0]) <= host.network.charter.body.version:
+            host.events.end(record.kind, record.key)
+
+
+def note_coming(host: Host) -> None:
+    with suppress(Unavailable):
+        texts = {
+            f"coming {each.version} {each.proposed_at}": f"version {each.version} of the charter "
+            f"takes effect from {each.due_at}: {_words(each)} {_WHAT_NEXT} before then"
+            for each in _coming(host)
+        }
+        earlier = [each.key for each in host.events.current() if each.key.startswith("coming ")]
+        for key in {*earlier, *texts}:
+            host.events.condition("network", key, texts.get(key))
+
+
+def _words(notice: Notice) -> str:
+    """The changes come first, so that the council's own words cannot pass for them."""
+    return f'{" ".join(notice.changes)} The council says: "{notice.text}"'
+
+
+def _in_force(host: Host) -> list[Notice]:
+    return [_notice(each, None) for each in host.network.amendments if each.needs is Class.H]
+
+
+def _coming(host: Host) -> list[Notice]:
+    coming = []
+    for tabled in agenda.read(host.nodes).motions:
+        approving, _ = standing(tabled.assents)
+        people = approvals.signers(host.network.charter.body.members, approving)
+        proposal = tabled.proposal
+        if proposal and proposal.needs is Class.H and approvals.satisfies(people, Class.H):
+            due = (host.clock.wall() + tabled.left_ms) // durations.MINUTE * durations.MINUTE
+            coming.append(_notice(proposal, durations.instant(due)))
+    return coming
+
+
+def _notice(proposal: Proposal, due_at: str | None) -> Notice:
+    return Notice(
+        version=proposal.charter.body.version,
+        text=proposal.motion.body.amendment.notice,
+        changes=[change.text for change in proposal.changes],
+        proposed_at=durations.instant(proposal.motion.body.issued_ms),
+        due_at=due_at,
+    )

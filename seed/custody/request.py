@@ -5,6 +5,7 @@ The steps are numbered as under "Waking" in docs/protocol.md.
 
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from governance.rules.seeds import generations, statements, wake
@@ -16,6 +17,7 @@ from seed.home.host import Host
 from seed.keys import circle_boxes, contact
 from seed.keys.keyring import Root
 from seed.results import WakeRequest
+from seed.warning import warn
 from seedwire import durations, files
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.boxes import BoxKey
@@ -45,6 +47,12 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
     survey.require_threshold()
     owner = owner_of(survey, root)
     if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
+        if digest not in host.events.own(seed_id):
+            warn(
+                "another machine has made this request. If that was not you, someone has your "
+                f"recovery phrase: run `deepseed revoke {seed_id.hex()[:12]}`, and tell an Ombud"
+            )
+        host.events.adopt_request(seed_id, digest)
         return described(host, digest, survey.lock_left(digest))
     # 2. Sign a request with the owner key, and submit it to the holders.
     body = new_request(host, survey, contact.read(root, owner.box))
@@ -82,6 +90,8 @@ def new_request(host: Host, survey: Survey, note: Note) -> Request:
 def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     """Sign and send a request, and return its digest. Raises unless t holders have it open."""
     fact, rosters = statements.sign(key, body, host.network), [g.roster for g in survey.usable]
+    digest = statements.digest_of(fact, host.network)
+    host.events.adopt_request(survey.seed_id, digest)
 
     def is_taken(so_far: Answers[SubmitResponse]) -> bool:
         takers = {name for name, each in so_far.good.items() if each.standing == STANDING_KEPT}
@@ -96,7 +106,7 @@ def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     if not is_taken(answers):
         raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
     # A holder also takes a request that is dead on arrival, and ends it at once.
-    digest, after = statements.digest_of(fact, host.network), Survey(host, survey.seed_id)
+    after = Survey(host, survey.seed_id)
     if any(
         len(way.wakes(digest)) >= way.roster.threshold for way in (after, *after.ways_to_wake())
     ):
@@ -148,7 +158,14 @@ def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -
         issued_ms=now,
         expires_ms=now + host.network.parameters.token_ttl_ms,
     )
+    note_own(host, survey.seed_id, body)
     return key.sign(body, host.network.id)
+
+
+def note_own(host: Host, seed_id: bytes, token: Consent) -> None:
+    """The request and the release that a token of this home's is for are no news here."""
+    host.events.adopt_request(seed_id, token.request)
+    host.events.note_own(seed_id, wake.recipient_mark(token.recipient_key))
 
 
 def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
@@ -208,5 +225,8 @@ def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
         raise Invalid(
             "the ticket does not answer this host's latest invitation: run `deepseed wake invite`"
         ) from None
+    with suppress(Corrupt, Invalid):  # the nodes judge the token
+        if (token := signing.parse(Consent, given.consent.body)).recipient_key == recipient.public:
+            note_own(host, survey.seed_id, token)
     renewal = given.renewal if given.HasField("renewal") else None
     return Permit(given.consent, recipient, Secret(secret), given.content, renewal=renewal)

@@ -4,13 +4,15 @@ It brings the newest charter and cards, the time, the network's mode, and which 
 Live memory does it by itself, because going dark cannot wait to learn any of these.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
+from governance.rules.network import placement
 from seed.home.host import Host
 from seedwire import durations
 from seedwire.durations import DAY, MINUTE
 from seedwire.net import rpc
-from seedwire.v1.node_pb2 import ReportRequest
+from seedwire.v1.node_pb2 import ReportRequest, ReportResponse
 
 _EVERY = DAY
 _RETRY_AFTER = 10 * MINUTE
@@ -39,7 +41,26 @@ def check_in(host: Host) -> bool:
     host.hear_modes(report.mode for report in reports.good.values())
     host.note_silent(reports.failed, answered=reports.good)
     host.note(_HEARD_AT, host.time.read().calendar // DAY * DAY)
+    _note_margin(host, reports.good)
     return True
+
+
+def _note_margin(host: Host, reports: Mapping[str, ReportResponse]) -> None:
+    """Tell of a network whose outages leave it none to spare."""
+    charter, body = host.network.charter, host.network.charter.body
+    if len(reports) < body.threshold:  # it may be this host that is cut off
+        return
+    # A node that was merely slow to answer here is live if t of its peers say so.
+    vouched = Counter(peer for report in reports.values() for peer in set(report.live_peers))
+    live = {*reports, *(peer for peer, count in vouched.items() if count >= body.threshold)}
+    nodes, floor = charter.listed(sorted(live)), charter.parameters.entropy_floor
+    spare = placement.outages_survived(nodes, body.threshold, body.holders, floor)
+    text = (
+        f"only {len(nodes)} of the network's {len(charter.nodes)} nodes are up, and after one more "
+        "outage no seed could wake: tell the council"
+    )
+    is_thin = not spare and len(nodes) < len(charter.nodes)
+    host.events.condition("network", "margin", text if is_thin else None)
 
 
 def check_in_if_due(host: Host) -> bool:

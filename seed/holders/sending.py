@@ -17,7 +17,7 @@ from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RETIREMENT, Fact
+from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RENEWAL, KIND_RETIREMENT, Fact
 from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
 
 T = TypeVar("T", bound=Outcome)
@@ -113,6 +113,8 @@ class Dispatch:
         )
         self.answers = host.nodes.ask(rpc.SUBMIT, request, self._absorb, skip_late=skip_late)
         self._absorb(self.answers)
+        if self.answers.good:
+            host.events.note_statement(seed_id, is_renewal=fact.kind == KIND_RENEWAL)
         is_pointless = self._is_gone or self._is_rejected or self._is_unknown
         self.is_settled = self._tally.count().complete or is_pointless
         if self.is_settled:

@@ -13,6 +13,7 @@ from governance.rules.council.modes import Mode
 from governance.rules.network.directory import Network
 from governance.rules.seeds import deed
 from seed.home.catalogue import Catalogue
+from seed.home.events import Events, note_first_version
 from seed.home.outbox import Outbox
 from seed.home.stored_keyring import StoredKeyring
 from seed.home.stored_profile import StoredProfile
@@ -50,6 +51,7 @@ def found(home: Path, keyring: Keyring, network: Network, admission: bytes) -> N
     with files.locked(files.make_folder(home)):
         check_unused(home)
         documents.write(home / _NETWORK, network_file.pack(network, admission), replace=True)
+        note_first_version(home, network.charter.body.version)
         documents.write(home / _KEYRING, keyring.document)
 
 
@@ -81,6 +83,7 @@ class Host:
         self.catalogue = Catalogue(home / CATALOGUE)
         self.outbox = Outbox(home / "outbox")
         self.profile = StoredProfile(home, network.id)
+        self.events = Events(home, self.time)
         self.recipients = home / "recipients"
         self.present_at = 0
         """The date of the last sign of life from this process. It is never written down."""

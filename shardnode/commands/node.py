@@ -107,7 +107,11 @@ def run(
     ] = None,
     webhook: Annotated[
         str | None,
-        typer.Option(metavar="URL", envvar="DEEPSEED_WEBHOOK", help="POST each alert's kind here."),
+        typer.Option(
+            metavar="URL",
+            envvar="DEEPSEED_WEBHOOK",
+            help="Send each alert's kind here: a JSON post for https, or any URL of Apprise.",
+        ),
     ] = None,
     config_file: ConfigFile = None,
 ) -> Report:

@@ -27,6 +27,7 @@ _log = logging.getLogger("shardnode")
 
 _M_ARENA_MAX = -8  # of glibc's mallopt
 _OWN_FILES = 512  # descriptors for the disk and for calls to peers
+_REVIEW_EVERY = 60.0  # seconds between looks at which alerts still stand
 _LAST_STEPS = 15.0  # seconds beyond the grace, to end the threads and close the database
 
 
@@ -101,7 +102,7 @@ def serve(folder: Path, name: str, settings: Config) -> None:
         stop = stack.enter_context(_stop_signals(grace + _LAST_STEPS))
         hook = metrics = None
         if settings.webhook is not None:
-            hook = stack.enter_context(closing(Webhook(settings.webhook)))
+            hook = stack.enter_context(Webhook(settings.webhook, folder))
         if not stack.enter_context(files.locked(folder, wait=False)):
             raise Invalid(f"a node is already running from {folder}: stop it first")
         if settings.metrics_listen:
@@ -124,7 +125,10 @@ def serve(folder: Path, name: str, settings: Config) -> None:
         with suppress(Unavailable):  # a replica that stands by
             if runtime.node.core.network.charter.body.sandbox:
                 _log.warning("sandbox network: do not trust it with real memory")
-        stop.wait()
+        while not stop.wait(_REVIEW_EVERY if hook else None):
+            with suppress(Unavailable):
+                if hook:
+                    hook.review(runtime.node.core.alerts.active())
         _log.info("stopping: calls under way may finish", extra={"event": "stopping"})
         runtime.stop(grace)
     _log.info("stopped", extra={"event": "stopped"})

@@ -12,6 +12,7 @@ from seedwire.v1 import wake_pb2 as pb
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.signed_pb2 import Signed
 
+RECIPIENT_MARK = 16
 NOTE_PLAIN = 512
 NOTE_CONTEXT = boxes.context("contact-note")
 
@@ -19,6 +20,11 @@ NOTE_CONTEXT = boxes.context("contact-note")
 def release_context(token: bytes, node: str) -> bytes:
     """The context of the envelope in which a node releases its share, bound to one token."""
     return boxes.context("release", token, node.encode())
+
+
+def recipient_mark(recipient_key: bytes) -> bytes:
+    """How a node lists a release, so that a host can tell its own from another's."""
+    return signing.sha256(recipient_key)[:RECIPIENT_MARK]
 
 
 def speakers(request: pb.Request, owner_key: bytes) -> list[bytes]:

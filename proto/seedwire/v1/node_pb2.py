@@ -27,7 +27,7 @@ from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 from seedwire.v1 import wake_pb2 as seedwire_dot_v1_dot_wake__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/node.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/signed.proto\x1a\x16seedwire/v1/wake.proto\"7\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05gates\x18\x03 \x03(\t\"W\n\x0f\x44\x65scribeRequest\x12)\n\tdirectory\x18\x01 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x19\n\x11\x66ormer_parameters\x18\x02 \x01(\x0c\"=\n\x10\x44\x65scribeResponse\x12)\n\tdirectory\x18\x01 \x01(\x0b\x32\x16.seedwire.v1.Directory\"5\n\rReportRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x9c\x02\n\x0eReportResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x15\n\rclock_trusted\x18\x03 \x01(\x08\x12\x12\n\nlive_peers\x18\x04 \x03(\t\x12\x0c\n\x04mode\x18\x05 \x01(\t\x12\x14\n\x0clive_entropy\x18\x06 \x01(\x01\x12\"\n\x06\x61lerts\x18\x07 \x03(\x0b\x32\x12.seedwire.v1.Alert\x12\x37\n\x06\x63ounts\x18\x08 \x03(\x0b\x32\'.seedwire.v1.ReportResponse.CountsEntry\x12\x0f\n\x07wall_ms\x18\t \x01(\x04\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"&\n\x05\x41lert\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xdd\x01\n\x0e\x44\x65positRequest\x12\x11\n\tadmission\x18\x01 \x01(\x0c\x12\x0e\n\x06upload\x18\x02 \x01(\x0c\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x0e\n\x06pieces\x18\x04 \x03(\x0c\x12!\n\x04\x64\x65\x65\x64\x18\x05 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x10\n\x08\x65nvelope\x18\x06 \x01(\x0c\x12\'\n\ndescriptor\x18\x07 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\nstatements\x18\x08 \x03(\x0b\x32\x11.seedwire.v1.Fact\"P\n\x0f\x44\x65positResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12,\n\x0f\x61\x63knowledgement\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\")\n\x0b\x46indRequest\x12\x0c\n\x04tags\x18\x01 \x03(\x0c\x12\x0c\n\x04skip\x18\x02 \x01(\r\"B\n\x0c\x46indResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12!\n\x05\x66ound\x18\x02 \x03(\x0b\x32\x12.seedwire.v1.Found\"%\n\x05\x46ound\x12\x0b\n\x03tag\x18\x01 \x01(\x0c\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\":\n\rStatusRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x18\n\x10with_revocations\x18\x02 \x01(\x08\"\xec\x02\n\x0eStatusResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x08standing\x18\x02 \x01(\x0e\x32\x15.seedwire.v1.Standing\x12 \n\x05\x66\x61\x63ts\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x13\n\x0bholds_order\x18\x04 \x01(\x0c\x12\x10\n\x08released\x18\x05 \x01(\x08\x12\x0f\n\x07resting\x18\x06 \x01(\x08\x12\x19\n\x11retention_left_ms\x18\x07 \x01(\x04\x12\x14\n\x0chold_left_ms\x18\x08 \x01(\x04\x12\x0c\n\x04shut\x18\t \x03(\t\x12&\n\x05wakes\x18\n \x03(\x0b\x32\x17.seedwire.v1.WakeStatus\x12\x0c\n\x04mode\x18\x0b \x01(\t\x12\x11\n\tsilent_ms\x18\x0c \x01(\x04\x12\x0e\n\x06spikes\x18\r \x03(\x0c\x12\x17\n\x0freleased_before\x18\x0e \x01(\x08\x12\x15\n\rholds_partial\x18\x0f \x03(\x0c\"\xa6\x01\n\nWakeStatus\x12\x0f\n\x07request\x18\x01 \x01(\x0c\x12\x0c\n\x04shut\x18\x02 \x03(\t\x12\x14\n\x0clock_left_ms\x18\x03 \x01(\x04\x12\x16\n\x0ewindow_left_ms\x18\x04 \x01(\x04\x12\x13\n\x0b\x61pproved_by\x18\x05 \x03(\t\x12\x13\n\x0b\x61ttested_by\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65\x63lined_by\x18\x07 \x03(\t\x12\x0c\n\x04path\x18\x08 \x01(\t\"T\n\rSubmitRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x1f\n\x04\x66\x61\x63t\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Fact\x12\x11\n\tadmission\x18\x03 \x01(\x0c\"l\n\x0eSubmitResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x08standing\x18\x02 \x01(\x0e\x32\x15.seedwire.v1.Standing\x12 \n\x05\x66\x61\x63ts\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.Fact\"S\n\x0ePendingRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\x12\x0c\n\x04only\x18\x03 \x01(\x0c\"Y\n\x0fPendingResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x05wakes\x18\x02 \x03(\x0b\x32\x18.seedwire.v1.PendingWake\x12\x0c\n\x04more\x18\x03 \x01(\x08\"\xbc\x01\n\x0bPendingWake\x12\'\n\x06status\x18\x01 \x01(\x0b\x32\x17.seedwire.v1.WakeStatus\x12\x1a\n\x12\x63ontact_commitment\x18\x02 \x01(\x0c\x12*\n\x0c\x63ontact_note\x18\x03 \x01(\x0b\x32\x14.seedwire.v1.NoteBox\x12,\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1a.seedwire.v1.FindingStatus\x12\x0e\n\x06unsure\x18\x05 \x03(\t\"F\n\rFindingStatus\x12\x0f\n\x07\x66inding\x18\x01 \x01(\x0c\x12\x10\n\x08\x66ound_by\x18\x02 \x01(\t\x12\x12\n\nlift_votes\x18\x03 \x03(\t\"0\n\x0b\x43\x61stRequest\x12!\n\x04vote\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x1f\n\x0c\x43\x61stResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\"\x9a\x01\n\x0eReleaseRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12$\n\x07\x63onsent\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\'\n\ngeneration\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12(\n\x0b\x63o_consents\x18\x04 \x03(\x0b\x32\x13.seedwire.v1.Signed\"k\n\x0fReleaseResponse\x12\x10\n\x08\x65nvelope\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\'\n\ndescriptor\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0e\n\x06pieces\x18\x04 \x03(\x0c\"F\n\x0c\x46\x65tchRequest\x12\r\n\x05grant\x18\x01 \x01(\x0c\x12\x13\n\x0b\x66irst_chunk\x18\x02 \x01(\r\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\"\x1f\n\rFetchResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\"=\n\x0cProveRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\r\n\x05order\x18\x03 \x01(\x0c\"3\n\rProveResponse\x12\"\n\x05proof\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed*d\n\x08Standing\x12\x18\n\x14STANDING_UNSPECIFIED\x10\x00\x12\x11\n\rSTANDING_KEPT\x10\x01\x12\x13\n\x0fSTANDING_ERASED\x10\x02\x12\x16\n\x12STANDING_COMPOSTED\x10\x03\x32\xeb\x05\n\x0bNodeService\x12G\n\x08\x44\x65scribe\x12\x1c.seedwire.v1.DescribeRequest\x1a\x1d.seedwire.v1.DescribeResponse\x12\x41\n\x06Report\x12\x1a.seedwire.v1.ReportRequest\x1a\x1b.seedwire.v1.ReportResponse\x12\x44\n\x07\x44\x65posit\x12\x1b.seedwire.v1.DepositRequest\x1a\x1c.seedwire.v1.DepositResponse\x12;\n\x04\x46ind\x12\x18.seedwire.v1.FindRequest\x1a\x19.seedwire.v1.FindResponse\x12\x41\n\x06Status\x12\x1a.seedwire.v1.StatusRequest\x1a\x1b.seedwire.v1.StatusResponse\x12\x41\n\x06Submit\x12\x1a.seedwire.v1.SubmitRequest\x1a\x1b.seedwire.v1.SubmitResponse\x12\x44\n\x07Pending\x12\x1b.seedwire.v1.PendingRequest\x1a\x1c.seedwire.v1.PendingResponse\x12;\n\x04\x43\x61st\x12\x18.seedwire.v1.CastRequest\x1a\x19.seedwire.v1.CastResponse\x12\x44\n\x07Release\x12\x1b.seedwire.v1.ReleaseRequest\x1a\x1c.seedwire.v1.ReleaseResponse\x12>\n\x05\x46\x65tch\x12\x19.seedwire.v1.FetchRequest\x1a\x1a.seedwire.v1.FetchResponse\x12>\n\x05Prove\x12\x19.seedwire.v1.ProveRequest\x1a\x1a.seedwire.v1.ProveResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/node.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/signed.proto\x1a\x16seedwire/v1/wake.proto\"7\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05gates\x18\x03 \x03(\t\"W\n\x0f\x44\x65scribeRequest\x12)\n\tdirectory\x18\x01 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x19\n\x11\x66ormer_parameters\x18\x02 \x01(\x0c\"=\n\x10\x44\x65scribeResponse\x12)\n\tdirectory\x18\x01 \x01(\x0b\x32\x16.seedwire.v1.Directory\"5\n\rReportRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x9c\x02\n\x0eReportResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x15\n\rclock_trusted\x18\x03 \x01(\x08\x12\x12\n\nlive_peers\x18\x04 \x03(\t\x12\x0c\n\x04mode\x18\x05 \x01(\t\x12\x14\n\x0clive_entropy\x18\x06 \x01(\x01\x12\"\n\x06\x61lerts\x18\x07 \x03(\x0b\x32\x12.seedwire.v1.Alert\x12\x37\n\x06\x63ounts\x18\x08 \x03(\x0b\x32\'.seedwire.v1.ReportResponse.CountsEntry\x12\x0f\n\x07wall_ms\x18\t \x01(\x04\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"&\n\x05\x41lert\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xdd\x01\n\x0e\x44\x65positRequest\x12\x11\n\tadmission\x18\x01 \x01(\x0c\x12\x0e\n\x06upload\x18\x02 \x01(\x0c\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x0e\n\x06pieces\x18\x04 \x03(\x0c\x12!\n\x04\x64\x65\x65\x64\x18\x05 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x10\n\x08\x65nvelope\x18\x06 \x01(\x0c\x12\'\n\ndescriptor\x18\x07 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\nstatements\x18\x08 \x03(\x0b\x32\x11.seedwire.v1.Fact\"P\n\x0f\x44\x65positResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12,\n\x0f\x61\x63knowledgement\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\")\n\x0b\x46indRequest\x12\x0c\n\x04tags\x18\x01 \x03(\x0c\x12\x0c\n\x04skip\x18\x02 \x01(\r\"B\n\x0c\x46indResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12!\n\x05\x66ound\x18\x02 \x03(\x0b\x32\x12.seedwire.v1.Found\"%\n\x05\x46ound\x12\x0b\n\x03tag\x18\x01 \x01(\x0c\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\":\n\rStatusRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x18\n\x10with_revocations\x18\x02 \x01(\x08\"\x81\x03\n\x0eStatusResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x08standing\x18\x02 \x01(\x0e\x32\x15.seedwire.v1.Standing\x12 \n\x05\x66\x61\x63ts\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x13\n\x0bholds_order\x18\x04 \x01(\x0c\x12\x10\n\x08released\x18\x05 \x01(\x08\x12\x0f\n\x07resting\x18\x06 \x01(\x08\x12\x19\n\x11retention_left_ms\x18\x07 \x01(\x04\x12\x14\n\x0chold_left_ms\x18\x08 \x01(\x04\x12\x0c\n\x04shut\x18\t \x03(\t\x12&\n\x05wakes\x18\n \x03(\x0b\x32\x17.seedwire.v1.WakeStatus\x12\x0c\n\x04mode\x18\x0b \x01(\t\x12\x11\n\tsilent_ms\x18\x0c \x01(\x04\x12\x0e\n\x06spikes\x18\r \x03(\x0c\x12\x17\n\x0freleased_before\x18\x0e \x01(\x08\x12\x15\n\rholds_partial\x18\x0f \x03(\x0c\x12\x13\n\x0breleased_to\x18( \x03(\x0c\"\xa6\x01\n\nWakeStatus\x12\x0f\n\x07request\x18\x01 \x01(\x0c\x12\x0c\n\x04shut\x18\x02 \x03(\t\x12\x14\n\x0clock_left_ms\x18\x03 \x01(\x04\x12\x16\n\x0ewindow_left_ms\x18\x04 \x01(\x04\x12\x13\n\x0b\x61pproved_by\x18\x05 \x03(\t\x12\x13\n\x0b\x61ttested_by\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65\x63lined_by\x18\x07 \x03(\t\x12\x0c\n\x04path\x18\x08 \x01(\t\"T\n\rSubmitRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x1f\n\x04\x66\x61\x63t\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Fact\x12\x11\n\tadmission\x18\x03 \x01(\x0c\"l\n\x0eSubmitResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x08standing\x18\x02 \x01(\x0e\x32\x15.seedwire.v1.Standing\x12 \n\x05\x66\x61\x63ts\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.Fact\"S\n\x0ePendingRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\x12\x0c\n\x04only\x18\x03 \x01(\x0c\"Y\n\x0fPendingResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\'\n\x05wakes\x18\x02 \x03(\x0b\x32\x18.seedwire.v1.PendingWake\x12\x0c\n\x04more\x18\x03 \x01(\x08\"\xbc\x01\n\x0bPendingWake\x12\'\n\x06status\x18\x01 \x01(\x0b\x32\x17.seedwire.v1.WakeStatus\x12\x1a\n\x12\x63ontact_commitment\x18\x02 \x01(\x0c\x12*\n\x0c\x63ontact_note\x18\x03 \x01(\x0b\x32\x14.seedwire.v1.NoteBox\x12,\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1a.seedwire.v1.FindingStatus\x12\x0e\n\x06unsure\x18\x05 \x03(\t\"F\n\rFindingStatus\x12\x0f\n\x07\x66inding\x18\x01 \x01(\x0c\x12\x10\n\x08\x66ound_by\x18\x02 \x01(\t\x12\x12\n\nlift_votes\x18\x03 \x03(\t\"0\n\x0b\x43\x61stRequest\x12!\n\x04vote\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"\x1f\n\x0c\x43\x61stResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\"\x9a\x01\n\x0eReleaseRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12$\n\x07\x63onsent\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\'\n\ngeneration\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12(\n\x0b\x63o_consents\x18\x04 \x03(\x0b\x32\x13.seedwire.v1.Signed\"k\n\x0fReleaseResponse\x12\x10\n\x08\x65nvelope\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\'\n\ndescriptor\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0e\n\x06pieces\x18\x04 \x03(\x0c\"F\n\x0c\x46\x65tchRequest\x12\r\n\x05grant\x18\x01 \x01(\x0c\x12\x13\n\x0b\x66irst_chunk\x18\x02 \x01(\r\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\"\x1f\n\rFetchResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\"=\n\x0cProveRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\r\n\x05order\x18\x03 \x01(\x0c\"3\n\rProveResponse\x12\"\n\x05proof\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed*d\n\x08Standing\x12\x18\n\x14STANDING_UNSPECIFIED\x10\x00\x12\x11\n\rSTANDING_KEPT\x10\x01\x12\x13\n\x0fSTANDING_ERASED\x10\x02\x12\x16\n\x12STANDING_COMPOSTED\x10\x03\x32\xeb\x05\n\x0bNodeService\x12G\n\x08\x44\x65scribe\x12\x1c.seedwire.v1.DescribeRequest\x1a\x1d.seedwire.v1.DescribeResponse\x12\x41\n\x06Report\x12\x1a.seedwire.v1.ReportRequest\x1a\x1b.seedwire.v1.ReportResponse\x12\x44\n\x07\x44\x65posit\x12\x1b.seedwire.v1.DepositRequest\x1a\x1c.seedwire.v1.DepositResponse\x12;\n\x04\x46ind\x12\x18.seedwire.v1.FindRequest\x1a\x19.seedwire.v1.FindResponse\x12\x41\n\x06Status\x12\x1a.seedwire.v1.StatusRequest\x1a\x1b.seedwire.v1.StatusResponse\x12\x41\n\x06Submit\x12\x1a.seedwire.v1.SubmitRequest\x1a\x1b.seedwire.v1.SubmitResponse\x12\x44\n\x07Pending\x12\x1b.seedwire.v1.PendingRequest\x1a\x1c.seedwire.v1.PendingResponse\x12;\n\x04\x43\x61st\x12\x18.seedwire.v1.CastRequest\x1a\x19.seedwire.v1.CastResponse\x12\x44\n\x07Release\x12\x1b.seedwire.v1.ReleaseRequest\x1a\x1c.seedwire.v1.ReleaseResponse\x12>\n\x05\x46\x65tch\x12\x19.seedwire.v1.FetchRequest\x1a\x1a.seedwire.v1.FetchResponse\x12>\n\x05Prove\x12\x19.seedwire.v1.ProveRequest\x1a\x1a.seedwire.v1.ProveResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_REPORTRESPONSE_COUNTSENTRY']._loaded_options = None
   _globals['_REPORTRESPONSE_COUNTSENTRY']._serialized_options = b'8\001'
-  _globals['_STANDING']._serialized_start=2964
-  _globals['_STANDING']._serialized_end=3064
+  _globals['_STANDING']._serialized_start=2985
+  _globals['_STANDING']._serialized_end=3085
   _globals['_FAILURE']._serialized_start=116
   _globals['_FAILURE']._serialized_end=171
   _globals['_DESCRIBEREQUEST']._serialized_start=173
@@ -65,37 +65,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STATUSREQUEST']._serialized_start=1163
   _globals['_STATUSREQUEST']._serialized_end=1221
   _globals['_STATUSRESPONSE']._serialized_start=1224
-  _globals['_STATUSRESPONSE']._serialized_end=1588
-  _globals['_WAKESTATUS']._serialized_start=1591
-  _globals['_WAKESTATUS']._serialized_end=1757
-  _globals['_SUBMITREQUEST']._serialized_start=1759
-  _globals['_SUBMITREQUEST']._serialized_end=1843
-  _globals['_SUBMITRESPONSE']._serialized_start=1845
-  _globals['_SUBMITRESPONSE']._serialized_end=1953
-  _globals['_PENDINGREQUEST']._serialized_start=1955
-  _globals['_PENDINGREQUEST']._serialized_end=2038
-  _globals['_PENDINGRESPONSE']._serialized_start=2040
-  _globals['_PENDINGRESPONSE']._serialized_end=2129
-  _globals['_PENDINGWAKE']._serialized_start=2132
-  _globals['_PENDINGWAKE']._serialized_end=2320
-  _globals['_FINDINGSTATUS']._serialized_start=2322
-  _globals['_FINDINGSTATUS']._serialized_end=2392
-  _globals['_CASTREQUEST']._serialized_start=2394
-  _globals['_CASTREQUEST']._serialized_end=2442
-  _globals['_CASTRESPONSE']._serialized_start=2444
-  _globals['_CASTRESPONSE']._serialized_end=2475
-  _globals['_RELEASEREQUEST']._serialized_start=2478
-  _globals['_RELEASEREQUEST']._serialized_end=2632
-  _globals['_RELEASERESPONSE']._serialized_start=2634
-  _globals['_RELEASERESPONSE']._serialized_end=2741
-  _globals['_FETCHREQUEST']._serialized_start=2743
-  _globals['_FETCHREQUEST']._serialized_end=2813
-  _globals['_FETCHRESPONSE']._serialized_start=2815
-  _globals['_FETCHRESPONSE']._serialized_end=2846
-  _globals['_PROVEREQUEST']._serialized_start=2848
-  _globals['_PROVEREQUEST']._serialized_end=2909
-  _globals['_PROVERESPONSE']._serialized_start=2911
-  _globals['_PROVERESPONSE']._serialized_end=2962
-  _globals['_NODESERVICE']._serialized_start=3067
-  _globals['_NODESERVICE']._serialized_end=3814
+  _globals['_STATUSRESPONSE']._serialized_end=1609
+  _globals['_WAKESTATUS']._serialized_start=1612
+  _globals['_WAKESTATUS']._serialized_end=1778
+  _globals['_SUBMITREQUEST']._serialized_start=1780
+  _globals['_SUBMITREQUEST']._serialized_end=1864
+  _globals['_SUBMITRESPONSE']._serialized_start=1866
+  _globals['_SUBMITRESPONSE']._serialized_end=1974
+  _globals['_PENDINGREQUEST']._serialized_start=1976
+  _globals['_PENDINGREQUEST']._serialized_end=2059
+  _globals['_PENDINGRESPONSE']._serialized_start=2061
+  _globals['_PENDINGRESPONSE']._serialized_end=2150
+  _globals['_PENDINGWAKE']._serialized_start=2153
+  _globals['_PENDINGWAKE']._serialized_end=2341
+  _globals['_FINDINGSTATUS']._serialized_start=2343
+  _globals['_FINDINGSTATUS']._serialized_end=2413
+  _globals['_CASTREQUEST']._serialized_start=2415
+  _globals['_CASTREQUEST']._serialized_end=2463
+  _globals['_CASTRESPONSE']._serialized_start=2465
+  _globals['_CASTRESPONSE']._serialized_end=2496
+  _globals['_RELEASEREQUEST']._serialized_start=2499
+  _globals['_RELEASEREQUEST']._serialized_end=2653
+  _globals['_RELEASERESPONSE']._serialized_start=2655
+  _globals['_RELEASERESPONSE']._serialized_end=2762
+  _globals['_FETCHREQUEST']._serialized_start=2764
+  _globals['_FETCHREQUEST']._serialized_end=2834
+  _globals['_FETCHRESPONSE']._serialized_start=2836
+  _globals['_FETCHRESPONSE']._serialized_end=2867
+  _globals['_PROVEREQUEST']._serialized_start=2869
+  _globals['_PROVEREQUEST']._serialized_end=2930
+  _globals['_PROVERESPONSE']._serialized_start=2932
+  _globals['_PROVERESPONSE']._serialized_end=2983
+  _globals['_NODESERVICE']._serialized_start=3088
+  _globals['_NODESERVICE']._serialized_end=3835
 # @@protoc_insertion_point(module_scope)

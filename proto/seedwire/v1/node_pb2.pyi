@@ -149,7 +149,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial", "released_to")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -165,6 +165,7 @@ class StatusResponse(_message.Message):
     SPIKES_FIELD_NUMBER: _ClassVar[int]
     RELEASED_BEFORE_FIELD_NUMBER: _ClassVar[int]
     HOLDS_PARTIAL_FIELD_NUMBER: _ClassVar[int]
+    RELEASED_TO_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
@@ -180,7 +181,8 @@ class StatusResponse(_message.Message):
     spikes: _containers.RepeatedScalarFieldContainer[bytes]
     released_before: bool
     holds_partial: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    released_to: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")

@@ -6,8 +6,8 @@ from conformance.cluster import NODE_COMMAND, Cluster
 from seedwire.net import channels
 from shardnode.storage.disk import FolderDisk
 from shardnode.storage.identity import Identity
-from tests.protocol.council.receiver import receiver
 from tests.support.harness import Person, fails, ok, running, text, until
+from tests.support.receivers import receiver
 
 
 @pytest.fixture(scope="module")

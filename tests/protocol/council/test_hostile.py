@@ -1,6 +1,6 @@
 """What one member, one lying node or the whole council might try against the sleepers."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -20,10 +20,10 @@ from seedwire.v1.charter_pb2 import CertifiedAmendment, Charter, Directory
 from seedwire.v1.node_pb2 import Alert
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.process.webhook import Webhook
-from tests.protocol.council.receiver import receiver
 from tests.support import acts
 from tests.support.acts import Sleeper, modes, versions
 from tests.support.kit import altered
+from tests.support.receivers import receiver
 
 CONCERN = pb.Concern(trigger="clustering")
 
@@ -240,8 +240,8 @@ def test_a_lying_node_cannot_keep_a_reader_turning_pages(world):
     assert len(pages) <= 3
 
 
-def test_the_webhook_does_not_name_the_node_whose_logs_conflict():
-    with receiver() as (url, posts), closing(Webhook(url)) as hook:
+def test_the_webhook_does_not_name_the_node_whose_logs_conflict(tmp_path):
+    with receiver() as (url, posts), Webhook(url, tmp_path) as hook:
         hook.notify(Alert(kind="audit_conflict:node3"))
         _, body = posts.get(timeout=30)
     assert body["kind"] == "audit_conflict"

@@ -1,0 +1,56 @@
+"""What a member should hear of without asking."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from governance.members import motions
+from governance.members.member import MemberSession, Waiting
+from governance.rules.council.effects import State
+
+_ENDED = (State.OVER, State.REVIEWED)
+# A motion is news when it is moved, and again when it comes to need a member for something else.
+_CALLS_AGAIN = (State.DEADLOCKED, State.ARMED, State.REVIEW_DUE, State.REVIEW_OVERDUE)
+
+
+@dataclass(frozen=True)
+class Duty:
+    kind: str
+    """`request`, `attestation`, `motion` or `alarm`."""
+    key: str
+    """The same for as long as it is the same duty."""
+    detail: str
+
+
+def current(member: MemberSession) -> list[Duty]:
+    """Raises Unavailable if too few nodes answer to list the requests."""
+    return [*_of_requests(member), *_of_agenda(member)]
+
+
+def _of_requests(member: MemberSession) -> Iterator[Duty]:
+    for each in member.pending():
+        name = f"{each.request.hex()[:12]} ({each.words})"
+        yield Duty("request", each.request.hex(), f"request {name} is open")
+        if _needs_attestation(member, each):
+            yield Duty("attestation", each.request.hex(), f"request {name} needs an attestation")
+
+
+def _needs_attestation(member: MemberSession, waiting: Waiting) -> bool:
+    """From when one would last until the time-lock ends, and again if it lapses."""
+    has_answered = member.name in (*waiting.unsure, *waiting.declined_by)
+    return (
+        member.is_ombud
+        and not (waiting.is_appointment or waiting.attested_by or waiting.findings or has_answered)
+        and waiting.lock_left_ms < member.nodes.network.parameters.attestation_ttl_ms
+    )
+
+
+def _of_agenda(member: MemberSession) -> Iterator[Duty]:
+    agenda = motions.read(member)
+    for each in agenda.motions:
+        detail = f"motion {each.id[:12]} ({each.words}): {each.state}"
+        if each.state not in _ENDED:
+            yield Duty("motion", each.id, detail)
+        if each.state in _CALLS_AGAIN:
+            yield Duty("motion", f"{each.id} {each.state}", detail)
+    for trigger in agenda.alarms:
+        yield Duty("alarm", trigger, f"the alarm {trigger} needs a review")
