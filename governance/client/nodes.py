@@ -54,17 +54,25 @@ class Nodes:
         *,
         grace: float = GRACE,
         skip_late: bool = False,
+        within: float | None = None,
     ) -> Answers[R]:
-        """Ask all nodes, or the named ones. The call must be safe to repeat."""
+        """Ask all nodes, or the named ones. The call must be safe to repeat.
+
+        With `within` it waits at most so many seconds, and leaves the directory as it is.
+        """
         chosen = None if names is None else list(names)
 
         def once() -> Answers[R]:
             calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
             is_enough = enough or (lambda so_far: len(so_far.good) >= self.most)
-            return self.gatherer.gather(calls, is_enough, grace=grace, skip_late=skip_late)
+            return self.gatherer.gather(
+                calls, is_enough, grace=grace, skip_late=skip_late, within=within
+            )
 
         started = time.monotonic()
         answers = once()
+        if within is not None:
+            return answers
         if answers.good or answers.refusals:
             editions = {n: getattr(each, "edition", b"") for n, each in answers.good.items()}
             changed = self.catch_up(editions)

@@ -17,6 +17,7 @@ take stays in this process.
 
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -229,6 +230,11 @@ class Events:
                 at = (self.folder / name).stat().st_mtime_ns // 1_000_000
                 found[None if subject == _ALL else bytes.fromhex(subject)] = at - now
         return found
+
+    def followed(self) -> list[bytes]:
+        """The seeds that it asks about."""
+        names = (name.removeprefix("ask-") for name in _names(self.folder, "ask-"))
+        return [bytes.fromhex(name) for name in names if re.fullmatch("[0-9a-f]{64}", name)]
 
     def is_look_due(self) -> bool:
         return any(wait <= 0 for wait in self.waits().values())

@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from seed.home import next_check
 from seedwire import documents, files
 from seedwire.errors import Erased
 from seedwire.v1.files_pb2 import ParcelFile
@@ -111,12 +112,26 @@ def _stopped() -> Erased:
 class Outbox:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._emptied = folder.with_name("emptied")
 
     def entry(self, seed_id: bytes) -> Entry:
         return Entry(self._folder / seed_id.hex())
 
     def _all(self) -> list[Entry]:
         return [Entry(path) for path in sorted(self._folder.glob("[0-9a-f]" * 64))]
+
+    @property
+    def is_empty(self) -> bool:
+        """If so the home has no live memory either, since that always has a fallback."""
+        return not self._all()
+
+    def note_emptied(self) -> None:
+        """For an erasure. The note lasts until anything is added."""
+        self._emptied.touch(0o600)
+
+    @property
+    def is_emptied(self) -> bool:
+        return self._emptied.exists() and not (self.drafts() or self.fallbacks() or self.entries())
 
     def entries(self) -> list[Entry]:
         """The seeds that wait for delivery."""
@@ -142,6 +157,11 @@ class Outbox:
                         stack.enter_context(files.locked(entry.folder))
                         entry.draft.touch(0o600)
                         break
+                if (
+                    self._emptied.exists()
+                ):  # the nodes must hear that this home holds something again
+                    self._emptied.unlink(missing_ok=True)
+                    next_check.mark(self._folder.parent)
                 yield entry
             finally:
                 if not (entry.exists() or entry.fallback.exists()):
@@ -164,6 +184,15 @@ class Outbox:
             for entry in self.drafts():
                 entry.draft.unlink(missing_ok=True)
         self.sweep()
+
+    def remove_all(self) -> None:
+        """Fallbacks too. It waits for deliveries under way, so that none ends after it."""
+        self.stop_drafts()
+        for entry in self._all():
+            if not (entry.exists() or entry.fallback.exists()):
+                continue  # a seal that has been stopped may wait for its source for ever
+            with suppress(FileNotFoundError), files.locked(entry.folder):
+                entry.remove()
 
     def sweep(self) -> None:
         """Remove what a killed seal left behind. It never reported success."""

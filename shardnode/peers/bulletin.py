@@ -5,6 +5,7 @@ import secrets
 from governance.rules.profile.bulletin import SALT, tag
 from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
+from seedwire.durations import DAY
 from seedwire.errors import Corrupt, Refused
 from seedwire.limits import MAX_BULLETIN_TAGS
 from seedwire.v1.peer_pb2 import Cursor
@@ -14,8 +15,8 @@ from shardnode.state.bulletin import ROW
 from shardnode.state.core import Core
 
 _CONTEXT = boxes.context("bulletin-cursor")
-_CURSOR = 40
-_MOST_FACTS = 50_000  # that one call may make the node look through
+_CURSOR = 48
+_OLDEST = DAY  # for a cursor. A bound on the facts to look through would let a caller count them
 
 
 class Bulletin:
@@ -30,24 +31,24 @@ class Bulletin:
         if not core.network.has_issued(request.admission):
             raise Refused("reading the bulletin needs an admission token", ["admission"])
         with core.db.locked():
-            head = self._feed.head()
-            subjects = self._since(request.cursor, head)
+            place = core.now().odometer.to_bytes(8, "big") + self._feed.head().SerializeToString()
+            subjects = self._since(request.cursor)
         return BulletinResponse(
             edition=core.network.edition,
-            cursor=boxes.wrap(self._key, boxes.pad(head.SerializeToString(), _CURSOR), _CONTEXT),
+            cursor=boxes.wrap(self._key, boxes.pad(place, _CURSOR), _CONTEXT),
             gap=subjects is None,
             salt=salt,
             tags=sorted(tag(salt, subject) for subject in subjects or ()),
         )
 
-    def _since(self, cursor: bytes, head: Cursor) -> list[bytes] | None:
+    def _since(self, cursor: bytes) -> list[bytes] | None:
         try:
-            after = Cursor.FromString(boxes.unpad(boxes.unwrap(self._key, cursor, _CONTEXT)))
+            place = boxes.unpad(boxes.unwrap(self._key, cursor, _CONTEXT))
         except Corrupt:
             return None
-        position = self._feed.position(after)
-        if head.position - position > _MOST_FACTS:
+        if self._core.now().odometer - int.from_bytes(place[:8], "big") > _OLDEST:
             return None
+        position = self._feed.position(Cursor.FromString(place[8:]))
         query = "SELECT seed FROM facts WHERE position > ? AND kind = ? LIMIT ?"
         subjects = self._core.db.column(query, position, ROW, MAX_BULLETIN_TAGS + 1)
         return subjects if len(subjects) <= MAX_BULLETIN_TAGS else None

@@ -58,10 +58,12 @@ class Gatherer:
         *,
         grace: float = GRACE,
         skip_late: bool = False,
+        within: float | None = None,
     ) -> Answers[T]:
         """Wait until all have answered, or until there are `enough` and the rest have had `grace`.
 
         Nodes that still owe an earlier answer get a tenth of that, or with `skip_late` none.
+        `within` is the most seconds to wait, whether or not there are enough.
         """
         answers: Answers[T] = Answers()
         waiting = dict(calls)
@@ -78,13 +80,13 @@ class Gatherer:
             now = time.monotonic()
             if enough_at is None and enough(answers):
                 enough_at = now
-            left = math.inf
+            left = math.inf if within is None else started + within - now
             if enough_at is not None:
                 # On a slow link or a busy machine everything is slow, so the grace grows too.
                 full = max(grace, enough_at - started)
                 if self._late.issuperset(waiting):
                     full = 0 if skip_late else full / 10
-                left = enough_at + full - now
+                left = min(left, enough_at + full - now)
             if left <= 0:
                 self._leave_behind(waiting)
                 answers.failed.update(dict.fromkeys(waiting, _Late("no answer in time")))

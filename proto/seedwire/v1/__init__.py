@@ -6,7 +6,7 @@ that met one. Those that hold a key or a person's words in the clear print only 
 
 from google.protobuf.message import Message
 
-from seedwire.v1 import files_pb2, heirs_pb2, seed_pb2
+from seedwire.v1 import files_pb2, heirs_pb2, profile_pb2, seed_pb2
 
 
 def _only_the_type(message: Message) -> str:
@@ -22,6 +22,7 @@ for _kind in (
     heirs_pb2.HeirCardFile,
     heirs_pb2.HeirsBox,
     heirs_pb2.HeirsLetter,
+    profile_pb2.ProfileFile,
     seed_pb2.Note,
     seed_pb2.Opening,
     seed_pb2.OwnerBox,

@@ -132,11 +132,55 @@ class FiledStatement(_message.Message):
     def __init__(self, signed: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., seen_at: _Optional[int] = ...) -> None: ...
 
 class ProfileFile(_message.Message):
-    __slots__ = ("format", "known", "waiting")
+    __slots__ = ("format", "known", "waiting", "host_seed", "obeyed", "erased", "is_erasing", "is_settled", "empty_wall", "empty_counted", "erasure_begun")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     KNOWN_FIELD_NUMBER: _ClassVar[int]
     WAITING_FIELD_NUMBER: _ClassVar[int]
+    HOST_SEED_FIELD_NUMBER: _ClassVar[int]
+    OBEYED_FIELD_NUMBER: _ClassVar[int]
+    ERASED_FIELD_NUMBER: _ClassVar[int]
+    IS_ERASING_FIELD_NUMBER: _ClassVar[int]
+    IS_SETTLED_FIELD_NUMBER: _ClassVar[int]
+    EMPTY_WALL_FIELD_NUMBER: _ClassVar[int]
+    EMPTY_COUNTED_FIELD_NUMBER: _ClassVar[int]
+    ERASURE_BEGUN_FIELD_NUMBER: _ClassVar[int]
     format: str
     known: _containers.RepeatedCompositeFieldContainer[AgedStatement]
     waiting: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
-    def __init__(self, format: _Optional[str] = ..., known: _Optional[_Iterable[_Union[AgedStatement, _Mapping]]] = ..., waiting: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+    host_seed: bytes
+    obeyed: int
+    erased: int
+    is_erasing: bool
+    is_settled: bool
+    empty_wall: int
+    empty_counted: int
+    erasure_begun: int
+    def __init__(self, format: _Optional[str] = ..., known: _Optional[_Iterable[_Union[AgedStatement, _Mapping]]] = ..., waiting: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., host_seed: _Optional[bytes] = ..., obeyed: _Optional[int] = ..., erased: _Optional[int] = ..., is_erasing: _Optional[bool] = ..., is_settled: _Optional[bool] = ..., empty_wall: _Optional[int] = ..., empty_counted: _Optional[int] = ..., erasure_begun: _Optional[int] = ...) -> None: ...
+
+class BulletinFile(_message.Message):
+    __slots__ = ("format", "read_at", "is_heard", "cursors", "gaps_at")
+    class CursorsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    class GapsAtEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    READ_AT_FIELD_NUMBER: _ClassVar[int]
+    IS_HEARD_FIELD_NUMBER: _ClassVar[int]
+    CURSORS_FIELD_NUMBER: _ClassVar[int]
+    GAPS_AT_FIELD_NUMBER: _ClassVar[int]
+    format: str
+    read_at: int
+    is_heard: bool
+    cursors: _containers.ScalarMap[str, bytes]
+    gaps_at: _containers.ScalarMap[str, int]
+    def __init__(self, format: _Optional[str] = ..., read_at: _Optional[int] = ..., is_heard: _Optional[bool] = ..., cursors: _Optional[_Mapping[str, bytes]] = ..., gaps_at: _Optional[_Mapping[str, int]] = ...) -> None: ...

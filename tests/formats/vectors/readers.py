@@ -17,6 +17,7 @@ from governance.rules.collective import trails
 from governance.rules.council import motions
 from governance.rules.network import amendments, cards, charter
 from governance.rules.network.programme import topic_named
+from governance.rules.profile import statements as profile
 from governance.rules.seeds import (
     circles,
     deed,
@@ -58,6 +59,7 @@ from seedwire.v1 import (
     files_pb2,
     heirs_pb2,
     peer_pb2,
+    profile_pb2,
     seed_pb2,
     statement_pb2,
     wake_pb2,
@@ -187,6 +189,7 @@ _VERIFIERS = {
     council_pb2.Pledge: _by_listed_node(council_pb2.Pledge),
     council_pb2.Alarm: _by_listed_node(council_pb2.Alarm),
     assurance_pb2.MatrixApproval: lambda s, g: sign_off.verify(s, g.network),
+    profile_pb2.ProfileStatement: lambda s, g: profile.verify(s, g.network.id),
     peer_pb2.Time: _by_key(peer_pb2.Time),
     collective_pb2.Call: _by_node(collective_pb2.Call),
     collective_pb2.Pass: lambda s, g: trails.verify_pass(s, _programme(g), g.network),

@@ -18,6 +18,7 @@ from tests.formats.vectors.cases import (
     binary,
     files,
     interchange,
+    profile,
     reports,
     signed,
     stores,
@@ -26,7 +27,7 @@ from tests.formats.vectors.cases import (
 from tests.formats.vectors.readers import outcome_of
 from tests.fuzz.scene import staged
 
-MODULES = (signed, binary, files, typed, stores, reports, interchange, assurance)
+MODULES = (signed, binary, files, typed, stores, reports, interchange, assurance, profile)
 
 
 def record(scene, wanted=()):
