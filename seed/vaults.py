@@ -2,13 +2,14 @@
 
 import hashlib
 import resource
-import shutil
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from pathlib import Path
 
-from seed.home import host
-from seed.results import Certificate
+from seed.home import events, host
+from seed.memory_link import removal
+from seed.results import Certificate, Event, Removal
 from seed.vault import Place, Vault
 from seed.warning import warn
 from seedwire import files, forking
@@ -117,12 +118,45 @@ class Vaults:
         certificates = self[participant].erase_all(phrase)
         if not all(certificate.effective for certificate in certificates):
             raise Unavailable("too few nodes answered for the erasure to take effect. Try again")
-        home = self.home(participant)
-        self._evict(home)
-        for key in (*home.glob("memory/*.key"), home / "keyring.json"):
-            files.shred(key)
-        shutil.rmtree(home)
+        self._destroy(self.home(participant))
         return certificates
+
+    @disk_errors()
+    def remove(self, participant: str) -> Removal:
+        """Destroy all that this service holds of a participant, and say what the nodes still keep.
+
+        It needs no phrase, and so erases no seed. Live memory is destroyed, and not sealed.
+        """
+        home = self.home(participant)
+        if not home.is_dir():
+            raise Invalid("that participant has no vault here, so there is nothing to remove")
+        self._evict(home)
+        try:
+            vault = self._vault(home)
+            return removal.wind_up(vault._host, vault._link)
+        except (DeepSeedError, OSError) as error:  # a damaged home must go all the same
+            warn(f"what the nodes keep of this participant is not known: {error}")
+            return Removal([], complete=False, lost=[], unsent=0)
+        finally:
+            self._destroy(home)
+
+    def _destroy(self, home: Path) -> None:
+        self._evict(home)
+        removal.destroy(home)
+
+    def attention(self, participants: Iterable[str]) -> dict[str, list[Event]]:
+        """Those of these participants who have events, as of each one's last sync.
+
+        It opens no vault and calls no node, so it may be given all of a service's ids.
+        """
+        if isinstance(participants, str):
+            raise Invalid("give a list of participants' ids, and not one id")
+        now, found = self._clock.wall(), {}
+        for participant in participants:
+            records = events.stored(self.home(participant) / events.FOLDER)
+            if standing := events.in_order(records, now):
+                found[participant] = [each.event for each in standing]
+        return found
 
     def sync(self) -> int:
         """Deliver every outbox and tend every store. Returns how many things still wait."""

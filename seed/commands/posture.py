@@ -28,10 +28,11 @@ def posture(
     if observe is not None:
         vault.observe_signals(observe, duration=duration)
     found = vault.posture()
+    data = asdict(found) | {"events": [asdict(each) for each in vault.events()]}
     advice = [text for name, text in _ADVICE.items() if getattr(found, name)]
     lines = [", ".join(advice) or "carry on", *found.reasons]
     if found.observed_spikes is None:
-        return Report(asdict(found), lines)
+        return Report(data, lines)
     lines.append(f"observing: {found.observed_spikes} would-be Harm Spikes in the last day")
     hint = f"signals seal nothing until {found.observing_until}, or `deepseed posture --enforce`"
-    return Report(asdict(found), lines, hint)
+    return Report(data, lines, hint)

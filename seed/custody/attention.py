@@ -41,7 +41,7 @@ def look(host: Host, *, ahead: int = 0) -> None:
     """Ask about each seed whose turn has come, or would come within `ahead`.
 
     A seed's turn comes daily, when the bulletin lists it, and at least hourly while it is degraded
-    or has an open request.
+    or has an open request. With `ahead`, and else daily, it also searches for other hosts' seeds.
     """
     try:
         _look(host, ahead)
@@ -57,14 +57,13 @@ def _look(host: Host, ahead: int) -> None:
 
     found: dict[bytes, Survey] = {}
     is_heard = None
-    if is_due(None):
+    if ahead or is_due(None):
         events.ask_in(None, _RETRY_AFTER)  # first, so that other workers do not all ask at once
         scan = search.Scan(host)
         found, is_heard = scan.new, scan.thorough
         if is_heard:
             events.put_off(None, DAY)
-    if is_heard or (is_heard is None and ahead):
-        notices.note_coming(host)
+            notices.note_coming(host)
     kept = [seed_id for seed_id, gone in search.local_seeds(host).items() if not gone]
     # A seed that is gone is asked about once more: whoever erased it may have opened it first.
     for seed_id in filter(is_due, dict.fromkeys([*found, *kept, *filter(None, waits)])):

@@ -88,6 +88,7 @@ def list_seed(host: Host, entry: Entry, parcel: ParcelFile) -> None:
         if entry.seed_id not in host.catalogue.seeds(entry.seed_id.hex()):
             index = parcel.tag_index if parcel.HasField("tag_index") else None
             host.catalogue.add(entry.seed_id, index, parcel.deed)
+            host.events.ask_again(entry.seed_id)  # from now on the bulletin is read for it
 
 
 def conclude(host: Host, entry: Entry, parcel: ParcelFile, upload: Upload, last: Batch) -> None:

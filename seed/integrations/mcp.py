@@ -31,6 +31,21 @@ _DORMANT = (
     "dormant: the memory is sealed, not empty. Only the person can wake it. "
     "Tell them that you are working without it."
 )
+# An event's own text names its seed, and may quote the council. Neither is for the model.
+_EVENTS = {
+    "released": "Sealed memory has been opened on another machine.",
+    "wake_requested": "Another machine has asked to open sealed memory.",
+    "ordered_dark": "An order from another of your machines has been carried out here.",
+    "keyring_retired": "This machine's keyring has been retired.",
+    "settings_changed": "Your settings have been changed.",
+    "undelivered": "Something has not reached the nodes.",
+    "expiring": "Sealed memory will expire soon.",
+    "items_expiring": "Some memories will expire soon.",
+    "ready": "The memory that you asked for can be opened.",
+    "degraded": "Your memory is less safe than it should be.",
+    "network": "There is news of the network that keeps your memory.",
+}
+_SEE_EVENTS = "`deepseed events` says what to do."
 _MOST_HITS = 50
 _MOST_CHARACTERS = 50_000
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -65,9 +80,14 @@ def server(vault: "Vault", *, agent: str = "assistant", allow_signal: bool = Fal
 
     @app.tool(annotations=_READS)
     def posture() -> Result:
-        """Whether to slow down, or ask the person again for consent, and why."""
+        """Whether to slow down, or ask the person again for consent, and why.
+
+        If there are `events`, give the person their text.
+        """
         with _reported():
-            return asdict(vault.posture())
+            found, kinds = vault.posture(), dict.fromkeys(each.kind for each in vault.events())
+        events = [{"kind": kind, "text": f"{_EVENTS[kind]} {_SEE_EVENTS}"} for kind in kinds]
+        return asdict(found) | {"events": events}
 
     if allow_signal:
 

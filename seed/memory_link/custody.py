@@ -139,6 +139,7 @@ class Custody:
     def darken(self, seed_id: str, store: Path) -> None:
         self._host.outbox.entry(bytes.fromhex(seed_id)).take_frozen(store, frozen.log_of(store))
         signals.wipe(self._host)
+        self._host.events.forget_memory()
 
     def lifetime(self) -> int | None:
         return None if self._host.keyring.rests else self.parameters.retention_ms

@@ -32,7 +32,7 @@ ITEMS = (
         ("seeds", "usage"),
         "SELECT count(*) FROM seeds WHERE key_slot IS NOT NULL",
         "a random id and tag, the holders, rounded size, time-lock, retention, public keys, "
-        "whether heirs are named, whether a share was released, when things happened, and the "
+        "whether heirs are named, how often a share was released, when things happened, and the "
         "admission token that delivered it, which links the seeds of one host",
         "the label, and the owner's half of the key",
     ),
@@ -77,7 +77,7 @@ ITEMS = (
         "tombstones",
         (),
         "SELECT count(*) FROM seeds WHERE key_slot IS NULL",
-        "of an erased or expired seed: its id and tag, its holders, whether a share was released, "
+        "of an erased or expired seed: its id and tag, its holders, how often a share was released, "
         "and the erasure with its receipts. Its share and fragment are deleted",
     ),
     _Item(

@@ -29,6 +29,7 @@ from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
 from shardnode.custody import circles, findings
 from shardnode.custody.record import OpenRecord, drop_place, receipt_place
+from shardnode.state import bulletin
 from shardnode.state.core import Core
 
 
@@ -129,6 +130,8 @@ def _erasure(record: OpenRecord, signed: Signed) -> None:
     if record.found:
         generations.record(record.found.holding.rosters, erasure.body.roster)
     record.keep(erasure)
+    if record.found and record.found.holding.released_to:  # or erasing would hide a release
+        bulletin.announce(record.core, record.seed_id)
 
 
 def _renewal(record: OpenRecord, signed: Signed) -> None:
@@ -145,6 +148,7 @@ def _renewal(record: OpenRecord, signed: Signed) -> None:
         record.supersede(digest)
     if terms.renewal != earlier:  # a new holder cannot tell an older one from a replay
         record.note_life()
+        bulletin.announce(core, record.seed_id)  # it may have shortened the retention
 
 
 def _retirement(record: OpenRecord, signed: Signed) -> None:
@@ -180,6 +184,7 @@ def _request(record: OpenRecord, signed: Signed) -> None:
         else:
             record.note_life()
         holding.wakes.append(opened)
+        bulletin.announce(core, record.seed_id)
     record.keep(request)
     core.db.after_commit(core.hurry)
 

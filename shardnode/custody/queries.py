@@ -80,6 +80,7 @@ class SeedQueries:
             response.standing = standing_of(record, core.name)
             response.released = record.holding.released
             response.released_before = record.holding.opened_before
+            response.released_to.extend(record.holding.released_to)
             if record.is_kept:
                 self._describe(record, response)
         return response

@@ -305,6 +305,7 @@ class OpenRecord:
         if old:
             remains = Holding(rosters=old.holding.rosters, released=old.holding.released)
             remains.opened_before = old.holding.opened_before
+            remains.released_to.extend(old.holding.released_to)
             notices = store.facts(old, [KIND_DROP]) if standing == STANDING_ERASED else []
         self._last_guard = audit_stubs.newest_guard(old)  # the tombstone does not keep it
         if old and old.holding.charged_to:

@@ -29,9 +29,11 @@ from shardnode.custody.record import (
     read_descriptor,
     read_share,
 )
+from shardnode.state import bulletin
 from shardnode.state.core import Core
 
 _GRANT_IDLE = 10 * MINUTE
+_RECIPIENTS_LISTED = 16  # pushing one out takes releases that are news themselves
 
 
 @dataclass
@@ -122,6 +124,10 @@ class Release:
                 raise Refused("this request has used too many tokens: make a new one", ["consent"])
             opened.tokens.append(used)
             record.log(Event.RELEASE, token.digest)
+        if (mark := wake.recipient_mark(token.body.recipient_key)) not in holding.released_to:
+            holding.released_to.append(mark)
+            del holding.released_to[:-_RECIPIENTS_LISTED]
+            bulletin.announce(self._core, record.seed_id)
         holding.released = True
         holding.unclosed_at = self._core.now().odometer
 

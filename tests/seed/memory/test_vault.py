@@ -76,7 +76,9 @@ def test_a_kill_at_any_step_of_going_dark_leaves_one_seed_that_wakes(world, enro
         assert survivor.sync() == 0
         assert not list(root.glob("memory/*.key"))
         survivors.append((survivor, survivor.request_wake(dormant_seed(survivor), phrase)))
-        assert len(survivor._host.catalogue.seeds()) == 1
+        # A sync also finds the seeds that the earlier copies of this home have sent.
+        sent = {dormant_seed(each) for each, _ in survivors}
+        assert {seed_id.hex() for seed_id in survivor._host.catalogue.seeds()} <= sent
     world.advance("72h")
     for survivor, request in survivors:
         world.approve(request.id)

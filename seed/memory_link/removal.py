@@ -1,0 +1,66 @@
+"""Destroying a home without the phrase, and finding out what that leaves at the nodes."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from seed.custody import spike, status
+from seed.holders import search, sending
+from seed.holders.survey import Survey
+from seed.home import unfinished
+from seed.home.host import Host
+from seed.memory_link.link import MemoryLink
+from seed.results import Removal, Status
+from seedwire import files
+from seedwire.errors import DeepSeedError
+
+_KEYS = ("memory/*.key", "memory/*.sealed", "outbox/*/frozen-keys.json", "recipients/*")
+
+
+def wind_up(host: Host, link: MemoryLink) -> Removal:
+    """Live memory goes before any node is called. No seed is delivered: that would add to them."""
+    host.outbox.stop_drafts()
+    unfinished.clear(host, stop=True)
+    seeds, dark = search.local_seeds(host), set()
+    for entry in host.outbox.entries():
+        if (parcel := entry.read()) and status.of_parcel(parcel) == "dark":
+            dark.add(entry.seed_id)
+        entry.remove()
+    if (host.home / "memory").exists():
+        with suppress(DeepSeedError):  # `destroy` takes the files in any case
+            link._load()[0].destroy()
+    spike.resume(host)
+    unsent = _send_what_waits(host)
+    scan, remaining = search.Scan(host), []
+    # A seed counts as gone here from when its erasure is signed, which the nodes may not know.
+    for seed_id in (each for each in seeds | scan.new if each in unsent or not seeds.get(each)):
+        if not scan.thorough:  # each question would wait as long, and settle as little
+            remaining.append(Status(seed_id.hex(), "unknown"))
+            continue
+        survey = scan.new.get(seed_id) or Survey(host, seed_id)
+        if not (survey.gone or survey.is_nowhere):
+            remaining.append(status.describe(host, survey))
+        if survey.deed and len(survey.holding) >= survey.roster.threshold:
+            dark.discard(seed_id)  # only the acknowledgements were lost
+    lost = sorted(each.hex() for each in dark)
+    return Removal(remaining, scan.thorough, lost, len(unsent) + spike.is_unfinished(host))
+
+
+def _send_what_waits(host: Host) -> list[bytes]:
+    """Returns the seed of each statement that is not effective."""
+    waiting, unsent = host.catalogue.queued(), list[bytes]()
+    for done, (seed_id, fact) in enumerate(waiting):
+        dispatch = sending.Dispatch(host, seed_id, fact)
+        if not dispatch.answers.good:
+            return unsent + [seed_id for seed_id, _ in waiting[done:]]
+        if not (dispatch.is_effective or dispatch.is_settled):
+            unsent.append(seed_id)
+    return unsent
+
+
+def destroy(home: Path) -> None:
+    """The keys first, and the keyring last of those, so that it can be repeated after a crash."""
+    for pattern in (*_KEYS, "keyring*"):
+        for path in home.glob(pattern):
+            files.shred(path)
+    shutil.rmtree(home)

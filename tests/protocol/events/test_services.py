@@ -1,0 +1,75 @@
+"""A service finds the participants who need attention, and drops one without the phrase."""
+
+import pytest
+
+from conformance.simulation.world import Wire
+from seed import Erased, Invalid, Vaults
+from tests.support.kit import heal, offline
+
+
+@pytest.fixture
+def vaults(world):
+    return Vaults(world.folder / "root", clock=world.clock, transport=Wire(world))
+
+
+@pytest.fixture
+def ann(seed, vaults):
+    return vaults.attach("ann", seed.world.folder / "keyring")
+
+
+def test_attention_names_only_those_with_events_and_calls_no_node(seed, vaults, ann):
+    world = seed.world
+    vaults.create("bob", network=world.network_file)
+    assert vaults.sync() == 0 and vaults.attention(["ann", "bob"]) == {}
+    seed.other.request_wake(seed.id, seed.phrase)
+    world.advance("1d")
+    vaults.sync()
+    world.route = lambda call: pytest.fail("a node was called")
+    found = vaults.attention(iter(["ann", "bob", "a stranger"]))
+    assert {name: [each.kind for each in found[name]] for name in found} == {
+        "ann": ["wake_requested"]
+    }
+    with pytest.raises(Invalid):
+        vaults.attention("ann")
+
+
+def test_removing_destroys_the_home_and_says_what_the_nodes_keep(seed, vaults, ann):
+    ann.memory.remember("Met Quoxal")
+    resting = ann.seal(b"letters", rest=True).id
+    offline(seed.world)
+    undelivered = ann.seal(b"never sent").id
+    ann.hold(resting)
+    heal(seed.world)
+    key = next(vaults.home("ann").glob("memory/*.key"))
+    (witness := seed.world.folder / "same file").hardlink_to(key)
+
+    left = vaults.remove("ann")
+    assert not vaults.home("ann").exists() and not any(witness.read_bytes())
+    assert (left.complete, left.lost, left.unsent) == (True, [undelivered], 0)
+    found = {each.id: (each.state, each.resting) for each in left.remaining}
+    assert found == {seed.id: ("placed", False), resting: ("placed", True)}
+    assert {each.id for each in seed.vault.list()} == found.keys()  # the memory was not sealed
+    assert not seed.vault.status(resting).gates["harm"]
+    with pytest.raises(Erased):
+        ann.memory.remember("through an old handle")
+    ann.events()
+    assert not vaults.home("ann").exists()
+    with pytest.raises(Invalid):
+        vaults.remove("ann")
+
+
+def test_with_no_node_in_reach_it_is_removed_and_nothing_is_claimed(seed, vaults, ann):
+    ann.list()
+    offline(seed.world)
+    ann.erase(seed.id, seed.phrase)
+    left = vaults.remove("ann")
+    assert not vaults.home("ann").exists()
+    assert (left.complete, left.unsent) == (False, 1)
+    assert [(each.id, each.state) for each in left.remaining] == [(seed.id, "unknown")]
+
+
+def test_a_damaged_or_half_removed_home_goes_too(vaults, ann):
+    ann.memory.remember("Met Quoxal")
+    (vaults.home("ann") / "keyring.json").unlink()
+    assert not vaults.remove("ann").complete
+    assert not vaults.home("ann").exists()
