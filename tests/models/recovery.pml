@@ -143,7 +143,7 @@ end:
             for (i : LIARS .. N - 1) { if :: IN(i, sent[k]) -> part_of(i); eliminate() :: else fi }
         }
         /* With the next check, this shows that the parts add up to the caller's own share. */
-        REACH("the parts give the caller a share", learnt == 1 && sent[TEAMS - 1] == TEAM(TEAMS - 1));
+        REACH("the parts give the caller a share", learnt == 1 && sent[0] == TEAM(0));
         EACH(i, LIARS) { weight = 1; share_of(i); eliminate() }
         CHECK(shares_stay_secret, learnt == LIARS)
     }
