@@ -21,10 +21,13 @@
 
    It leaves out
    - the arithmetic: a share is a bit, and a false dealing is one that was not given;
-   - the reasons for a move, the placement rule, rationing and being current, which only forbid steps;
+   - the reasons for a move, the placement rule, rationing, being current, and the vouching that a
+     certificate waits for, which only forbid steps;
    - two sets of dealings for one order, fragments, compost, and the delay before an erasure on
      shared storage is final;
-   - rosters that a liar invents, which can only lower the count.
+   - rosters and certificates that are invented, and the drop notices of 0.1.0 (but see BARE_DROP);
+   - that a node keeps only the highest roster for one set of holders;
+   - statements other than an erasure.
 
    Properties
      no_share_is_dropped_too_soon   Until the erasure, some usable generation has its shares on n
@@ -62,13 +65,12 @@ byte has[GENERATIONS], knows[GENERATIONS], certified[NODES], erased;
 
 byte liar, faults;
 
-/* The host's tally: the generations that anyone named, and who is out of each. UNAWARE has those
-   who are out of a parent by a receipt or a drop notice that does not name the child. */
-byte named = 1, out[GENERATIONS], unaware[ORDERS * GENERATIONS];
-#define UNAWARE(child, parent) unaware[((child) - 1) * GENERATIONS + (parent)]
+/* The host's tally: who is out of each generation, and whose receipt or drop notice names it. */
+byte out[GENERATIONS], namers[GENERATIONS];
+#define NAMED(g) (g == 0 || namers[g])
 
 hidden byte no_share_is_dropped_too_soon, erasure_is_final;
-hidden byte i, j, pass, possible, most, kept;
+hidden byte i, j, pass, possible, set_aside, most, kept;
 hidden short tolerates, margin, undealt[GENERATIONS];
 
 #define DEALT(g) (g == 0 || size[dealt[g] | liar & holders[parent[g]]] >= T)
@@ -108,12 +110,7 @@ inline adopt() {
 /* The host hears that this node is out of the first `ended` generations, and which ones it names. */
 inline tell_host(ended, NAMES) {
     EACH(j, ended) { out[j] = out[j] | ONE(me) & holders[j] }
-    for (i : 1 .. ORDERS) {
-        if
-        :: NAMES -> named = named | ONE(i)
-        :: else -> EACH(j, ended) { UNAWARE(i, j) = UNAWARE(i, j) | ONE(me) & holders[j] }
-        fi
-    }
+    for (i : 1 .. ORDERS) { if :: NAMES -> namers[i] = namers[i] | ONE(me) :: else fi }
     skip
 }
 
@@ -168,22 +165,35 @@ end:
 
 /* Sets `tolerates`. A roster that falls short is set aside if the receipts show that it was never dealt. */
 inline judge() {
-    possible = 1;
-    EACH(i, GENERATIONS) { undealt[i] = N }
+    possible = 1; set_aside = 0;
+    EACH(i, GENERATIONS) {
+        undealt[i] = N;
+        if :: size[namers[i]] >= T -> possible = possible | ONE(i) :: else fi
+    }
     EACH(pass, ORDERS) {
         for (i : 1 .. ORDERS) {
             EACH(j, GENERATIONS) {
-                margin = size[UNAWARE(i, j)] - TO_DESTROY;
+                margin = size[out[j] & ~namers[i]] - TO_DESTROY;
                 if :: IN(j, possible) && margin < undealt[i] -> undealt[i] = margin :: else fi
             }
-            if :: IN(i, named) && undealt[i] < 0 -> possible = possible | ONE(i) :: else fi
+            if :: NAMED(i) && undealt[i] < 0 -> possible = possible | ONE(i) :: else fi
         }
     }
     tolerates = N;
     EACH(i, GENERATIONS) {
         margin = size[out[i]] - TO_DESTROY;
-        if :: margin < 0 && !IN(i, possible) -> margin = undealt[i] :: else fi;
-        if :: IN(i, named) && margin < tolerates -> tolerates = margin :: else fi
+        if
+        :: NAMED(i) && margin < 0 && !IN(i, possible) -> set_aside = true
+        :: NAMED(i) && (margin >= 0 || IN(i, possible)) && margin < tolerates -> tolerates = margin
+        :: else
+        fi
+    }
+    /* The weakest ruling counts, even of a roster that is ended: the one set aside may be its child. */
+    EACH(i, GENERATIONS) {
+        if
+        :: set_aside && NAMED(i) && !IN(i, possible) && undealt[i] < tolerates -> tolerates = undealt[i]
+        :: else
+        fi
     }
 }
 
@@ -204,7 +214,7 @@ end:
 
         REACH("every old share is dropped", !erased && !has[0]);
         REACH("an erasure counts while a new holder has a share", tolerates >= 0 && IN(N, has[1]));
-        REACH("an unfinished order is set aside", tolerates >= 0 && (named & ~possible));
+        REACH("an unfinished order is set aside", tolerates >= 0 && set_aside);
 #if FAULTS
         REACH("an erasure counts despite a liar", liar && tolerates > 0 && WHOLE(1));
         REACH("a restored disk undoes a bare majority", !liar && tolerates == 0 && most >= T);

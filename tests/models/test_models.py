@@ -21,7 +21,7 @@ pytestmark = [
 SOUND = {
     "recovery": [],
     "moves N=3 ORDERS=2 FAULTS=0": [],
-    "moves N=5 ORDERS=1 FAULTS=1": [],
+    "moves N=5 ORDERS=1 FAULTS=1": ["an unfinished order is set aside"],
     "voting NODES=3": [],
     "voting NODES=4 LIARS=1": [],
     "voting NODES=4 RESTORES=1 ROUNDS=1": ["a confirmed leader loses"],

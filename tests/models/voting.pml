@@ -19,7 +19,7 @@
    It leaves out
    - why a node may refuse to pledge (delays, pauses, rivals, stranded seeds), and the hour that a
      round lasts, which only forbid steps;
-   - votes without pledges, which nodes of 0.1.0 cast, and the renouncing that frees them;
+   - votes without pledges, which nodes of 0.1.0 cast, and the rules that free them;
    - what follows a fork: its detection, the review and rejoining.
 
    Properties
