@@ -178,7 +178,13 @@ class Dispatch:
         why = self.answers.why() or "the holders do not have the seed yet"
         if not queued:
             raise Unavailable(f"it is not effective ({why}), and this disk cannot queue it")
-        warn(f"not yet effective ({why}): `deepseed sync` delivers it")
+        step = "`deepseed sync` delivers it"
+        if self._tally.receipts:
+            step += (
+                f". Pending: {', '.join(self._tally.count().pending)}. If they are gone for good, ask "
+                "their operators to destroy the old disks and restore the nodes, which then confirm"
+            )
+        warn(f"not yet effective ({why}): {step}")
 
     def outcome(self, kind: type[T]) -> T:
         tally, count = self._tally, self._tally.count()

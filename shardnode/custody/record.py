@@ -360,7 +360,7 @@ class OpenRecord:
         if not held:
             return Schedule(compost_at=compost_at)
         roster, refresh_at = held[-1].roster, None
-        if lacking(holding, self.core.name) or holding.partials:
+        if lacking(holding, self.core.name) or holding.partials or generations.has_rival(holding):
             # The host may still be delivering generation 0. No one is delivering a later one.
             wait = 0 if roster.number else _DELIVERY_BEATS * parameters.heartbeat_ms
             refresh_at = holding.generation_at + wait

@@ -66,9 +66,10 @@ class Coordinator:
         )
         for leaving in choices:
             holders = self._replace(record, roster, leaving, spares)
-            if holders and (able.issuperset(holders) or self._gains(record, able & {*holders})):
+            if holders and self._is_enough(record, roster.number + 1, holders, able):
                 return holders
-        return list(roster.holders) if able.issuperset(roster.holders) else None
+        is_enough = self._is_enough(record, roster.number + 1, roster.holders, able)
+        return list(roster.holders) if is_enough else None
 
     def _spares(self, record: Record, roster: Roster, able: set[str]) -> list[str]:
         withholders = misses.withholders(record.holding)
@@ -98,8 +99,17 @@ class Coordinator:
                     return holders
         return None
 
-    def _gains(self, record: Record, holders: set[str]) -> bool:
-        """Whether these are over t, with more sound holders than any generation has now."""
+    def _is_enough(
+        self, record: Record, number: int, holders: Sequence[str], signers: set[str]
+    ) -> bool:
+        """Whether these signers would make generation `number` worth a certificate.
+
+        That takes all its holders. Or over t, with more sound ones than any generation has now, or
+        with as many if it puts a partial one beyond a rival's reach.
+        """
+        signers = signers.intersection(holders)
+        if len(signers) == len(holders):
+            return True
         holding, sound = record.holding, self._able()
         for each in generations.usable(holding):
             sound -= self._policy.replaceable(record, each.roster)
@@ -107,7 +117,9 @@ class Coordinator:
             len(sound.intersection(generations.signers(holding, each)))
             for each in generations.usable(holding)
         )
-        return len(holders) > holding.terms.threshold and len(holders & sound) > most
+        outranks = number > holding.generation.roster.number + 1 and generations.has_rival(holding)
+        needed = most if outranks else most + 1
+        return len(signers) > holding.terms.threshold and len(signers & sound) >= needed
 
     def move(
         self, stored: Record, holders: Sequence[str], parent: Generation | None = None
@@ -140,7 +152,8 @@ class Coordinator:
     ) -> list[tuple[Signed, Dealing]]:
         core, live = self._core, self._core.live()
         candidates = _shuffled([name for name in parent.roster.holders if name in live])
-        candidates.sort(key=misses.blame(record.holding, order.body.holders).__getitem__)
+        blamed = misses.blamed(record.holding, order.body.holders)
+        candidates.sort(key=lambda name: name in blamed)
         request, dealings = DealRequest(order=order.signed), list[tuple[Signed, Dealing]]()
         while 0 < (missing := parent.roster.threshold - len(dealings)) <= len(candidates):
             asked, candidates = candidates[:missing], candidates[missing:]
@@ -168,7 +181,7 @@ class Coordinator:
         for asked in (*([name] for name in doubtful), rest):
             signatures.update(self._install(record, request, body, asked))
             hoped_for -= set(asked) - signatures.keys()
-            if len(hoped_for) < len(everyone) and not self._gains(record, hoped_for):
+            if not self._is_enough(record, generation.roster.number, everyone, hoped_for):
                 return None
         return Signed(body=body, signatures=[signatures[n] for n in everyone if n in signatures])
 

@@ -98,6 +98,20 @@ def by_strength(holding: Holding, live: Container[str]) -> list[Generation]:
     return sorted(usable(holding), key=strength, reverse=True)
 
 
+def has_rival(holding: Holding) -> bool:
+    """Whether this node has signed for a rival of the newest usable generation that outranks it.
+
+    Whoever keeps that certificate back could show it once its holders have died, and so end the
+    newer shares. A refresh to a higher number forestalls that.
+    """
+    newest = usable(holding)[-1].roster
+    return newest.number <= holding.generation.roster.number + 1 and any(
+        held.generation.roster.number == newest.number
+        and rank(held.generation.roster) > rank(newest)
+        for held in holding.shares
+    )
+
+
 @dataclass(frozen=True, repr=False)
 class Partial:
     """A generation that more than t of its holders have signed, but not all of them."""

@@ -179,9 +179,15 @@ class Tally:
             for node, roster in sorted(said, key=lambda pair: generations.rank(pair[1]))
         }
 
+        def has_answered(node: str, parent: Roster) -> bool:
+            # A notice of release 0.1.0 has no `others`, whatever its node has dealt for.
+            drop = self._drops.get(node)
+            is_full = drop is not None and bool(drop.body.others)
+            return node in self.receipts or (is_full and bool(self._out_at(node, parent)))
+
         def margin(parent: Roster, roster: Roster) -> int:
             holders, rank = frozenset(roster.holders), generations.rank(roster)
-            answered = (node for node in parent.holders if self._out_at(node, parent))
+            answered = (node for node in parent.holders if has_answered(node, parent))
             unaware = sum(known.get((node, holders), (-1, b"")) < rank for node in answered)
             return unaware - generations.to_destroy(parent)
 

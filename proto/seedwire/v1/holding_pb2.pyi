@@ -69,16 +69,18 @@ class Holding(_message.Message):
     def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Miss(_message.Message):
-    __slots__ = ("node", "first_at", "last_at", "blames")
+    __slots__ = ("node", "first_at", "last_at", "signed_since", "blames")
     NODE_FIELD_NUMBER: _ClassVar[int]
     FIRST_AT_FIELD_NUMBER: _ClassVar[int]
     LAST_AT_FIELD_NUMBER: _ClassVar[int]
+    SIGNED_SINCE_FIELD_NUMBER: _ClassVar[int]
     BLAMES_FIELD_NUMBER: _ClassVar[int]
     node: str
     first_at: int
     last_at: int
+    signed_since: bool
     blames: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, node: _Optional[str] = ..., first_at: _Optional[int] = ..., last_at: _Optional[int] = ..., blames: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, node: _Optional[str] = ..., first_at: _Optional[int] = ..., last_at: _Optional[int] = ..., signed_since: _Optional[bool] = ..., blames: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PartialGeneration(_message.Message):
     __slots__ = ("generation", "signers")

@@ -149,9 +149,12 @@ def test_only_those_who_could_have_dealt_a_roster_can_rule_it_out(tally):
 
 
 def test_the_drop_notices_of_holders_that_are_long_gone_rule_an_invented_roster_out(tally):
-    later = Roster(number=1, order=bytes(32), threshold=3, holders=names("56789"))
+    later = Roster(number=2, order=bytes(32), threshold=3, holders=names("56789"))
     invented = Roster(number=9, order=bytes(32), threshold=3, holders=names("12349"))
     said = drops("123", later), receipts("678", later), receipts("9", later, invented)
+    assert not tally(*said, certified=[FIRST]).count().effective  # these may be from release 0.1.0
+    for notice in said[0]:
+        notice.others.append(Roster(number=1, order=bytes(32), threshold=3, holders=FIRST.holders))
     count = tally(*said, certified=[FIRST]).count()
     assert (count.final, count.disputed) == (True, ["node9"])
     said[0][0].others.append(invented)

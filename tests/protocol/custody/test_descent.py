@@ -1,14 +1,17 @@
 """A holder gives up its share only for a generation that descends from its own."""
 
+from dataclasses import replace
+
 import pytest
 
 from conformance.simulation.world import World
+from governance.rules.seeds import generations
 from seedwire.net import rpc
 from seedwire.v1.seed_pb2 import Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_DROP, KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
-from tests.support.kit import Seed, cut
+from tests.support.kit import DATA, Seed, cut, run_until
 
 
 @pytest.fixture
@@ -81,3 +84,29 @@ def test_a_holder_that_missed_a_move_to_strangers_follows_once_t_have_dropped(te
 def own_notice(seed, name):
     key = seed.world.nodes[name].core.identity.key.public
     return [each for each in facts(seed, name, KIND_DROP) if each.signed.signatures[0].key == key]
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_certificate_that_was_kept_back_does_not_end_a_later_repair(tmp_path, monkeypatch, lost):
+    seed = Seed(World(tmp_path, nodes=6))
+    world, kept_back, verify = seed.world, [], generations.verify_order
+    world.advance("1h")
+
+    def ranked(signed, network):
+        """As if the liar had tried nonces until its order's digest was the highest."""
+        order = verify(signed, network)
+        top = b"\xff" if order.body.coordinator == seed.holders[0] else b"\0"
+        return replace(order, digest=top + order.digest[1:])
+
+    monkeypatch.setattr(generations, "verify_order", ranked)
+    with monkeypatch.context() as patch:
+        patch.setattr(apply, "take", lambda _, fact, *__: kept_back.append(fact))
+        patch.setattr(apply, "merge", lambda *_: None)
+        move(seed, seed.holders)
+    world.crash(*seed.holders[:lost])
+    world.advance("24h")
+    run_until(world, lambda: seed.status().generation == 2)
+    world.crash(*seed.holders[lost:3])
+    for name in world.nodes:
+        take(seed, name, *kept_back)
+    assert seed.wake() == DATA

@@ -13,6 +13,7 @@ from seedwire.v1.seed_pb2 import Order
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
+from shardnode.repair import misses
 from tests.support.kit import DATA, Seed, alerts, ask, cut, flipped, heal, lie, restore, run_until
 
 
@@ -171,7 +172,7 @@ def test_a_statement_is_not_complete_without_the_spare(partly):
 def test_lost_holders_that_are_restored_empty_make_an_erasure_final(partly):
     third = partly.holders[2]
     partly.world.crash(third)
-    with pytest.warns(UserWarning, match="not yet effective"):
+    with pytest.warns(UserWarning, match="gone for good, ask their operators"):
         assert not partly.vault.erase(partly.id, partly.phrase).final
     partly.world.boot(third)
     restore(partly.world, third)
@@ -311,3 +312,14 @@ def test_a_coordinator_leaves_few_uncertified_shares_and_room_for_a_replacement(
     six.world.crash(six.holders[4])
     six.world.advance("24h")
     assert try_move(six, [*six.holders[:4], *six.spares])
+
+
+def test_a_holder_that_signs_now_and_then_is_still_replaceable(seed):
+    holding, name = seed.record("node1").holding, "node2"
+    misses.note_failed(holding, name, "node3", now=5)
+    misses.note_signed(holding, name)
+    assert not misses.withholders(holding)
+    misses.note_failed(holding, name, None, now=15)
+    assert (misses.withholders(holding, 10), misses.withholders(holding, 11)) == ({name}, set())
+    misses.note_failed(holding, "node4", "node5", now=16)
+    assert misses.blamed(holding, seed.holders) == ["node5"]
