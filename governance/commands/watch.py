@@ -1,16 +1,22 @@
 """`council watch`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from governance.commands import options
-from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
+from governance.commands.options import NetworkOption, PassphraseFile
 from governance.members import duties
 from governance.members.member import MemberSession
-from seedwire import files
+from seedwire import documents, files
 from seedwire.cli import watching
 from seedwire.cli.output import Report
 from seedwire.cli.watching import Addresses, AddressFile, Every, Matter, Once, Test, Watcher
+from seedwire.clock import SystemClock
+from seedwire.crypto import signing
 from seedwire.errors import Invalid
+from seedwire.v1.council_pb2 import ReadingPassFile
 
 commands = typer.Typer()
 
@@ -27,7 +33,10 @@ _TEXTS = {
 def watch(
     ctx: typer.Context,
     network: NetworkOption,
-    key: KeyOption,
+    key: Annotated[Path | None, typer.Option(help="Your key file.")] = None,
+    reading: Annotated[
+        Path | None, typer.Option("--pass", help="From `council pass`, in place of your key.")
+    ] = None,
     notify: Addresses = None,
     notify_file: AddressFile = None,
     every: Every = "1m",
@@ -39,8 +48,18 @@ def watch(
     if options.AGENDA in ctx.meta:
         raise Invalid("watching needs the nodes: leave out --offline")
     urls = watching.addresses(notify, notify_file)
-    member = options.open_session(ctx, network, key, passphrase_file)
-    folder = files.make_folder(ctx.obj.home / "council-watch") / member.key.signing.public[:8].hex()
+    member: MemberSession
+    if reading is not None:
+        nodes = options.open_nodes(ctx, network)
+        member = duties.ReadingSession(
+            documents.read(reading, ReadingPassFile), nodes, SystemClock()
+        )
+    elif key is not None:
+        member = options.open_session(ctx, network, key, passphrase_file)
+    else:
+        raise Invalid("give --key FILE, or --pass FILE")
+    seat = signing.sha256(member.nodes.network.id + member.name.encode())[:8].hex()
+    folder = files.make_folder(ctx.obj.home / "council-watch") / seat
     return watcher(member).run(urls, folder, every=every, once=once, test=test)
 
 
@@ -54,6 +73,6 @@ def watcher(member: MemberSession) -> Watcher:
     return Watcher(
         look,
         "Deep Seed council",
-        blind=f"The nodes do not answer, so you may miss a request. {_NEXT}",
+        blind=f"The nodes do not answer you, so you may miss a request. {_NEXT}",
         trial="This is a test. Nothing waits for you because of it.",
     )

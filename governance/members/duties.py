@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from governance.client.nodes import Nodes
 from governance.members import motions
+from governance.members.keys import MemberKey
 from governance.members.member import MemberSession, Waiting
 from governance.rules.council.effects import State
+from seedwire.clock import Clock
+from seedwire.crypto import signing
+from seedwire.v1.charter_pb2 import Member
+from seedwire.v1.council_pb2 import ReadingPassFile
+from seedwire.v1.signed_pb2 import Signed
+from seedwire.v1.wake_pb2 import Inquiry
 
 _ENDED = (State.OVER, State.REVIEWED)
 # A motion is news when it is moved, and again when it comes to need a member for something else.
@@ -19,6 +27,23 @@ class Duty:
     key: str
     """The same for as long as it is the same duty."""
     detail: str
+
+
+class ReadingSession(MemberSession):
+    """A member's view through their reading pass. Its key is nobody's, so it opens no contact note."""
+
+    def __init__(self, reading: ReadingPassFile, nodes: Nodes, clock: Clock) -> None:
+        super().__init__(MemberKey.generate("nobody", []), nodes, clock)
+        self._reading = reading
+        signed = next(iter(reading.inquiries.values()), Signed())
+        self._asker = signing.parse(Inquiry, signed.body).asker_key
+
+    @property
+    def _entry(self) -> Member:
+        return self.nodes.network.charter.members.get(self._asker, Member())
+
+    def inquiry(self, node: str) -> Signed:
+        return self._reading.inquiries.get(node, Signed())
 
 
 def current(member: MemberSession) -> list[Duty]:

@@ -221,3 +221,17 @@ def test_break_glass_rotates_every_key_and_a_seed_wakes_after_a_cold_restart(net
     assert "break_glass" in findings(net)
     carry(net, "review", motion, "--findings", "It was needed.")
     until(lambda: "break_glass" not in findings(net))
+
+
+def test_a_participant_and_a_member_hear_of_a_request(net, person, tmp_path):
+    seed = person.place()
+    other = "--home", tmp_path / "other", *person.with_phrase
+    ok("init", "--restore", "--network", net.network_file, *other)
+    ok("wake", "request", seed, *other)
+    assert ("wake_requested", seed) in [(e["kind"], e["id"]) for e in person.ok("events")["events"]]
+    with receiver() as (url, posts):
+        person.ok("watch", "--once", "--notify", url)
+        ok("council", "watch", *seat(net, "cc"), "--once", "--notify", url, "--home", tmp_path)
+    assert {"reminder", "request"} <= {body["kind"] for _, body in posts.queue}
+    person.ok("revoke", seed)
+    assert person.ok("events", "--clear")["cleared"]

@@ -5,9 +5,11 @@ import pytest
 from conformance.simulation.world import Wire
 from governance.commands import watch as council_watch
 from governance.members import duties
+from governance.members.offline import reading_pass
 from seed import Unavailable
 from seed.commands import watch
 from seed.commands.vault import CommandVault
+from seedwire.durations import HOUR
 from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_UNSURE
 from tests.support.kit import heal, offline
 from tests.support.receivers import hanging, keep_to_loopback, mail_server, receiver, text_of
@@ -115,6 +117,19 @@ def test_an_attestation_is_due_only_from_an_ombud_who_has_not_answered(seed):
     assert (of("cc"), of("co")) == (["request"], ["request", "attestation"])
     world.vote(asked.id, VERDICT_UNSURE, "co")
     assert of("co") == ["request"]
+
+
+def test_a_reading_pass_sees_the_same_duties_until_it_runs_out(seed):
+    world, seat = seed.world, seed.world.seat("co")
+    seed.vault.request_wake(seed.id, seed.phrase)
+    world.advance("72h")
+    reading = reading_pass(seat.key, world.network, world.clock.wall(), HOUR)
+    session = duties.ReadingSession(reading, seat.nodes, world.clock)
+    assert duties.current(session) == duties.current(seat) != []
+    assert session.pending()[0].contact_note is None
+    world.advance("2h")
+    with pytest.raises(Unavailable):
+        duties.current(session)
 
 
 def test_a_member_is_told_of_silent_nodes_and_of_nothing_twice_afterwards(seed):
