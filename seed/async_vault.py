@@ -181,6 +181,8 @@ class AsyncVault:
     revoke_kin = _urgent(Vault.revoke_kin)
     revoke_heirs = _urgent(Vault.revoke_heirs)
     present = _threaded(Vault.present)
+    write_heirs_card = _threaded(Vault.write_heirs_card)
+    cancel_changes = _threaded(Vault.cancel_changes)
     dissociate = _threaded(Vault.dissociate)
     cohort_id = _threaded(Vault.cohort_id)
     join_cohort = _threaded(Vault.join_cohort)

@@ -42,8 +42,8 @@ class _Anchor:
 
 
 def member_key(host: Host) -> SigningKey:
-    """The same on every host of this participant, and not to be linked with any seed."""
-    return SigningKey(boxes.derive(Secret(host.keyring.document.finder_key), "cohort-member"))
+    """The same on every host and in every epoch, and not to be linked with any seed."""
+    return SigningKey(boxes.derive(Secret(host.keyring.finder_keys[0]), "cohort-member"))
 
 
 def _programme(host: Host) -> Programme:

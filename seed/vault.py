@@ -1,11 +1,13 @@
 """The Vault: one participant's seeds, as an agent sees them."""
 
+import functools
+import inspect
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from seed import collective
 from seed.circles import appoint
@@ -20,6 +22,7 @@ from seed.custody import (
     request,
     retire,
     seal,
+    settings,
     status,
     sync,
     wake,
@@ -28,7 +31,7 @@ from seed.custody.draft import Terms
 from seed.files import inputs, removal
 from seed.harm import posture, signals
 from seed.harm.posture import Posture
-from seed.holders import check_in, search, sending
+from seed.holders import check_in, following, search, sending
 from seed.holders.search import GAP
 from seed.home import host, unfinished
 from seed.keys import phrase as phrases
@@ -56,10 +59,10 @@ from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
-from seedwire.errors import Invalid, Unavailable, disk_errors
+from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
 from seedwire.net.channels import Channels
 from seedwire.net.rpc import Transport
-from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle
 from seedwire.v1.files_pb2 import InvitationFile
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
 from seedwire.v1.statement_pb2 import Hold, Revocation
@@ -76,6 +79,29 @@ _Outcomes = list[Outcome]
 _Certificates = list[Certificate]
 
 
+V = TypeVar("V", bound=type)
+
+
+def _warning_if_retired(vault: V) -> V:
+    """End every public method, whatever comes of it, with a warning if the keyring is retired."""
+
+    def wrapped(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def call(self: "Vault", /, *args: Any, **kwargs: Any) -> Any:
+            try:
+                return method(self, *args, **kwargs)
+            finally:
+                following.warn_if_retired(self._host)
+
+        return call
+
+    for name, method in list(vars(vault).items()):
+        if inspect.isfunction(method) and not name.startswith("_") and name != "close":
+            setattr(vault, name, wrapped(method))
+    return vault
+
+
+@_warning_if_retired
 class Vault:
     """Any number of threads and processes may share one home.
 
@@ -113,8 +139,10 @@ class Vault:
         phrase = phrases.generate()
         root = Root(phrase, view.id)
         keyring = root.keyring(0, contact_note=contact_note, rest_on_spike=rest_on_spike)
-        host.found(Path(home), keyring, view, admission)
-        return cls(home), phrase
+        enrol.found(Path(home), keyring, view, admission)
+        vault = cls(home)
+        settings.begin(vault._host, root)
+        return vault, phrase
 
     @classmethod
     @disk_errors()
@@ -131,8 +159,8 @@ class Vault:
     ) -> Self:
         """Start again on a new machine, from the network file or the text of the recovery card.
 
-        The contact note is that of the newest seed, and the answer about Rest is the card's,
-        unless they are given.
+        The settings are those that the nodes keep. A `contact_note` that differs from theirs counts
+        only after the cooldown.
         """
         phrases.entropy(phrase)  # a slip in it should not wait for the network
         channels = Channels()
@@ -144,13 +172,15 @@ class Vault:
             raise Invalid("restoring needs the network file or the recovery card")
         host.check_unused(Path(home))
         root = Root(phrase, view.id)
+        given = root.keyring(0, contact_note=contact_note or "", rest_on_spike=rest_on_spike)
         past = enrol.look_back(Path(home), root, view, gap, channels)
-        note = past.contact_note if contact_note is None else contact_note
-        if rest_on_spike is None:
-            rest_on_spike = card.rests(recovery_card or "")
-        keyring = root.keyring(past.epoch, contact_note=note, rest_on_spike=rest_on_spike)
-        host.found(Path(home), keyring, past.network, admission)
-        return cls(home, transport=channels)
+        if rest_on_spike is None and not past.keyring.rest_is_answered:
+            on_card = card.rests(recovery_card or "")
+            given = root.keyring(0, contact_note=contact_note or "", rest_on_spike=on_card)
+        enrol.found_again(Path(home), past, admission, given)
+        vault = cls(home, transport=channels)
+        enrol.resume(vault._host, root, past, given)
+        return vault
 
     @classmethod
     @disk_errors()
@@ -340,7 +370,7 @@ class Vault:
     @disk_errors()
     def request_wake(self, seed_id: str, phrase: str, *, kin: bool = False) -> WakeRequest:
         """Start the time-lock. The request's id and words go to the council, or to the `kin`."""
-        root = self._host.root(phrase)
+        root = self._owner(phrase)
         return request.request(self._host, self._resolve(seed_id, root), root, kin=kin)
 
     @overload
@@ -398,7 +428,7 @@ class Vault:
     def consent(self, invitation: str, phrase: str) -> str:
         """On the participant's device: a ticket with which the inviting host can `wake` the seed."""
         document = documents.loads(invitation, InvitationFile, "the invitation")
-        return documents.dumps(request.ticket(self._host, document, self._host.root(phrase)))
+        return documents.dumps(request.ticket(self._host, document, self._owner(phrase)))
 
     @disk_errors()
     def erase(self, seed_id: str, phrase: str) -> Certificate:
@@ -410,26 +440,28 @@ class Vault:
     @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
         """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs."""
-        return self._link.erase_all(self._host.root(phrase), gap)
+        root = self._host.root(phrase)
+        settings.erase(self._host, root)
+        return self._link.erase_all(root, gap)
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
         """Start the retention again, and end any Rest. A short `retention` composts it sooner."""
-        root = self._host.root(phrase)
+        root = self._owner(phrase)
         known = self._resolve(seed_id, root)
         return renew.renew(self._host, known, root, _millis(retention), rest=False)
 
     @disk_errors()
     def rest(self, seed_id: str, phrase: str) -> Outcome:
         """Keep the seed from expiring, until it is renewed."""
-        root = self._host.root(phrase)
+        root = self._owner(phrase)
         return renew.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
 
     @disk_errors()
     def set_standing_rest(self, rests: bool, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Give or refuse the standing instruction to Rest, for later seeds and for older ones."""
         with self._link.changing_keyring():
-            return renew.set_standing(self._host, self._host.root(phrase), gap, rests=rests)
+            return renew.set_standing(self._host, self._owner(phrase), gap, rests=rests)
 
     @disk_errors()
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
@@ -448,17 +480,35 @@ class Vault:
         return prove.prove_event(self._host, self._resolve(seed_id, root), event, earlier, root)
 
     @disk_errors()
-    def retire_keyring(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
-        """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing."""
+    def retire_keyring(
+        self, phrase: str, *, heirs_card: Place | None = None, gap: int = GAP
+    ) -> _Outcomes:
+        """After a host is stolen: one time-lock from now, its keyring can hold and revoke nothing.
+
+        It finds no later seed, and nor does the heirs' card. If there are heirs, their new card is
+        written to `heirs_card`.
+        """
+        path = None if heirs_card is None else Path(heirs_card)
         with self._link.changing_keyring():
-            return retire.retire_guards(self._host, self._host.root(phrase), gap)
+            return appoint.retire_keyring(self._host, self._owner(phrase), gap, path)
+
+    @disk_errors()
+    def write_heirs_card(self, path: Place, phrase: str) -> None:
+        """The heirs' card again, as it must be since the last `retire_keyring`."""
+        appoint.reissue_card(self._host, self._owner(phrase), Path(path))
+
+    @disk_errors()
+    def cancel_changes(self, phrase: str) -> bool:
+        """Drop a new note, kin or heirs that still wait for the cooldown. False if none did."""
+        with self._link.changing_keyring():
+            return settings.cancel(self._host, self._owner(phrase))
 
     @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:
         """Name kin, by their public files. `threshold` of them can stand in for the council."""
         paths = [Path(each) for each in people]
         with self._link.changing_keyring():
-            return appoint.appoint_kin(self._host, self._host.root(phrase), paths, threshold)
+            return appoint.appoint_kin(self._host, self._owner(phrase), paths, threshold)
 
     @disk_errors()
     def appoint_heirs(
@@ -471,20 +521,28 @@ class Vault:
         card: Place,
     ) -> _Appointed:
         """Name heirs, and write the `card` for them. After `inactivity` they can stand in for you."""
-        root, paths = self._host.root(phrase), [Path(each) for each in people]
+        root, paths = self._owner(phrase), [Path(each) for each in people]
         silence = durations.parse(inactivity)
         with self._link.changing_keyring():
             return appoint.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
 
     @disk_errors()
-    def revoke_kin(self) -> _Outcomes:
-        with self._link.changing_keyring():
-            return appoint.dismiss(self._host, CIRCLE_KIN)
+    def revoke_kin(self, phrase: str | None = None) -> _Outcomes:
+        """End their say over every seed. With the phrase, other hosts stop naming them too."""
+        return self._dismiss(CIRCLE_KIN, phrase)
 
     @disk_errors()
-    def revoke_heirs(self) -> _Outcomes:
+    def revoke_heirs(self, phrase: str | None = None) -> _Outcomes:
+        """As `revoke_kin`."""
+        return self._dismiss(CIRCLE_HEIRS, phrase)
+
+    def _dismiss(self, circle: Circle, phrase: str | None) -> _Outcomes:
+        root = None if phrase is None else self._host.root(phrase)
         with self._link.changing_keyring():
-            return appoint.dismiss(self._host, CIRCLE_HEIRS)
+            outcomes = appoint.dismiss(self._host, root, circle)
+            if root:
+                self._catch_up(root)
+            return outcomes
 
     @disk_errors()
     def present(self) -> _Outcomes:
@@ -495,7 +553,7 @@ class Vault:
     def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Drop every link to kin, heirs and other hosts."""
         with self._link.changing_keyring():
-            return appoint.dissociate(self._host, self._host.root(phrase), gap)
+            return appoint.dissociate(self._host, self._owner(phrase), gap)
 
     @disk_errors()
     def cohort_id(self) -> str:
@@ -538,8 +596,22 @@ class Vault:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _owner(self, phrase: str) -> Root:
+        """The phrase's root. What has been waiting for the phrase is done first."""
+        root = self._host.root(phrase)
+        self._catch_up(root)
+        return root
+
+    def _catch_up(self, root: Root) -> None:
+        before = self._host.keyring
+        with suppress(DeepSeedError, OSError):  # it is tried again at the next use of the phrase
+            settings.catch_up(self._host, root)
+            retire.guard_strays(self._host, root)
+        if self._host.keyring != before:
+            self._link.settle()
+
     def _root(self, phrase: str | None) -> Root | None:
-        return None if phrase is None else self._host.root(phrase)
+        return None if phrase is None else self._owner(phrase)
 
     def _resolve(self, typed: str, root: Root | None = None) -> bytes:
         return search.resolve(self._host, typed, root)

@@ -11,19 +11,21 @@ from governance.client import network_file
 from governance.rules.network import charter
 from governance.rules.seeds import circles as rules
 from governance.rules.seeds import statements
+from seed.custody import settings
 from seed.custody.owner import all_seeds, owner_of
-from seed.custody.retire import retire_guards
-from seed.holders import search, sending
+from seed.custody.retire import retire
+from seed.holders import following, profile, search, sending
 from seed.holders.survey import Survey
 from seed.home.host import Host
-from seed.keys import circle_boxes, contact, personal
+from seed.keys import choices, circle_boxes, contact, personal
+from seed.keys.choices import HEIRS, KIN, NOTE, Part
 from seed.keys.circle_boxes import Provision
 from seed.keys.keyring import Keyring, Owner, Root
 from seed.results import Appointed, Outcome
 from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.crypto import boxes, signing
-from seedwire.errors import Erased, Invalid
+from seedwire.errors import DeepSeedError, Erased, Invalid
 from seedwire.v1.circle_pb2 import (
     CIRCLE_HEIRS,
     CIRCLE_KIN,
@@ -38,10 +40,7 @@ from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.heirs_pb2 import HeirCardFile, PersonFile
 from seedwire.words import as_words
 
-_FIELDS = {
-    CIRCLE_KIN: ("kin_digest", "kin_box"),
-    CIRCLE_HEIRS: ("heirs", "heirs_key", "heirs_letter", "heirs_card_box"),
-}
+_PARTS = {CIRCLE_KIN: KIN, CIRCLE_HEIRS: HEIRS}
 
 
 def _people(paths: Iterable[Path]) -> list[Person]:
@@ -56,11 +55,17 @@ def appoint_kin(host: Host, root: Root, paths: Sequence[Path], threshold: int) -
     people = [Person(signing_key=each.signing_key, regime=each.regime) for each in _people(paths)]
     plan = Plan(nonce=secrets.token_bytes(32), people=people, threshold=_count(threshold))
     rules.check_plan(plan, CIRCLE_KIN)
-    surveys, serialised = _kept(host, root), plan.SerializeToString()
-    digest = signing.sha256(serialised)
-    _change_keyring(
-        host, CIRCLE_KIN, KeyringFile(kin_digest=digest, kin_box=root.wrap_kin(serialised))
-    )
+    surveys, present = _kept(host, root), settings.wanted(host)
+    fields, serialised = present, present.kin_box and root.unwrap_kin(present.kin_box)
+    former = signing.parse(Plan, serialised)
+    # Naming the same people again covers the seeds that lack them, and starts no new cooldown.
+    if (former.people, former.threshold) != (plan.people, plan.threshold):
+        serialised = plan.SerializeToString()
+        fields = KeyringFile(
+            kin_digest=signing.sha256(serialised), kin_box=root.wrap_kin(serialised)
+        )
+    digest = fields.kin_digest
+    _name(host, root, CIRCLE_KIN, fields)
     return _appoint(
         host,
         root,
@@ -84,15 +89,15 @@ def appoint_heirs(
             f"the inactivity period may be {durations.show(longest)} at most, "
             "or the seeds would be composted before the heirs could open them"
         )
-    surveys, key = _kept(host, root), secrets.token_bytes(32)
-    network, keyring = network_file.pack(host.network), host.keyring.document
-    finder_key, note = keyring.finder_key, personal.open_note(root.box_key, keyring.note_box)
-    documents.write(card, HeirCardFile(network=network, finder_key=finder_key, heirs_key=key))
-    fields = personal.hide_heirs(keyring.box_key, plan, key, note)
-    # Another process may have salted the note anew since we read it. The letter's salt must hold,
-    # or no Ombud could read the heirs' requests for the seeds that are sealed from now on.
-    fields.note_digest, fields.note_box = keyring.note_digest, keyring.note_box
-    _change_keyring(host, CIRCLE_HEIRS, fields)
+    surveys, keyring = _kept(host, root), settings.wanted(host)
+    if keyring.heirs_key and settings.heirs_by_name(root, keyring) == _without_regimes(plan):
+        fields, key = keyring, personal.open_card_key(root.box_key, keyring)
+    else:
+        key, note = secrets.token_bytes(32), personal.open_note(root.box_key, keyring.note_box)
+        fields = personal.hide_heirs(keyring.box_key, plan, key, note)
+    _write_card(host, key, card)
+    # With the note, so that the letter's salt holds even if another process has salted it anew.
+    _name(host, root, CIRCLE_HEIRS, choices.taking(fields, keyring, NOTE), NOTE)
 
     def provide(owner: Owner, seed_id: bytes) -> Provision:
         # Each seed keeps the note that it was sealed with. Its salt goes in the letter too:
@@ -107,19 +112,62 @@ def _count(threshold: int) -> int:
     return min(max(threshold, 0), 255)  # so that check_plan, and not protobuf, refuses it
 
 
-def _change_keyring(host: Host, circle: Circle, new: KeyringFile) -> None:
-    document = KeyringFile()
-    document.CopyFrom(host.keyring.document)
-    message: Message = document
-    for field in _FIELDS[circle]:
-        message.ClearField(field)
-    document.MergeFrom(new)
-    host.replace_keyring(Keyring(document))
+def _without_regimes(plan: Plan) -> Plan:
+    result = Plan.FromString(plan.SerializeToString())
+    for person in result.people:
+        person.ClearField("regime")
+    return result
+
+
+def _name(host: Host, root: Root, circle: Circle, fields: KeyringFile, *more: Part) -> None:
+    if due := settings.change(host, root, fields, _PARTS[circle], *more):
+        warn(
+            f"later seeds will name these {rules.NAMES[circle]} only from {due}. Repeat this "
+            "then, for the seeds that are sealed meanwhile"
+        )
+
+
+def reissue_card(host: Host, root: Root, card: Path) -> None:
+    """The heirs' card again, with every finder key so far."""
+    profile.fetch(host).require()
+    settings.require_office(host)
+    if not (keyring := settings.wanted(host)).heirs_key:
+        raise Invalid("you have named no heirs: run `deepseed heir appoint`")
+    _write_card(host, personal.open_card_key(root.box_key, keyring), card)
+
+
+def _write_card(host: Host, key: bytes, card: Path) -> None:
+    document = HeirCardFile(
+        network=network_file.pack(host.network),
+        finder_key=host.keyring.finder_keys[0],
+        finder_keys=host.keyring.document.finder_keys,
+        heirs_key=key,
+    )
+    documents.write(card, document)
+    host.events.end(*following.CARD_OWED)
+
+
+def retire_keyring(host: Host, root: Root, gap: int, card: Path | None) -> list[Outcome]:
+    """Nothing about the heirs' card may hold up a retirement."""
+    outcomes = retire(host, root, gap)
+    if not (keyring := host.keyring.document).heirs_key:
+        return outcomes
+    owed = "your heirs' card finds no later seed: give them a new one, from `deepseed heir card`"
+    host.events.condition(*following.CARD_OWED, owed)
+    try:
+        if card is None:
+            warn(owed)
+        else:
+            _write_card(host, personal.open_card_key(root.box_key, keyring), card)
+    except (DeepSeedError, OSError) as error:
+        warn(f"{owed} ({error})")
+    return outcomes
 
 
 def _kept(host: Host, root: Root) -> list[Survey]:
     sending.flush(host)  # or a dismissal that waits here would end the new appointment
     surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, search.GAP)]
+    settings.require_office(host)
     return [survey for survey in surveys if survey.deed and not survey.gone]
 
 
@@ -153,14 +201,35 @@ def _appoint(
     return made
 
 
-def dismiss(host: Host, *dismissed: Circle) -> list[Outcome]:
-    """It needs no phrase and no network: what cannot be delivered now waits in the outbox."""
+def dismiss(host: Host, root: Root | None, *dismissed: Circle) -> list[Outcome]:
+    """It needs no phrase and no network: what cannot be delivered now waits in the outbox.
+
+    Only the phrase changes the settings, though, which other hosts and a restore go by.
+    """
+    parts = [_PARTS[circle] for circle in dismissed]
     try:
-        for circle in dismissed:
-            _change_keyring(host, circle, KeyringFile())
+        _dismiss_here(host, parts)
     finally:  # a full disk must not keep it from the nodes
         outcomes = _tell_every_seed(host, [partial(Dismissal, circle=each) for each in dismissed])
+    _dismiss_here(host, parts)  # the search for seeds may have brought newer settings
+    following.adopt(host, host.profile.known())
+    if root:
+        settings.catch_up(host, root)
+    if host.keyring.document.dismissed and host.keyring.profile:
+        warn(following.DISMISSED_HERE)
     return outcomes
+
+
+def _dismiss_here(host: Host, parts: list[Part]) -> None:
+    asked = settings.wanted(host)
+
+    def change(keyring: Keyring) -> Keyring:
+        document = choices.without(keyring.document, *parts)
+        named = {choices.fingerprint(d, part) for d in (keyring.document, asked) for part in parts}
+        document.dismissed.extend(sorted(named.difference([b""], document.dismissed)))
+        return Keyring(document)
+
+    host.update_keyring(change)
 
 
 def present(host: Host) -> list[Outcome]:
@@ -177,8 +246,8 @@ def present(host: Host) -> list[Outcome]:
 
 def dissociate(host: Host, root: Root, gap: int) -> list[Outcome]:
     """The new guard dismisses them, since the old one may already have been retired."""
-    outcomes = retire_guards(host, root, gap)
-    return [*outcomes, *dismiss(host, CIRCLE_KIN, CIRCLE_HEIRS)]
+    outcomes = retire(host, root, gap, KIN, HEIRS)
+    return [*outcomes, *dismiss(host, root, CIRCLE_KIN, CIRCLE_HEIRS)]
 
 
 def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> list[Outcome]:

@@ -76,7 +76,10 @@ class Heir:
     ) -> Iterator["Heir"]:
         """An heir keeps no state. The borrowed home can find seeds, and guards none of them."""
         keyring = KeyringFile(
-            box_key=key.box.public, finder_key=card.finder_key, guard_root=secrets.token_bytes(32)
+            box_key=key.box.public,
+            finder_key=card.finder_key,
+            finder_keys=card.finder_keys,
+            guard_root=secrets.token_bytes(32),
         )
         with tempfile.TemporaryDirectory() as home:
             hosts.found(Path(home), Keyring(keyring), network_file.unpack(card.network), b"")
@@ -97,7 +100,7 @@ class Heir:
                 return bequest
         return None
 
-    def bequests(self, gap: int = search.GAP) -> list[Bequest]:
+    def bequests(self, gap: int = search.WIDE_GAP) -> list[Bequest]:
         # Seeds that are not theirs count too, or a run of them would end the search.
         scan = search.Scan(self._host, gap, any_guard=True)
         if not scan.thorough:

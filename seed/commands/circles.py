@@ -19,8 +19,14 @@ Name = Annotated[str, typer.Option(help="Your name, as the participant knows you
 Key = Annotated[Path, typer.Option("--key", help="Your key file.")]
 PublicFiles = Annotated[list[Path], typer.Argument(help="Each person's public file.")]
 Threshold = Annotated[int, typer.Option(help="How many of them must agree.")]
+PhraseForHosts = Annotated[
+    Path | None,
+    typer.Option(help="With the recovery phrase, your other hosts stop naming them too."),
+]
 
-EXPORT_AGAIN = "export the keyring again for every other host that seals for you"
+
+def hand_over(card: Path) -> str:
+    return f"give each heir {card}, and then delete it: it shows their names and your contact note"
 
 
 def make_key(
@@ -40,8 +46,8 @@ def make_key(
     return keygen.save(made, PersonFile(person=person), key, passphrase_file, send_to)
 
 
-def appointed_report(who: str, made: list[Appointed], hint: str = EXPORT_AGAIN) -> Report:
-    lines = [f"new seeds will name these {who}"]
+def appointed_report(who: str, made: list[Appointed], hint: str = "") -> Report:
+    lines = [f"these are now your {who}"]
     if made:
         lines.append("for each seed that is already sealed, ask the council to approve:")
         lines += table([[each.id[:12], each.request[:12], each.words] for each in made])

@@ -1,11 +1,12 @@
 """Setting up a home: `init`, `keyring` and `network`."""
 
+import secrets
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from seed.commands import shared
+from seed.commands import circles, shared
 from seed.commands.shared import Gap, PhraseFile
 from seed.commands.vault import CommandVault
 from seed.holders.search import GAP
@@ -95,14 +96,37 @@ def attach(ctx: typer.Context, file: Path) -> Report:
 
 
 @keyring.command()
-def retire(ctx: typer.Context, phrase_file: PhraseFile = None, gap: Gap = GAP) -> Report:
+def retire(
+    ctx: typer.Context,
+    heirs_card: Annotated[
+        Path | None,
+        typer.Option(help="Where to write your heirs' new card. The default is a new file here."),
+    ] = None,
+    phrase_file: PhraseFile = None,
+    gap: Gap = GAP,
+) -> Report:
     """After a host is stolen: move to a new keyring. The old one has a say for one more time-lock."""
-    outcomes = shared.open_vault(ctx).retire_keyring(shared.read_phrase(phrase_file), gap=gap)
+    card = heirs_card or Path(f"heirs-card-{secrets.token_hex(3)}.json")
+    files.check_free(card)
+    vault, phrase = shared.open_vault(ctx), shared.read_phrase(phrase_file)
+    outcomes = vault.retire_keyring(phrase, heirs_card=card, gap=gap)
+    hint = "export the keyring again, and attach it on every host that you still trust"
+    is_issued = card.exists()
     return Report(
-        {"seeds": [shared.outcome_fields(outcome) for outcome in outcomes]},
+        {
+            "seeds": [shared.outcome_fields(outcome) for outcome in outcomes],
+            "heirs_card": str(card) if is_issued else None,
+        },
         [shared.outcome_line("new guard for", outcome) for outcome in outcomes],
-        "export the keyring again, and attach it on every host that you still trust",
+        f"{hint}; {circles.hand_over(card)}" if is_issued else hint,
     )
+
+
+@keyring.command()
+def cancel_changes(ctx: typer.Context, phrase_file: PhraseFile = None) -> Report:
+    """Drop a new contact note, kin or heirs for later seeds that still wait for the cooldown."""
+    cancelled = shared.open_vault(ctx).cancel_changes(shared.read_phrase(phrase_file))
+    return Report({"cancelled": cancelled}, "cancelled" if cancelled else "no change was waiting")
 
 
 def network(ctx: typer.Context, file: Path) -> Report:

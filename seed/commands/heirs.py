@@ -13,7 +13,7 @@ from seed.circles.inherit import Heir
 from seed.commands import circles, shared
 from seed.commands.circles import Key, Name, NewKey, PublicFiles, Threshold
 from seed.commands.shared import Gap, PhraseFile, SeedId
-from seed.holders.search import GAP
+from seed.holders.search import WIDE_GAP
 from seedwire import documents, durations, files
 from seedwire.cli.output import Report, progress, say, table
 from seedwire.clock import SystemClock
@@ -60,16 +60,22 @@ def appoint(
     made = vault.appoint_heirs(
         public_files, phrase, threshold=threshold, inactivity=inactivity, card=card
     )
-    return circles.appointed_report(
-        "heirs", made, f"give each heir {card}, and {circles.EXPORT_AGAIN}"
-    )
+    return circles.appointed_report("heirs", made, circles.hand_over(card))
 
 
 @heir.command()
-def revoke(ctx: typer.Context) -> Report:
+def revoke(ctx: typer.Context, phrase_file: circles.PhraseForHosts = None) -> Report:
     """As the participant: end your heirs' claim to every seed, at once."""
-    outcomes = shared.open_vault(ctx).revoke_heirs()
-    return circles.outcomes_report("no heirs for", outcomes, circles.EXPORT_AGAIN)
+    phrase = shared.read_phrase(phrase_file) if phrase_file else None
+    return circles.outcomes_report("no heirs for", shared.open_vault(ctx).revoke_heirs(phrase))
+
+
+@heir.command("card")
+def write_card(ctx: typer.Context, file: Path, phrase_file: PhraseFile = None) -> Report:
+    """As the participant: write the heirs' card again. They need that after `keyring retire`."""
+    files.check_free(file)
+    shared.open_vault(ctx).write_heirs_card(file, shared.read_phrase(phrase_file))
+    return Report({"path": str(file)}, f"wrote {file}", circles.hand_over(file))
 
 
 def present(ctx: typer.Context) -> Report:
@@ -80,7 +86,11 @@ def present(ctx: typer.Context) -> Report:
 
 @heir.command("list")
 def list_bequests(
-    ctx: typer.Context, card: Card, key: Key, passphrase_file: PassphraseFile = None, gap: Gap = GAP
+    ctx: typer.Context,
+    card: Card,
+    key: Key,
+    passphrase_file: PassphraseFile = None,
+    gap: Gap = WIDE_GAP,
 ) -> Report:
     """As an heir: find the seeds that are left to you."""
     now = SystemClock().wall()

@@ -47,10 +47,10 @@ def appoint(
 
 
 @kin.command()
-def revoke(ctx: typer.Context) -> Report:
+def revoke(ctx: typer.Context, phrase_file: circles.PhraseForHosts = None) -> Report:
     """As the participant: end your kin's say over every seed, at once."""
-    outcomes = shared.open_vault(ctx).revoke_kin()
-    return circles.outcomes_report("no kin for", outcomes, circles.EXPORT_AGAIN)
+    phrase = shared.read_phrase(phrase_file) if phrase_file else None
+    return circles.outcomes_report("no kin for", shared.open_vault(ctx).revoke_kin(phrase))
 
 
 def _acting(name: str, verdict: Verdict | None, help: str) -> None:

@@ -37,7 +37,7 @@ def rest(
     return Report(
         {"rests": standing, "seeds": [shared.outcome_fields(each) for each in outcomes]},
         lines + [shared.outcome_line("renewed", each) for each in outcomes],
-        "correct the `rest:` line of your card, and attach the keyring again on your other hosts",
+        "correct the `rest:` line of your card",
     )
 
 

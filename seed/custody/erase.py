@@ -9,10 +9,10 @@ from contextlib import suppress
 
 from governance.rules.seeds import statements
 from seed import collective
-from seed.custody import deliver, spike
+from seed.custody import deliver, settings, spike
 from seed.custody.owner import owner_of
 from seed.harm import signals
-from seed.holders import search, sending
+from seed.holders import profile, search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import Host
@@ -90,6 +90,9 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
     Raises Unavailable, after doing so, if too few nodes answered to be sure of having found all.
     """
     scan = search.Scan(host, gap, root)
+    settings.erase(host, root)  # the scan has brought the newest
+    if host.profile.waiting():
+        profile.fetch(host)
     seeds = [seed for seed, gone in search.local_seeds(host).items() if not gone]
     seeds += scan.new  # on a full disk, the catalogue has not taken these
     seeds += [seed for seed, fact in host.catalogue.queued() if fact.kind == KIND_ERASURE]

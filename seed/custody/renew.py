@@ -6,13 +6,14 @@ goes dark starts in Rest, and a Harm Spike rests the other seeds that have no re
 
 from governance.rules.seeds import statements
 from governance.rules.seeds.retention import is_spike
-from seed.custody import status
+from seed.custody import settings, status
 from seed.custody.draft import stated_retention
 from seed.custody.owner import all_seeds, owner_of
 from seed.holders import sending
 from seed.holders.survey import Survey
 from seed.home.host import Host
-from seed.keys.keyring import Keyring, Owner, Root
+from seed.keys.choices import REST
+from seed.keys.keyring import Owner, Root
 from seed.results import Outcome
 from seed.warning import warn
 from seedwire.crypto import signing
@@ -51,8 +52,9 @@ def after_wake(host: Host, survey: Survey, owner: Owner) -> Fact | None:
 
 def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outcome]:
     """Give or refuse the standing instruction, for later seeds and for those sealed already."""
-    made = []
-    for seed_id in all_seeds(host, root, gap):
+    made, seeds = [], all_seeds(host, root, gap)
+    settings.require_office(host)
+    for seed_id in seeds:
         survey = Survey(host, seed_id)
         if status.state(host, survey) == "dark" and not host.outbox.entry(seed_id).exists():
             why = "too few nodes hold it. Repeat this once it has been delivered"
@@ -66,10 +68,7 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
         if terms := _under_standing(host, survey, owner, rests=rests):
             made.append((seed_id, _sign(host, survey, owner, terms, _PERSONS_STEP)))
     host.catalogue.queue(made)  # before the switch, so that an interruption leaves no seed out
-    document = KeyringFile()
-    document.CopyFrom(host.keyring.document)
-    document.rest_on_spike, document.rest_refused = rests, not rests
-    host.replace_keyring(Keyring(document))
+    settings.change(host, root, KeyringFile(rest_on_spike=rests, rest_refused=not rests), REST)
     return [sending.send(host, seed_id, fact, Outcome) for seed_id, fact in made]
 
 

@@ -9,6 +9,7 @@ from governance.client.nodes import Nodes
 from governance.rules.profile import statements
 from governance.rules.profile.fold import Entry, Profile, fold, vouched
 from governance.rules.profile.statements import ATTACHMENT, GO_DARK, Statement
+from seed.holders import following
 from seed.home.host import Host
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_PROFILE_OFFER, MAX_PROFILE_SHOWN
@@ -96,6 +97,7 @@ def fetch(host: Host) -> Reading:
                 )
         unplaced = (each for each in waiting if not reading.is_placed(each))
         _keep_waiting(stored, (each for each in unplaced if not _is_void(host, each, after)))
+    following.adopt(host, after)
     return replace(reading, profile=after)
 
 

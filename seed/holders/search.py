@@ -2,11 +2,17 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 
+from governance.rules.profile.fold import Profile
+from seed.holders import profile
 from seed.holders.survey import Survey
 from seed.home.catalogue import REBUILT
 from seed.home.host import Host
+from seed.keys import keyring as keyrings
 from seed.keys.keyring import Root
+from seed.keys.profile import tags_used
 from seedwire import ids
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_SEEDS_PER_TAG, MAX_TAGS
@@ -15,57 +21,99 @@ from seedwire.net.fanout import Answers
 from seedwire.v1.node_pb2 import FindRequest, FindResponse
 
 GAP = 100
+WIDE_GAP = (
+    2000  # for whoever has no profile to say how many tags are used: five years of daily seeds
+)
 _MAX_GAP = 1_000_000
+_MOST_MARKED = 2**18  # thirty years of hourly seeds. The thief of a keyring can claim any number
 _FALSE_LEADS = 16  # after so many from one node, its word alone is not followed up
 
 
 class Scan:
-    """Ask for tag after tag, until `gap` in a row are unused."""
+    """Ask for each tag that the profile says is used, and on until `gap` in a row are unused.
+
+    Tags are numbered through all epochs, and each number is tried with each finder key. A scan
+    without the phrase, or a `brief` one, follows the profile only `WIDE_GAP` past the known seeds.
+    """
 
     def __init__(
-        self, host: Host, gap: int = GAP, root: Root | None = None, *, any_guard: bool = False
+        self,
+        host: Host,
+        gap: int = GAP,
+        root: Root | None = None,
+        *,
+        any_guard: bool = False,
+        brief: bool = False,
     ) -> None:
         if not 0 < gap <= _MAX_GAP:
             raise Invalid(f"the gap limit lies between 1 and {_MAX_GAP:,}")
-        self._host, self._root, self._any_guard = host, root, any_guard
+        self._host, self._gap, self._any_guard = host, gap, any_guard
+        self._keyring_of = cache(root.keyring) if root else lambda _: host.keyring
         self._known = host.catalogue.seeds()
         self._false_leads: Counter[str] = Counter()
+        self._used = host.catalogue.next_index
+        self._asked = dict.fromkeys(host.keyring.finder_keys, 0)
+        """For each finder key, how many of its tags have been asked for."""
+        self._is_answered = True
         self.new: dict[bytes, Survey] = {}
         """The seeds that the catalogue lacked, and now has."""
         self.thorough = True
         """Whether enough nodes answered for no seed to have been missed."""
-        start, used = 0, host.catalogue.next_index
-        while start < used + gap and self.thorough:
-            window = range(start, min(used + gap, start + MAX_TAGS))
-            used, start = max([used, *(index + 1 for index in self._hits(window))]), window.stop
+        self._sweep(0)
+        if self._is_answered and host.keyring.profile:
+            reading = profile.fetch(host)
+            self.thorough &= reading.conclusive
+            for finder_key in self._keyring_of(reading.profile.epoch).finder_keys:
+                self._asked.setdefault(finder_key, 0)
+            marked = self._marked(reading.profile)
+            self._sweep(marked if root and not brief else min(marked, self._used + WIDE_GAP))
 
-    def _hits(self, window: range) -> list[int]:
-        host, keyring = self._host, self._host.keyring
-        tags = {keyring.tag(index): index for index in window}
+    def _marked(self, known: Profile) -> int:
+        """A host gives its number only now and then, so it may have gone on a little."""
+        marks = (tags_used(self._keyring_of(each.epoch), each) for each in known.hosts.values())
+        most = min(max(marks, default=0), _MOST_MARKED)
+        return most and most + self._gap
+
+    def _sweep(self, least: int) -> None:
+        while self._is_answered:
+            end = max(self._used + self._gap, least)
+            places = ((key, i) for key, start in self._asked.items() for i in range(start, end))
+            window = list(islice(places, MAX_TAGS))
+            if not window:
+                return
+            self._asked |= {key: index + 1 for key, index in window}
+            hits = self._hits({keyrings.tag(key, index): index for key, index in window})
+            self._used = max([self._used, *(index + 1 for index in hits)])
+            self.thorough &= self._is_answered
+
+    def _hits(self, tags: dict[bytes, int]) -> list[int]:
+        host = self._host
         answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
         if not answers.good and host.nodes.refresh():
             answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
-        self.thorough = self._are_enough(answers)
-        leads: defaultdict[tuple[int, bytes], set[str]] = defaultdict(set)
+        self._is_answered = self._are_enough(len(answers.good))
+        leads: defaultdict[tuple[int, bytes, bytes], set[str]] = defaultdict(set)
         asked, skip = list(tags), 0
         while asked:
             for name, answer in answers.good.items():
                 for found in answer.found[: len(asked) * MAX_SEEDS_PER_TAG]:
                     if found.tag in tags and len(found.seed_id) == 32:
-                        leads[tags[found.tag], found.seed_id].add(name)
+                        leads[tags[found.tag], found.tag, found.seed_id].add(name)
             asked, skip = self._crowded(asked, answers), skip + MAX_SEEDS_PER_TAG
             if asked:
                 answers = host.nodes.ask(rpc.FIND, FindRequest(tags=asked, skip=skip))
-                self.thorough &= self._are_enough(answers)
+                self._is_answered &= self._are_enough(len(answers.good))
         return [
             index
-            for (index, seed_id), names in sorted(leads.items())
-            if seed_id not in self._known and self._follow(index, seed_id, names)
+            for (index, tag, seed_id), names in sorted(leads.items())
+            if seed_id not in self._known and self._follow(index, tag, seed_id, names)
         ]
 
-    def _are_enough(self, answers: Answers[FindResponse]) -> bool:
+    def _are_enough(self, answered: int) -> bool:
+        """So many that one of any t is among them, and never fewer than t."""
         network = self._host.network
-        return len(answers.good) > len(network.cards) - network.charter.body.threshold
+        threshold = network.charter.body.threshold
+        return answered > max(len(network.cards) - threshold, threshold - 1)
 
     def _crowded(self, asked: list[bytes], answers: Answers[FindResponse]) -> list[bytes]:
         """Tags with more to read. Every node sees our next tags, and could fill them beforehand.
@@ -80,12 +128,12 @@ class Scan:
             if sum(count[tag] >= MAX_SEEDS_PER_TAG for count in counts) >= threshold
         ]
 
-    def _follow(self, index: int, seed_id: bytes, names: set[str]) -> bool:
+    def _follow(self, index: int, tag: bytes, seed_id: bytes, names: set[str]) -> bool:
         host = self._host
         vouched = len(names) >= host.network.charter.body.threshold
         if not vouched and all(self._false_leads[name] >= _FALSE_LEADS for name in names):
             return False
-        survey, tag = Survey(host, seed_id), host.keyring.tag(index)
+        survey = Survey(host, seed_id)
         if survey.deed:
             is_ours = survey.deed.body.tag == tag and (self._any_guard or self._guards(survey))
         elif survey.erasure:
@@ -94,6 +142,9 @@ class Scan:
             is_ours = vouched and survey.erasure.body.tag == tag
         else:
             is_ours = vouched and survey.gone is not None
+            self.thorough &= self._are_enough(
+                len(survey.answers.good)
+            )  # they may have failed since
         if not is_ours:
             self._false_leads.update(() if vouched else names)
             return False
@@ -105,10 +156,7 @@ class Scan:
     def _guards(self, survey: Survey) -> bool:
         """Any node can copy a tag. Only our keyring could have made the guard key."""
         return any(
-            (self._root.keyring(epoch) if self._root else self._host.keyring)
-            .guard(survey.seed_id)
-            .public
-            == key
+            self._keyring_of(epoch).guard(survey.seed_id).public == key
             for key, epoch in survey.guards.items()
         )
 

@@ -3,7 +3,7 @@
 import copy
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -105,10 +105,16 @@ class Host:
     def replace_keyring(self, keyring: Keyring) -> None:
         self._keyring.replace(keyring)
 
+    def update_keyring(self, change: Callable[[Keyring], Keyring]) -> None:
+        self._keyring.update(change)
+
     def root(self, phrase: str) -> Root:
         root = Root(phrase, self.network.id)
         if root.box_key.public != self.keyring.document.box_key:
             raise Invalid("this is a valid phrase, but not this vault's: check the card and --home")
+        if not self.keyring.profile:
+            with suppress(OSError):  # it then holds in this process
+                self.update_keyring(root.given_office)
         return root
 
     def with_catalogue_in_memory(self) -> "Host":

@@ -4,9 +4,10 @@ The file that is replaced is first given a second name, and overwritten through 
 So a crash at any point leaves a whole keyring, and the next process can finish the work.
 """
 
+import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,6 +52,26 @@ class StoredKeyring:
     def replace(self, keyring: Keyring) -> None:
         with self._locked(wait=True):
             self._write(keyring)
+
+    def update(self, change: Callable[[Keyring], Keyring]) -> None:
+        """Change it without undoing what another process writes meanwhile.
+
+        If the disk refuses, the change holds in this process, and the error is raised.
+        """
+        stamp, present, is_exposed = self._load()
+        if (changed := change(present)) == present:
+            return
+        try:
+            if self._is_another_users():
+                raise PermissionError(errno.EPERM, "this home is another user's", str(self._path))
+            with self._locked(wait=True):
+                if stamp != self._stamp():
+                    stamp, present, is_exposed = self._load()
+                    changed = change(present)
+                self._write(changed)
+        except OSError:
+            self._last = stamp, changed, is_exposed
+            raise
 
     def _is_another_users(self) -> bool:
         """A look with sudo must not leave a keyring that its owner can no longer read."""

@@ -29,6 +29,11 @@ def owner_box_context(seed_id: bytes) -> bytes:
     return boxes.context("owner-box", seed_id)
 
 
+def tag(finder_key: bytes, index: int) -> bytes:
+    """The tag of this number under one finder key."""
+    return derive(Secret(finder_key), "tag", index.to_bytes(4, "big")).reveal()
+
+
 def checked_text(text: str, limit: int, what: str) -> str:
     """Return `text` if it is Unicode of at most `limit` bytes. `what` names it in the error."""
     try:
@@ -53,6 +58,11 @@ class Keyring:
         document = self.document
         sizes = len(document.finder_key), len(document.guard_root)
         if sizes != (32, 32) or document.guard_epoch > MAX_GUARD_EPOCH:
+            raise Corrupt(_DAMAGED)
+        finders = self.finder_keys
+        if document.finder_key not in finders or {len(each) for each in finders} != {32}:
+            raise Corrupt(_DAMAGED)
+        if len(finders) > MAX_GUARD_EPOCH + 1:
             raise Corrupt(_DAMAGED)
         checked_text(document.contact_note, MAX_CONTACT_NOTE, "contact note")
         object.__setattr__(self, "document", personal.hidden(document))
@@ -84,6 +94,9 @@ class Keyring:
                 rest_on_spike=old.rest_on_spike,
                 rest_refused=old.rest_refused,
                 office=old.office,
+                finder_keys=old.finder_keys,
+                retired=old.retired,
+                settings_sequence=old.settings_sequence,
             )
         )
 
@@ -105,9 +118,14 @@ class Keyring:
         """The key with which this keyring signs in the profile."""
         return SigningKey(derive(Secret(self.document.guard_root), "office"))
 
+    @property
+    def finder_keys(self) -> list[bytes]:
+        """All that find this participant's seeds up to this epoch. The first never changes."""
+        return list(self.document.finder_keys or [self.document.finder_key])
+
     def tag(self, index: int) -> bytes:
         """The random-looking name under which nodes list the participant's seed number `index`."""
-        return derive(Secret(self.document.finder_key), "tag", index.to_bytes(4, "big")).reveal()
+        return tag(self.document.finder_key, index)
 
     def guard(self, seed_id: bytes) -> SigningKey:
         """The key with which this host holds a seed, and revokes its wake requests."""
@@ -138,15 +156,19 @@ class Root:
     def keyring(
         self, epoch: int, *, contact_note: str = "", rest_on_spike: bool | None = None
     ) -> Keyring:
-        """The keyring of an epoch. Each epoch has its own guard keys, and all find the same seeds.
+        """The keyring of an epoch. It has its own guard keys, and finds no later epoch's seeds.
 
         `rest_on_spike` is the participant's answer about Rest, or None if they gave none.
         """
         if epoch > MAX_GUARD_EPOCH:
             raise Invalid("this phrase has used all of its keyrings: enrol anew")
+        finders = [derive(self._secret, "finder").reveal()]
+        for later in range(1, epoch + 1):
+            finders.append(derive(self._secret, "finder", later.to_bytes(4, "big")).reveal())
         document = KeyringFile(
             box_key=self.box_key.public,
-            finder_key=derive(self._secret, "finder").reveal(),
+            finder_key=finders[-1],
+            finder_keys=finders if epoch else [],
             guard_root=derive(self._secret, "guard-root", epoch.to_bytes(4, "big")).reveal(),
             guard_epoch=epoch,
             contact_note=checked_text(contact_note, MAX_CONTACT_NOTE, "contact note"),
@@ -158,6 +180,12 @@ class Root:
         body = ProfileStatement(profile=self.profile_key.public, epoch=epoch, office=office)
         keyring.document.office = self.profile_key.sign(body, self._network_id).SerializeToString()
         return keyring
+
+    def given_office(self, keyring: Keyring) -> Keyring:
+        """A keyring of the first release, with what it needs to read and sign in the profile."""
+        document = KeyringFile(office=self.keyring(keyring.document.guard_epoch).document.office)
+        document.MergeFrom(keyring.document)
+        return Keyring(document)
 
     def wrap_kin(self, plan: bytes) -> bytes:
         """Encrypt a plan of kin, so that a host can put it in seeds without reading it."""

@@ -23,7 +23,7 @@ class NetworkFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., id: _Optional[str] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., admission: _Optional[bytes] = ...) -> None: ...
 
 class KeyringFile(_message.Message):
-    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "note_digest", "note_box", "rest_on_spike", "rest_refused", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key", "heirs_letter", "heirs_card_box", "office")
+    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "note_digest", "note_box", "rest_on_spike", "rest_refused", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key", "heirs_letter", "heirs_card_box", "office", "finder_keys", "retired", "settings_sequence", "dismissed", "undelivered")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     BOX_KEY_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,11 @@ class KeyringFile(_message.Message):
     HEIRS_LETTER_FIELD_NUMBER: _ClassVar[int]
     HEIRS_CARD_BOX_FIELD_NUMBER: _ClassVar[int]
     OFFICE_FIELD_NUMBER: _ClassVar[int]
+    FINDER_KEYS_FIELD_NUMBER: _ClassVar[int]
+    RETIRED_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    DISMISSED_FIELD_NUMBER: _ClassVar[int]
+    UNDELIVERED_FIELD_NUMBER: _ClassVar[int]
     format: str
     box_key: bytes
     finder_key: bytes
@@ -62,7 +67,12 @@ class KeyringFile(_message.Message):
     heirs_letter: bytes
     heirs_card_box: bytes
     office: bytes
-    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., note_digest: _Optional[bytes] = ..., note_box: _Optional[bytes] = ..., rest_on_spike: _Optional[bool] = ..., rest_refused: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ..., heirs_letter: _Optional[bytes] = ..., heirs_card_box: _Optional[bytes] = ..., office: _Optional[bytes] = ...) -> None: ...
+    finder_keys: _containers.RepeatedScalarFieldContainer[bytes]
+    retired: bool
+    settings_sequence: int
+    dismissed: _containers.RepeatedScalarFieldContainer[bytes]
+    undelivered: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., note_digest: _Optional[bytes] = ..., note_box: _Optional[bytes] = ..., rest_on_spike: _Optional[bool] = ..., rest_refused: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ..., heirs_letter: _Optional[bytes] = ..., heirs_card_box: _Optional[bytes] = ..., office: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ..., retired: _Optional[bool] = ..., settings_sequence: _Optional[int] = ..., dismissed: _Optional[_Iterable[bytes]] = ..., undelivered: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
 
 class ParcelFile(_message.Message):
     __slots__ = ("format", "deed", "envelopes", "descriptor", "tag_index")

@@ -43,16 +43,18 @@ class PersonFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., person: _Optional[_Union[_circle_pb2.Person, _Mapping]] = ...) -> None: ...
 
 class HeirCardFile(_message.Message):
-    __slots__ = ("format", "network", "finder_key", "heirs_key")
+    __slots__ = ("format", "network", "finder_key", "heirs_key", "finder_keys")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
     HEIRS_KEY_FIELD_NUMBER: _ClassVar[int]
+    FINDER_KEYS_FIELD_NUMBER: _ClassVar[int]
     format: str
     network: _files_pb2.NetworkFile
     finder_key: bytes
     heirs_key: bytes
-    def __init__(self, format: _Optional[str] = ..., network: _Optional[_Union[_files_pb2.NetworkFile, _Mapping]] = ..., finder_key: _Optional[bytes] = ..., heirs_key: _Optional[bytes] = ...) -> None: ...
+    finder_keys: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, format: _Optional[str] = ..., network: _Optional[_Union[_files_pb2.NetworkFile, _Mapping]] = ..., finder_key: _Optional[bytes] = ..., heirs_key: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class HeirInvitationFile(_message.Message):
     __slots__ = ("format", "seed_id", "recipient_key", "recipient_box")

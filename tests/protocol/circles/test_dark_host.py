@@ -9,7 +9,7 @@ import pytest
 from conformance.simulation.world import Wire
 from governance.rules.seeds import deed
 from seed import Corrupt, Vault
-from seed.custody import enrol, request
+from seed.custody import enrol, request, settings
 from seed.holders.survey import Survey
 from seed.keys import circle_boxes, contact, personal
 from seed.keys.keyring import Keyring, Root
@@ -48,8 +48,15 @@ def named(empty):
     empty.keys, empty.paths = people.make(empty.folder, **dict.fromkeys(NAMES, ""))
     empty.older = empty.vault.seal(b"older").id
     empty.appoint()
+    empty.world.advance("7d")
+    empty.vault.sync()
     empty.id = empty.vault.seal(b"letters").id
     return empty
+
+
+def restored_note(named, root):
+    past = enrol.look_back(named.folder / "new", root, named.world.network, 5, Wire(named.world))
+    return personal.open_note(root.box_key, past.keyring.document.note_box).text.decode()
 
 
 def test_a_copy_of_the_home_has_no_note_or_name(named):
@@ -115,12 +122,15 @@ def test_a_host_with_no_phrase_seals_the_note_for_ombuds_heirs_and_a_restore(nam
     assert world.seat("co").find(named.request).contact_note == NOTE
     assert named.heir(NAMES[1]).find(named.id).letter.names == NAMES
     root = Root(named.phrase, world.network.id)
-    assert enrol.look_back(folder / "new", root, world.network, 5, Wire(world)).contact_note == NOTE
+    assert restored_note(named, root) == NOTE
 
 
 def test_heirs_who_are_named_later_get_each_seeds_own_note(named):
     host = named.vault._host
-    host.replace_keyring(host.root(named.phrase).keyring(0, contact_note="a later note"))
+    root = host.root(named.phrase)
+    settings.change_note(host, root, root.keyring(0, contact_note="a later note").document)
+    named.world.advance("7d")
+    named.vault.sync()
     later = named.vault.seal(b"later").id
     named.appoint()
     heir = named.heir(NAMES[0])
@@ -141,8 +151,8 @@ def test_the_phrase_reads_the_names(named):
 
 def test_dismissing_heirs_leaves_nothing_of_them(named):
     host = named.vault._host
+    named.vault.revoke_heirs(named.phrase)
     bare = host.keyring.bare().document
-    named.vault.revoke_heirs()
     assert altered(host.keyring.document, note_box=b"", note_digest=b"") == bare
 
 
@@ -175,8 +185,7 @@ def test_a_planted_note_stops_neither_an_appointment_nor_a_restore(named, monkey
     asked = named.vault.request_wake(planted, named.phrase)
     assert world.seat("co").find(asked.id).contact_note is None
     root = Root(named.phrase, world.network.id)
-    past = enrol.look_back(named.folder / "new", root, world.network, 5, Wire(world))
-    assert past.contact_note == NOTE
+    assert restored_note(named, root) == NOTE
 
 
 def test_a_keyring_that_would_seal_a_note_that_nobody_can_open_is_refused(named):

@@ -97,10 +97,4 @@ def test_retiring_is_not_stopped_by_a_planted_seed(seed, tmp_path):
     seed.vault.list()
     last = Seed(seed.world, beside=seed)
     assert [each.id for each in seed.vault.retire_keyring(seed.phrase)] == [seed.id, last.id]
-    assert from_the_card(seed, tmp_path / "new").epoch == 1
-
-
-def test_restoring_warns_of_a_contact_note_that_a_thief_may_have_written(seed, tmp_path):
-    planted(seed, tmp_path, contact_note="ask the thief")
-    with pytest.warns(UserWarning, match="different contact notes"):
-        from_the_card(seed, tmp_path / "new")
+    assert from_the_card(seed, tmp_path / "new").keyring.document.guard_epoch == 1

@@ -92,7 +92,14 @@ def test_nothing_about_the_person_stays_in_the_home(world):
     vault.signal("coercion")
     vault.erase_all(phrase)
     left = {field.name for field, _ in vault._host.keyring.document.ListFields()}
-    assert left == {"box_key", "finder_key", "guard_root", "office", "rest_on_spike"}
+    assert left == {
+        "box_key",
+        "finder_key",
+        "guard_root",
+        "office",
+        "rest_on_spike",
+        "settings_sequence",
+    }
     assert vault.posture().signals == 0 and not list(vault._host.recipients.glob("*"))
 
 
