@@ -14,8 +14,9 @@ from seedwire.net import rpc
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Dismissal
 from seedwire.v1.seed_pb2 import Note, Opening
-from seedwire.v1.statement_pb2 import Revocation
+from seedwire.v1.statement_pb2 import Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE
+from shardnode.custody.record import receipt_place
 from tests.support import kit, people
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -306,6 +307,7 @@ def test_two_lying_helpers_cannot_hide_a_dismissal_that_came_in_time(estate):
     estate.vault.retire_keyring(estate.phrase)
     world.advance("2d")
     old.revoke_heirs()
+    dismissed_on = world.clock.wall()
     world.advance("10d")
 
     def hide(response):
@@ -316,4 +318,8 @@ def test_two_lying_helpers_cannot_hide_a_dismissal_that_came_in_time(estate):
     kit.lie(world, ["node2", "node3"], rpc.RECOVER, hide)
     for name in ("node1", "node4", "node5", "node1"):
         on_a_new_disk(world, name)
-        assert held_by(estate, name).dismissals
+        [dismissal] = held_by(estate, name).dismissals
+    # Each restored node signed anew. Were those receipts kept, none would be left that was in time.
+    store = world.nodes["node1"].core.store
+    receipts = store.facts_at(store.load(bytes.fromhex(estate.id)), receipt_place(dismissal.digest))
+    assert {Receipt.FromString(each.signed.body).wall_ms for each in receipts} == {dismissed_on}
