@@ -191,11 +191,15 @@ def checked() -> Iterator[None]:
         yield
     except sqlite.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE in _PASSING_FAULTS:
-            raise Unavailable(f"the memory store failed: {error}. Fix that, then retry") from None
+            raise _passing(error) from None
         raise Corrupt(
             f"the memory store is damaged, or is not the one that its key belongs to ({error}). "
             + _REMEDY
         ) from None
+
+
+def _passing(error: Exception) -> Unavailable:
+    return Unavailable(f"the memory store failed: {error}. Fix that, then retry")
 
 
 def _literal(key: Secret) -> str:
@@ -289,7 +293,13 @@ def copy(db: Connection, path: Path, key: Secret) -> None:
     with attached(db, path, key):
         db.execute("PRAGMA other.synchronous = FULL")
         db.execute("BEGIN")
-        db.execute("SELECT sqlcipher_export('other')").fetchall()
+        try:
+            db.execute("SELECT sqlcipher_export('other')").fetchall()
+        except sqlite.DatabaseError as error:
+            # The export has one error code for a full disk and for damage, so look for the damage.
+            if db.execute("PRAGMA main.quick_check(1)").fetchone()[0] == "ok":
+                raise _passing(error) from None
+            raise
         db.execute("DELETE FROM other.meta WHERE name = 'traces'")
         db.execute("COMMIT")
 

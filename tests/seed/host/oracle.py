@@ -116,7 +116,7 @@ class Oracle:
             seed.Unavailable: troubles or (wakes and "erase_all" in causes),
             seed.Corrupt: "damaged catalogue" in troubles,
             seed.Dormant: (in_memory and (was == "dormant" or causes & {*_DARKENING, "erase_all"}))
-            or (verb == "wake_memory" and closings & {*_DARKENING, "erase_all"}),
+            or (verb in ("wake_memory", "start") and closings & {*_DARKENING, "erase_all"}),
             seed.Erased: (in_memory and closed)
             or (wakes and ("erase_all" in causes or call.arguments[0] in self._doomed))
             or (verb == "seal_file" and "erase_all" in beside),

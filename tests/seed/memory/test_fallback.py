@@ -187,6 +187,23 @@ def test_a_store_that_was_opened_on_a_read_only_disk_writes_once_the_disk_is_sou
     assert sorted(held(vault)) == ["Likes tea", "Met Quoxal"]
 
 
+def test_a_disk_that_fills_while_the_store_is_copied_is_not_called_damage(machine, monkeypatch):
+    vault, attached = machine.open(), database.attached
+    item = vault.memory.remember("Likes tea")
+
+    @contextmanager
+    def with_no_room(db, path, key):
+        with attached(db, path, key):
+            db.execute("PRAGMA other.max_page_count = 2")
+            yield
+
+    monkeypatch.setattr(database, "attached", with_no_room)
+    with pytest.raises(Unavailable, match="full"):
+        vault.memory.forget(item.id)
+    monkeypatch.undo()
+    assert held(vault) == ["Met Quoxal"]
+
+
 def test_a_first_saying_on_a_read_only_disk_fails_with_the_cause(world):
     vault, _ = world.enrol()
 
