@@ -176,6 +176,7 @@ class AsyncVault:
     prove = _threaded(Vault.prove)
     prove_event = _threaded(Vault.prove_event)
     retire_keyring = _threaded(Vault.retire_keyring)
+    change_contact_note = _threaded(Vault.change_contact_note)
     appoint_kin = _threaded(Vault.appoint_kin)
     appoint_heirs = _threaded(Vault.appoint_heirs)
     revoke_kin = _urgent(Vault.revoke_kin)

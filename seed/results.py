@@ -90,7 +90,7 @@ class WakeRequest:
 
 @dataclass(frozen=True)
 class Appointed:
-    """Kin or heirs for a seed that was already sealed. The council must approve `request`."""
+    """Kin, heirs or a note for a seed that was already sealed. The council must approve `request`."""
 
     id: str
     request: str

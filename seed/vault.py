@@ -16,6 +16,7 @@ from seed.custody import (
     enrol,
     erase,
     listing,
+    notes,
     notices,
     prove,
     renew,
@@ -34,6 +35,7 @@ from seed.harm.posture import Posture
 from seed.holders import check_in, following, search, sending
 from seed.holders.search import GAP
 from seed.home import host, unfinished
+from seed.keys import contact
 from seed.keys import phrase as phrases
 from seed.keys import recovery_card as card
 from seed.keys.keyring import Root
@@ -127,18 +129,28 @@ class Vault:
     @classmethod
     @disk_errors()
     def create(
-        cls, home: Place, *, network: Place, contact_note: str = "", rest_on_spike: bool = True
+        cls,
+        home: Place,
+        *,
+        network: Place,
+        contact_note: str = "",
+        code_word: str = "",
+        no_contact_note: bool = False,
+        rest_on_spike: bool = True,
     ) -> tuple[Self, str]:
         """Enrol a new participant. The phrase is returned once, and stored nowhere.
 
-        `contact_note` tells an Ombud how to reach the participant. `rest_on_spike` is the standing
-        instruction to Rest: memory that goes dark is kept until it is woken, and a Harm Spike keeps
-        the other seeds too. False refuses it.
+        `contact_note` tells an Ombud how to reach the participant. Outside a sandbox it is needed,
+        unless `no_contact_note` says that there is none. Only Ombuds can read the `code_word`.
+
+        `rest_on_spike` is the standing instruction to Rest: memory that goes dark is kept until it
+        is woken, and a Harm Spike keeps the other seeds too. False refuses it.
         """
         view, admission = enrol.read_network(Path(network))
         phrase = phrases.generate()
         root = Root(phrase, view.id)
-        keyring = root.keyring(0, contact_note=contact_note, rest_on_spike=rest_on_spike)
+        bare = root.keyring(0, rest_on_spike=rest_on_spike)
+        keyring = contact.enrolled(bare, view.charter, contact_note, code_word, no_contact_note)
         enrol.found(Path(home), keyring, view, admission)
         vault = cls(home)
         settings.begin(vault._host, root)
@@ -502,6 +514,16 @@ class Vault:
         """Drop a new note, kin or heirs that still wait for the cooldown. False if none did."""
         with self._link.changing_keyring():
             return settings.cancel(self._host, self._owner(phrase))
+
+    @disk_errors()
+    def change_contact_note(self, note: str, phrase: str, *, code_word: str = "") -> _Appointed:
+        """Change how an Ombud reaches the participant. Only Ombuds can read the `code_word`.
+
+        Each seed that is already sealed keeps its note until the council approves its `request`.
+        Later seeds get the new one after the cooldown.
+        """
+        with self._link.changing_keyring():
+            return notes.change(self._host, self._owner(phrase), note, code_word)
 
     @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:

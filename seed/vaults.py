@@ -67,12 +67,19 @@ class Vaults:
         *,
         network: Place,
         contact_note: str = "",
+        code_word: str = "",
+        no_contact_note: bool = False,
         rest_on_spike: bool = True,
     ) -> tuple[Vault, str]:
         """Enrol a participant. The phrase is returned once: hand it to them, and do not keep it."""
         home = self.home(participant)
         _, phrase = Vault.create(
-            home, network=network, contact_note=contact_note, rest_on_spike=rest_on_spike
+            home,
+            network=network,
+            contact_note=contact_note,
+            code_word=code_word,
+            no_contact_note=no_contact_note,
+            rest_on_spike=rest_on_spike,
         )
         self._evict(home)
         return self[participant], phrase

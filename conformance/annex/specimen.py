@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from google.protobuf.message import Message
 
@@ -43,7 +43,7 @@ class Specimen:
         clock: Clock | None = None,
         *,
         retention: str | None = None,
-        **enrolment: bool,
+        **enrolment: Any,
     ) -> None:
         """The seed is sealed into the outbox. No node has heard of it yet."""
         self.rig, self.line = rig, Line(rig)

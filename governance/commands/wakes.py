@@ -1,5 +1,6 @@
 """`council pending`, `approve`, `attest`, `unsure`, `decline` and `lift`."""
 
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,8 @@ from governance.commands import options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
 from governance.members import wording
-from governance.members.member import MemberSession, Waiting, cast
+from governance.members.contact import Reading
+from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated
 from governance.rules.council.effects import State
 from seedwire import durations
 from seedwire.cli.output import Report, say, table
@@ -39,6 +41,7 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
         "words": waiting.words,
         "path": waiting.path,
         "shut": waiting.shut,
+        "ended": waiting.ended,
         "unlocks_at": durations.instant(now + waiting.lock_left_ms),
         "closes_at": durations.instant(now + waiting.window_left_ms),
         "approved_by": waiting.approved_by,
@@ -49,7 +52,22 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
             {"found_by": each.found_by, "lift_votes": each.lift_votes} for each in waiting.findings
         ],
     }
-    return fields | {"contact_note": waiting.contact_note} if member.is_ombud else fields
+    if member.is_ombud:
+        return fields | {"contact_note": waiting.contact_note, "contact": asdict(waiting.contact)}
+    return fields
+
+
+def _note_rows(title: str, note: Reading | None) -> list[list[str]]:
+    if note is None:
+        return []
+    if note.text is None:
+        return [[title, "(you cannot open it: perhaps it was given before you joined)"]]
+    rows = [[title, note.text or "(none was given)"]]
+    if note.code_word is None:
+        rows.append(["code word", "(you cannot open it: perhaps it was written before you joined)"])
+    elif note.code_word:
+        rows.append(["code word", note.code_word])
+    return rows
 
 
 def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
@@ -63,6 +81,10 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
         ["approved by", ", ".join(waiting.approved_by) or "no one yet"],
         ["attested by", ", ".join(waiting.attested_by) or "no one yet"],
     ]
+    if waiting.ended:
+        rows[2:] = [["ended", "revoked or lapsed; an Ombud can still decline it"]]
+    elif waiting.is_note_change:
+        rows[2:] = [["lapses", f"in {durations.show(waiting.window_left_ms)}"], rows[3]]
     if waiting.declined_by:
         rows.append(["declined by", ", ".join(waiting.declined_by)])
     if waiting.unsure:
@@ -70,9 +92,11 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
     for each in waiting.findings:
         votes = ", ".join(each.lift_votes) or "none"
         rows.append(["COERCION", f"found by {each.found_by} on this seed; votes to lift: {votes}"])
-    if member.is_ombud and not waiting.is_appointment:
-        note = waiting.contact_note
-        rows.append(["contact", "DOES NOT OPEN" if note is None else note or "(none was given)"])
+    if member.is_ombud and (waiting.is_note_change or not waiting.is_appointment):
+        contact = waiting.contact
+        rows += _note_rows("contact", contact.present)
+        rows += _note_rows("first contact", contact.changed and contact.first)
+        rows += _note_rows("asked for", contact.proposed)
     return [*table(rows), ""]
 
 
@@ -82,12 +106,18 @@ def pending(
     network: NetworkOption,
     key: KeyOption,
     passphrase_file: PassphraseFile = None,
+    ended: Annotated[
+        bool, typer.Option("--ended", help="Also the requests that were revoked or lapsed lately.")
+    ] = False,
 ) -> Report:
     """List the wake requests, motions and alarms that are open. No seed's id or label is shown."""
     member = options.open_session(ctx, network, key, passphrase_file)
-    requests, agenda = member.pending(), member_motions.read(member)
+    listed, agenda = member.listed(), member_motions.read(member)
+    requests = [each for each in listed if ended or not each.ended]
+    is_repeated = is_coercion_repeated(listed)
     motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
     lines = [
+        *([f"ALERT  {wording.REPEATED_COERCION}", ""] if is_repeated else []),
         *(line for each in requests for line in _lines(member, each)),
         *(line for each in motions for line in wording.lines(each)),
         *(line for each in agenda.alarms for line in (f"alarm  {each}: it needs a review", "")),
@@ -96,6 +126,7 @@ def pending(
         "requests": [_fields(member, each) for each in requests],
         "motions": [wording.fields(each, member.clock.wall()) for each in motions],
         "alarms": sorted(agenda.alarms),
+        "repeated_coercion": is_repeated,
     }
     hint = "deepseed council approve REQUEST" if lines else "nothing waits for you"
     return Report(data, lines[:-1], hint)
@@ -105,7 +136,7 @@ def _chosen(
     member: MemberSession, typed: list[str], verdict: Verdict
 ) -> dict[bytes, Waiting | Tabled]:
     """All are looked up before any is signed, so a slip in one signs nothing."""
-    known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.pending()}
+    known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.listed()}
     if verdict in (VERDICT_APPROVE, VERDICT_DECLINE):
         known |= {each.motion.digest: each for each in member_motions.read(member).motions}
     chosen = {}

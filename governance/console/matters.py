@@ -38,7 +38,9 @@ class Matter:
     acts: list[Act] = field(compare=False)
     details: dict[str, object] = field(compare=False)
     """For the template of its kind."""
+    is_alert: bool = False
+    """It must be read, though there is nothing to sign."""
 
     @property
     def waits(self) -> bool:
-        return any(act.is_wanted for act in self.acts)
+        return self.is_alert or any(act.is_wanted for act in self.acts)

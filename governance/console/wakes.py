@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from governance.console import wording
 from governance.console.matters import Act, Matter
 from governance.members import wording as member_wording
-from governance.members.member import MemberSession, Waiting, cast
+from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated
 from governance.rules.network.approvals import Class
 from seedwire.v1.wake_pb2 import (
     VERDICT_APPROVE,
@@ -27,19 +27,35 @@ _OF_HEIRS = (
     "The heirs read me the same eight words.",
     "I believe that nobody is forcing the heirs.",
 )
+_REPEATED = Matter(
+    source="wakes",
+    id="coercion",
+    kind="coercion",
+    title="Coercion has been found again and again",
+    words="",
+    terms=(),
+    acts=[],
+    details={"text": member_wording.REPEATED_COERCION},
+    is_alert=True,
+)
 
 
 def read(member: MemberSession) -> list[Matter]:
     """Those that lapse soonest come first."""
-    return [
+    listed = sorted(member.listed(), key=lambda each: (each.ended, each.window_left_ms))
+    alerts = [_REPEATED] if is_coercion_repeated(listed) else []
+    return alerts + [
         Matter(
             source="wakes",
             id=waiting.request.hex(),
             kind="wake",
-            title=wording.WAKES.get(waiting.path, "A request of an unknown kind"),
+            title="A request that has ended"
+            if waiting.ended
+            else wording.WAKES.get(waiting.path, "A request of an unknown kind"),
             words=waiting.words,
             terms=(
-                waiting.contact_note,
+                waiting.contact,
+                waiting.ended,
                 waiting.declined_by,
                 [each.digest for each in waiting.findings],
                 member.to_lift(waiting),
@@ -48,7 +64,8 @@ def read(member: MemberSession) -> list[Matter]:
             acts=list(_acts(member, waiting)),
             details={"wake": waiting},
         )
-        for waiting in sorted(member.pending(), key=lambda each: each.window_left_ms)
+        for waiting in listed
+        if not waiting.ended or member.is_ombud or waiting.findings
     ]
 
 
@@ -58,7 +75,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
 
     me = member.name
     is_witness = member.is_ombud and not waiting.is_appointment
-    is_spoilt = is_witness and waiting.contact_note is None
+    is_spoilt = is_witness and not waiting.can_attest
     has_found = any(each.found_by == me for each in waiting.findings)
     has_declined = has_found or me in waiting.declined_by
     # An heirs' request lacks consent until enough of them join. Any other has been revoked.
@@ -72,12 +89,16 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
         warnings += ("A finding of coercion keeps this memory shut. This answer does not lift it.",)
     elif has_declined:
         warnings += ("You declined this earlier. Going on lifts your decline.",)
-    if me not in waiting.approved_by:
+    if me not in waiting.approved_by and not waiting.ended:
         yield Act(
             "approve",
             "Approve",
             "Approve this request?",
-            "Once enough members approve and a wait has passed, these people have a say over the "
+            "Once enough members approve, Ombuds are shown the new note beside the first. That cannot "
+            "be taken back. A coercer could have written it, so have an Ombud check with the "
+            "participant first."
+            if waiting.is_note_change
+            else "Once enough members approve and a wait has passed, these people have a say over the "
             "memory. A coercer could have named them, so check with the participant first."
             if waiting.is_appointment
             else "Your approval alone opens nothing: every step below must be complete first. "
@@ -103,7 +124,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             _OF_HEIRS if waiting.path == "heirs" else _OF_OWNER,
             is_wanted=is_live and not (is_early or waiting.attested_by or me in waiting.unsure),
         )
-    if is_witness and me not in waiting.unsure:
+    if is_witness and me not in waiting.unsure and not waiting.ended:
         yield Act(
             "unsure",
             "Say I cannot tell",
@@ -115,13 +136,14 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             vote(VERDICT_UNSURE),
             is_wanted=is_spoilt and not (is_dead or has_found),
         )
-    if not has_declined:
+    if not has_declined and (is_witness or not waiting.ended):
         yield Act(
             "decline",
             "Decline for coercion" if is_witness else "Decline",
             "Do you find that someone is being forced?" if is_witness else "Decline this request?",
             "The memory stays shut, for this request and every other, whoever approves. "
-            "Only you, or three members together, can lift that."
+            "Only you, or three members together, can lift that. Whoever asked is not told, "
+            "though a request through kin would show it."
             if is_witness
             else "This takes back your approval, if you gave one. Others can still approve it. "
             "If you fear that someone is being forced, tell an Ombud now.",

@@ -44,6 +44,7 @@ WAKES = {
     "kin": "Someone asks to wake their memory, with their kin's approval",
     "heirs": "Heirs ask to open a memory that was left to them",
     "appointment of kin": "Someone names kin who may approve their wakes",
+    "appointment of a contact note": "Someone asks to change how an Ombud reaches them",
     "appointment of heirs": "Someone names heirs who may open their memory",
 }
 OBSTACLES = {

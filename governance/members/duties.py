@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.client.nodes import Nodes
-from governance.members import motions
+from governance.members import motions, wording
 from governance.members.keys import MemberKey
-from governance.members.member import MemberSession, Waiting
+from governance.members.member import MemberSession, Waiting, is_coercion_repeated
 from governance.rules.council.effects import State
 from seedwire.clock import Clock
 from seedwire.crypto import signing
@@ -52,7 +52,11 @@ def current(member: MemberSession) -> list[Duty]:
 
 
 def _of_requests(member: MemberSession) -> Iterator[Duty]:
-    for each in member.pending():
+    listed = member.listed()
+    if is_coercion_repeated(listed):
+        latest = max(finding.found_ms for each in listed for finding in each.findings)
+        yield Duty("alarm", f"findings {latest}", wording.REPEATED_COERCION)
+    for each in (each for each in listed if not each.ended):
         name = f"{each.request.hex()[:12]} ({each.words})"
         yield Duty("request", each.request.hex(), f"request {name} is open")
         if _needs_attestation(member, each):

@@ -3,21 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from governance.client.nodes import Nodes
+from governance.members import contact
+from governance.members.contact import Contact
 from governance.members.keys import MemberKey
-from governance.rules.seeds import deed, gates, votes, wake
+from governance.rules.council.sentinel import REPEATED_COERCION
+from governance.rules.seeds import gates, notes, votes
 from seedwire import ids
 from seedwire.clock import Clock
-from seedwire.crypto import boxes, signing
-from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.errors import Invalid, Unavailable
 from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member, Role
-from seedwire.v1.seed_pb2 import Note
 from seedwire.v1.signed_pb2 import Signed
-from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_LIFT, Inquiry, Verdict
+from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_DECLINE, VERDICT_LIFT, Inquiry, Verdict
 from seedwire.words import as_words
 
 _MAX_PAGES = 200
@@ -30,6 +32,7 @@ class Finding:
     digest: bytes
     found_by: str
     lift_votes: list[str]
+    found_ms: int
 
 
 @dataclass(frozen=True)
@@ -47,17 +50,46 @@ class Waiting:
     unsure: list[str]
     """Who has answered "I cannot tell"."""
     findings: list[Finding]
-    contact_note: str | None
-    """For an Ombud. None if the request does not open the note that was fixed at sealing."""
+    contact: Contact
+    """Only an Ombud can read any of it."""
+    ended: bool
+    """Revoked or lapsed. An Ombud can still decline it, and so bind its seed."""
+
+    @property
+    def contact_note(self) -> str | None:
+        """The note in force. None if this member cannot open it."""
+        return self.contact.present.text
+
+    @property
+    def can_attest(self) -> bool:
+        return not (self.is_appointment or self.ended) and self.contact.is_enough(self.path)
+
+    @property
+    def is_note_change(self) -> bool:
+        return self.path == notes.PATH
 
     @property
     def is_appointment(self) -> bool:
-        """Of kin or heirs, for a seed that is already sealed. It is not a wake."""
+        """Of kin, heirs or a contact note, for a seed that is already sealed. It is not a wake."""
         return self.path.startswith("appointment")
 
     @property
     def words(self) -> str:
         return as_words(self.request)
+
+
+def is_coercion_repeated(listed: Iterable[Waiting]) -> bool:
+    """Whether Ombuds have found coercion on several seeds in a short time."""
+    count, within = REPEATED_COERCION
+    # A seed's findings are the same beside each of its requests, and no other seed has them.
+    seeds = {
+        tuple((f.digest, f.found_ms) for f in each.findings) for each in listed if each.findings
+    }
+    times = [[at for _, at in found] for found in seeds]
+    return any(
+        sum(any(0 <= at - start < within for at in each) for each in times) >= count
+        for start in chain.from_iterable(times)
+    )
 
 
 class MemberSession:
@@ -93,11 +125,15 @@ class MemberSession:
             raise Invalid("this key is not on the network's council: check --key and --network")
 
     def pending(self) -> list[Waiting]:
+        return [each for each in self.listed() if not each.ended]
+
+    def listed(self) -> list[Waiting]:
+        """All that is open, and the requests that ended lately."""
         reports: defaultdict[tuple[bytes, ...], dict[str, pb.PendingWake]] = defaultdict(dict)
         for name, entries in self._listings().items():
             for entry in entries:
                 fixed = entry.status.path.encode(), entry.contact_commitment, entry.contact_note.box
-                reports[entry.status.request, *fixed][name] = entry
+                reports[entry.status.request, bytes([entry.ended]), *fixed][name] = entry
         agreed = (list(each.values()) for _, each in sorted(reports.items()))
         return [self._merged(entries) for entries in agreed if len(entries) >= self._threshold]
 
@@ -140,9 +176,11 @@ class MemberSession:
             names = Counter(name for report in reports for name in set(report))
             return sorted(name for name, count in names.items() if count >= threshold)
 
-        found: defaultdict[tuple[bytes, str], list[Iterable[str]]] = defaultdict(list)
+        found: defaultdict[tuple[bytes, str, int], list[Iterable[str]]] = defaultdict(list)
         for entry in entries:
-            for key, each in {(f.finding, f.found_by): f for f in entry.findings}.items():
+            for key, each in {
+                (f.finding, f.found_by, f.found_ms): f for f in entry.findings
+            }.items():
                 found[key].append(each.lift_votes)
 
         return Waiting(
@@ -156,27 +194,18 @@ class MemberSession:
             declined_by=agreed(status.declined_by for status in statuses),
             unsure=agreed(entry.unsure for entry in entries),
             findings=[
-                Finding(digest, found_by, agreed(reports))
-                for (digest, found_by), reports in sorted(found.items())
+                Finding(digest, found_by, agreed(reports), found_ms)
+                for (digest, found_by, found_ms), reports in sorted(found.items())
                 if len(reports) >= threshold
             ],
-            contact_note=self._contact_note(entries[0]),
+            contact=contact.read(entries, self.key.box, threshold),
+            ended=entries[0].ended,
         )
-
-    def _contact_note(self, entry: pb.PendingWake) -> str | None:
-        try:
-            padded = self.key.box.open(entry.contact_note.box, wake.NOTE_CONTEXT)
-            note = signing.parse(Note, boxes.unpad(padded))
-        except (Corrupt, Invalid):
-            return None
-        if deed.commit_to_note(note) != entry.contact_commitment:
-            return None
-        return note.text.decode(errors="replace")
 
     def find(self, typed: str) -> Waiting:
         """By its id, the start of its id, or its words."""
         pending, words = (
-            self.pending(),
+            self.listed(),
             " ".join(typed.lower().replace(",", " ").replace("-", " ").split()),
         )
         if " " in words:
@@ -195,15 +224,19 @@ class MemberSession:
 
     def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
         network, now = self.nodes.network, self.clock.wall()
+        is_finding = verdict == VERDICT_DECLINE and self.is_ombud
+        if waiting.ended and not (is_finding or verdict == VERDICT_LIFT):
+            raise Invalid("the request has ended: it takes only an Ombud's decline")
         if verdict == VERDICT_ATTEST:
             if not self.is_ombud:
                 raise Invalid("only an Ombud can attest")
             if waiting.is_appointment:
                 raise Invalid("an appointment needs approvals only, and no attestation")
-            if waiting.contact_note is None:
-                raise Corrupt(
-                    "the request does not open the contact note that was fixed at sealing: "
-                    "answer `deepseed council unsure`, and have the participant make a new one"
+            if not waiting.can_attest:
+                raise Invalid(
+                    "you cannot open the contact note or its code word, so you cannot tell: answer "
+                    "`deepseed council unsure`. If you joined later, the participant can give you the "
+                    "note with `deepseed wake request`, or a code word with `deepseed note change`"
                 )
         subject = waiting.request
         if verdict == VERDICT_LIFT:

@@ -46,6 +46,11 @@ _ACTIONS = {
     pb.MEASURE_STABILISE: "slow down, and check all that is stored",
 }
 
+REPEATED_COERCION = (
+    "Ombuds have found coercion on several seeds within a day. Those seeds stay shut. Confer in "
+    "private: a pause or a report is public, and a coercer could see it"
+)
+
 
 def title(body: pb.Motion) -> str:
     """What a motion asks, in everyday words."""

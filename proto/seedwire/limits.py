@@ -22,6 +22,9 @@ MAX_KIN = 7  # the owner box has one size
 MAX_HEIRS = 5  # and so has the heirs' box
 MAX_LABEL = 256  # bytes; the owner box has one size
 MAX_CONTACT_NOTE = 400  # bytes; likewise
+MAX_CODE_WORD = 60  # bytes; a note holds it once for each Ombud
+MAX_CODE_READERS = 8  # Ombuds; a note with a code word has one size
+MAX_NOTE_CHANGES = 5  # that a seed has at once: one in force, and those before the council
 
 # Past this a guard counts as stolen: the seed stays held until the owner retires that guard.
 MAX_GUARD_STATEMENTS = (
@@ -32,6 +35,7 @@ FIRST_GUARD_STATEMENTS = 1000  # what release 0.1.0 kept. A guard that it found 
 MAX_GUARD_EPOCH = 255  # a restored host looks for its epoch among these
 MAX_DEPOSIT_STATEMENTS = 64  # taken with a share, under the node's one lock; the rest follow
 MAX_OPEN_REQUESTS = 8  # one revocation clears them all
+MAX_ENDED_REQUESTS = 8  # that a node keeps whole for a while, so that an Ombud can still decline
 MAX_OWNER_FACTS = 20_000  # renewals, and likewise requests: one a day for fifty years
 MAX_APPOINTMENTS = 256  # of kin and heirs, for one seed: each leaves receipts for good
 MAX_SUPERSEDED = 6000  # digests that fit in MAX_FACT beside a note for every member

@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
-from seed.commands import circles, shared
+from seed.commands import circles, note_options, shared
+from seed.commands.note_options import AskCodeWord, CodeWordFile
 from seed.commands.shared import Gap, PhraseFile
 from seed.commands.vault import CommandVault
+from seed.custody.enrol import read_network
 from seed.holders.search import GAP
 from seed.keys import recovery_card as cards
 from seedwire import files
@@ -31,6 +33,11 @@ def init(
     contact_note: Annotated[
         str, typer.Option(help="How an Ombud should reach you. Only Ombuds are shown it.")
     ] = "",
+    no_contact_note: Annotated[
+        bool, typer.Option("--no-contact-note", help="Enrol with no way for an Ombud to reach you.")
+    ] = False,
+    code_word: AskCodeWord = False,
+    code_word_file: CodeWordFile = None,
     rest_on_spike: Annotated[
         bool | None,
         typer.Option(
@@ -44,6 +51,8 @@ def init(
 ) -> Report:
     """Enrol a participant, and print their recovery card."""
     if restore:
+        if code_word or code_word_file or no_contact_note:
+            raise Invalid("restore first, and then run `deepseed note change`")
         text = files.read_text(card, prompts.MAX_SECRET_FILE, "recovery card") if card else None
         on_card = cards.words(text) if text and phrase_file is None else ""
         vault = CommandVault.restore(
@@ -63,10 +72,14 @@ def init(
         files.check_free(card)
         if card.resolve().is_relative_to(ctx.obj.home.resolve()):
             raise Invalid("the card must not lie in the home, which is what may be seized")
+    if not (contact_note or no_contact_note or read_network(network)[0].charter.body.sandbox):
+        contact_note, no_contact_note = note_options.ask_for_note()
     vault, phrase = CommandVault.create(
         ctx.obj.home,
         network=network,
         contact_note=contact_note,
+        code_word=note_options.code_word(code_word, code_word_file),
+        no_contact_note=no_contact_note,
         rest_on_spike=rest_on_spike is not False,
     )
     printed = shared.announced(ctx, vault).recovery_card(phrase)

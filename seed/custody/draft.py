@@ -156,7 +156,7 @@ class Draft:
             contact_commitment=contact_commitment,
             owner_box=boxes.seal(
                 keyring.document.box_key,
-                boxes.pad(owner_box.SerializeToString(), deed.OWNER_BOX_PLAIN),
+                boxes.pad(owner_box.SerializeToString(), contact.owner_box_size(owner_box)),
                 owner_box_context(self.seed_id),
             ),
             key_box=boxes.wrap(

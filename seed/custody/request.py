@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from governance.rules.seeds import generations, statements, wake
-from seed.custody import deliver, renew, status
+from governance.rules.seeds import statements, wake
+from governance.rules.seeds.notes import boxed
+from seed.custody import deliver, notes, renew, status
 from seed.custody.owner import owner_of
 from seed.holders import sending
+from seed.holders.handing_in import hand_in
 from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.keys import circle_boxes, contact
@@ -24,14 +26,11 @@ from seedwire.crypto.boxes import BoxKey
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
-from seedwire.net import rpc
-from seedwire.net.fanout import Answers
 from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
-from seedwire.v1.node_pb2 import STANDING_KEPT, SubmitRequest, SubmitResponse
 from seedwire.v1.seed_pb2 import Content, Note
 from seedwire.v1.signed_pb2 import Fact, Signed
-from seedwire.v1.wake_pb2 import Consent, NoteBox, Request
+from seedwire.v1.wake_pb2 import Consent, Request
 from seedwire.words import as_words
 
 
@@ -39,6 +38,7 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
     """Ask to wake a seed, which starts the time-lock at each holder.
 
     An open request is returned as it is, so that asking twice does not restart the time-lock.
+    Asking again gives the contact note to any Ombud who has joined since.
     """
     deliver.deliver(host, seed_id)
     sending.flush(host, seed_id)  # or a revocation that waits here would kill the new request
@@ -46,7 +46,9 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
     survey = Survey(host, seed_id, with_revocations=True)
     survey.require_threshold()
     owner = owner_of(survey, root)
-    if digest := survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED):
+    digest = survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED)
+    notes.for_request(host, survey, root, owner, is_new=digest is None)
+    if digest:
         if digest not in host.events.own(seed_id):
             warn(
                 "another machine has made this request. If that was not you, someone has your "
@@ -74,37 +76,21 @@ def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
 
 def new_request(host: Host, survey: Survey, note: Note) -> Request:
     """An unsigned request that lists every revocation, and has the contact note for each Ombud."""
-    opening = boxes.pad(note.SerializeToString(), wake.NOTE_PLAIN)
     return Request(
         seed_id=survey.seed_id,
         deed=survey.terms.digest,
         nonce=secrets.token_bytes(16),
         supersedes=survey.to_supersede(survey.revocations),
-        contact_notes=[
-            NoteBox(member=ombud.name, box=boxes.seal(ombud.box_key, opening, wake.NOTE_CONTEXT))
-            for ombud in host.network.charter.ombuds
-        ],
+        contact_notes=boxed(note, host.network.charter.ombuds),
     )
 
 
 def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     """Sign and send a request, and return its digest. Raises unless t holders have it open."""
-    fact, rosters = statements.sign(key, body, host.network), [g.roster for g in survey.usable]
+    fact = statements.sign(key, body, host.network)
     digest = statements.digest_of(fact, host.network)
     host.events.adopt_request(survey.seed_id, digest)
-
-    def is_taken(so_far: Answers[SubmitResponse]) -> bool:
-        takers = {name for name, each in so_far.good.items() if each.standing == STANDING_KEPT}
-        return any(len(takers.intersection(each.holders)) >= each.threshold for each in rosters)
-
-    answers = host.nodes.ask(
-        rpc.SUBMIT,
-        SubmitRequest(seed_id=survey.seed_id, fact=fact),
-        is_taken,
-        sorted(generations.involved(rosters)),
-    )
-    if not is_taken(answers):
-        raise Unavailable(f"too few holders took the request ({answers.why()}). Try again")
+    hand_in(host, survey, fact, "the request")
     # A holder also takes a request that is dead on arrival, and ends it at once.
     after = Survey(host, survey.seed_id)
     if any(

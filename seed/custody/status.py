@@ -11,6 +11,7 @@ from seed.keys.keyring import Root
 from seed.results import Status
 from seedwire import durations
 from seedwire.errors import Corrupt, Invalid
+from seedwire.limits import MAX_KIN
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import ParcelFile
 from seedwire.v1.seed_pb2 import Content, Deed
@@ -143,13 +144,10 @@ def next_steps(host: Host, survey: Survey, request: bytes | None, shut: list[str
     if request is None:
         steps = {"consent": "no request is open: run `deepseed wake request`", **steps}
     else:
-        wakes = survey.wakes(request).values()
-        declined = sorted({name for each in wakes for name in each.declined_by[:4]})
         steps = {
             "quorum": f'the council must approve "{as_words(request)}"',
             "time_lock": f"the time-lock ends at {wait(survey.lock_left(request))}",
-            "attestation": "an Ombud must attest that the participant acts freely"
-            + (f" (declined by {', '.join(declined)})" if declined else ""),
+            "attestation": "waiting for an Ombud to attest that the participant acts freely",
             "consent": "the token was refused: check this machine's clock, or get a new ticket",
             **steps,
         }
@@ -158,6 +156,12 @@ def next_steps(host: Host, survey: Survey, request: bytes | None, shut: list[str
             steps["attestation"] = steps["attestation"].replace(
                 "an Ombud", "one of the kin or an Ombud"
             )
+            # A node of release 0.1.0 names the council's members too.
+            named = (
+                n for each in survey.wakes(request).values() for n in each.declined_by[:MAX_KIN]
+            )
+            if declined := sorted({name for name in named if name.startswith("kin #")}):
+                steps["attestation"] += f" (declined by {', '.join(declined)})"
     if survey.as_heir:
         steps["consent"] = (
             "enough heirs must each run `deepseed heir request`, and give fresh tickets"

@@ -8,7 +8,7 @@ nor the boxes of the first release, which lie under the card's own key and which
 
 import secrets
 
-from governance.rules.seeds import deed
+from governance.rules.seeds import deed, notes
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.boxes import BoxKey
 from seedwire.crypto.secret import Secret
@@ -21,7 +21,8 @@ from seedwire.v1.seed_pb2 import Note
 
 _SALT = 32
 _NOTE_PLAIN = 448  # the longest note and its salt
-_LETTER_PLAIN = 1792  # those, the seed's salt, and five of the longest names
+_LONG_NOTE_PLAIN = 1440  # those, and a code word for each Ombud
+_LETTER_PLAIN = 1792  # the note, both salts, and five of the longest names
 _NOTE_CONTEXT = boxes.context("note-box")
 _LETTER_CONTEXT = boxes.context("heirs-letter")
 _CARD_CONTEXT = boxes.context("heirs-card")
@@ -44,11 +45,8 @@ def hidden(keyring: KeyringFile) -> KeyringFile:
     result.CopyFrom(keyring)
     if keyring.contact_note:
         note = Note(text=keyring.contact_note.encode(), text_salt=secrets.token_bytes(_SALT))
-        padded = boxes.pad(note.SerializeToString(), _NOTE_PLAIN)
         result.ClearField("contact_note")
-        result.note_digest = deed.note_digest(note)
-        # A full box would not fit in the owner box, beside the kin's plan.
-        result.note_box = boxes.seal_small(keyring.box_key, padded, _NOTE_CONTEXT)
+        result.MergeFrom(hide_note(keyring.box_key, note))
     if keyring.heirs_key:
         result.ClearField("heirs")
         try:
@@ -61,12 +59,28 @@ def hidden(keyring: KeyringFile) -> KeyringFile:
 def _checked(keyring: KeyringFile) -> KeyringFile:
     """A host cannot look inside these, but it can refuse to seal with one that is cut short."""
     note = len(keyring.note_digest), len(keyring.note_box)
-    if note not in ((0, 0), (32, _NOTE_PLAIN + boxes.SMALL_BOX_OVERHEAD)):
+    sizes = (size + boxes.SMALL_BOX_OVERHEAD for size in (_NOTE_PLAIN, _LONG_NOTE_PLAIN))
+    if note not in ((0, 0), *((32, size) for size in sizes)):
         raise Corrupt(_DAMAGED)
     heirs = len(keyring.heirs_key), len(keyring.heirs_letter)
     if heirs not in ((0, 0), (32, _LETTER_PLAIN + boxes.WRAP_OVERHEAD)):
         raise Corrupt(_DAMAGED)
     return keyring
+
+
+def hide_note(box_key: bytes, note: Note) -> KeyringFile:
+    """A keyring's fields for a note, or none for a blank one. `box_key` is the participant's."""
+    if not note.text_salt:
+        return KeyringFile()
+    size = _LONG_NOTE_PLAIN if note.code_boxes else _NOTE_PLAIN
+    # A full box would not fit in the owner box, beside the kin's plan.
+    box = boxes.seal_small(box_key, boxes.pad(note.SerializeToString(), size), _NOTE_CONTEXT)
+    return KeyringFile(note_digest=deed.note_digest(note), note_box=box)
+
+
+def is_long(note_box: bytes) -> bool:
+    """Whether a note's box has the size of one with a code word."""
+    return len(note_box) > _NOTE_PLAIN + boxes.SMALL_BOX_OVERHEAD
 
 
 def open_note(key: BoxKey, note_box: bytes) -> Note:
@@ -82,12 +96,13 @@ def open_note(key: BoxKey, note_box: bytes) -> Note:
 def bounded(note: Note) -> Note:
     """The note, or a blank one if it would not fit in a request. No honest host seals such a note."""
     fits = len(note.text) <= MAX_CONTACT_NOTE and max(len(note.salt), len(note.text_salt)) <= _SALT
-    return note if fits else Note()
+    return note if fits and notes.code_boxes_fit(note) else Note()
 
 
 def hide_heirs(box_key: bytes, plan: Plan, card_key: bytes, note: Note) -> KeyringFile:
     """A keyring's fields for the heirs of a card. `box_key` is the participant's."""
     letter = HeirsLetter(names=[person.name for person in plan.people], note=note)
+    letter.note.ClearField("code_boxes")  # heirs ask for someone who can no longer say the word
     padded = boxes.pad(letter.SerializeToString(), _LETTER_PLAIN)
     fields = KeyringFile(
         heirs=plan,

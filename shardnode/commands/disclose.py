@@ -68,7 +68,7 @@ ITEMS = (
     _Item(
         "open_requests",
         ("wakes",),
-        "SELECT count(*) FROM wakes",
+        "SELECT count(*) FROM wakes WHERE length(request) = 32",
         "the seed, the timers, which council members voted and how, and the public keys of any "
         "kin or heirs that a request relies on, which can link one person's seeds",
         "the contact note, which only the Ombuds can read",

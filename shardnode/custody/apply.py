@@ -6,7 +6,6 @@ Each rule verifies first and changes the open record after, so a refused fact le
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from governance.rules.council.sentinel import Trigger
 from governance.rules.seeds import deed, generations, receipts, retention, statements, wake
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
@@ -27,7 +26,7 @@ from seedwire.v1.seed_pb2 import Drop, Generation
 from seedwire.v1.signed_pb2 import Fact, Kind, Signed
 from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
-from shardnode.custody import circles, findings
+from shardnode.custody import circles, findings, notes
 from shardnode.custody.record import OpenRecord, drop_place, receipt_place
 from shardnode.state import bulletin
 from shardnode.state.core import Core
@@ -205,11 +204,11 @@ def _vote(record: OpenRecord, signed: Signed) -> None:
             logged = vote.signer in core.network.charter.members
             break
     request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
+    if isinstance(request, Wake | HeldFinding) and findings.is_unlogged(record, vote.body):
+        logged = False
     record.keep(vote, place, logged=logged)
-    is_ombud = any(vote.signer == each.signing_key for each in core.network.charter.ombuds)
-    if is_ombud and vote.body.verdict == VERDICT_DECLINE and isinstance(request, Wake):
+    if vote.body.verdict == VERDICT_DECLINE:
         findings.make(record)
-        core.restrictions.sight(Trigger.COERCION, record.seed_id)
     core.db.after_commit(core.hurry)
 
 
@@ -291,6 +290,7 @@ _RULES: dict[Kind, Callable[[OpenRecord, Signed], None]] = {
     kinds.KIND_REQUEST: _request,
     kinds.KIND_VOTE: _vote,
     kinds.KIND_FINDING: findings.take,
+    kinds.KIND_NOTES: notes.take,
     kinds.KIND_RECEIPT: _peer_receipt,
     kinds.KIND_GENERATION: _certificate,
     kinds.KIND_DROP: _drop,

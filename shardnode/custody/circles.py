@@ -7,7 +7,7 @@ from seedwire.durations import DAY
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_APPOINTMENTS
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Dismissal, Presence
-from seedwire.v1.holding_pb2 import Appointed, Dismissed, HeldFinding, Holding, Wake
+from seedwire.v1.holding_pb2 import Appointed, Dismissed, HeldFinding, HeldNote, Holding, Wake
 from seedwire.v1.node_pb2 import WakeStatus
 from seedwire.v1.signed_pb2 import KIND_APPOINTMENT, Signed
 from seedwire.v1.wake_pb2 import Request
@@ -95,12 +95,16 @@ def admit_request(record: OpenRecord, request: Verified[Request]) -> None:
 
 def voted_on(
     holding: Holding, subject: bytes
-) -> tuple[Wake | Appointed | HeldFinding, list[bytes]]:
-    """The request, appointment or finding with this digest, and its voters besides the council."""
+) -> tuple[Wake | Appointed | HeldFinding | HeldNote, list[bytes]]:
+    """Whatever has this digest and can be voted on, and its voters besides the council."""
     for wake in holding.wakes:
         if wake.digest == subject:
             return wake, circles.keys_of(circles.plan_of(wake.request))
-    entries: list[Appointed | HeldFinding] = [*holding.circles, *holding.findings]
+    entries: list[Appointed | HeldFinding | HeldNote] = [
+        *holding.circles,
+        *holding.findings,
+        *holding.notes,
+    ]
     for entry in entries:
         if subject and entry.digest == subject:
             return entry, []

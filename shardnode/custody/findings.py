@@ -7,7 +7,14 @@ from seedwire.errors import Invalid
 from seedwire.v1.holding_pb2 import HeldFinding, Holding
 from seedwire.v1.node_pb2 import FindingStatus
 from seedwire.v1.signed_pb2 import Signed
-from seedwire.v1.wake_pb2 import VERDICT_DECLINE, CoercionFinding, Vote
+from seedwire.v1.wake_pb2 import (
+    VERDICT_APPROVE,
+    VERDICT_ATTEST,
+    VERDICT_DECLINE,
+    VERDICT_LIFT,
+    CoercionFinding,
+    Vote,
+)
 from shardnode.custody.record import OpenRecord
 
 
@@ -30,6 +37,38 @@ def make(record: OpenRecord) -> None:
                         node=core.name, decline=decline.signed, request=request.signed.body
                     )
                     take(record, core.sign(body))
+
+
+def make_late(record: OpenRecord, vote: Verified[Vote]) -> bool:
+    """Make a finding of a request that has ended, so that revoking it in haste is no escape.
+
+    Returns False if the vote is about something else.
+    """
+    core = record.core
+    for ended in record.holding.ended:
+        if ended.digest == vote.body.subject:
+            is_ombud = any(vote.signer == each.signing_key for each in core.network.charter.ombuds)
+            if not (is_ombud and vote.body.verdict == VERDICT_DECLINE):
+                raise Invalid("no such request is open here")
+            body = CoercionFinding(node=core.name, decline=vote.signed, request=ended.request)
+            take(record, core.sign(body))
+            return True
+    return False
+
+
+def is_unlogged(record: OpenRecord, vote: Vote) -> bool:
+    """Whether a vote on a request or a finding is left out of the audit log.
+
+    The stubs of a seed's events show their places in the log, so its owner can count the leaves
+    between two holds. No leaf may come of a finding, or of an attestation that one outweighs.
+    """
+    if vote.verdict == VERDICT_LIFT:
+        return True
+    if all(vote.voter_key != each.signing_key for each in record.core.network.charter.ombuds):
+        return False
+    if vote.verdict == VERDICT_ATTEST:
+        return bool(findings.standing(record.holding))
+    return vote.verdict != VERDICT_APPROVE
 
 
 def take(record: OpenRecord, signed: Signed) -> None:
@@ -67,6 +106,7 @@ def shown(holding: Holding, network: Network) -> list[FindingStatus]:
             finding=each.digest,
             found_by=names[each.decline.voter_key],
             lift_votes=[names[cast.vote.voter_key] for cast in each.votes],
+            found_ms=each.decline.issued_ms,
         )
         for each in findings.standing(holding)
     ]

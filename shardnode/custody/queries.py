@@ -9,6 +9,7 @@ from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from seedwire.v1.holding_pb2 import Wake
 from seedwire.v1.seed_pb2 import DormancyProof
+from shardnode.custody import notes
 from shardnode.custody.record import current_share, kept, read_share, standing_of
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -24,14 +25,20 @@ _IN_STATUS = [
 ]
 
 
-def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
-    """One request as this node sees it: its shut gates, its timers and who has voted."""
+def wake_status(case: Case, wake: Wake, *, for_member: bool = False) -> pb.WakeStatus:
+    """One request as this node sees it: its shut gates, its timers and who has voted.
+
+    Only a member is told who on the council has attested or declined. An attestation beside a shut
+    gate would give a finding away as surely as the decline itself.
+    """
     case = Case(case.charter, case.holding, case.now, case.conditions, wake)
 
     path = circles.NAMES.get(wake.request.circle, "council")
     circle = circles.keys_of(circles.plan_of(wake.request))
     voters = {key: f"{path} #{number}" for number, key in enumerate(circle, 1)}
     voters |= {key: member.name for key, member in case.charter.members.items()}
+
+    hidden = set() if for_member else set(case.charter.members)
 
     def names(keys: set[bytes]) -> list[str]:
         return [name for key, name in voters.items() if key in keys]
@@ -43,8 +50,8 @@ def wake_status(case: Case, wake: Wake) -> pb.WakeStatus:
         lock_left_ms=max(case.unlocks_at(wake) - case.now.odometer, 0),
         window_left_ms=max(case.closes_at(wake) - case.now.odometer, 0),
         approved_by=names(case.ballot.approve),
-        attested_by=names(case.ballot.attest),
-        declined_by=names(case.declining),
+        attested_by=names(case.ballot.attest - hidden),
+        declined_by=names(case.declining - hidden),
     )
 
 
@@ -83,6 +90,8 @@ class SeedQueries:
             response.released_to.extend(record.holding.released_to)
             if record.is_kept:
                 self._describe(record, response)
+                if request.with_revocations and (change := notes.change_in_force(core, record)):
+                    response.note_change.CopyFrom(change)
         return response
 
     def _load(self, seed_id: bytes) -> Record | None:

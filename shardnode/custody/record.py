@@ -12,6 +12,7 @@ from governance.rules.seeds import (
     gates,
     generations,
     guards,
+    notes,
     retention,
     statements,
 )
@@ -20,8 +21,9 @@ from governance.rules.seeds.generations import rank
 from seedwire.crypto.sharing import Share
 from seedwire.crypto.signing import M, Verified, frame, sha256
 from seedwire.errors import Corrupt, Erased, Invalid, Unavailable
+from seedwire.limits import MAX_ENDED_REQUESTS
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
-from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldShare, Holding, Wake
+from seedwire.v1.holding_pb2 import Guard, HeldFragment, HeldNote, HeldShare, Holding, Wake
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, STANDING_UNSPECIFIED, Standing
 from seedwire.v1.seed_pb2 import Drop, Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_DESCRIPTOR, KIND_DROP, KIND_GENERATION, Fact, Kind, Signed
@@ -334,9 +336,36 @@ class OpenRecord:
                 elif wake.HasField("stalled_at") and not stalling:
                     wake.stalled_ms = case.stalled(wake)
                     wake.ClearField("stalled_at")
-        retention.settle(holding, self.core.now())
+        now = self.core.now()
+        for change in notes.settle(holding, self.core.network.charter, now.wall, now.odometer):
+            self.drop_note(change)
+        for ended in list(holding.ended):
+            is_old = now.odometer >= ended.ended_at + self.core.parameters.wake_window_ms
+            if is_old or any(each.digest == ended.digest for each in holding.wakes):
+                holding.ended.remove(ended)
+        retention.settle(holding, now)
+
+    def drop_note(self, change: HeldNote) -> None:
+        """Forget a change of contact note, and the votes on it."""
+        for digest in (change.digest, *(cast.digest for cast in change.votes)):
+            self.core.store.remove_fact(self.seed_id, digest)
+        self.holding.notes.remove(change)
+
+    def _remember(self, wake: Wake) -> None:
+        """Keep a request that is ending, for an Ombud who has yet to decline it.
+
+        Those that were open the longest stay, so a burst of others cannot push one out.
+        """
+        ended, now = self.holding.ended, self.core.now().odometer
+        if fact := self.core.store.fact(self.stored, wake.digest):
+            ended.add(
+                digest=wake.digest, request=fact.signed.body, seen_at=wake.seen_at, ended_at=now
+            )
+        if len(ended) > MAX_ENDED_REQUESTS:
+            ended.remove(min(reversed(ended), key=lambda each: each.ended_at - each.seen_at))
 
     def _end(self, wake: Wake) -> None:
+        self._remember(wake)
         self.core.store.end_fact(self.seed_id, wake.digest)
         for cast in wake.votes:
             self.core.store.remove_fact(self.seed_id, cast.digest)

@@ -20,8 +20,8 @@ class Submissions:
         """Apply a statement and return its receipts, or open a request ("Waking", step 2)."""
         core, fact = self._core, request.fact
         is_statement = fact.kind in statements.STATEMENTS
-        if not is_statement and fact.kind != kinds.KIND_REQUEST:
-            raise Invalid("only a statement or a wake request can be submitted")
+        if not is_statement and fact.kind not in (kinds.KIND_REQUEST, kinds.KIND_NOTES):
+            raise Invalid("only a statement, a wake request or contact notes can be submitted")
         is_erasure = fact.kind == kinds.KIND_ERASURE
         was_damaged = is_erasure and self._forget_if_damaged(request)
         response = pb.SubmitResponse(edition=core.network.edition)

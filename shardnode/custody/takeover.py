@@ -8,7 +8,7 @@ it goes by the dates of t nodes' receipts, for the same reason.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from governance.rules.seeds import generations, guards, statements
+from governance.rules.seeds import generations, guards, notes, statements
 from seedwire.crypto import signing
 from seedwire.limits import FIRST_GUARD_STATEMENTS
 from seedwire.v1.holding_pb2 import Guard
@@ -29,6 +29,7 @@ def offer(core: Core, record: Record) -> HandoverResponse:
     return HandoverResponse(
         facts=[*core.store.facts(record, apply.SHARED - {KIND_RECEIPT}), *_dates(core, record)],
         lifted=[each.digest for each in holding.findings if each.lifted],
+        note_change=change.digest if (change := notes.in_force(holding)) else b"",
         guards=[
             GuardState(key=each.key, age_ms=guards.age(each, now), spent=guards.is_spent(each))
             for each in holding.guards
@@ -92,6 +93,8 @@ def take(record: OpenRecord, offers: Mapping[str, HandoverResponse]) -> None:
         return
     for finding in holding.findings:
         finding.lifted |= all(finding.digest in each.lifted for each in offers.values())
+    for change in holding.notes:
+        change.approved |= all(change.digest == each.note_change for each in offers.values())
     in_office = {guard.key for guard in record.case().guards}
     ages = [{state.key: state.age_ms for state in each.guards} for each in offers.values()]
     for guard in holding.guards:

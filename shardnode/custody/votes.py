@@ -1,16 +1,18 @@
 """What council members ask of a node: the requests that wait for them, and to take their votes."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from governance.rules.seeds import votes, wake
+from governance.rules.seeds.circles import NAMES
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member
-from seedwire.v1.holding_pb2 import Wake
+from seedwire.v1.holding_pb2 import Holding, Wake
 from seedwire.v1.signed_pb2 import KIND_VOTE, Fact
-from seedwire.v1.wake_pb2 import Inquiry, Vote
-from shardnode.custody import apply, circles, findings
+from seedwire.v1.wake_pb2 import Inquiry, NoteBox, Request, Vote
+from shardnode.custody import apply, circles, findings, notes
 from shardnode.custody.queries import wake_status
 from shardnode.custody.record import open_record
 from shardnode.state.core import Core
@@ -54,31 +56,52 @@ class WakeVotes:
         return response
 
     def _shown(self, member: Member, digest: bytes, seed_id: bytes) -> list[pb.PendingWake]:
-        record = self._core.store.load(seed_id)
+        core = self._core
+        record = core.store.load(seed_id)
+        if record is None:
+            return []
+        holding = record.holding
+        for named in holding.circles:
+            if named.digest == digest:
+                return [
+                    pb.PendingWake(status=circles.appointment_status(core.case(holding), named))
+                ]
         shown = []
-        for request in record.holding.wakes if record else ():
-            if record and request.digest == digest:
-                case = self._core.case(record.holding, request)
-                members = case.charter.members
-                entry = pb.PendingWake(
-                    status=wake_status(case, request),
-                    findings=findings.shown(record.holding, self._core.network),
-                    unsure=[m.name for key, m in members.items() if key in case.ballot.unsure],
-                )
-                if ROLE_CO in member.roles:
-                    entry.contact_commitment = record.holding.terms.contact_commitment
-                    for note in request.request.contact_notes:
-                        if note.member == member.name:
-                            entry.contact_note.CopyFrom(note)
-                shown.append(entry)
-        for named in record.holding.circles if record else ():
-            if record and named.digest == digest:
-                status = circles.appointment_status(self._core.case(record.holding), named)
-                shown.append(pb.PendingWake(status=status))
+        for entry, boxes in self._entries(holding, digest):
+            entry.findings.extend(findings.shown(holding, core.network))
+            if ROLE_CO in member.roles:
+                notes.show(core, record, member.name, entry)
+                for note in boxes:
+                    if note.member == member.name:
+                        entry.contact_note.CopyFrom(note)
+            shown.append(entry)
         return shown
 
+    def _entries(
+        self, holding: Holding, digest: bytes
+    ) -> Iterator[tuple[pb.PendingWake, Sequence[NoteBox]]]:
+        """The request or change of note with this digest, and the notes that a request brought."""
+        for opened in holding.wakes:
+            if opened.digest == digest:
+                case = self._core.case(holding, opened)
+                members = case.charter.members
+                entry = pb.PendingWake(
+                    status=wake_status(case, opened, for_member=True),
+                    unsure=[m.name for key, m in members.items() if key in case.ballot.unsure],
+                )
+                yield entry, opened.request.contact_notes
+        for ended in holding.ended:
+            if ended.digest == digest:
+                request = Request.FromString(ended.request)
+                path = NAMES.get(request.circle, "council")
+                status = pb.WakeStatus(request=digest, path=path, shut=["consent"])
+                yield pb.PendingWake(status=status, ended=True), request.contact_notes
+        for change in holding.notes:
+            if change.digest == digest:
+                yield pb.PendingWake(status=notes.status(self._core.case(holding), change)), ()
+
     def cast(self, request: pb.CastRequest) -> pb.CastResponse:
-        """Take a timely vote on an open request, an appointment or a finding."""
+        """Take a timely vote on a request, an appointment, a change of note or a finding."""
         core = self._core
         # Who may vote depends on the subject, so that is checked as the vote is taken.
         claimed = signing.parse(Vote, request.vote.body).voter_key
@@ -87,10 +110,13 @@ class WakeVotes:
         expiry = votes.expiry(vote, core.parameters)
         if not votes.is_timely(vote.issued_ms, expiry, core.now().wall, core.parameters):
             raise Invalid("the vote has expired or is dated in the future: check the clock")
-        seed_id = core.store.seed_of_request(vote.subject)
+        # Anyone else could guess at a finding's digest, and tell from the error that it exists.
+        is_member = cast.signer in core.network.charter.members
+        seed_id = core.store.seed_of_request(vote.subject, for_member=is_member)
         if seed_id is None:
             raise Invalid("no such request is open here")
         with open_record(core, seed_id, essential=True) as record:
-            apply.take(record, Fact(kind=KIND_VOTE, signed=request.vote))
+            if not findings.make_late(record, cast):
+                apply.take(record, Fact(kind=KIND_VOTE, signed=request.vote))
             findings.require_in_force(record.holding, cast)
         return pb.CastResponse(edition=core.network.edition)

@@ -22,6 +22,7 @@ from shardnode.storage.disk import Disk
 
 _WRAPPED_SHARE = 64 + boxes.WRAP_OVERHEAD
 _TOMBSTONES = "tombstones"  # a setting, since counting them reads every row
+_ASIDE = b"\0"  # in the index of requests, it follows a digest that only a member may ask about
 
 
 @dataclass(repr=False)
@@ -124,8 +125,10 @@ class Store:
         self._db.rows("DELETE FROM wakes WHERE seed = ?", record.seed_id)
         holding = record.holding
         subjects = [wake.digest for wake in holding.wakes]
+        subjects += [each.digest + _ASIDE for each in holding.ended]
         if subjects:  # the council sees a finding beside the requests that it keeps shut
-            subjects += [each.digest for each in findings.standing(holding)]
+            subjects += [each.digest + _ASIDE for each in findings.standing(holding)]
+        subjects += [each.digest for each in holding.notes if not each.approved]
         subjects += [each.digest for each in holding.circles if each.before_council]
         for digest in subjects:
             self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
@@ -257,18 +260,22 @@ class Store:
         query = "SELECT id FROM seeds WHERE tag = ? ORDER BY rowid LIMIT ? OFFSET ?"
         return self._db.column(query, tag, MAX_SEEDS_PER_TAG, skip)
 
-    def seed_of_request(self, request: bytes) -> bytes | None:
-        """The seed that an open request or appointment belongs to."""
-        seed_id: bytes | None = self._db.value("SELECT seed FROM wakes WHERE request = ?", request)
+    def seed_of_request(self, request: bytes, *, for_member: bool = False) -> bytes | None:
+        """The seed of an open request or appointment; for a member, of a finding or an ended one too."""
+        if len(request) != 32:
+            return None
+        query = "SELECT seed FROM wakes WHERE request IN (?, ?)"
+        seed_id: bytes | None = self._db.value(query, request, request + _ASIDE * for_member)
         return seed_id
 
     def open_requests(self, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
         """A page of (request, seed id), in the order of the requests' digests."""
         query = "SELECT request, seed FROM wakes WHERE request > ? ORDER BY request LIMIT ?"
-        return self._db.rows(query, after, limit)
+        rows = self._db.rows(query, after + _ASIDE, limit)
+        return [(request[:32], seed_id) for request, seed_id in rows]
 
     def waking(self) -> list[bytes]:
-        """The seeds that have an open request or appointment."""
+        """The seeds that have something before the council."""
         return self._db.column("SELECT DISTINCT seed FROM wakes")
 
     def to_compost(self, odometer: int, limit: int, skip: int) -> list[bytes]:
@@ -344,7 +351,7 @@ class Store:
         try:
             seeds, size = self.usage()
             held = self._db.value("SELECT count(*) FROM seeds WHERE holders IS NOT NULL")
-            requests = self._db.value("SELECT count(*) FROM wakes")
+            requests = self._db.value("SELECT count(*) FROM wakes WHERE length(request) = 32")
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise

@@ -67,7 +67,9 @@ def test_a_network_is_founded_and_run_with_no_sandbox(tmp_path, monkeypatch):
             until(lambda card=card: is_serving(card))
         until(lambda: not ok("node", "status", "de")["silent_peers"])
 
-        person = Person(SimpleNamespace(network_file="network.json"), tmp_path / "person")
+        person = Person(
+            SimpleNamespace(network_file="network.json"), tmp_path / "person", "--no-contact-note"
+        )
         assert (
             "3d or more"
             in person.fails("invalid", "seal", "secret", "--time-lock", "1h")["message"]

@@ -169,10 +169,15 @@ TABLE = {
 
 MEASURED = {
     Trigger.EXTRACTION_PRESSURE: (20, 15 * MINUTE),  # seeds whose release was refused
-    Trigger.COERCION: (3, DAY),  # wake requests that an Ombud declined
     Trigger.SLA_MISSES: (3, DAY),  # statements that came late
 }
 """What a node counts for itself: so many different subjects within so long."""
+
+REPEATED_COERCION = 3, DAY
+"""Findings on so many seeds within so long alert the council's members, and no one else.
+
+Each has frozen its own seed. An alarm would show a coercer that someone had given them away.
+"""
 
 # Not retention, which would compost seeds early, nor any value that could keep them shut.
 _STEPPED = frozenset(

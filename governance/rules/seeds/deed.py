@@ -15,6 +15,7 @@ from seedwire.v1 import seed_pb2 as pb
 from seedwire.v1.signed_pb2 import Signed
 
 OWNER_BOX_PLAIN = 2048
+LONG_OWNER_BOX_PLAIN = 3072  # if the contact note has a code word
 HEIRS_BOX_PLAIN = 8192
 KEY_BOX_PLAIN = 64
 
@@ -120,7 +121,7 @@ def verify(signed: Signed, network: Network) -> Deed:
         and signing.is_signing_key(body.descriptor_key)
         and body.guard_epoch <= MAX_GUARD_EPOCH
         and len(body.tag) == len(body.contact_commitment) == 32
-        and len(body.owner_box) == OWNER_BOX_PLAIN + boxes.BOX_OVERHEAD
+        and len(body.owner_box) - boxes.BOX_OVERHEAD in (OWNER_BOX_PLAIN, LONG_OWNER_BOX_PLAIN)
         and len(body.kin_commitment) == len(body.heirs_commitment) == 32
         and len(body.heirs_box) in (0, HEIRS_BOX_PLAIN + boxes.WRAP_OVERHEAD)
         and len(body.key_box) == KEY_BOX_PLAIN + boxes.WRAP_OVERHEAD

@@ -3,6 +3,9 @@
 While a finding stands, the `attestation` gate is shut for every request, on every path. Only a vote
 that names the finding itself can lift it: its own Ombud's, or those of Class H. No vote on a wake
 does. An Ombud who merely cannot tell says so with another verdict, which makes no finding.
+
+Whoever asked for the wake may be the coercer. So outside the council a finding must look like an
+Ombud who has not answered: it may change no reply, no audit log, no alert and no mode.
 """
 
 from governance.rules.network import approvals
@@ -12,7 +15,7 @@ from governance.rules.seeds import wake
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt
-from seedwire.v1.holding_pb2 import HeldFinding, Holding
+from seedwire.v1.holding_pb2 import CastVote, HeldFinding, Holding
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, CoercionFinding, Request, Vote
 
@@ -49,6 +52,12 @@ def covering(holding: Holding, decline: Vote, digest: bytes) -> HeldFinding | No
         if each.decline.voter_key == decline.voter_key and is_as_late:
             return each
     return None
+
+
+def made_by(holding: Holding, cast: CastVote) -> HeldFinding | None:
+    """The finding that stands for a vote on a request, if that vote is an Ombud's decline."""
+    is_decline = cast.vote.verdict == VERDICT_DECLINE
+    return covering(holding, cast.vote, cast.digest) if is_decline else None
 
 
 def settle(holding: Holding, charter: Charter) -> None:

@@ -5,7 +5,7 @@ node's odometer.
 """
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from governance.rules.network import approvals, placement
@@ -17,7 +17,7 @@ from seedwire.crypto.signing import Verified
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle, Plan
 from seedwire.v1.holding_pb2 import Guard, Holding, Wake
 from seedwire.v1.seed_pb2 import Roster
-from seedwire.v1.wake_pb2 import VERDICT_DECLINE, Consent, Request
+from seedwire.v1.wake_pb2 import Consent, Request
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,23 @@ class Case:
 
     @cached_property
     def ballot(self) -> votes.Ballot:
-        """The votes on the request that stand now."""
-        cast = (each.vote for each in self.wake.votes) if self.wake else ()
-        return votes.count(cast, self.now.wall, self.charter.parameters)
+        """The votes on the request that stand now.
+
+        A finding leaves its Ombud's approval standing, or `quorum` would shut and give it away.
+        """
+        cast, moment = (
+            self.wake.votes if self.wake else (),
+            (self.now.wall, self.charter.parameters),
+        )
+        overt = (each.vote for each in cast if not findings.made_by(self.holding, each))
+        whole = votes.count((each.vote for each in cast), *moment)
+        return replace(whole, approve=votes.count(overt, *moment).approve)
 
     @property
     def declining(self) -> set[bytes]:
         """Whose decline of the request stands. An Ombud's ends when its finding is lifted."""
         cast = self.wake.votes if self.wake else ()
-        declines = (each for each in cast if each.vote.verdict == VERDICT_DECLINE)
-        made = (findings.covering(self.holding, each.vote, each.digest) for each in declines)
+        made = (findings.made_by(self.holding, each) for each in cast)
         return self.ballot.decline - {f.decline.voter_key for f in made if f and f.lifted}
 
     def circle(self, circle: Circle) -> Plan | None:

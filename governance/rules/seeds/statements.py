@@ -25,6 +25,7 @@ BODIES: dict[Kind, type[Message]] = {
     kinds.KIND_REQUEST: wake_pb2.Request,
     kinds.KIND_VOTE: wake_pb2.Vote,
     kinds.KIND_FINDING: wake_pb2.CoercionFinding,
+    kinds.KIND_NOTES: wake_pb2.Notes,
     kinds.KIND_RENEWAL: pb.Renewal,
     kinds.KIND_RETIREMENT: pb.Retirement,
     kinds.KIND_GENERATION: seed_pb2.Generation,

@@ -3,18 +3,15 @@
 from collections.abc import Container
 
 from governance.rules.network.directory import Network
-from governance.rules.seeds import circles, deed, statements
+from governance.rules.seeds import circles, deed, notes, statements
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, Invalid
-from seedwire.limits import MAX_MEMBERS
 from seedwire.v1 import wake_pb2 as pb
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.signed_pb2 import Signed
 
 RECIPIENT_MARK = 16
-NOTE_PLAIN = 512
-NOTE_CONTEXT = boxes.context("contact-note")
 
 
 def release_context(token: bytes, node: str) -> bytes:
@@ -50,11 +47,9 @@ def verify_request(
     )
     if body.deed != deed_digest:
         raise Corrupt("the request was made for another deed")
-    if len(body.contact_notes) > MAX_MEMBERS or any(len(each) != 32 for each in body.supersedes):
-        raise Invalid("the request's notes or revocations have the wrong form")
-    # A few large notes would make an Ombud's whole list of requests too large to send.
-    if any(len(note.box) != NOTE_PLAIN + boxes.BOX_OVERHEAD for note in body.contact_notes):
-        raise Invalid("a contact note of the request has the wrong size")
+    if any(len(each) != 32 for each in body.supersedes):
+        raise Invalid("the request's revocations have the wrong form")
+    notes.check_boxes(body.contact_notes)
     return request
 
 

@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "charged_to", "charged_bytes", "released_to")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "charged_to", "charged_bytes", "ended", "notes", "released_to")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +38,8 @@ class Holding(_message.Message):
     MISSES_FIELD_NUMBER: _ClassVar[int]
     CHARGED_TO_FIELD_NUMBER: _ClassVar[int]
     CHARGED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     RELEASED_TO_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
@@ -65,8 +67,10 @@ class Holding(_message.Message):
     misses: _containers.RepeatedCompositeFieldContainer[Miss]
     charged_to: str
     charged_bytes: int
+    ended: _containers.RepeatedCompositeFieldContainer[EndedWake]
+    notes: _containers.RepeatedCompositeFieldContainer[HeldNote]
     released_to: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., ended: _Optional[_Iterable[_Union[EndedWake, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[HeldNote, _Mapping]]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Miss(_message.Message):
     __slots__ = ("node", "first_at", "last_at", "signed_since", "blames")
@@ -89,6 +93,34 @@ class PartialGeneration(_message.Message):
     generation: _seed_pb2.Generation
     signers: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., signers: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EndedWake(_message.Message):
+    __slots__ = ("digest", "request", "seen_at", "ended_at")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    SEEN_AT_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+    digest: bytes
+    request: bytes
+    seen_at: int
+    ended_at: int
+    def __init__(self, digest: _Optional[bytes] = ..., request: _Optional[bytes] = ..., seen_at: _Optional[int] = ..., ended_at: _Optional[int] = ...) -> None: ...
+
+class HeldNote(_message.Message):
+    __slots__ = ("digest", "issued_ms", "commitment", "seen_at", "votes", "approved")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    ISSUED_MS_FIELD_NUMBER: _ClassVar[int]
+    COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    SEEN_AT_FIELD_NUMBER: _ClassVar[int]
+    VOTES_FIELD_NUMBER: _ClassVar[int]
+    APPROVED_FIELD_NUMBER: _ClassVar[int]
+    digest: bytes
+    issued_ms: int
+    commitment: bytes
+    seen_at: int
+    votes: _containers.RepeatedCompositeFieldContainer[CastVote]
+    approved: bool
+    def __init__(self, digest: _Optional[bytes] = ..., issued_ms: _Optional[int] = ..., commitment: _Optional[bytes] = ..., seen_at: _Optional[int] = ..., votes: _Optional[_Iterable[_Union[CastVote, _Mapping]]] = ..., approved: _Optional[bool] = ...) -> None: ...
 
 class HeldFinding(_message.Message):
     __slots__ = ("decline", "digest", "votes", "lifted")

@@ -149,7 +149,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial", "released_to")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial", "note_change", "released_to")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -165,6 +165,7 @@ class StatusResponse(_message.Message):
     SPIKES_FIELD_NUMBER: _ClassVar[int]
     RELEASED_BEFORE_FIELD_NUMBER: _ClassVar[int]
     HOLDS_PARTIAL_FIELD_NUMBER: _ClassVar[int]
+    NOTE_CHANGE_FIELD_NUMBER: _ClassVar[int]
     RELEASED_TO_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
@@ -181,8 +182,9 @@ class StatusResponse(_message.Message):
     spikes: _containers.RepeatedScalarFieldContainer[bytes]
     released_before: bool
     holds_partial: _containers.RepeatedScalarFieldContainer[bytes]
+    note_change: _signed_pb2.Signed
     released_to: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ..., note_change: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")
@@ -245,28 +247,38 @@ class PendingResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ..., wakes: _Optional[_Iterable[_Union[PendingWake, _Mapping]]] = ..., more: _Optional[bool] = ...) -> None: ...
 
 class PendingWake(_message.Message):
-    __slots__ = ("status", "contact_commitment", "contact_note", "findings", "unsure")
+    __slots__ = ("status", "contact_commitment", "contact_note", "findings", "unsure", "ended", "more_notes", "changed_commitment", "proposed_commitment")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     CONTACT_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     CONTACT_NOTE_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     UNSURE_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    MORE_NOTES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    PROPOSED_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     status: WakeStatus
     contact_commitment: bytes
     contact_note: _wake_pb2.NoteBox
     findings: _containers.RepeatedCompositeFieldContainer[FindingStatus]
     unsure: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[FindingStatus, _Mapping]]] = ..., unsure: _Optional[_Iterable[str]] = ...) -> None: ...
+    ended: bool
+    more_notes: _containers.RepeatedCompositeFieldContainer[_wake_pb2.NoteBox]
+    changed_commitment: bytes
+    proposed_commitment: bytes
+    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[FindingStatus, _Mapping]]] = ..., unsure: _Optional[_Iterable[str]] = ..., ended: _Optional[bool] = ..., more_notes: _Optional[_Iterable[_Union[_wake_pb2.NoteBox, _Mapping]]] = ..., changed_commitment: _Optional[bytes] = ..., proposed_commitment: _Optional[bytes] = ...) -> None: ...
 
 class FindingStatus(_message.Message):
-    __slots__ = ("finding", "found_by", "lift_votes")
+    __slots__ = ("finding", "found_by", "lift_votes", "found_ms")
     FINDING_FIELD_NUMBER: _ClassVar[int]
     FOUND_BY_FIELD_NUMBER: _ClassVar[int]
     LIFT_VOTES_FIELD_NUMBER: _ClassVar[int]
+    FOUND_MS_FIELD_NUMBER: _ClassVar[int]
     finding: bytes
     found_by: str
     lift_votes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, finding: _Optional[bytes] = ..., found_by: _Optional[str] = ..., lift_votes: _Optional[_Iterable[str]] = ...) -> None: ...
+    found_ms: int
+    def __init__(self, finding: _Optional[bytes] = ..., found_by: _Optional[str] = ..., lift_votes: _Optional[_Iterable[str]] = ..., found_ms: _Optional[int] = ...) -> None: ...
 
 class CastRequest(_message.Message):
     __slots__ = ("vote",)

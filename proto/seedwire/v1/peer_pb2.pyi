@@ -107,16 +107,18 @@ class HandoverRequest(_message.Message):
     def __init__(self, order: _Optional[bytes] = ...) -> None: ...
 
 class HandoverResponse(_message.Message):
-    __slots__ = ("subshare", "facts", "lifted", "guards")
+    __slots__ = ("subshare", "facts", "lifted", "guards", "note_change")
     SUBSHARE_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
     LIFTED_FIELD_NUMBER: _ClassVar[int]
     GUARDS_FIELD_NUMBER: _ClassVar[int]
+    NOTE_CHANGE_FIELD_NUMBER: _ClassVar[int]
     subshare: bytes
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
     lifted: _containers.RepeatedScalarFieldContainer[bytes]
     guards: _containers.RepeatedCompositeFieldContainer[GuardState]
-    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ..., guards: _Optional[_Iterable[_Union[GuardState, _Mapping]]] = ...) -> None: ...
+    note_change: bytes
+    def __init__(self, subshare: _Optional[bytes] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., lifted: _Optional[_Iterable[bytes]] = ..., guards: _Optional[_Iterable[_Union[GuardState, _Mapping]]] = ..., note_change: _Optional[bytes] = ...) -> None: ...
 
 class GuardState(_message.Message):
     __slots__ = ("key", "age_ms", "spent")

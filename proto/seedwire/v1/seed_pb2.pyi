@@ -89,14 +89,16 @@ class Opening(_message.Message):
     def __init__(self, salt: _Optional[bytes] = ..., value: _Optional[bytes] = ...) -> None: ...
 
 class Note(_message.Message):
-    __slots__ = ("salt", "text", "text_salt")
+    __slots__ = ("salt", "text", "text_salt", "code_boxes")
     SALT_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     TEXT_SALT_FIELD_NUMBER: _ClassVar[int]
+    CODE_BOXES_FIELD_NUMBER: _ClassVar[int]
     salt: bytes
     text: bytes
     text_salt: bytes
-    def __init__(self, salt: _Optional[bytes] = ..., text: _Optional[bytes] = ..., text_salt: _Optional[bytes] = ...) -> None: ...
+    code_boxes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, salt: _Optional[bytes] = ..., text: _Optional[bytes] = ..., text_salt: _Optional[bytes] = ..., code_boxes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Descriptor(_message.Message):
     __slots__ = ("seed_id", "padded_size", "piece_hashes", "size_box")

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18seedwire/v1/signed.proto\x12\x0bseedwire.v1\"B\n\x06Signed\x12\x0c\n\x04\x62ody\x18\x01 \x01(\x0c\x12*\n\nsignatures\x18\x02 \x03(\x0b\x32\x16.seedwire.v1.Signature\"\'\n\tSignature\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\"L\n\x04\x46\x61\x63t\x12\x1f\n\x04kind\x18\x01 \x01(\x0e\x32\x11.seedwire.v1.Kind\x12#\n\x06signed\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed*\xd2\x02\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_DEED\x10\x01\x12\x13\n\x0fKIND_DESCRIPTOR\x10\x02\x12\r\n\tKIND_HOLD\x10\x03\x12\x13\n\x0fKIND_REVOCATION\x10\x04\x12\x10\n\x0cKIND_ERASURE\x10\x05\x12\x10\n\x0cKIND_RECEIPT\x10\x06\x12\x10\n\x0cKIND_REQUEST\x10\x07\x12\r\n\tKIND_VOTE\x10\x08\x12\x10\n\x0cKIND_RENEWAL\x10\t\x12\x13\n\x0fKIND_RETIREMENT\x10\n\x12\x13\n\x0fKIND_GENERATION\x10\x0b\x12\r\n\tKIND_DROP\x10\x0c\x12\x14\n\x10KIND_APPOINTMENT\x10\r\x12\x12\n\x0eKIND_DISMISSAL\x10\x0e\x12\x11\n\rKIND_PRESENCE\x10\x0f\x12\x10\n\x0cKIND_FINDING\x10\x10\x12\r\n\tKIND_STUB\x10\x1f\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18seedwire/v1/signed.proto\x12\x0bseedwire.v1\"B\n\x06Signed\x12\x0c\n\x04\x62ody\x18\x01 \x01(\x0c\x12*\n\nsignatures\x18\x02 \x03(\x0b\x32\x16.seedwire.v1.Signature\"\'\n\tSignature\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\"L\n\x04\x46\x61\x63t\x12\x1f\n\x04kind\x18\x01 \x01(\x0e\x32\x11.seedwire.v1.Kind\x12#\n\x06signed\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed*\xe2\x02\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_DEED\x10\x01\x12\x13\n\x0fKIND_DESCRIPTOR\x10\x02\x12\r\n\tKIND_HOLD\x10\x03\x12\x13\n\x0fKIND_REVOCATION\x10\x04\x12\x10\n\x0cKIND_ERASURE\x10\x05\x12\x10\n\x0cKIND_RECEIPT\x10\x06\x12\x10\n\x0cKIND_REQUEST\x10\x07\x12\r\n\tKIND_VOTE\x10\x08\x12\x10\n\x0cKIND_RENEWAL\x10\t\x12\x13\n\x0fKIND_RETIREMENT\x10\n\x12\x13\n\x0fKIND_GENERATION\x10\x0b\x12\r\n\tKIND_DROP\x10\x0c\x12\x14\n\x10KIND_APPOINTMENT\x10\r\x12\x12\n\x0eKIND_DISMISSAL\x10\x0e\x12\x11\n\rKIND_PRESENCE\x10\x0f\x12\x10\n\x0cKIND_FINDING\x10\x10\x12\x0e\n\nKIND_NOTES\x10\x14\x12\r\n\tKIND_STUB\x10\x1f\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seedwire.v1.signed_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_KIND']._serialized_start=229
-  _globals['_KIND']._serialized_end=567
+  _globals['_KIND']._serialized_end=583
   _globals['_SIGNED']._serialized_start=41
   _globals['_SIGNED']._serialized_end=107
   _globals['_SIGNATURE']._serialized_start=109

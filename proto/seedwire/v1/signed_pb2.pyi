@@ -26,6 +26,7 @@ class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     KIND_DISMISSAL: _ClassVar[Kind]
     KIND_PRESENCE: _ClassVar[Kind]
     KIND_FINDING: _ClassVar[Kind]
+    KIND_NOTES: _ClassVar[Kind]
     KIND_STUB: _ClassVar[Kind]
 KIND_UNSPECIFIED: Kind
 KIND_DEED: Kind
@@ -44,6 +45,7 @@ KIND_APPOINTMENT: Kind
 KIND_DISMISSAL: Kind
 KIND_PRESENCE: Kind
 KIND_FINDING: Kind
+KIND_NOTES: Kind
 KIND_STUB: Kind
 
 class Signed(_message.Message):

@@ -27,25 +27,27 @@ from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/wake.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/circle.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"\xc1\x01\n\x07Request\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04\x64\x65\x65\x64\x18\x02 \x01(\x0c\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x12\x12\n\nsupersedes\x18\x04 \x03(\x0c\x12+\n\rcontact_notes\x18\x05 \x03(\x0b\x32\x14.seedwire.v1.NoteBox\x12#\n\x06\x63ircle\x18\x06 \x01(\x0e\x32\x13.seedwire.v1.Circle\x12\"\n\x04plan\x18\x07 \x01(\x0b\x32\x14.seedwire.v1.Opening\"&\n\x07NoteBox\x12\x0e\n\x06member\x18\x01 \x01(\t\x12\x0b\n\x03\x62ox\x18\x02 \x01(\x0c\"x\n\x04Vote\x12\x0f\n\x07subject\x18\x01 \x01(\x0c\x12\x11\n\tvoter_key\x18\x02 \x01(\x0c\x12%\n\x07verdict\x18\x03 \x01(\x0e\x32\x14.seedwire.v1.Verdict\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\x12\x12\n\nexpires_ms\x18\x05 \x01(\x04\"V\n\x0f\x43oercionFinding\x12\x0c\n\x04node\x18\x01 \x01(\t\x12$\n\x07\x64\x65\x63line\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0f\n\x07request\x18\x03 \x01(\x0c\"X\n\x07\x43onsent\x12\x0f\n\x07request\x18\x01 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x02 \x01(\x0c\x12\x11\n\tissued_ms\x18\x03 \x01(\x04\x12\x12\n\nexpires_ms\x18\x04 \x01(\x04\"O\n\x07Inquiry\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tasker_key\x18\x02 \x01(\x0c\x12\x11\n\tissued_ms\x18\x03 \x01(\x04\x12\x10\n\x08valid_ms\x18\x04 \x01(\x04*\x8c\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_ATTEST\x10\x02\x12\x13\n\x0fVERDICT_DECLINE\x10\x03\x12\x12\n\x0eVERDICT_UNSURE\x10\x05\x12\x10\n\x0cVERDICT_LIFT\x10\x06\"\x04\x08\x04\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/wake.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/circle.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"\xc1\x01\n\x07Request\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04\x64\x65\x65\x64\x18\x02 \x01(\x0c\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x12\x12\n\nsupersedes\x18\x04 \x03(\x0c\x12+\n\rcontact_notes\x18\x05 \x03(\x0b\x32\x14.seedwire.v1.NoteBox\x12#\n\x06\x63ircle\x18\x06 \x01(\x0e\x32\x13.seedwire.v1.Circle\x12\"\n\x04plan\x18\x07 \x01(\x0b\x32\x14.seedwire.v1.Opening\"&\n\x07NoteBox\x12\x0e\n\x06member\x18\x01 \x01(\t\x12\x0b\n\x03\x62ox\x18\x02 \x01(\x0c\"w\n\x05Notes\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x11\n\tissued_ms\x18\x02 \x01(\x04\x12#\n\x05\x62oxes\x18\x03 \x03(\x0b\x32\x14.seedwire.v1.NoteBox\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x11\n\towner_box\x18\x05 \x01(\x0c\"x\n\x04Vote\x12\x0f\n\x07subject\x18\x01 \x01(\x0c\x12\x11\n\tvoter_key\x18\x02 \x01(\x0c\x12%\n\x07verdict\x18\x03 \x01(\x0e\x32\x14.seedwire.v1.Verdict\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\x12\x12\n\nexpires_ms\x18\x05 \x01(\x04\"V\n\x0f\x43oercionFinding\x12\x0c\n\x04node\x18\x01 \x01(\t\x12$\n\x07\x64\x65\x63line\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0f\n\x07request\x18\x03 \x01(\x0c\"X\n\x07\x43onsent\x12\x0f\n\x07request\x18\x01 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x02 \x01(\x0c\x12\x11\n\tissued_ms\x18\x03 \x01(\x04\x12\x12\n\nexpires_ms\x18\x04 \x01(\x04\"O\n\x07Inquiry\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tasker_key\x18\x02 \x01(\x0c\x12\x11\n\tissued_ms\x18\x03 \x01(\x04\x12\x10\n\x08valid_ms\x18\x04 \x01(\x04*\x8c\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_ATTEST\x10\x02\x12\x13\n\x0fVERDICT_DECLINE\x10\x03\x12\x12\n\x0eVERDICT_UNSURE\x10\x05\x12\x10\n\x0cVERDICT_LIFT\x10\x06\"\x04\x08\x04\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seedwire.v1.wake_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VERDICT']._serialized_start=733
-  _globals['_VERDICT']._serialized_end=873
+  _globals['_VERDICT']._serialized_start=854
+  _globals['_VERDICT']._serialized_end=994
   _globals['_REQUEST']._serialized_start=116
   _globals['_REQUEST']._serialized_end=309
   _globals['_NOTEBOX']._serialized_start=311
   _globals['_NOTEBOX']._serialized_end=349
-  _globals['_VOTE']._serialized_start=351
-  _globals['_VOTE']._serialized_end=471
-  _globals['_COERCIONFINDING']._serialized_start=473
-  _globals['_COERCIONFINDING']._serialized_end=559
-  _globals['_CONSENT']._serialized_start=561
-  _globals['_CONSENT']._serialized_end=649
-  _globals['_INQUIRY']._serialized_start=651
-  _globals['_INQUIRY']._serialized_end=730
+  _globals['_NOTES']._serialized_start=351
+  _globals['_NOTES']._serialized_end=470
+  _globals['_VOTE']._serialized_start=472
+  _globals['_VOTE']._serialized_end=592
+  _globals['_COERCIONFINDING']._serialized_start=594
+  _globals['_COERCIONFINDING']._serialized_end=680
+  _globals['_CONSENT']._serialized_start=682
+  _globals['_CONSENT']._serialized_end=770
+  _globals['_INQUIRY']._serialized_start=772
+  _globals['_INQUIRY']._serialized_end=851
 # @@protoc_insertion_point(module_scope)

@@ -51,6 +51,20 @@ class NoteBox(_message.Message):
     box: bytes
     def __init__(self, member: _Optional[str] = ..., box: _Optional[bytes] = ...) -> None: ...
 
+class Notes(_message.Message):
+    __slots__ = ("seed_id", "issued_ms", "boxes", "commitment", "owner_box")
+    SEED_ID_FIELD_NUMBER: _ClassVar[int]
+    ISSUED_MS_FIELD_NUMBER: _ClassVar[int]
+    BOXES_FIELD_NUMBER: _ClassVar[int]
+    COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    OWNER_BOX_FIELD_NUMBER: _ClassVar[int]
+    seed_id: bytes
+    issued_ms: int
+    boxes: _containers.RepeatedCompositeFieldContainer[NoteBox]
+    commitment: bytes
+    owner_box: bytes
+    def __init__(self, seed_id: _Optional[bytes] = ..., issued_ms: _Optional[int] = ..., boxes: _Optional[_Iterable[_Union[NoteBox, _Mapping]]] = ..., commitment: _Optional[bytes] = ..., owner_box: _Optional[bytes] = ...) -> None: ...
+
 class Vote(_message.Message):
     __slots__ = ("subject", "voter_key", "verdict", "issued_ms", "expires_ms")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.simulation.world import Wire
-from governance.rules.seeds import wake
+from governance.rules.seeds import notes
 from seed import Refused
 from seed.circles.inherit import Heir
 from seedwire import documents
@@ -135,11 +135,12 @@ def test_a_hold_shows_and_must_be_read_before_an_answer(world, asked, console):
 def test_a_swapped_note_is_not_shown_and_cannot_be_attested(world, console):
     ombud = world.network.charter.ombuds[0]
     opening = Opening(salt=bytes(32), value=b"ask the coercer").SerializeToString()
-    box = boxes.seal(ombud.box_key, boxes.pad(opening, wake.NOTE_PLAIN), wake.NOTE_CONTEXT)
+    box = boxes.seal(ombud.box_key, boxes.pad(opening, notes.PLAIN), notes.CONTEXT)
     seed = kit.Seed(world)
     seed.submit(seed.wake_request(contact_notes=[NoteBox(member="co", box=box)]))
     page = console("co").overview
-    assert "The contact note does not open" in page.text
+    assert "You cannot tell, so you cannot attest" in page.text
+    assert "swapped" not in page.text
     assert "coercer" not in page.text
     assert "Attest" not in page.buttons
     assert "You said that you cannot tell" in console("co").do("Say I cannot tell").text
@@ -193,3 +194,29 @@ def test_an_ombud_is_asked_other_questions_about_heirs(world, console, tmp_path)
     question = console("co").ask("Attest").text
     assert "Heirs ask to open a memory" in question
     assert "the owner can no longer act" in question
+
+
+def test_an_ombud_sees_a_changed_note_beside_the_first(world, asked, console):
+    [made] = asked.vault.change_contact_note("Ring my sister", asked.phrase, code_word="marmalade")
+    page = console("co").overview.text
+    assert "asks to change how an Ombud reaches them" in page
+    assert "which a coercer could have written" in page
+    assert "marmalade" not in console("sc").overview.text
+    world.vote(made.request, VERDICT_APPROVE, "cc", "sc", "pc")
+    page = console("co").overview.text
+    assert "asks to change" not in page
+    assert all(
+        each in page for each in ("Ring my sister", "marmalade", "when the memory was sealed")
+    )
+
+
+def test_revoked_requests_can_be_declined_and_three_findings_alert_every_member(world, console):
+    ombud, first = console("co"), kit.Seed(world)
+    for seed in (first, kit.Seed(world, beside=first), kit.Seed(world, beside=first)):
+        assert "again and again" not in console("sc").overview.text
+        seed.ask_to_wake()
+        seed.vault.revoke(seed.id)
+        assert "Approve" not in ombud.overview.buttons
+        assert "You declined" in ombud.do("Decline for coercion").text
+    page = console("sc").overview.text
+    assert ("again and again" in page, "1 matter waits" in page) == (True, True)

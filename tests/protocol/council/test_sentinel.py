@@ -11,7 +11,6 @@ from governance.rules.council.sentinel import TABLE, Trigger
 from seed import Invalid, Refused
 from seedwire.durations import DAY, HOUR
 from seedwire.v1 import council_pb2 as pb
-from seedwire.v1.wake_pb2 import VERDICT_DECLINE
 from tests.support import acts
 from tests.support.acts import Sleeper, alerts, modes
 
@@ -81,19 +80,6 @@ def test_aegis_does_not_wait_for_a_silent_holder(wide):
     wide.motions.report("reconstruction_risk")
     wide.run(25)
     assert (sleeper.status.state, sleeper.status.missing) == ("placed", [])
-
-
-def test_ombuds_declines_on_three_seeds_are_coercion(world, sleeper):
-    for _ in range(3):
-        assert not sleeper.is_paused
-        other = Sleeper(world)
-        request = other.vault.request_wake(other.id, other.phrase).id
-        world.vote(request, VERDICT_DECLINE, "co", "cc")
-        world.settle()
-    acts.restart(world)
-    assert (sleeper.is_paused, alerts(world)) == (True, {"coercion"})
-    world.advance("1h")
-    assert not sleeper.is_paused
 
 
 def test_refused_releases_of_twenty_seeds_are_extraction_pressure(world, sleeper):

@@ -5,7 +5,8 @@ import pytest
 from conformance import founding
 from conformance.simulation.world import World
 from governance.members.keys import MemberKey
-from governance.rules.seeds import statements, wake
+from governance.rules.seeds import statements
+from governance.rules.seeds.notes import PLAIN
 from seedwire.crypto import boxes
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_FACT
@@ -211,7 +212,7 @@ def test_a_node_cannot_carry_a_finding_to_another_seed_or_make_one_up(world):
 
 
 def test_the_largest_request_cannot_keep_a_finding_from_spreading(seed):
-    notes = [NoteBox(box=bytes(wake.NOTE_PLAIN + boxes.BOX_OVERHEAD))]
+    notes = [NoteBox(box=bytes(PLAIN + boxes.BOX_OVERHEAD))]
     notes[0].member = "x" * (MAX_FACT - seed.wake_request(contact_notes=notes).ByteSize() - 10)
     request, first = seed.wake_request(contact_notes=notes), seed.holders[0]
     seed.submit(request, first)

@@ -188,7 +188,7 @@ def test_one_ombuds_decline_outweighs_anothers_attestation(tmp_path, monkeypatch
 def test_a_vote_dated_ahead_does_not_lift_a_decline(ready):
     ready.cast(ready.ballot("co", VERDICT_DECLINE))
     gossip_vote(ready, ready.ballot("co", VERDICT_APPROVE, issued=DAY))
-    assert ready.view().wakes[0].declined_by == ["co"]
+    assert ready.world.seat("cc").pending()[0].declined_by == ["co"]
 
 
 def test_a_token_must_be_the_owners_timely_and_for_this_request(ready):

@@ -2,9 +2,6 @@
 
 import pytest
 
-from conformance import founding
-from conformance.simulation.world import World
-from governance.members.keys import MemberKey
 from governance.rules.audit.leaves import Event
 from governance.rules.council.sentinel import Trigger
 from governance.rules.seeds import gates
@@ -12,11 +9,10 @@ from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.limits import MAX_MEMBERS
 from seedwire.net import rpc
-from seedwire.v1.charter_pb2 import ROLE_CO
 from seedwire.v1.node_pb2 import CastRequest, FetchRequest, ReleaseRequest
 from seedwire.v1.signed_pb2 import KIND_GENERATION, KIND_REQUEST, KIND_VOTE
 from seedwire.v1.statement_pb2 import Hold, Revocation
-from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_DECLINE
+from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_DECLINE
 from shardnode.custody import audit_stubs, release
 from shardnode.custody.record import open_record
 from tests.protocol.custody.test_erasing import core
@@ -105,19 +101,6 @@ def test_only_an_owners_try_without_a_quorum_counts_as_pressure(seed, monkeypatc
     assert seen == [Trigger.EXTRACTION_PRESSURE]
 
 
-def test_only_an_ombuds_decline_counts_as_coercion(tmp_path, monkeypatch):
-    council = founding.new_council() | {"co2": MemberKey.generate("co2", [ROLE_CO])}
-    monkeypatch.setattr(founding, "new_council", lambda *_, **__: council)
-    seed = Seed(World(tmp_path))
-    seen = sightings(seed, monkeypatch)
-    seed.ask_to_wake()
-    seed.cast(seed.ballot("sc", VERDICT_DECLINE))
-    seed.cast(seed.ballot("co", VERDICT_ATTEST))
-    assert not seen
-    seed.cast(seed.ballot("co2", VERDICT_DECLINE))
-    assert seen == [Trigger.COERCION]
-
-
 def test_an_older_decline_does_not_displace_a_newer_one(ready):
     older = ready.ballot("co", VERDICT_DECLINE, issued=-1)
     ready.cast(ready.ballot("co", VERDICT_DECLINE, issued=1))
@@ -130,11 +113,11 @@ def test_an_older_decline_does_not_displace_a_newer_one(ready):
 def test_a_vote_is_logged_and_hurried_to_the_peers(seed):
     seed.ask_to_wake()
     logged = core(seed).audit.size
-    ask(seed.world, seed.holders[0], rpc.CAST, CastRequest(vote=seed.ballot("co", VERDICT_DECLINE)))
+    ask(seed.world, seed.holders[0], rpc.CAST, CastRequest(vote=seed.ballot("sc", VERDICT_APPROVE)))
     assert core(seed).audit.size == logged + 1
     assert core(seed).contacts[seed.holders[1]].call_now
     seed.world.gossip()
-    assert seed.view(seed.holders[1]).wakes[0].declined_by == ["co"]
+    assert seed.view(seed.holders[1]).wakes[0].approved_by == ["sc"]
 
 
 def test_a_request_ends_with_its_window_and_takes_its_votes_along(ready):

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 import pytest
 
 from conformance.simulation.world import Wire
-from governance.rules.seeds import deed, wake
+from governance.rules.seeds import deed, notes
 from seed import Vault
 from seedwire.crypto import boxes
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
@@ -150,10 +150,10 @@ def test_the_council_sees_no_seed_id_and_only_an_ombud_the_note(world):
 def test_whoever_holds_the_phrase_cannot_swap_the_contact_note(seed):
     ombud = seed.world.network.charter.ombuds[0]
     opening = Opening(salt=bytes(32), value=b"ask the coercer").SerializeToString()
-    box = boxes.seal(ombud.box_key, boxes.pad(opening, wake.NOTE_PLAIN), wake.NOTE_CONTEXT)
+    box = boxes.seal(ombud.box_key, boxes.pad(opening, notes.PLAIN), notes.CONTEXT)
     seed.submit(seed.wake_request(contact_notes=[NoteBox(member=ombud.name, box=box)]))
     seat = seed.world.seat("co")
-    with pytest.raises(Corrupt, match="contact note"):
+    with pytest.raises(Invalid, match="contact note"):
         seat.sign(seat.pending()[0], VERDICT_ATTEST)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from governance.rules.seeds import generations
+from governance.rules.seeds import generations, notes
 from seedwire.crypto import signing
 from seedwire.crypto.group import IDENTITY
 from seedwire.crypto.scalar import ORDER
@@ -242,6 +242,14 @@ def _waking(scene):
     sheet.but("a short note", INVALID, contact_notes=[wake_pb2.NoteBox(member="co", box=b"x")])
     sheet.but("a plan, and no circle", INVALID, plan=seed_pb2.Opening(salt=OTHER))
     yield sheet.but("a circle, and no plan", INVALID, circle=circle_pb2.CIRCLE_KIN)
+
+    network = scene.world.network
+    boxed = notes.boxed(seed_pb2.Note(text=b"Ring me"), network.charter.ombuds)
+    signed = seed.owner.sign(wake_pb2.Notes(seed_id=seed.raw, issued_ms=1, boxes=boxed), network.id)
+    sheet = SignedSheet(scene, wake_pb2.Notes, signed, owner_key=seed.owner.public)
+    sheet.about_a_seed().but("a commitment, and no box", INVALID, commitment=OTHER)
+    sheet.raw("by the guard", CORRUPT, signed.body, [seed.guard])
+    yield sheet.but("a short note", INVALID, boxes=[wake_pb2.NoteBox(member="co", box=b"x")])
 
     sheet = SignedSheet(scene, wake_pb2.Vote, seed.ballot("cc", wake_pb2.VERDICT_APPROVE))
     sheet.but("no verdict", INVALID, verdict=0).but("an unknown verdict", INVALID, verdict=4)
