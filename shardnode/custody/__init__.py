@@ -18,5 +18,6 @@ Invariants:
 - An erased seed is never taken in again.
 
 Read in this order: `record`, `deposit`, `apply`, `submit`, `votes`, `release`, `upkeep`, `circles`,
-`findings`, `takeover`, `queries`, `audit_stubs`. Then read `shardnode.storage.seeds` and `.slots`.
+`findings`, `notes`, `takeover`, `queries`, `audit_stubs`. Then read `shardnode.storage.seeds` and
+`.slots`.
 """

@@ -24,5 +24,5 @@ Invariants:
 - Every generation commits to the same secret, with the same t and n.
 
 Read in this order: `deed`, `statements`, `guards`, `wake`, `votes`, `findings`, `gates` (with the
-time-lock), `receipts`, `generations`, `retention`, `circles`, `dormancy`, `evidence`.
+time-lock), `receipts`, `generations`, `retention`, `circles`, `notes`, `dormancy`, `evidence`.
 """
