@@ -24,6 +24,7 @@ from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.net.rpc import Transport
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN
 from seedwire.v1.files_pb2 import KeyringFile, NetworkFile
+from seedwire.v1.seed_pb2 import Note
 
 
 def read_network(path: Path) -> tuple[Network, bytes]:
@@ -87,19 +88,23 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
 
 def _without_settings(root: Root, epoch: int, surveys: list[Survey]) -> Keyring:
     """Only seeds can tell of the note, and a stolen keyring can seal too, with a note of its own."""
-    keyring, notes = root.keyring(epoch), set()
+    keyring, notes = root.keyring(epoch), {}
     for survey in surveys:
         if survey.deed and keyring.guard(survey.seed_id).public in survey.guards:
             with suppress(Corrupt, Invalid):
                 note = contact.read(root, root.open(survey.deed).box)
                 if commit_to_note(note) == survey.deed.body.contact_commitment:
-                    notes.add(note.text)
+                    notes[note.text, note.text_salt if note.code_boxes else b""] = note
     document = choices.without(keyring.document)
     document.finder_key = keyring.finder_keys[0]  # the only one that the other hosts have
     if len(notes) > 1:
         outcome = "Your seeds have different contact notes, so later ones get none: give yours"
-    elif text := next(iter(notes), b""):
-        document.contact_note = text.decode(errors="ignore")
+    elif (note := next(iter(notes.values()), Note())).text:
+        if note.code_boxes:  # the phrase cannot write these anew
+            note.ClearField("salt")
+            document.MergeFrom(personal.hide_note(document.box_key, note))
+        else:
+            document.contact_note = note.text.decode(errors="ignore")
         outcome = "Later seeds get the contact note that all your seeds have"
     else:
         outcome = "Later seeds get no contact note: give yours"

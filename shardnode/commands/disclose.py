@@ -70,7 +70,8 @@ ITEMS = (
         ("wakes",),
         "SELECT count(*) FROM wakes WHERE length(request) = 32",
         "the seed, the timers, which council members voted and how, and the public keys of any "
-        "kin or heirs that a request relies on, which can link one person's seeds",
+        "kin or heirs that a request relies on, which can link one person's seeds; beside them, "
+        "findings of coercion, and the requests that ended lately",
         "the contact note, which only the Ombuds can read",
     ),
     _Item(

@@ -23,7 +23,6 @@ EVENTS: dict[Kind, Event] = {
     kinds.KIND_REQUEST: Event.REQUEST,
     kinds.KIND_GENERATION: Event.MOVE,
     kinds.KIND_APPOINTMENT: Event.APPOINT,
-    kinds.KIND_NOTES: Event.APPOINT,
     kinds.KIND_DISMISSAL: Event.DISMISS,
     kinds.KIND_PRESENCE: Event.PRESENT,
     kinds.KIND_VOTE: Event.VOTE,

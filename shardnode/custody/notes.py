@@ -29,8 +29,8 @@ def take(record: OpenRecord, signed: Signed) -> None:
         for earlier in core.store.facts_at(record.stored, _GIVEN):
             body = earlier.signed.body
             if (Notes.FromString(body).issued_ms, body) > (given.body.issued_ms, signed.body):
-                raise Invalid("the note was given again later: check this machine's clock")
-        record.keep(given, _GIVEN, logged=False)
+                return
+        record.keep(given, _GIVEN)
     core.db.after_commit(core.hurry)
 
 
@@ -80,7 +80,8 @@ def status(case: Case, change: HeldNote) -> WakeStatus:
 def show(core: Core, record: Record, ombud: str, entry: PendingWake) -> None:
     """Add the seed's commitments to an entry of an Ombud's list, and the boxes that may open them."""
     entry.contact_commitment = record.holding.terms.contact_commitment
-    facts = [*core.store.facts_at(record, _GIVEN)]
+    # So many boxes of each, which keeps a page of the list within one message.
+    facts = [(fact, 2) for fact in core.store.facts_at(record, _GIVEN)]
     for change in record.holding.notes:
         if change.approved:
             entry.changed_commitment = change.commitment
@@ -88,7 +89,8 @@ def show(core: Core, record: Record, ombud: str, entry: PendingWake) -> None:
             entry.proposed_commitment = change.commitment
         else:
             continue
-        facts.extend(filter(None, [core.store.fact(record, change.digest)]))
-    for fact in facts:
+        if fact := core.store.fact(record, change.digest):
+            facts.append((fact, 1))
+    for fact, most in facts:
         theirs = [box for box in Notes.FromString(fact.signed.body).boxes if box.member == ombud]
-        entry.more_notes.extend(theirs[:2])
+        entry.more_notes.extend(theirs[:most])

@@ -337,8 +337,12 @@ class OpenRecord:
                     wake.stalled_ms = case.stalled(wake)
                     wake.ClearField("stalled_at")
         now = self.core.now()
+        before = [each.digest for each in holding.notes if each.approved]
         for change in notes.settle(holding, self.core.network.charter, now.wall, now.odometer):
             self.drop_note(change)
+        # Only once it is approved: the log only grows, and an owner can ask without end.
+        if (after := notes.in_force(holding)) and after.digest not in before:
+            self.log(Event.APPOINT, after.digest)
         for ended in list(holding.ended):
             is_old = now.odometer >= ended.ended_at + self.core.parameters.wake_window_ms
             if is_old or any(each.digest == ended.digest for each in holding.wakes):
@@ -365,7 +369,8 @@ class OpenRecord:
             ended.remove(min(reversed(ended), key=lambda each: each.ended_at - each.seen_at))
 
     def _end(self, wake: Wake) -> None:
-        self._remember(wake)
+        if not wake.tokens:  # or it was attested, and is now being closed
+            self._remember(wake)
         self.core.store.end_fact(self.seed_id, wake.digest)
         for cast in wake.votes:
             self.core.store.remove_fact(self.seed_id, cast.digest)

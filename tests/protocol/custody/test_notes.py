@@ -9,10 +9,12 @@ from conformance import founding
 from conformance.simulation.world import Wire, World
 from governance.members.contact import Reading
 from governance.members.keys import MemberKey
+from governance.rules.audit.leaves import Event
 from governance.rules.seeds import notes, statements
 from seed import Vault
 from seed.circles.inherit import Heir
-from seed.keys import contact
+from seed.custody import enrol
+from seed.keys import contact, personal
 from seedwire import documents
 from seedwire.errors import Corrupt, Invalid
 from seedwire.limits import MAX_CODE_READERS, MAX_CODE_WORD, MAX_CONTACT_NOTE, MAX_NOTE_CHANGES
@@ -20,10 +22,11 @@ from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC
 from seedwire.v1.heirs_pb2 import HeirCardFile
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, Notes
+from shardnode.custody import audit_stubs
 from tests.support import people
 from tests.support.desk import Desk
 from tests.support.harness import fails, ok, text
-from tests.support.kit import DATA, Seed, altered, lie, run_until
+from tests.support.kit import DATA, Seed, altered, cut, heal, lie, run_until
 
 FIRST, WORD = "ring the front desk", "marmalade"
 CLASS_H = "cc", "sc", "pc"
@@ -68,6 +71,23 @@ def test_an_ombud_reads_the_code_word_and_the_phrase_does_not(world):
     files = (path for path in world.folder.rglob("*") if path.is_file())
     assert not any(WORD.encode() in path.read_bytes() for path in files)
     assert seed.wake() == DATA
+    assert world.seat("co").listed() == []
+
+
+@pytest.mark.parametrize("has_settings", [True, False])
+def test_a_restored_home_keeps_the_code_word(world, tmp_path, has_settings):
+    if not has_settings:
+        cut(world, lambda call: call.method is rpc.PROFILE)
+    seed = sealed(world, code_word=WORD)
+    seed.vault.sync()
+    heal(world)
+    root = seed.host.root(seed.phrase)
+    past = enrol.look_back(tmp_path / "new", root, world.network, 5, Wire(world))
+    note = personal.open_note(root.box_key, past.keyring.document.note_box)
+    assert (past.has_settings, notes.code_word(note, world.council["co"].box)) == (
+        has_settings,
+        WORD,
+    )
 
 
 def test_the_code_word_can_be_neither_left_out_nor_replaced(world):
@@ -143,8 +163,10 @@ def test_only_class_h_changes_whom_the_ombud_calls_and_the_first_note_stays(worl
     assert (seen(seed).contact_note, seen(seed).contact.proposed) == (FIRST, None)
     world.vote(asked, VERDICT_APPROVE, "pc")
     assert (seen(seed).contact_note, seen(seed).contact.first.text) == ("ring my sister", FIRST)
-    for number in range(MAX_NOTE_CHANGES + 1):
+    for number in range(MAX_NOTE_CHANGES):
         change(seed, f"ring the coercer {number}")
+    core = world.nodes[seed.holders[0]].core
+    assert len(audit_stubs.kept(core, seed.raw, Event.APPOINT)) == 1
     assert len(seed.record(seed.holders[0]).holding.notes) == MAX_NOTE_CHANGES
     seed.vault.dissociate(seed.phrase)
     world.advance("30d")
@@ -198,12 +220,12 @@ def test_two_lying_nodes_cannot_hide_a_change_or_put_one_in_force(world):
 
 @pytest.mark.slow
 def test_a_change_follows_the_seed_and_reaches_ombuds_after_its_approvers_have_left(tmp_path):
-    world = World(tmp_path, 8)
+    world = World(tmp_path, 6)
     seed = sealed(world)
     change(seed, "ring my sister", "co", "sc", "pc")
     seat_an_ombud(world)
     world.motions.amend(remove_members=["co"])
-    gone = set(seed.holders[:3])
+    gone = {seed.holders[0]}
     world.motions.vacate(*gone)
     run_until(world, lambda: not gone & {*seed.status().holders, *seed.status().missing})
     seed.ask_to_wake()

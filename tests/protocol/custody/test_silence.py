@@ -295,10 +295,11 @@ def test_the_council_is_told_of_findings_on_three_seeds_in_a_day(seed, tmp_path,
         other = Seed(world, beside=seed)
         other.ask_to_wake()
         other.vault.revoke(other.id)
-        assert other.request.hex()[:12] in council("co", "pending", "--ended")
-        for ombud in ("co", "co2"):
-            assert "a finding of coercion" in council(ombud, "decline", other.request.hex()[:12])
+        assert "a finding of coercion" in council("co", "decline", other.request.hex()[:12])
+        other.cast(other.ballot("co2", VERDICT_DECLINE))
         world.advance(wait)
+    assert other.request.hex()[:12] in council("co", "pending", "--ended")
     assert "coercion on several seeds" in council("sc", "pending")
     assert [each.kind for each in duties.current(world.seat("pc"))] == ["alarm"]
-    assert seed.wake() == DATA
+    seed.ask_to_wake()
+    assert "pause" not in seed.shut()
