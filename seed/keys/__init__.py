@@ -12,10 +12,11 @@ Invariants:
 - A keyring can seal, find, hold and revoke. It opens no seed, and cannot erase one.
 - A keyring holds neither the contact note nor the heirs' names in the clear.
 - Without the keyring, the tags and guard keys of two seeds cannot be linked.
+- A keyring finds no seed, and opens no settings, of a later epoch.
 - A payload key encrypts one stream, and no block is handed on before it is authenticated.
 - `combine` is the only place where shares become a secret.
 - Nothing here touches the disk.
 
 Read in this order: `phrase`, `keyring`, `payload`, `combine`, `personal`, `contact`,
-`circle_boxes`, `recovery_card`. The derivations are under "Keys" in docs/protocol.md.
+`circle_boxes`, `choices`, `recovery_card`. The derivations are under "Keys" in docs/protocol.md.
 """

@@ -14,7 +14,7 @@ from seed.custody import deliver, erase, renew, seal, status, wake
 from seed.custody.draft import Draft, Terms
 from seed.files import frozen, inputs
 from seed.harm import signals
-from seed.holders import check_in, search, sending
+from seed.holders import check_in, following, search, sending
 from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.home.timekeeping import Time
@@ -56,6 +56,7 @@ class Custody:
 
     def check_in(self) -> bool:
         self._host.reload()
+        following.warn_if_retired(self._host)
         return check_in.check_in_if_due(self._host)
 
     def check_in_if_stale(self) -> None:

@@ -1,7 +1,7 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-The folder's name says what to write: `custody-N`, `home-N` or `memory-N`. A fixture that has been
-released is never written again.
+The folder's name says what to write: `custody-N`, `home-N`, `memory-N` or `settings-N`. A fixture
+that has been released is never written again.
 """
 
 import shutil
@@ -121,6 +121,21 @@ def memory(out):
     (out / "used").unlink(missing_ok=True)
 
 
+def settings(out):
+    """A home in its second epoch, with a note and kin in force, and new heirs who still wait."""
+    world = World(Path(tempfile.mkdtemp()))
+    vault, phrase = world.enrol(contact_note="ring the front desk")
+    out.mkdir()
+    _, paths = people.make(world.folder, near="eu", far="us")
+    vault.appoint_kin(paths, phrase, threshold=2)
+    vault.seal(b"before")
+    vault.retire_keyring(phrase)
+    vault.appoint_heirs(paths, phrase, threshold=2, inactivity="60d", card=out / "heirs.json")
+    (out / "card.txt").write_text(vault.recovery_card(phrase))
+    for name in ("keyring.json", "network.json", "profile.json"):
+        shutil.copy(vault._host.home / name, out)
+
+
 def save_home(vault, out):
     vault.close()
     shutil.copytree(vault._host.home, out, ignore=shutil.ignore_patterns("reserve"))
@@ -143,4 +158,5 @@ def save_network(world, keys, out):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = Path(sys.argv[1])
-    {"custody": custody, "home": homes, "memory": memory}[folder.name.partition("-")[0]](folder)
+    writers = {"custody": custody, "home": homes, "memory": memory, "settings": settings}
+    writers[folder.name.partition("-")[0]](folder)

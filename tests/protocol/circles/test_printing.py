@@ -19,7 +19,7 @@ def test_whatever_holds_a_key_or_the_note_prints_only_its_type(estate):
     identity = estate.world.nodes["node1"].core.identity
     holders = [
         *(host, host.keyring, host.keyring.document, host.keyring.guard(seed_id)),
-        *(root, root.box_key, *vars(root).values()),
+        *(root, root.box_key, *(v for v in vars(root).values() if v != host.network.id)),
         *(owner, owner.key, owner.box, owner.box.contact, contact.read(root, owner.box)),
         *(card, card.network, heir, bequest, bequest.box, bequest.letter),
         *(member, member.locked("ten characters"), identity, identity.document),

@@ -1,10 +1,12 @@
 """Restoring from the card: by the profile, or for a participant of the first release without one."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from conformance.simulation.world import World
+from governance.members import founding
 from seed import Unavailable
 from seed.holders import profile, search
 from seed.keys import choices
@@ -105,8 +107,9 @@ def test_fewer_than_t_answers_are_never_taken_for_no_profile_or_no_seeds(homes, 
         service.erase_all(homes.phrase)
 
 
-def test_fewer_than_t_answers_are_too_few_where_t_is_most_of_the_nodes(tmp_path):
-    world = World(tmp_path, mode="strict")
+def test_fewer_than_t_answers_are_too_few_where_t_is_most_of_the_nodes(tmp_path, monkeypatch):
+    monkeypatch.setattr(founding, "found", partial(founding.found, threshold=4))
+    world = World(tmp_path)
     host = Homes(world).device._host
     cut(world, lambda call: call.method == rpc.FIND and call.callee in ("node1", "node2"))
     assert not search.Scan(host).thorough

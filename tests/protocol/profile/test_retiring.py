@@ -45,6 +45,7 @@ def test_a_retired_host_says_so_in_every_result_and_still_goes_dark_with_no_circ
         service.posture,
         service.cohort_id,
         lambda: service.status(earlier),
+        lambda: service.memory.recall("mornings"),
         lambda: service.seal(DATA),
         lambda: spike(service),
     ):

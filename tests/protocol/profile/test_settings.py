@@ -14,6 +14,7 @@ from seedwire.errors import Corrupt
 from seedwire.net import rpc
 from seedwire.v1.heirs_pb2 import HeirCardFile
 from seedwire.v1.profile_pb2 import ProfileRequest, ProfileStatement, Settings
+from tests.support import people
 from tests.support.homes import NOTE, Homes, events
 from tests.support.kit import YEAR, ask, heal, lie, offline
 
@@ -201,3 +202,14 @@ def test_revoking_with_the_phrase_needs_no_network_and_ends_kin_who_still_wait(h
     for vault in homes.device, service:
         vault.sync()
         assert homes.named_by(vault) == BARE
+
+
+def test_the_largest_settings_fit(world, tmp_path):
+    homes = Homes(world, contact_note="n" * 400, code_word="heron")
+    _, heirs = people.make(tmp_path, **{letter * 64: "" for letter in "abcde"})
+    _, kin = people.make(tmp_path, **{letter: letter * 64 for letter in "abcdefg"})
+    homes.device.appoint_kin(kin, homes.phrase, threshold=7)
+    homes.device.appoint_heirs(
+        heirs, homes.phrase, threshold=5, inactivity="30d", card=tmp_path / "card"
+    )
+    assert homes.named_by(homes.restore()) == ("n" * 400, True, True)

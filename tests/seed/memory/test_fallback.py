@@ -301,7 +301,9 @@ def test_the_fallback_follows_each_term_at_once_and_keeps_its_tag(machine, tmp_p
         "contact_commitment": drop_note,
     }[term]()
     after = deed_of_fallback(machine)
-    assert getattr(after, term) != getattr(before, term) and after.tag == before.tag
+    assert getattr(after, term) != getattr(before, term)
+    assert after.tag == vault._host.keyring.tag(0)
+    assert (after.tag == before.tag) == (term != "guard_epoch")  # which has a new finder key
 
 
 def test_the_fallback_follows_the_network_as_soon_as_the_host_hears_of_it(world, machine):
