@@ -1,5 +1,10 @@
-"""Files that people pass around: protobuf's JSON form, under a format name and version."""
+"""Files that people pass around: protobuf's JSON form, under a format name and version.
 
+A kind with a `checksum` field holds keys that nothing else would show to be damaged. The field is
+set only in the text: writing adds it, and reading checks and clears it. Older files have none.
+"""
+
+import hashlib
 import re
 from pathlib import Path
 
@@ -20,9 +25,27 @@ def _format(kind: type[Message]) -> str:
     return "deepseed." + _noun(kind).removesuffix(" file").replace(" ", "-") + ".v1"
 
 
+def _checksum(document: Message) -> str:
+    return hashlib.sha256(document.SerializeToString(deterministic=True)).hexdigest()[:16]
+
+
+def _take_checksum(document: Message) -> bool:
+    """Clear the checksum, and say whether it was right or absent."""
+    if stated := getattr(document, "checksum", ""):
+        document.ClearField("checksum")
+    return not stated or stated == _checksum(document)
+
+
+def has_checksum(path: Path) -> bool:
+    return '"checksum":' in files.read_text(path, MAX_DOCUMENT, "file")
+
+
 def dumps(document: Message) -> str:
     named = json_format.ParseDict({"format": _format(type(document))}, type(document)())
     named.MergeFrom(document)
+    if "checksum" in named.DESCRIPTOR.fields_by_name:
+        named.ClearField("checksum")
+        json_format.ParseDict({"checksum": _checksum(named)}, named)
     return json_format.MessageToJson(named, preserving_proto_field_name=True) + "\n"
 
 
@@ -33,7 +56,7 @@ def loads(text: str, kind: type[M], name: str, damage: type[DeepSeedError] = Inv
         json_format.Parse(text, document)
     except (json_format.ParseError, TypeError, AttributeError, RecursionError):
         document.Clear()  # the parser's own message may quote a key
-    if getattr(document, "format", None) == expected:
+    if getattr(document, "format", None) == expected and _take_checksum(document):
         return document
     found = re.search(r'"format"\s*:\s*"(deepseed\.[a-z-]{1,40}\.v\d{1,4})"', text)
     if found is None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from seed.keys import personal
 from seed.keys.keyring import Keyring
 from seedwire import documents, files
-from seedwire.errors import DeepSeedError, Invalid
+from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.v1.files_pb2 import KeyringFile
 
 _Stamp = tuple[int, int]
@@ -22,10 +22,10 @@ _Stamp = tuple[int, int]
 
 class StoredKeyring:
     def __init__(self, path: Path) -> None:
-        """A keyring of the first release is rewritten here, without its note and names."""
+        """A keyring of the first release is rewritten here: with a checksum, and no note or names."""
         self._path, self._replaced = path, path.with_suffix(".replaced")
         self._last: tuple[_Stamp, Keyring, bool] | None = None
-        """The file as it was last read, and whether it shows what the keyring hides."""
+        """The file as it was last read, and whether it lacks a checksum or shows what it should hide."""
         # Going dark must get past a damaged keyring. Whatever needs one gets the error from `read`.
         with suppress(DeepSeedError, OSError):
             self.read()
@@ -40,8 +40,8 @@ class StoredKeyring:
         last = self._last
         if last is None or last[0] != self._stamp():
             last = self._last = self._load()
-        stamp, keyring, is_exposed = last
-        if is_exposed and not self._is_another_users():
+        stamp, keyring, is_outdated = last
+        if is_outdated and not self._is_another_users():
             # If the disk is full or read-only, it is hidden in memory alone until a later call.
             with suppress(OSError), self._locked(wait=False) as ours:
                 if ours and stamp == self._stamp():
@@ -85,13 +85,19 @@ class StoredKeyring:
         while True:
             stamp = self._stamp()
             try:
-                document = documents.read(self._path, KeyringFile)
-            except Invalid:
+                document = documents.read(self._path, KeyringFile, Corrupt)
+                is_checked = documents.has_checksum(self._path)
+            except (Corrupt, Invalid) as error:
                 if stamp == self._stamp():
-                    raise
+                    if isinstance(error, Invalid):
+                        raise
+                    raise Corrupt(
+                        f"{self._path} is damaged. Delete it, then run `deepseed init --restore` "
+                        "or `deepseed keyring attach` in this home, which keeps its memory"
+                    ) from None
                 continue  # another process replaced and overwrote it as we read
             document.ClearField("format")  # so that a keyring reads back equal
-            return stamp, Keyring(document), personal.is_exposed(document)
+            return stamp, Keyring(document), personal.is_exposed(document) or not is_checked
 
     @contextmanager
     def _locked(self, *, wait: bool) -> Iterator[bool]:

@@ -23,7 +23,7 @@ class NetworkFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., id: _Optional[str] = ..., directory: _Optional[_Union[_charter_pb2.Directory, _Mapping]] = ..., admission: _Optional[bytes] = ...) -> None: ...
 
 class KeyringFile(_message.Message):
-    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "note_digest", "note_box", "rest_on_spike", "rest_refused", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key", "heirs_letter", "heirs_card_box", "office", "finder_keys", "retired", "settings_sequence", "dismissed", "undelivered")
+    __slots__ = ("format", "box_key", "finder_key", "guard_root", "guard_epoch", "contact_note", "note_digest", "note_box", "rest_on_spike", "rest_refused", "network", "next_index", "kin_digest", "kin_box", "heirs", "heirs_key", "heirs_letter", "heirs_card_box", "office", "finder_keys", "retired", "settings_sequence", "dismissed", "undelivered", "checksum")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     BOX_KEY_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +48,7 @@ class KeyringFile(_message.Message):
     SETTINGS_SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     DISMISSED_FIELD_NUMBER: _ClassVar[int]
     UNDELIVERED_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     format: str
     box_key: bytes
     finder_key: bytes
@@ -72,7 +73,8 @@ class KeyringFile(_message.Message):
     settings_sequence: int
     dismissed: _containers.RepeatedScalarFieldContainer[bytes]
     undelivered: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
-    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., note_digest: _Optional[bytes] = ..., note_box: _Optional[bytes] = ..., rest_on_spike: _Optional[bool] = ..., rest_refused: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ..., heirs_letter: _Optional[bytes] = ..., heirs_card_box: _Optional[bytes] = ..., office: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ..., retired: _Optional[bool] = ..., settings_sequence: _Optional[int] = ..., dismissed: _Optional[_Iterable[bytes]] = ..., undelivered: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+    checksum: str
+    def __init__(self, format: _Optional[str] = ..., box_key: _Optional[bytes] = ..., finder_key: _Optional[bytes] = ..., guard_root: _Optional[bytes] = ..., guard_epoch: _Optional[int] = ..., contact_note: _Optional[str] = ..., note_digest: _Optional[bytes] = ..., note_box: _Optional[bytes] = ..., rest_on_spike: _Optional[bool] = ..., rest_refused: _Optional[bool] = ..., network: _Optional[_Union[NetworkFile, _Mapping]] = ..., next_index: _Optional[int] = ..., kin_digest: _Optional[bytes] = ..., kin_box: _Optional[bytes] = ..., heirs: _Optional[_Union[_circle_pb2.Plan, _Mapping]] = ..., heirs_key: _Optional[bytes] = ..., heirs_letter: _Optional[bytes] = ..., heirs_card_box: _Optional[bytes] = ..., office: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ..., retired: _Optional[bool] = ..., settings_sequence: _Optional[int] = ..., dismissed: _Optional[_Iterable[bytes]] = ..., undelivered: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., checksum: _Optional[str] = ...) -> None: ...
 
 class ParcelFile(_message.Message):
     __slots__ = ("format", "deed", "envelopes", "descriptor", "tag_index")
@@ -96,14 +98,16 @@ class ParcelFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., deed: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., envelopes: _Optional[_Mapping[str, bytes]] = ..., descriptor: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., tag_index: _Optional[int] = ...) -> None: ...
 
 class FrozenKeysFile(_message.Message):
-    __slots__ = ("format", "payload_key", "descriptor_seed")
+    __slots__ = ("format", "payload_key", "descriptor_seed", "checksum")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_KEY_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTOR_SEED_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     format: str
     payload_key: bytes
     descriptor_seed: bytes
-    def __init__(self, format: _Optional[str] = ..., payload_key: _Optional[bytes] = ..., descriptor_seed: _Optional[bytes] = ...) -> None: ...
+    checksum: str
+    def __init__(self, format: _Optional[str] = ..., payload_key: _Optional[bytes] = ..., descriptor_seed: _Optional[bytes] = ..., checksum: _Optional[str] = ...) -> None: ...
 
 class InvitationFile(_message.Message):
     __slots__ = ("format", "seed_id", "recipient_key")

@@ -28,7 +28,7 @@ from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seedwire/v1/heirs.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/circle.proto\x1a\x17seedwire/v1/files.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"\xab\x01\n\x08HeirsBox\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.seedwire.v1.Opening\x12\r\n\x05names\x18\x02 \x03(\t\x12\x0e\n\x06pieces\x18\x03 \x03(\x0c\x12%\n\x07\x63ontent\x18\x04 \x01(\x0e\x32\x14.seedwire.v1.Content\x12%\n\x07\x63ontact\x18\x05 \x01(\x0b\x32\x14.seedwire.v1.Opening\x12\x0e\n\x06letter\x18\x06 \x01(\x0c\"=\n\x0bHeirsLetter\x12\r\n\x05names\x18\x01 \x03(\t\x12\x1f\n\x04note\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Note\"A\n\nPersonFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06person\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Person\"\x85\x01\n\x0cHeirCardFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\x07network\x18\x02 \x01(\x0b\x32\x18.seedwire.v1.NetworkFile\x12\x12\n\nfinder_key\x18\x03 \x01(\x0c\x12\x11\n\theirs_key\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66inder_keys\x18\x05 \x03(\x0c\"c\n\x12HeirInvitationFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x03 \x01(\x0c\x12\x15\n\rrecipient_box\x18\x04 \x01(\x0c\"\x8e\x01\n\x0eHeirTicketFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x33\n\ninvitation\x18\x02 \x01(\x0b\x32\x1f.seedwire.v1.HeirInvitationFile\x12$\n\x07\x63onsent\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\tpiece_box\x18\x04 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seedwire/v1/heirs.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/circle.proto\x1a\x17seedwire/v1/files.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"\xab\x01\n\x08HeirsBox\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.seedwire.v1.Opening\x12\r\n\x05names\x18\x02 \x03(\t\x12\x0e\n\x06pieces\x18\x03 \x03(\x0c\x12%\n\x07\x63ontent\x18\x04 \x01(\x0e\x32\x14.seedwire.v1.Content\x12%\n\x07\x63ontact\x18\x05 \x01(\x0b\x32\x14.seedwire.v1.Opening\x12\x0e\n\x06letter\x18\x06 \x01(\x0c\"=\n\x0bHeirsLetter\x12\r\n\x05names\x18\x01 \x03(\t\x12\x1f\n\x04note\x18\x02 \x01(\x0b\x32\x11.seedwire.v1.Note\"S\n\nPersonFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12#\n\x06person\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Person\x12\x10\n\x08\x63hecksum\x18\x63 \x01(\t\"\x97\x01\n\x0cHeirCardFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\x07network\x18\x02 \x01(\x0b\x32\x18.seedwire.v1.NetworkFile\x12\x12\n\nfinder_key\x18\x03 \x01(\x0c\x12\x11\n\theirs_key\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66inder_keys\x18\x05 \x03(\x0c\x12\x10\n\x08\x63hecksum\x18\x63 \x01(\t\"c\n\x12HeirInvitationFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07seed_id\x18\x02 \x01(\x0c\x12\x15\n\rrecipient_key\x18\x03 \x01(\x0c\x12\x15\n\rrecipient_box\x18\x04 \x01(\x0c\"\x8e\x01\n\x0eHeirTicketFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x33\n\ninvitation\x18\x02 \x01(\x0b\x32\x1f.seedwire.v1.HeirInvitationFile\x12$\n\x07\x63onsent\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\tpiece_box\x18\x04 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,11 +40,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HEIRSLETTER']._serialized_start=315
   _globals['_HEIRSLETTER']._serialized_end=376
   _globals['_PERSONFILE']._serialized_start=378
-  _globals['_PERSONFILE']._serialized_end=443
-  _globals['_HEIRCARDFILE']._serialized_start=446
-  _globals['_HEIRCARDFILE']._serialized_end=579
-  _globals['_HEIRINVITATIONFILE']._serialized_start=581
-  _globals['_HEIRINVITATIONFILE']._serialized_end=680
-  _globals['_HEIRTICKETFILE']._serialized_start=683
-  _globals['_HEIRTICKETFILE']._serialized_end=825
+  _globals['_PERSONFILE']._serialized_end=461
+  _globals['_HEIRCARDFILE']._serialized_start=464
+  _globals['_HEIRCARDFILE']._serialized_end=615
+  _globals['_HEIRINVITATIONFILE']._serialized_start=617
+  _globals['_HEIRINVITATIONFILE']._serialized_end=716
+  _globals['_HEIRTICKETFILE']._serialized_start=719
+  _globals['_HEIRTICKETFILE']._serialized_end=861
 # @@protoc_insertion_point(module_scope)

@@ -35,26 +35,30 @@ class HeirsLetter(_message.Message):
     def __init__(self, names: _Optional[_Iterable[str]] = ..., note: _Optional[_Union[_seed_pb2.Note, _Mapping]] = ...) -> None: ...
 
 class PersonFile(_message.Message):
-    __slots__ = ("format", "person")
+    __slots__ = ("format", "person", "checksum")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     PERSON_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     format: str
     person: _circle_pb2.Person
-    def __init__(self, format: _Optional[str] = ..., person: _Optional[_Union[_circle_pb2.Person, _Mapping]] = ...) -> None: ...
+    checksum: str
+    def __init__(self, format: _Optional[str] = ..., person: _Optional[_Union[_circle_pb2.Person, _Mapping]] = ..., checksum: _Optional[str] = ...) -> None: ...
 
 class HeirCardFile(_message.Message):
-    __slots__ = ("format", "network", "finder_key", "heirs_key", "finder_keys")
+    __slots__ = ("format", "network", "finder_key", "heirs_key", "finder_keys", "checksum")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEY_FIELD_NUMBER: _ClassVar[int]
     HEIRS_KEY_FIELD_NUMBER: _ClassVar[int]
     FINDER_KEYS_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     format: str
     network: _files_pb2.NetworkFile
     finder_key: bytes
     heirs_key: bytes
     finder_keys: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, format: _Optional[str] = ..., network: _Optional[_Union[_files_pb2.NetworkFile, _Mapping]] = ..., finder_key: _Optional[bytes] = ..., heirs_key: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    checksum: str
+    def __init__(self, format: _Optional[str] = ..., network: _Optional[_Union[_files_pb2.NetworkFile, _Mapping]] = ..., finder_key: _Optional[bytes] = ..., heirs_key: _Optional[bytes] = ..., finder_keys: _Optional[_Iterable[bytes]] = ..., checksum: _Optional[str] = ...) -> None: ...
 
 class HeirInvitationFile(_message.Message):
     __slots__ = ("format", "seed_id", "recipient_key", "recipient_box")

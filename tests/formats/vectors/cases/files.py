@@ -29,6 +29,9 @@ class FileSheet(Sheet):
         self.replacing("not UTF-8", INVALID, b"{", b"{\xff")
         self.add("cut short", INVALID, data[:-3]).add("in a list", INVALID, b"[%s]" % data)
         self.add("empty", INVALID, b"")
+        if checksum := json.loads(text).get("checksum"):
+            self.add("with a checksum", OK)
+            self.replacing("a wrong checksum", INVALID, checksum.encode(), b"0" * 16)
 
     def but(self, name, outcome, /, **fields):
         return self.add(name, outcome, documents.dumps(altered(self.body, **fields)).encode())
