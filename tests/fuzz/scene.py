@@ -62,12 +62,13 @@ class Scene:
         self.certificate = vault.erase(self.erased.id, phrase)
         self.people, paths = people.make(world.folder, near="eu", far="us")
         self.heir_card = world.folder / "heirs.json"
+        vault.retire_keyring(phrase)
         vault.appoint_kin(paths, phrase, threshold=2)
         vault.appoint_heirs(paths, phrase, threshold=2, inactivity="60d", card=self.heir_card)
-        vault.retire_keyring(phrase)
         world.motions.amend("time_lock=73h")
         world.advance("30d")
         world.run(16)
+        vault.sync()  # the kin and heirs now count for new seeds
         self.stale, self.ready = Seed(world, beside=moved), Seed(world, beside=moved)
         self.held = vault.hold(moved.id)
         vault.revoke(moved.id)
