@@ -145,8 +145,8 @@ class AsyncVault:
         return cls(await asyncio.to_thread(Vault.restore, home, phrase, **options))
 
     @classmethod
-    async def attach(cls, home: Place, keyring: Place) -> Self:
-        return cls(await asyncio.to_thread(Vault.attach, home, keyring))
+    async def attach(cls, home: Place, keyring: Place, **options: Any) -> Self:
+        return cls(await asyncio.to_thread(Vault.attach, home, keyring, **options))
 
     async def wake(self, seed_id: str, phrase: str | None = None, **options: Any) -> Any:
         """The bytes, or with `into` a Woken."""
@@ -163,6 +163,7 @@ class AsyncVault:
     notices = _threaded(Vault.notices)
     status = _threaded(Vault.status)
     signal = _urgent(Vault.signal)
+    panic = _urgent(Vault.panic)
     hold = _urgent(Vault.hold)
     revoke = _urgent(Vault.revoke)
     request_wake = _threaded(Vault.request_wake)

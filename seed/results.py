@@ -1,6 +1,6 @@
 """What the SDK's calls return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -162,6 +162,15 @@ class Certificate(Outcome):
     """If it is effective and not yet final: when the nodes expect it to be."""
 
 
+class Erasure(list[Certificate]):
+    """Of everything: a certificate for each seed, and how far the person's other hosts have come."""
+
+    final: bool = False
+    """Every certificate is final, and every other host has said that it holds nothing."""
+    waiting_for: Sequence[str] = ()
+    """The ids of the hosts that have not said so."""
+
+
 @dataclass(frozen=True)
 class DormancyProof(Evidence):
     dormant: bool
@@ -191,3 +200,10 @@ class Signal:
 
     def __bool__(self) -> bool:
         return self.spike
+
+
+@dataclass(frozen=True)
+class Panic:
+    spike: bool
+    effective: bool
+    """Enough nodes have the order for the other hosts, and the holds on the seeds."""

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,12 +19,14 @@ from seed.custody import (
     listing,
     notes,
     notices,
+    orders,
     prove,
     renew,
     request,
     retire,
     seal,
     settings,
+    spike,
     status,
     sync,
     wake,
@@ -46,10 +49,12 @@ from seed.results import (
     Certificate,
     Contribution,
     DormancyProof,
+    Erasure,
     Event,
     EventProof,
     Notice,
     Outcome,
+    Panic,
     Progress,
     Sealed,
     Signal,
@@ -78,7 +83,8 @@ _Appointed = list[Appointed]
 _Events = list[Event]
 _Notices = list[Notice]
 _Outcomes = list[Outcome]
-_Certificates = list[Certificate]
+_JOIN_WITHIN = 3.0  # seconds
+_ASK_HOSTS_EVERY = 2.0  # seconds
 
 
 V = TypeVar("V", bound=type)
@@ -124,6 +130,7 @@ class Vault:
     @property
     def memory(self) -> "Memory":
         """The participant's live memory."""
+        self._link.listener.start()
         return self._link.memory
 
     @classmethod
@@ -137,6 +144,8 @@ class Vault:
         code_word: str = "",
         no_contact_note: bool = False,
         rest_on_spike: bool = True,
+        clock: Clock | None = None,
+        transport: Transport | None = None,
     ) -> tuple[Self, str]:
         """Enrol a new participant. The phrase is returned once, and stored nowhere.
 
@@ -152,9 +161,9 @@ class Vault:
         bare = root.keyring(0, rest_on_spike=rest_on_spike)
         keyring = contact.enrolled(bare, view.charter, contact_note, code_word, no_contact_note)
         enrol.found(Path(home), keyring, view, admission)
-        vault = cls(home)
+        vault = cls(home, clock=clock, transport=transport)
         settings.begin(vault._host, root)
-        return vault, phrase
+        return vault._joined(), phrase
 
     @classmethod
     @disk_errors()
@@ -192,17 +201,31 @@ class Vault:
         enrol.found_again(Path(home), past, admission, given)
         vault = cls(home, transport=channels)
         enrol.resume(vault._host, root, past, given)
-        return vault
+        return vault._joined()
 
     @classmethod
     @disk_errors()
-    def attach(cls, home: Place, keyring: Place) -> Self:
+    def attach(
+        cls,
+        home: Place,
+        keyring: Place,
+        *,
+        clock: Clock | None = None,
+        transport: Transport | None = None,
+    ) -> Self:
         """Host a participant who enrolled elsewhere, from the file that `export_keyring` wrote."""
-        channels = Channels()
+        channels = transport or Channels()
         enrol.attach(Path(home), Path(keyring), channels)
-        vault = cls(home, transport=channels)
+        vault = cls(home, clock=clock, transport=channels)
         vault._link.settle()
-        return vault
+        return vault._joined()
+
+    def _joined(self) -> Self:
+        """Enter a new home in the profile. If no node answers, its first use does that."""
+        orders.enrol(self._host)
+        with suppress(DeepSeedError, OSError):  # the phrase must still reach its owner
+            self._link.listener.check(_JOIN_WITHIN)
+        return self
 
     def recovery_card(self, phrase: str) -> str:
         """The text to print, with the nodes' present addresses."""
@@ -258,6 +281,7 @@ class Vault:
         self._host.reload()
         if not self._host.admission:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
+        self._link.listen()
         standing = self._host.keyring.rests and retention is None and not rest
         terms = Terms(given.content, label, _millis(retention), _millis(time_lock), rest, standing)
         seed_id, state = seal.seal(self._host, given.read(progress), terms, progress=progress)
@@ -284,6 +308,7 @@ class Vault:
         self._host.reload()
         was_doubted = self._host.time.read().doubted
         reachable = check_in.check_in(self._host)
+        self._link.listen_in_sync(reachable=reachable)  # or it could deliver what it must erase
         renew.ask_if_unanswered(self._host)
         sync.empty_outbox(self._host, progress, reachable=reachable)
         self._link.settle()
@@ -300,6 +325,7 @@ class Vault:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
         renew.ask_if_unanswered(self._host)
         seeds = listing.list_seeds(self._host, self._root(phrase), gap)
+        self._link.listen()
         self._tell()
         return seeds
 
@@ -352,6 +378,19 @@ class Vault:
         return Signal(is_spike)
 
     @disk_errors()
+    def panic(self) -> Panic:
+        """A Harm Spike now, here and on the person's other hosts. Observe-only mode does not stop it."""
+        if obstacle := self._link.harm_spike():
+            warn(f"your other hosts may not have gone dark: {obstacle}")
+            return Panic(spike=True, effective=False)
+        is_held = False
+        with suppress(DeepSeedError):
+            is_held = not spike.is_unfinished(self._host) and sending.flush(self._host)
+        if not is_held:
+            warn("not every seed is held yet: run `deepseed sync`")
+        return Panic(spike=True, effective=is_held)
+
+    @disk_errors()
     def observe_signals(self, only: bool = True, *, duration: Duration = "7d") -> None:
         """For calibration: count signals without acting on them, for so long or until False."""
         signals.observe(self._host, durations.parse(duration) if only else None)
@@ -383,6 +422,7 @@ class Vault:
     def request_wake(self, seed_id: str, phrase: str, *, kin: bool = False) -> WakeRequest:
         """Start the time-lock. The request's id and words go to the council, or to the `kin`."""
         root = self._owner(phrase)
+        self._link.listen(now=True)  # an order that it obeyed later would revoke the request
         return request.request(self._host, self._resolve(seed_id, root), root, kin=kin)
 
     @overload
@@ -450,11 +490,29 @@ class Vault:
             return erase.erase(self._host, self._resolve(seed_id, root), root)
 
     @disk_errors()
-    def erase_all(self, phrase: str, *, gap: int = GAP) -> _Certificates:
-        """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs."""
+    def erase_all(self, phrase: str, *, gap: int = GAP, wait: Duration = 0) -> Erasure:
+        """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs.
+
+        The person's other hosts are ordered to do the same, and have `wait` to answer. If they do
+        not, the result is not `final`: call it again later, to erase what they have delivered.
+        """
+        seconds = durations.parse(wait) / durations.SECOND
         root = self._host.root(phrase)
         settings.erase(self._host, root)
-        return self._link.erase_all(root, gap)
+        result = self._link.erase_all(root, gap)
+        ends = time.monotonic() + seconds
+        while result.waiting_for and time.monotonic() < ends:
+            time.sleep(_ASK_HOSTS_EVERY)
+            if orders.have_answered(self._host):
+                earlier, result = result, self._link.erase_all(root, gap)
+                again = {each.id for each in result}
+                result[:0] = [each for each in earlier if each.id not in again]
+        if result.waiting_for:
+            warn(
+                f"{len(result.waiting_for)} of your other hosts may still hold memory. Each erases it "
+                "when it next reaches the nodes: erase again then. A lost machine never answers"
+            )
+        return result
 
     @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
@@ -629,6 +687,8 @@ class Vault:
         with suppress(DeepSeedError, OSError):  # it is tried again at the next use of the phrase
             settings.catch_up(self._host, root)
             retire.guard_strays(self._host, root)
+        if not self._host.profile.read().host_seed:  # an older home has just got its profile
+            self._link.listen(now=True)
         if self._host.keyring != before:
             self._link.settle()
 

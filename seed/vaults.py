@@ -7,9 +7,11 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from pathlib import Path
 
+from seed.custody import orders
 from seed.home import events, host
 from seed.memory_link import removal
-from seed.results import Certificate, Event, Removal
+from seed.results import Erasure, Event, Removal
+from seed.rounds import Rounds
 from seed.vault import Place, Vault
 from seed.warning import warn
 from seedwire import files, forking
@@ -51,6 +53,8 @@ class Vaults:
         self._clock, self._transport = clock or HostClock(), transport or Channels()
         self._lock = threading.Lock()
         self._open: OrderedDict[Path, Vault] = OrderedDict()
+        self._rounds = Rounds(self._root, self._clock, self._transport)
+        self._rounds.ticker.start()
 
     def home(self, participant: str) -> Path:
         """The folder for `--home`. It is named by a hash, so no id can reach another's."""
@@ -75,6 +79,8 @@ class Vaults:
         home = self.home(participant)
         _, phrase = Vault.create(
             home,
+            clock=self._clock,
+            transport=self._transport,
             network=network,
             contact_note=contact_note,
             code_word=code_word,
@@ -86,8 +92,9 @@ class Vaults:
 
     def attach(self, participant: str, keyring: Place) -> Vault:
         """Host a participant who enrolled on their own device."""
-        Vault.attach(self.home(participant), keyring).close()
-        self._evict(self.home(participant))
+        home = self.home(participant)
+        Vault.attach(home, keyring, clock=self._clock, transport=self._transport)._link.close()
+        self._evict(home)
         return self[participant]
 
     def __contains__(self, participant: str) -> bool:
@@ -102,16 +109,13 @@ class Vaults:
             raise Invalid("that participant has no vault here: call create or attach first")
         with forking.guarded(), self._lock:
             if home not in self._open:
-                self._open[home] = self._vault(home)
+                self._open[home] = self._rounds.open(home)
             self._open.move_to_end(home)
             vault = self._open[home]
             surplus = list(self._open)[: -self._keep_open]
         for oldest in surplus:
             self._evict(oldest)
         return vault
-
-    def _vault(self, home: Path) -> Vault:
-        return Vault(home, clock=self._clock, transport=self._transport)
 
     def _evict(self, home: Path) -> None:
         with forking.guarded(), self._lock:
@@ -120,11 +124,12 @@ class Vaults:
             vault._link.close()  # a caller that still holds it just opens the store again
 
     @disk_errors()
-    def erase(self, participant: str, phrase: str) -> list[Certificate]:
+    def erase(self, participant: str, phrase: str) -> Erasure:
         """Erase a participant's live memory and every seed, then remove their home."""
         certificates = self[participant].erase_all(phrase)
         if not all(certificate.effective for certificate in certificates):
             raise Unavailable("too few nodes answered for the erasure to take effect. Try again")
+        orders.leave(self[participant]._host)
         self._destroy(self.home(participant))
         return certificates
 
@@ -139,7 +144,7 @@ class Vaults:
             raise Invalid("that participant has no vault here, so there is nothing to remove")
         self._evict(home)
         try:
-            vault = self._vault(home)
+            vault = self._rounds.open(home)
             return removal.wind_up(vault._host, vault._link)
         except (DeepSeedError, OSError) as error:  # a damaged home must go all the same
             warn(f"what the nodes keep of this participant is not known: {error}")
@@ -167,26 +172,10 @@ class Vaults:
 
     def sync(self) -> int:
         """Deliver every outbox and tend every store. Returns how many things still wait."""
-        pending = 0
-        for home in filter(host.is_vault, sorted(self._root.glob("*/*"))):
-            try:
-                pending += self._sync(home)
-            except (DeepSeedError, OSError) as error:  # one vault must not hold up the rest
-                warn(f"a vault could not be synced: {error}")
-                pending += 1
-        return pending
-
-    def _sync(self, home: Path) -> int:
-        vault = self._vault(home)
-        try:
-            vault._link.settle()
-            if not vault._link.has_work():
-                vault._link.tend()
-            return vault.sync() if vault._link.has_work() else 0
-        finally:
-            vault._link.close()
+        return self._rounds.sync()
 
     def close(self) -> None:
+        self._rounds.ticker.stop()
         for home in list(self._open):
             self._evict(home)
         self._transport.close()

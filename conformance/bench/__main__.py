@@ -9,6 +9,7 @@ from pathlib import Path
 from conformance.bench import (
     crowding,
     growth,
+    idling,
     importing,
     meter,
     spreading,
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "revocation": spreading.revocation,
     "moves": spreading.moves,
     "crowd": crowding.crowd,
+    "rounds": idling.rounds,
     "import": importing.chatgpt,
 }
 

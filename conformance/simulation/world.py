@@ -202,8 +202,12 @@ class World:
     def enrol(self, **options: Any) -> tuple[Vault, str]:
         self._homes += 1
         home = self.folder / f"home{self._homes}"
-        _, phrase = Vault.create(home, network=self.network_file, **options)
-        return self.open(home), phrase
+        return Vault.create(
+            home, network=self.network_file, clock=self.clock, transport=Wire(self), **options
+        )
+
+    def attach(self, home: Path, keyring: Path) -> Vault:
+        return Vault.attach(home, keyring, clock=self.clock, transport=Wire(self))
 
     def open(self, home: Path) -> Vault:
         return Vault(home, clock=self.clock, transport=Wire(self))

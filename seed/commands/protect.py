@@ -1,5 +1,6 @@
-"""`signal`, `hold`, `revoke` and `erase`. None of them needs anyone's approval."""
+"""`panic`, `signal`, `hold`, `revoke` and `erase`. None of them needs anyone's approval."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,14 @@ from seedwire import files
 from seedwire.cli import prompts
 from seedwire.cli.output import Report
 from seedwire.errors import Unavailable
+
+
+def panic(ctx: typer.Context) -> Report:
+    """A Harm Spike now: seal live memory and hold every seed, here and on your other hosts."""
+    result = shared.open_vault(ctx).panic()
+    others = "other hosts that are running follow within a minute"
+    line = f"Harm Spike: {others if result.effective else 'not yet effective beyond this host'}"
+    return Report({"spike": result.spike, "effective": result.effective}, line)
 
 
 def signal(
@@ -49,6 +58,10 @@ def erase(
     certificate: ReceiptsFile = None,
     phrase_file: PhraseFile = None,
     gap: Gap = GAP,
+    wait: Annotated[
+        str | None,
+        typer.Option(help="With --all: how long other hosts have to answer. At a terminal, 1m."),
+    ] = None,
 ) -> Report:
     """Destroy a seed for good. With --all, --certificate names a new folder."""
     shared.one_of(seed_id, every)
@@ -56,34 +69,42 @@ def erase(
         files.check_free(certificate)
     vault = shared.open_vault(ctx)
     if not yes:
-        what = "This erases your live memory and every seed. " if every else ""
+        what = (
+            "This erases every seed, and your live memory on all of your hosts. " if every else ""
+        )
         prompts.confirm(f"{what}An erasure cannot be undone.", "erase", "--yes")
     phrase = shared.read_phrase(phrase_file)
-    erased = (
-        [vault.erase(seed_id, phrase)] if seed_id is not None else vault.erase_all(phrase, gap=gap)
-    )
+    hosts: list[str] = []
+    if seed_id is not None:
+        erased = [vault.erase(seed_id, phrase)]
+        final = erased[0].final
+    else:
+        wait = wait or ("1m" if sys.stdin and sys.stdin.isatty() else "0s")
+        erased = everything = vault.erase_all(phrase, gap=gap, wait=wait)
+        final, hosts = everything.final, list(everything.waiting_for)
     if certificate:
         _save(erased, certificate, as_folder=every)
     fields = [
         {"final": each.final, "final_due": each.final_due, **shared.outcome_fields(each)}
         for each in erased
     ]
-    final = all(each.final for each in erased)
+    are_gone = all(each.final for each in erased)
     hint = (
         ""
-        if final
+        if are_gone
         else "it is not final, since the pending nodes may hold enough shares: run `deepseed sync` "
         "once they are up"
     )
-    if not final and all(each.effective for each in erased):
+    if not are_gone and all(each.effective for each in erased):
         due = max(each.final_due or "" for each in erased)
         hint = (
             f"it is not final until {due}, when the nodes' database logs lose their key: "
             "erase it again after that for a final certificate"
         )
     return Report(
-        {"final": final, "seeds": fields} if every else fields[0],
-        [shared.outcome_line("erased", each) for each in erased],
+        {"final": final, "seeds": fields, "hosts": hosts} if every else fields[0],
+        [shared.outcome_line("erased", each) for each in erased]
+        + [f"not final: host {name[:12]} has not answered" for name in hosts],
         hint,
     )
 

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 
 from governance.rules.seeds import retention, wake
-from seed.custody import notices, spike, status
+from seed.custody import notices, orders, spike, status
 from seed.holders import search
 from seed.holders.survey import Survey
 from seed.home.host import Host
@@ -25,8 +25,8 @@ _OUTBOX = "outbox "  # before a seed's id, in the key of an event
 _UNLISTED = bytes(wake.RECIPIENT_MARK)  # stands for a release whose recipient no node lists
 _IF_YOURS = "If it was, run `deepseed events --clear`"
 _UNHEARD = (
-    "too few nodes answer, so this home may not hear of a wake request: check the connection, "
-    "and run `deepseed sync`"
+    "too few nodes answer, so this home may not hear of a wake request or a panic: check the "
+    "connection, and run `deepseed sync`"
 )
 
 
@@ -228,7 +228,9 @@ def note_local(host: Host) -> None:
     for (kind, key), (text, seed_id) in wanted.items():
         events.condition(kind, key, text, seed=seed_id)
     with suppress(DeepSeedError):
-        is_waiting = host.catalogue.queued() or spike.is_unfinished(host)
+        is_waiting = (
+            host.catalogue.queued() or spike.is_unfinished(host) or orders.undelivered(host)
+        )
         text = "not every node has what this home has signed for it: run `deepseed sync`"
         events.condition("undelivered", "statements", text if is_waiting else None)
     notices.note_in_force(host)

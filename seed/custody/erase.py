@@ -145,3 +145,15 @@ def forget_participant(host: Host) -> None:
     signals.forget_spike(host)
     host.events.wipe()
     host.catalogue.forget_participant()
+
+
+def forget_seeds(host: Host) -> None:
+    """Remove the outbox and the deeds, for a home that cannot erase the seeds at the nodes.
+
+    They are not marked as gone: any that the nodes still hold, a search lists again.
+    """
+    host.outbox.remove_all()
+    host.catalogue.mend()
+    for seed_id, gone in host.catalogue.seeds().items():
+        if not gone:
+            host.catalogue.drop(seed_id)

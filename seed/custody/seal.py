@@ -11,7 +11,7 @@ from contextlib import suppress
 from governance.rules.seeds import deed
 from seed.custody import deliver, spike
 from seed.custody.draft import Draft, Terms, signed_descriptor
-from seed.holders import check_in, search, sending
+from seed.holders import attachment, check_in, search, sending
 from seed.holders.upload import Upload, Wait
 from seed.home.host import Host
 from seed.home.outbox import Entry
@@ -46,6 +46,8 @@ def seal(
     state = "placed" if is_placed else deliver.first_try(host, seed_id, progress)
     sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
     spike.resume(host)  # or, if the disk would not take them, has left them owed
+    if state != "dark":
+        attachment.report(host)
     if host.is_gone(seed_id):
         raise Erased("the seed was erased as it was being sealed: seal it again")
     return seed_id, state

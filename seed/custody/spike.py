@@ -4,11 +4,11 @@ Its holds are marked as a spike's, so the nodes also rest the seeds whose owner 
 None of it may depend on the disk: if the catalogue cannot be used, a copy in memory stands in.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from governance.rules.seeds.retention import SPIKE_NONCE
-from seed.custody import deliver
+from seed.custody import deliver, status
 from seed.harm import signals
 from seed.holders import search, sending
 from seed.holders.survey import Survey
@@ -40,22 +40,27 @@ def resume(host: Host) -> None:
         protect(host)
 
 
-def protect(host: Host) -> None:
-    """What no node can be told now waits in the outbox, or else stays owed."""
+def protect(host: Host, once_held: Callable[[], object] = lambda: None) -> None:
+    """What no node can be told now waits in the outbox, or else stays owed.
+
+    `once_held` is called between holding this home's seeds and delivering them, which can take long.
+    """
     for path in host.recipients.glob("*"):
         with suppress(OSError):  # the revocation makes it useless anyway
             files.shred(path)
     unfinished.clear(host, stop=True)
     host.make_room()
     try:
-        _protect(host, is_repeat=signals.is_spike_active(host), is_durable=True)
+        _protect(host, once_held, is_repeat=signals.is_spike_active(host), is_durable=True)
     except (Corrupt, Unavailable):
-        _protect(host.with_catalogue_in_memory(), is_repeat=True, is_durable=False)
+        _protect(host.with_catalogue_in_memory(), once_held, is_repeat=True, is_durable=False)
     finally:
         signals.note_spike(host)
 
 
-def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
+def _protect(
+    host: Host, once_held: Callable[[], object], *, is_repeat: bool, is_durable: bool
+) -> None:
     _, uncovered = host.catalogue.learned_since(1)
     # Drafts first, since each becomes an entry and then a row of the catalogue.
     seeds = [entry.seed_id for entry in host.outbox.drafts()]
@@ -70,6 +75,7 @@ def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
         sending.flush(host)
     if is_durable:
         settle(host)
+    once_held()
     for entry in host.outbox.entries():
         _deliver(host, entry.seed_id)
     _reach_the_rest(host, uncovered, done=seeds)
@@ -87,6 +93,18 @@ def _protect(host: Host, *, is_repeat: bool, is_durable: bool) -> None:
             )
         else:
             settle(host)
+
+
+def protect_undelivered(host: Host) -> None:
+    """Long after another host's spike: hold only the seeds that it could not have found."""
+    seeds = [entry.seed_id for entry in host.outbox.drafts()]
+    for entry in host.outbox.entries():
+        with suppress(DeepSeedError, OSError):  # `sync` says what is wrong with it
+            if (parcel := entry.read()) and status.of_parcel(parcel) == "dark":
+                seeds.append(entry.seed_id)
+    hold_and_revoke(host, seeds)
+    for seed_id in seeds:
+        _deliver(host, seed_id)
 
 
 def _deliver(host: Host, seed_id: bytes) -> None:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from seed.custody import deliver, erase, spike
+from seed.custody import deliver, erase, orders, spike
 from seed.holders import check_in, search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
@@ -38,7 +38,8 @@ def empty_outbox(host: Host, progress: Progress | None = None, *, reachable: boo
 
 def pending(host: Host) -> int:
     """How many seeds and statements still wait."""
-    return len(host.outbox.entries()) + len(host.catalogue.queued()) + spike.is_unfinished(host)
+    statements = len(host.catalogue.queued()) + orders.undelivered(host)
+    return len(host.outbox.entries()) + statements + spike.is_unfinished(host)
 
 
 def _deliver(host: Host, seed_id: bytes, progress: Progress | None) -> None:

@@ -10,7 +10,9 @@ from governance.rules.profile import statements
 from governance.rules.profile.fold import Entry, Profile, fold, vouched
 from governance.rules.profile.statements import ATTACHMENT, GO_DARK, Statement
 from seed.holders import following
+from seed.home import next_check
 from seed.home.host import Host
+from seedwire.durations import SECOND
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_PROFILE_OFFER, MAX_PROFILE_SHOWN
 from seedwire.net import rpc
@@ -18,6 +20,8 @@ from seedwire.net.channels import Outdated
 from seedwire.net.fanout import Answers
 from seedwire.v1.profile_pb2 import AgedStatement, ProfileFile, ProfileRequest, ProfileResponse
 from seedwire.v1.signed_pb2 import Signed
+
+RETRY_AFTER = 20 * SECOND
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Reading:
     wall_ms: int
     """A time that t nodes have reached, or 0."""
     why: str
+    earliest_ms: int = 0
+    """The earliest time that any node reported."""
 
     @property
     def conclusive(self) -> bool:
@@ -71,7 +77,7 @@ def queue(host: Host, *signed: Signed) -> list[Statement]:
     return new
 
 
-def fetch(host: Host) -> Reading:
+def fetch(host: Host, *, within: float | None = None) -> Reading:
     """Send what waits, and merge the answers with what the home knew, so that it never goes back."""
     keyring, stored = host.keyring, host.profile.read()
     if not keyring.profile:
@@ -82,7 +88,7 @@ def fetch(host: Host) -> Reading:
     request = ProfileRequest(
         profile=keyring.profile, statements=offered, admission=host.admission if offered else b""
     )
-    answers = host.nodes.ask(rpc.PROFILE, request)
+    answers = host.nodes.ask(rpc.PROFILE, request, within=within)
     now = host.time.read().calendar
     reading = _reading(host.nodes, keyring.profile, answers, now)
     with host.profile.editing() as stored:
@@ -98,6 +104,8 @@ def fetch(host: Host) -> Reading:
         unplaced = (each for each in waiting if not reading.is_placed(each))
         _keep_waiting(stored, (each for each in unplaced if not _is_void(host, each, after)))
     following.adopt(host, after)
+    if stored.waiting and not reading.conclusive:
+        next_check.mark(host.home, host.clock.wall() + RETRY_AFTER)
     return replace(reading, profile=after)
 
 
@@ -137,6 +145,7 @@ def _reading(nodes: Nodes, key: bytes, answers: Answers[ProfileResponse], now: i
         wall,
         "; ".join(filter(None, [answers.why(), *filter(str.isprintable, refusals)]))
         or "the nodes are starting",
+        min((answer.wall_ms for answer in good.values()), default=0),
     )
 
 

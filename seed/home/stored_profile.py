@@ -8,7 +8,7 @@ from pathlib import Path
 from governance.rules.profile import statements
 from governance.rules.profile.fold import Entry, Profile
 from seedwire import documents, files
-from seedwire.errors import Corrupt, Invalid
+from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.v1.profile_pb2 import AgedStatement, ProfileFile
 from seedwire.v1.signed_pb2 import Signed
 
@@ -48,7 +48,7 @@ class StoredProfile:
                 try:
                     documents.write(self._path, document, replace=True)
                     self._unsaved = None
-                except OSError:
+                except (OSError, Unavailable):
                     self._unsaved = document
 
     def known(self) -> Profile:

@@ -51,8 +51,9 @@ class Memory:
     its seed is gone.
     """
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, hear_orders: Callable[[], None] = lambda: None) -> None:
+        """`hear_orders` comes before any new store, which earlier orders must not bind."""
+        self._store, self._hear_orders = store, hear_orders
         self.consolidations = Consolidations(self._store)
         self.cm2 = CM2(self._store)
         self.knowtext = Knowtext(self._store)
@@ -337,12 +338,15 @@ class Memory:
     def wake(self, seed_id: str, phrase: str | None = None, *, ticket: str | None = None) -> None:
         """Bring a sealed memory or a checkpoint back, merging it into any that is live."""
         proof = self._store.custody.authority(phrase, ticket)
+        self._store.refuse_in_batch()
+        self._hear_orders()
         dormancy.wake(self._store, self._store.custody.resolve(seed_id), proof)
 
     def start(self) -> None:
         """Begin a fresh store while the old one sleeps. Does nothing if one is live."""
+        self._store.refuse_in_batch()
+        self._hear_orders()
         with self._store.using():
-            self._store.refuse_in_batch()
             current = self._store.settle()
             if current.store is None:
                 self._store.start(current)

@@ -1,6 +1,7 @@
 """What a memory in use does by itself, so that it is ready to go dark though nobody calls `sync`."""
 
 import threading
+from collections.abc import Callable
 
 from seed.memory import copies
 from seed.memory.store import state
@@ -13,7 +14,9 @@ _ASK_AFTER_EXPIRY = MINUTE  # how often a dark memory whose seed may be gone ask
 
 
 class Upkeep:
-    def __init__(self) -> None:
+    def __init__(self, listen: Callable[[bool], None] = lambda _: None) -> None:
+        """`listen` obeys the orders of the person's other hosts. With True, it asks at once."""
+        self._listen = listen
         self._attending: set[int] = set()  # threads, since the work itself uses the store
         self._asked_at: int | None = None
 
@@ -33,6 +36,7 @@ class Upkeep:
             self._attending.remove(thread)
 
     def _attend(self, store: Store) -> None:
+        self._listen(not (store.folder / "state.json").exists())  # the first use begins a store
         has_news, current = store.custody.check_in(), state.read(store.folder)
         for seed in current.dormant if has_news else ():
             if store.custody.state_of(seed) == "dark":  # this disk has the only copy

@@ -1,11 +1,13 @@
 """Where the vault's own calls reach into live memory, without loading it if there is none."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
-from seed.custody import erase, spike
+from seed.custody import erase, orders, spike
 from seed.files import frozen
 from seed.harm import signals
 from seed.holders import check_in, search
@@ -14,9 +16,10 @@ from seed.home.catalogue import REBUILT
 from seed.home.host import Host
 from seed.keys.keyring import Root
 from seed.memory_link.custody import Custody
-from seed.results import Certificate
+from seed.memory_link.listener import Listener
+from seed.results import Certificate, Erasure
 from seed.warning import warn
-from seedwire.durations import HOUR
+from seedwire.durations import DAY, HOUR
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable
 
 if TYPE_CHECKING:
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 _MAINTAIN_EVERY = HOUR  # maintenance may rewrite the whole store
 _PATIENCE = 5.0  # seconds; a stopped process, or a batch left open, can keep the store's lock
 _ERASE_ROUNDS = 3
+_KEEPS_APPEARING = "new memory or seeds keep appearing: stop the agent, then erase again"
+_ORDER_SHOWS_FOR = 30 * DAY
 
 
 class MemoryLink:
@@ -34,6 +39,7 @@ class MemoryLink:
         self._folder = host.home / "memory"
         self._custody = Custody(host)
         self._loaded: dict[str, tuple[Store, Memory]] = {}
+        self.listener = Listener(host, self._obey)
 
     def _load(self) -> tuple["Store", "Memory"]:
         if not self._loaded:
@@ -41,8 +47,9 @@ class MemoryLink:
             from seed.memory.store.life_cycle import Store
             from seed.memory.upkeep import Upkeep
 
-            store = Store(self._folder, self._custody, Upkeep())
-            self._loaded.setdefault("", (store, Memory(store)))  # atomic, and so safe with no lock
+            store = Store(self._folder, self._custody, Upkeep(self.listen))
+            memory = Memory(store, lambda: self.listen(now=True))
+            self._loaded.setdefault("", (store, memory))  # atomic, and so safe with no lock
         return self._loaded[""]
 
     @property
@@ -55,12 +62,54 @@ class MemoryLink:
         except DeepSeedError:  # closed but not yet sealed, or damaged
             return False
 
-    def harm_spike(self) -> None:
-        """Memory goes dark before any network call. Seeds are held even if that fails or hangs."""
+    def listen(self, now: bool = False) -> None:
+        """Obey any order that has come. It waits only briefly for the nodes."""
+        with _as_warning():
+            self.listener.in_a_call(now=now)
+
+    def listen_in_sync(self, *, reachable: bool) -> None:
+        with _as_warning():
+            if reachable:
+                self.listener.in_sync()
+            elif self._host.profile.read().is_erasing:
+                self._obey(orders.Duty(erase=True))
+
+    def _obey(self, duty: orders.Duty) -> None:
+        host = self._host
+        if duty.erase:
+            self._erase_as_ordered()
+        elif duty.dark is None:
+            return
+        elif not duty.is_stale:
+            signals.note_spike(host)  # so that seeds which the other host has held are left alone
+            self.harm_spike(is_ordered=True)
+        else:
+            with self._custody.dealing_again():
+                self.memory.go_dark()
+            spike.protect_undelivered(host)
+        key = duty.dark.digest.hex() if duty.dark else f"erased {host.profile.read().erased}"
+        text = (
+            "your phrase was used elsewhere to erase everything, and this home now holds nothing"
+            if duty.erase
+            else "another of your machines ordered this one dark. If none of yours did, someone has "
+            "your keyring: run `deepseed keyring retire`"
+        )
+        host.events.incident(
+            "ordered_dark", key, text, until=host.time.read().now + _ORDER_SHOWS_FOR
+        )
+
+    def harm_spike(self, *, is_ordered: bool = False) -> str:
+        """Memory goes dark before any network call. Seeds are held even if that fails or hangs.
+
+        Unless it obeys an order, it gives one, and returns what keeps that from being effective.
+        """
         with suppress(OSError):  # now, since loading the store's code takes a while
             frozen.closing_mark(self._folder).touch(0o600)
         spike.begin(self._host)
-        meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile)
+        if not is_ordered:
+            orders.owe(self._host)
+        order = cache(lambda: "" if is_ordered else orders.send(self._host))
+        meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile, [order])
         try:
             with suppress(RuntimeError):  # no thread is to be had
                 meanwhile.start()
@@ -71,13 +120,17 @@ class MemoryLink:
             meanwhile.cancel()
             if meanwhile.is_alive():
                 meanwhile.join()
-            spike.protect(self._host)
+            try:
+                spike.protect(self._host, order)
+            finally:
+                order()
+        return order()
 
-    def _protect_meanwhile(self) -> None:
+    def _protect_meanwhile(self, order: Callable[[], object]) -> None:
         with suppress(DeepSeedError, OSError):
             self._load()[0].destroy_key()
         with suppress(DeepSeedError, OSError):  # it is tried again once going dark has ended
-            spike.protect(self._host)
+            spike.protect(self._host, order)
 
     def settle(self) -> None:
         """Finish going dark, or else bring the fallback up to date. It needs no network."""
@@ -123,16 +176,20 @@ class MemoryLink:
         yield
         self.tend(now=True)
 
-    def erase_all(self, root: Root, gap: int) -> list[Certificate]:
-        """Live memory goes dark, which makes it one more seed to erase."""
+    def erase_all(self, root: Root, gap: int) -> Erasure:
+        """Live memory goes dark, which makes it one more seed to erase.
+
+        The other hosts' answers are read before the search, so it finds whatever they delivered.
+        """
         with self.erasing():
             certificates: dict[str, Certificate] = {}
-            exposed = self._end_live_memory()
+            exposed, reading = self._end_live_memory(), None
             for _ in range(_ERASE_ROUNDS):
                 try:
                     erase.forget_participant(self._host)
                 except (OSError, Unavailable) as error:
                     exposed = exposed or error
+                reading = reading or orders.order_erasure(self._host, root)
                 known = set(search.local_seeds(self._host))
                 certificates |= {each.id: each for each in erase.erase_all(self._host, root, gap)}
                 if exposed:
@@ -144,8 +201,32 @@ class MemoryLink:
                 exposed = self._end_live_memory()
                 seeds = search.local_seeds(self._host)
                 if not exposed and all(seeds[seed] for seed in seeds.keys() - known):
-                    return list(certificates.values())
-        raise Unavailable("new memory or seeds keep appearing: stop the agent, then erase again")
+                    return orders.conclude_erasure(self._host, reading, certificates.values())
+        raise Unavailable(_KEEPS_APPEARING)
+
+    def _erase_as_ordered(self) -> None:
+        """Without the phrase: the host that gave the order erases the seeds at the nodes."""
+        host = self._host
+        for _ in range(_ERASE_ROUNDS):
+            if exposed := self._end_live_memory():
+                raise Unavailable(
+                    f"this home was ordered to erase, and still holds data: {exposed}"
+                )
+            host.outbox.remove_all()  # first, since on a full disk it makes the room
+            host.outbox.note_emptied()
+            erase.forget_participant(host)
+            erase.forget_seeds(host)
+            self._forget_copies()
+            if host.outbox.is_emptied and not any(self._folder.glob("*.key")):
+                orders.answer(host)
+                return
+        raise Unavailable(_KEEPS_APPEARING)
+
+    def _forget_copies(self) -> None:
+        if self._folder.exists():
+            store, _ = self._load()
+            with store.exclusive():
+                store.save(replace(store.settle(), copies=()), use=False)
 
     def _end_live_memory(self) -> Exception | None:
         """Returns what kept it from being done, if anything."""
@@ -166,13 +247,32 @@ class MemoryLink:
         host = self._host
         if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
             return True
+        if orders.undelivered(host) or host.events.is_look_due():
+            return True
         try:
             waiting = host.catalogue.queued() or host.catalogue.setting(REBUILT)
         except Corrupt:
             return True
         return bool(host.outbox.entries() or waiting or spike.is_unfinished(host))
 
+    def idle_for(self) -> int:
+        """How long it is until there is work, if nothing changes meanwhile."""
+        host, time = self._host, self._host.time.read()
+        waits = [time.check_at - time.counted, *host.events.waits().values()]
+        if self._folder.exists():
+            status, used = self.memory.status(), self._folder / "used"
+            from seed.memory.store import state
+
+            ends = [int(host.noted("maintained_at") or 0) + _MAINTAIN_EVERY]
+            if status.state == "live" and status.idle and used.exists():
+                ends.append(used.stat().st_mtime_ns // 1_000_000 + status.idle)
+            if status.state == "live" and status.checkpoint_every:
+                ends.append(state.read(self._folder).checkpointed + status.checkpoint_every)
+            waits += [end - time.calendar for end in ends]
+        return min(waits)
+
     def close(self) -> None:
+        self.listener.stop()
         if self._loaded:
             self.memory.close()
 

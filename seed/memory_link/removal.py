@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from seed.custody import spike, status
+from seed.custody import orders, spike, status
 from seed.holders import search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
@@ -30,6 +30,7 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
         with suppress(DeepSeedError):  # `destroy` takes the files in any case
             link._load()[0].destroy()
     spike.resume(host)
+    orders.leave(host)
     unsent = _send_what_waits(host)
     scan, remaining = search.Scan(host), []
     # A seed counts as gone here from when its erasure is signed, which the nodes may not know.

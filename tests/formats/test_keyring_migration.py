@@ -78,7 +78,7 @@ def test_a_migrated_home_seals_for_the_cards_that_heirs_already_have(stored):
 
 def test_an_exported_keyring_is_hidden_when_it_is_attached(stored, tmp_path):
     with pytest.warns(UserWarning, match="shows your contact note"):
-        Vault.attach(tmp_path / "service", FIXTURE / "keyring.json")
+        stored.world.attach(tmp_path / "service", FIXTURE / "keyring.json")
     assert_hidden(tmp_path / "service")
     assert_seals_for_ombuds_and_heirs(stored, stored.open(tmp_path / "service"))
 

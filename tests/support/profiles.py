@@ -1,23 +1,43 @@
 """A participant's profile in a `world`, with the means to sign anything in it."""
 
+import os
+
 from governance.rules.profile import statements
+from seed.custody import enrol
 from seed.holders import profile
 from seed.keys import profile as signed
+from seedwire import documents
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.net import rpc
 from seedwire.v1.profile_pb2 import Attachment, ProfileRequest
 from shardnode.profiles import store
-from tests.support.kit import ask
+from tests.support.kit import ask, offline
 
 
 class Someone:
-    def __init__(self, world):
+    def __init__(self, world, *, unknown=False):
+        """With `unknown` they enrol offline, so that the nodes have no profile yet."""
         self.world, self.network = world, world.network.id
+        route = world.route
+        if unknown:
+            offline(world)
         self.vault, self.phrase = world.enrol()
+        world.route = route
         self.host = self.vault._host
         self.root = self.host.root(self.phrase)
         self.key = self.root.profile_key.public
+
+    def exported(self, keyring=None):
+        """The file for another host. `keyring` is one to export in place of this home's."""
+        document, path = enrol.export(self.host), self.world.folder / os.urandom(8).hex()
+        if keyring:
+            keyring.network.CopyFrom(document.network)
+        documents.write(path, keyring or document)
+        return path
+
+    def attach(self, name, keyring=None):
+        return self.world.attach(self.world.folder / name, self.exported(keyring))
 
     def office(self, epoch=0):
         return self.root.keyring(epoch).office

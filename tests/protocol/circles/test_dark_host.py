@@ -8,7 +8,7 @@ import pytest
 
 from conformance.simulation.world import Wire
 from governance.rules.seeds import deed
-from seed import Corrupt, Vault
+from seed import Corrupt
 from seed.custody import enrol, request, settings
 from seed.holders.survey import Survey
 from seed.keys import circle_boxes, contact, personal
@@ -112,7 +112,7 @@ def test_nodes_see_nothing_twice(named):
 def test_a_host_with_no_phrase_seals_the_note_for_ombuds_heirs_and_a_restore(named):
     world, folder = named.world, named.folder
     named.vault.export_keyring(folder / "exported")
-    Vault.attach(folder / "service", folder / "exported")
+    world.attach(folder / "service", folder / "exported")
     named.id = world.open(folder / "service").seal(b"sealed by a service").id
 
     asked = named.vault.request_wake(named.id, named.phrase)

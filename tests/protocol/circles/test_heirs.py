@@ -1,6 +1,6 @@
 import pytest
 
-from seed import Corrupt, Erased, Invalid, Refused, Unavailable, Vault
+from seed import Corrupt, Erased, Invalid, Refused, Unavailable
 from seed.custody import request
 from seed.keys import circle_boxes
 from seedwire.crypto import boxes
@@ -206,7 +206,7 @@ def test_dissociation_drops_kin_heirs_and_the_old_host(estate):
     _, kin = people.make(folder, near="eu", far="us")
     vault.appoint_kin(kin, estate.phrase, threshold=2)
     vault.export_keyring(folder / "keyring")
-    Vault.attach(folder / "host", folder / "keyring")
+    estate.world.attach(folder / "host", folder / "keyring")
     old_host = world.open(folder / "host")
     estate.succeed()
 

@@ -6,7 +6,7 @@ import pytest
 
 from conformance.simulation.disk import MemoryDisk
 from governance.rules.seeds import circles, statements
-from seed import Invalid, Unavailable, Vault
+from seed import Invalid, Unavailable
 from seed.custody import request
 from seed.keys.keyring import Keyring
 from seedwire.durations import DAY
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def thief_of(estate):
     estate.vault.export_keyring(estate.folder / "stolen")
-    Vault.attach(estate.folder / "thief", estate.folder / "stolen")
+    estate.world.attach(estate.folder / "thief", estate.folder / "stolen")
     return estate.world.open(estate.folder / "thief")
 
 

@@ -125,7 +125,7 @@ def test_two_nodes_cannot_talk_the_client_out_of_a_seed(ready):
 def test_a_host_wakes_with_a_ticket_that_no_other_host_can_use(ready, tmp_path):
     ready.vault.export_keyring(tmp_path / "keyring")
     for name in "ab":
-        Vault.attach(tmp_path / name, tmp_path / "keyring")
+        ready.world.attach(tmp_path / name, tmp_path / "keyring")
     host, other = (ready.world.open(tmp_path / name) for name in "ab")
     other.invite(ready.id)
     ticket = ready.vault.consent(host.invite(ready.id), ready.phrase)

@@ -2,7 +2,6 @@ import warnings
 
 import pytest
 
-from seed import Vault
 from tests.support.kit import Seed
 
 
@@ -18,6 +17,6 @@ def seed(world):
     made = Seed(world)
     made.vault.sync()
     made.vault.export_keyring(world.folder / "keyring")
-    Vault.attach(world.folder / "other", world.folder / "keyring")
+    world.attach(world.folder / "other", world.folder / "keyring")
     made.other = world.open(world.folder / "other")
     return made

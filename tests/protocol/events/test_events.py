@@ -188,7 +188,8 @@ def test_items_are_expiring_from_30_days_ahead_and_a_dark_host_does_not_say_so(w
 
 def test_what_waits_in_the_outbox_is_undelivered_or_degraded(world):
     seed = Seed(world, deliver=False)
-    assert [(each.kind, each.id) for each in seed.vault.events()] == [("undelivered", seed.id)]
+    events = [(each.kind, each.id) for each in seed.vault.events()]
+    assert events == [("undelivered", seed.id), ("degraded", None)]  # as no node answered
     world.crash("node5")
     assert kinds(seed.vault) == ["degraded"]
     seed.vault.hold(seed.id)
@@ -222,7 +223,7 @@ def test_a_new_ombud_is_told_of_before_and_after_but_not_to_later_participants(s
     assert "is in force" in seed.vault.clear_events()[0].text
     assert kinds(seed.vault) == []
     seed.vault.export_keyring(world.folder / "later")
-    seed.vault.attach(world.folder / "third", world.folder / "later")
+    world.attach(world.folder / "third", world.folder / "later")
     assert kinds(world.open(world.folder / "third")) == []
 
 
@@ -230,7 +231,7 @@ def test_a_new_ombud_is_told_of_before_and_after_but_not_to_later_participants(s
 def test_a_damaged_event_is_written_again(world, content):
     seed = Seed(world, deliver=False)
     before = seed.vault.events()
-    next(seed.host.home.glob("events/event-*")).write_bytes(content)
+    next(seed.host.home.glob("events/event-undelivered-*")).write_bytes(content)
     assert seed.vault.events() == before
 
 

@@ -18,6 +18,11 @@ from tests.support import kit
 from tests.support.profiles import Someone
 
 
+@pytest.fixture
+def ada(world):
+    return Someone(world, unknown=True)
+
+
 def test_a_profile_reaches_nodes_that_were_down_restored_or_rolled_back(world, ada):
     image = world.disks["node2"].image()
     world.crash("node5")
@@ -32,7 +37,7 @@ def test_a_profile_reaches_nodes_that_were_down_restored_or_rolled_back(world, a
 
 
 def test_only_the_right_keys_sign(world, ada):
-    keyring, other, network = ada.root.keyring(0), Someone(world), ada.network
+    keyring, other, network = ada.root.keyring(0), Someone(world, unknown=True), ada.network
     thief, dark = keyring.office_key, GoDark(number=1)
 
     def body(**fields):
@@ -63,7 +68,7 @@ def test_only_the_right_keys_sign(world, ada):
 def test_beginning_a_profile_needs_a_token_with_room_and_an_order_needs_none(world, ada):
     assert "admission token" in ada.offer(ada.office(), token=b"").refusal
     world.nodes["node1"].core.quota = Quota(seeds=1)
-    people = [ada, *(Someone(world) for _ in range(keeper.PROFILE_RECORDS_A_SEED))]
+    people = [ada, *(Someone(world, unknown=True) for _ in range(keeper.PROFILE_RECORDS_A_SEED))]
     assert [bool(each.offer(each.office()).refusal) for each in people[::-1]][-2:] == [False, True]
     served = people[-1]
     assert not served.offer(served.go_dark(), served.erase_all(), token=b"").refusal

@@ -16,7 +16,7 @@ from seedwire.net import rpc
 from seedwire.v1.profile_pb2 import Attachment, ProfileRequest
 from tests.formats.stored import StoredHome
 from tests.support.homes import NOTE, Homes, epoch
-from tests.support.kit import DATA, ask, cut, lie, stranger
+from tests.support.kit import DATA, ask, cut, heal, lie, offline, stranger
 
 RELEASED = Path(__file__).parents[2] / "formats/fixtures/custody-1"
 
@@ -31,7 +31,9 @@ def homes(world):
 @pytest.fixture
 def older(world):
     """A participant as the first release left them: no node has a profile of theirs."""
+    offline(world)
     homes = Homes(world)
+    heal(world)
     host = homes.device._host
     (host.home / "profile.json").unlink()
     lacking = "office", "settings_sequence"

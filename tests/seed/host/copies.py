@@ -121,7 +121,9 @@ def recover(machine, known):
 
 def _wake(machine, seed_id):
     world, phrase = machine.world, machine.phrase
-    with world.open(machine.copy(machine.blank_home)) as vault:
+    home = machine.copy(machine.blank_home)
+    (home / "profile.json").unlink()  # it is a new host, which earlier orders do not bind
+    with world.open(home) as vault:
         try:
             machine.approve(vault.request_wake(seed_id, phrase).id)
             if vault.status(seed_id, phrase).content != "memory":

@@ -26,7 +26,7 @@ class Machine:
         """A second device of the same person."""
         home = self.home.with_name(self.home.name + "-second")
         self.open().export_keyring(home.with_suffix(".keyring"))
-        Vault.attach(home, home.with_suffix(".keyring"))
+        self.world.attach(home, home.with_suffix(".keyring"))
         (home / "time").unlink()
         return Machine(self.world, home, self.phrase)
 

@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 
-from seed import Erased, Invalid, Vault
+from seed import Erased, Invalid
 from seed.keys import recovery_card
 from seed.keys.keyring import Keyring
 from seedwire import durations
@@ -180,7 +180,7 @@ def test_the_card_carries_the_answer(world, rests):
 def test_an_attached_keyring_carries_the_answer(world):
     vault, _ = world.enrol(rest_on_spike=False)
     vault.export_keyring(world.folder / "keyring")
-    Vault.attach(world.folder / "service", world.folder / "keyring")
+    world.attach(world.folder / "service", world.folder / "keyring")
     service = world.open(world.folder / "service")
     service.memory.start()
     assert service.memory.seal().expires_at is not None

@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 import pytest
 
 import seed
-from seed import Corrupt, Dormant, Refused, Vault
+from seed import Corrupt, Dormant, Refused
 from seed.memory_link import link
 from seedwire.net import rpc
 from tests.seed.memory.killing import crashes, killed_at
@@ -190,7 +190,7 @@ def test_with_no_room_and_no_node_a_signal_seals_memory_and_sync_does_the_rest(
 def test_an_offline_spike_reaches_another_hosts_seed_even_if_a_listing_finds_it_first(world):
     vault, _ = world.enrol()
     vault.export_keyring(world.folder / "keyring")
-    Vault.attach(world.folder / "service", world.folder / "keyring")
+    world.attach(world.folder / "service", world.folder / "keyring")
     elsewhere, names = world.open(world.folder / "service").seal(b"notes").id, list(world.nodes)
     world.crash(*names)
     spike(vault)
@@ -262,7 +262,7 @@ def test_a_checkpoint_wakes_on_another_host_with_a_ticket(world, enrolled):
     vault, phrase, _ = enrolled
     sealed = vault.memory.checkpoint()
     vault.export_keyring(world.folder / "keyring")
-    Vault.attach(world.folder / "service", world.folder / "keyring")
+    world.attach(world.folder / "service", world.folder / "keyring")
     service = world.open(world.folder / "service")
     world.open_gates(vault, sealed.id, phrase)
     service.memory.wake(sealed.id, ticket=vault.consent(service.invite(sealed.id), phrase))

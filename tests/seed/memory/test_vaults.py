@@ -10,6 +10,7 @@ from seed import (
     Invalid,
     Vaults,
 )
+from seedwire.net import rpc
 from tests.support.evidence import texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
@@ -79,13 +80,13 @@ def test_one_participant_never_waits_for_anothers_batch(world, vaults):
         assert evicting.result(60) == [[], []]
 
 
-def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_call_no_node(world, vaults):
+def test_one_damaged_vault_does_not_hold_up_the_others_and_quiet_ones_share_one_call(world, vaults):
     for name in "abc":
         vaults.create(name, network=world.network_file)[0].memory.remember("Likes tea")
     assert vaults.sync() == 0
     calls = []
     world.route = lambda call: calls.append(call) or world.deliver(call)
-    assert vaults.sync() == 0 and calls == []
+    assert vaults.sync() == 0 and [call.method for call in calls] == [rpc.BULLETIN] * 5
     seed_id = vaults["a"].memory.go_dark()
     for path in vaults.home("b").glob("network*.json"):
         path.write_text("{")

@@ -1,0 +1,67 @@
+"""This home's word about itself in the profile: that it is a host, and how many tags it has used."""
+
+from contextlib import suppress
+
+from governance.rules.profile import statements
+from governance.rules.profile.statements import ATTACHMENT, Statement
+from seed.holders import profile
+from seed.home.host import Host
+from seed.keys import profile as signed
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
+from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.v1.profile_pb2 import Attachment, ProfileFile
+
+_TAGS_A_STEP = 32  # a word after every seal would let nodes tie each seed to the profile
+_WITHIN = 2.0  # seconds
+
+
+def own_id(stored: ProfileFile) -> bytes:
+    """Empty until the home has first spoken."""
+    return statements.host_id(_key(stored).public) if len(stored.host_seed) == 32 else b""
+
+
+def _key(stored: ProfileFile) -> SigningKey:
+    return SigningKey(Secret(stored.host_seed))
+
+
+def refresh(host: Host, *, left: bool = False) -> None:
+    """Queue a new word if the last is out of date. It needs no network."""
+    keyring, used = host.keyring, 0
+    if not keyring.profile:
+        return
+    with suppress(Corrupt, Unavailable):
+        used = host.catalogue.next_index
+    with host.profile.editing() as stored:
+        if not own_id(stored):
+            stored.host_seed = Secret.random().reveal()
+        is_empty = not stored.is_erasing and host.outbox.is_emptied
+        facts = Attachment(erased=stored.erased if is_empty else 0, left=left)
+        used -= 0 if facts.erased or left else used % _TAGS_A_STEP
+        last, key = _last_word(host, stored), _key(stored)
+    if last:
+        said, said_used = last.body.attachment, signed.tags_used(keyring, last)
+        is_same = (said.erased, said.left) == (facts.erased, left) and used <= said_used
+        if is_same and last.epoch >= keyring.document.guard_epoch:
+            return
+        facts.sequence, used = said.sequence + 1, max(used, said_used)
+    profile.queue(host, signed.attachment(keyring, host.network.id, key, facts, used))
+
+
+def _last_word(host: Host, stored: ProfileFile) -> Statement | None:
+    """With no check of signatures but its own, since a profile may have hundreds of hosts."""
+    key, found = _key(stored).public, []
+    for each in (*stored.waiting, *(aged.signed for aged in stored.known)):
+        if each.signatures and each.signatures[-1].key == key:
+            with suppress(Corrupt, Invalid):
+                found.append(statements.verify(each, host.network.id))
+    ours = (each for each in found if each.kind == ATTACHMENT)
+    return max(ours, key=lambda each: each.rank, default=None)
+
+
+def report(host: Host, *, left: bool = False) -> None:
+    """After a seal: send whatever the profile lacks, without waiting long."""
+    with suppress(Corrupt, Invalid, OSError):
+        refresh(host, left=left)
+        if host.profile.waiting():
+            profile.fetch(host, within=_WITHIN)
