@@ -11,6 +11,7 @@ from seedwire.v1.files_pb2 import KeyringFile
 from tests.seed.memory.machine import Machine, held
 from tests.seed.memory.spiking import spike
 from tests.support import people
+from tests.support.homes import in_world
 from tests.support.kit import flipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -40,14 +41,22 @@ def test_nothing_is_sealed_under_a_damaged_keyring(machine, key):
         machine.open().seal(b"notes")
 
 
-def test_memory_goes_dark_past_a_damaged_keyring_and_wakes_once_that_is_replaced(world, machine):
+@pytest.mark.parametrize("by", ["attach", "restore"])
+def test_memory_goes_dark_past_a_damaged_keyring_and_wakes_once_that_is_replaced(
+    world, machine, by
+):
     flip(machine.home / "keyring.json", "box_key")
     vault = machine.open()
     with pytest.raises(Corrupt):
         spike(vault)  # the holds need the keyring, and stay owed
     assert not list(machine.home.glob("memory/*.key"))
     (machine.home / "keyring.json").unlink()
-    Vault.attach(machine.home, world.folder / "exported.json")
+    wire, clock = in_world(world)
+    with wire, clock:
+        if by == "attach":
+            Vault.attach(machine.home, world.folder / "exported.json")
+        else:
+            Vault.restore(machine.home, machine.phrase, network=world.network_file)
     vault = machine.open()
     assert vault.sync() == 0
     (copy,) = vault.memory.status().copies
