@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 SECTIONS = {
     "Every day": "init seal list status wake erase memory sync events watch",
-    "Protect and keep seeds": "panic hold revoke signal posture renew rest prove prove-event",
+    "Protect and keep seeds": "panic hold revoke signal posture renew rest note prove prove-event",
     "Kin and heirs": "kin heir present dissociate",
     "Set up a host": "keyring network mcp",
     "Collective signals": "contribute withdraw cohort residue",
