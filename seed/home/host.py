@@ -12,7 +12,7 @@ from governance.client.nodes import Nodes
 from governance.rules.council.modes import Mode
 from governance.rules.network.directory import Network
 from governance.rules.seeds import deed
-from seed.home.catalogue import Catalogue
+from seed.home.catalogue import RESERVE, Catalogue
 from seed.home.events import Events, note_first_version
 from seed.home.outbox import Outbox
 from seed.home.stored_keyring import StoredKeyring
@@ -32,7 +32,7 @@ CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
 _NETWORK = "network.json"
 SPARE_NETWORK = "network.spare.json"  # so that one damaged file does not keep a vault from opening
-_RESERVE = 256 * KIB
+_RESERVE_SIZE = 256 * KIB
 _MODES = (Mode.NORMAL, Mode.DECELERATION, Mode.SAFE_LIMITED)  # the most protective last
 
 
@@ -90,9 +90,9 @@ class Host:
         self._keyring = StoredKeyring(home / _KEYRING)
         self.noted("mode")  # this makes a new home's catalogue, while there is room for it
         with suppress(OSError):
-            if not (home / "reserve").exists() and shutil.disk_usage(home).free > 4 * _RESERVE:
-                (home / "reserve").touch(0o600)
-                (home / "reserve").write_bytes(os.urandom(_RESERVE))
+            if not (home / RESERVE).exists() and shutil.disk_usage(home).free > 4 * _RESERVE_SIZE:
+                (home / RESERVE).touch(0o600)
+                (home / RESERVE).write_bytes(os.urandom(_RESERVE_SIZE))
 
     @property
     def network(self) -> Network:
@@ -213,5 +213,5 @@ class Host:
     def make_room(self) -> None:
         """Before going dark or queueing a statement: on a full disk, give up the reserve."""
         with suppress(OSError):
-            if shutil.disk_usage(self.home).free < _RESERVE // 2:
-                (self.home / "reserve").unlink(missing_ok=True)
+            if shutil.disk_usage(self.home).free < _RESERVE_SIZE // 2:
+                (self.home / RESERVE).unlink(missing_ok=True)
