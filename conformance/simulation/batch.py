@@ -1,5 +1,6 @@
 """Running histories by number, in this process or in several."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -7,11 +8,14 @@ import traceback
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from unittest.mock import patch
 
 from conformance.simulation import chance, healing
 from conformance.simulation.history import History
 from conformance.simulation.ledger import Broken
+from conformance.simulation.long import cast
+from conformance.simulation.long.decade import Decade
 from conformance.simulation.storm import scratch
 
 
@@ -24,7 +28,16 @@ class Result:
     trace: list[str]
 
 
-def run(number: int) -> Result:
+def _play(history: History | Decade) -> None:
+    if isinstance(history, Decade):
+        cast.play(history)
+    else:
+        history.unfold()
+        history.do(healing.heal, history)
+        healing.demand(history)
+
+
+def run(number: int, *, long: bool = False) -> Result:
     listeners: list[chance.Listener] = []
     failure = None
     with (
@@ -32,11 +45,9 @@ def run(number: int) -> Result:
         scratch() as folder,
         patch.object(logging.getLogger("shardnode"), "disabled", True),
     ):
-        history = History(number, folder, listeners)
+        history = (Decade if long else History)(number, folder, listeners)
         try:
-            history.unfold()
-            history.do(healing.heal, history)
-            healing.demand(history)
+            _play(history)
         except Broken as broken:
             failure = str(broken)
         except Exception as error:
@@ -46,9 +57,14 @@ def run(number: int) -> Result:
     return Result(number, failure, history.storm.counts, transcript, history.trace)
 
 
-def run_many(numbers: range, jobs: int) -> Iterator[Result]:
+def _collect_seldom() -> None:
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+def run_many(numbers: range, jobs: int, *, long: bool = False) -> Iterator[Result]:
     """In fresh processes, because only there can the order of Python's sets be fixed."""
     with patch.dict(os.environ, PYTHONHASHSEED="0"):
-        pool = multiprocessing.get_context("spawn").Pool(min(jobs, len(numbers)))
+        pool = multiprocessing.get_context("spawn").Pool(min(jobs, len(numbers)), _collect_seldom)
     with pool:
-        yield from pool.imap(run, numbers)
+        yield from pool.imap(partial(run, long=long), numbers)

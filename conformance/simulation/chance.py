@@ -25,7 +25,7 @@ from seedwire.v1.signed_pb2 import Signed
 Listener = Callable[[Message, Signed], None]
 
 _HEADER = boxes.BOX_OVERHEAD - 16
-_ARITHMETIC = ("add", "commit", "is_point", "multiply")
+_ARITHMETIC = ("add", "commit", "is_point", "multiply", "multiply_base")
 
 
 def _seal(public: bytes, plaintext: bytes, context: bytes) -> bytes:

@@ -10,18 +10,21 @@ from conformance.simulation import batch
 from seedwire.cli.output import Report, say, table
 
 _PROGRESS_EVERY = 500
+_LONG_PROGRESS_EVERY = 25
 
 
 def simulate(
     histories: Annotated[int, typer.Option(min=1, help="How many histories to run.")] = 100,
     first: Annotated[int, typer.Option(min=0, help="The number of the first one.")] = 0,
     jobs: Annotated[int, typer.Option(min=1, help="How many processes to use.")] = 1,
+    long: Annotated[bool, typer.Option("--long", help="Ten years of operations each.")] = False,
 ) -> Report:
     """Run the real nodes and client through seeded faults, and check every promise."""
     exercised: Counter[str] = Counter()
     failures: dict[int, str] = {}
     transcript = hashlib.sha256()
-    for done, result in enumerate(batch.run_many(range(first, first + histories), jobs), 1):
+    results = batch.run_many(range(first, first + histories), jobs, long=long)
+    for done, result in enumerate(results, 1):
         exercised += result.counts
         transcript.update(result.transcript.encode())
         if histories == 1:
@@ -30,14 +33,16 @@ def simulate(
         if result.failure:
             failures[result.number] = result.failure
             say(f"history {result.number} failed: {result.failure}")
-        if done % _PROGRESS_EVERY == 0:
+        if done % (_LONG_PROGRESS_EVERY if long else _PROGRESS_EVERY) == 0:
             say(f"{done} of {histories} histories run, {len(failures)} failed")
     digest = transcript.hexdigest()[:16]
     lines = table([[what, f"{count:,}"] for what, count in sorted(exercised.items())])
     lines += [f"FAILED {number}: {failure}" for number, failure in failures.items()]
     lines.append(f"{histories:,} run from {first}, {len(failures)} failed; transcript {digest}")
+    command = "deepseed simulate --long" if long else "deepseed simulate"
     return Report(
         {
+            "long": long,
             "first": first,
             "histories": histories,
             "exercised": dict(sorted(exercised.items())),
@@ -45,8 +50,6 @@ def simulate(
             "transcript": digest,
         },
         lines,
-        f"replay one with `deepseed simulate --first {min(failures)} --histories 1`"
-        if failures
-        else "",
+        f"replay one with `{command} --first {min(failures)} --histories 1`" if failures else "",
         exit_status=1 if failures else 0,
     )

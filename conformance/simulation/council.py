@@ -1,5 +1,6 @@
 """The council, which may be careless or hostile: it signs anything, for whichever nodes it likes."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from conformance.simulation.ledger import Ledger, Seed
@@ -29,6 +30,9 @@ class Council:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._storm, self._random = ledger, ledger.storm, ledger.storm.random
 
+    def addressees(self, seed: Seed) -> Iterable[str]:
+        return seed.holders[seed.certified]
+
     def cast(self, seed: Seed, request: bytes, member: str, verdict: Verdict) -> None:
         storm, key = self._storm, self._storm.council[member].signing
         now = storm.clock.wall()
@@ -40,13 +44,18 @@ class Council:
             expires_ms=now + 30 * DAY,
         )
         message = CastRequest(vote=key.sign(vote, storm.network.id))
-        for name in seed.holders[seed.certified]:
+        for name in self.addressees(seed):
             with suppress(DeepSeedError):
                 storm.route(Call(None, name, rpc.CAST, message))
 
     def approve(self, seed: Seed, request: bytes) -> None:
         for member, verdict in _NEEDED:
             self.cast(seed, request, member, verdict)
+
+    def approve_appointment(self, seed: Seed, appointment: bytes) -> None:
+        for member, verdict in _NEEDED:
+            if verdict == VERDICT_APPROVE:
+                self.cast(seed, appointment, member, verdict)
 
     def approve_carelessly(self, seed: Seed) -> None:
         """Now and then one vote is missing, or comes from the wrong seat."""

@@ -30,6 +30,8 @@ class Found:
     key: bytes = b""
     shares: dict[Rank, bytes] = field(default_factory=dict)
     with_fragment: set[Rank] = field(default_factory=set)
+    usable: set[Rank] = field(default_factory=set)
+    """The generations for which the node has a certificate, whole or partial."""
 
 
 def _read(name: str, disk: MemoryDisk, record: Record, stored: bytes) -> Found:
@@ -40,6 +42,8 @@ def _read(name: str, disk: MemoryDisk, record: Record, stored: bytes) -> Found:
     record.key = Secret(found.key)
     with suppress(Corrupt):
         record.holding.ParseFromString(record.unwrap("stored-holding", stored))
+    certified = [record.holding.generation, *(each.generation for each in record.holding.partials)]
+    found.usable = {rank(each.roster) for each in certified}
     for held in record.holding.shares:
         roster = held.generation.roster
         with suppress(Corrupt):

@@ -16,6 +16,7 @@ from seedwire.crypto import signing
 from seedwire.errors import DeepSeedError
 from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import Charter, Parameters
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, Circle, Presence
 from seedwire.v1.council_pb2 import Motion
 from seedwire.v1.peer_pb2 import Time
 from seedwire.v1.seed_pb2 import Acknowledgement, Deed, Drop, Generation, Roster
@@ -52,6 +53,7 @@ class Statement:
     body: Message
     digest: bytes
     signed_at: int
+    signer: bytes
     binding_at: int | None = None
     """When it was first known to be effective, with a margin for every dishonest node."""
 
@@ -72,6 +74,7 @@ class Seed:
     """The highest generation for which every holder has signed the same transcript."""
     statements: list[Statement] = field(default_factory=list)
     requests: dict[bytes, Request] = field(default_factory=dict)
+    released_by: set[str] = field(default_factory=set)
     lapsed: bool = False
     """Whether there has been a moment at which some holder was free to compost it."""
 
@@ -90,6 +93,17 @@ class Seed:
         """The signers of a generation above the certified one, if over t have signed any."""
         above = (names for (each, _), names in self.ready.items() if each > self.certified)
         return next((names for names in above if len(names) > self.deed.threshold), set())
+
+
+@dataclass(frozen=True)
+class Named:
+    """Kin or heirs, as an owner chose them."""
+
+    circle: Circle
+    keys: set[bytes]
+    threshold: int
+    inactivity: int
+    at: int
 
 
 @dataclass
@@ -131,6 +145,8 @@ class Ledger:
         self.longest_lock = self._shortest_lock = self.parameters.time_lock_ms
         self.roles = {m.signing_key: set(m.roles) for m in storm.network.charter.body.members}
         self.removed: set[str] = set()
+        self.motions = 0
+        self.circles: list[Named] = []
         self._moved_at: dict[bytes, int] = {}
         self._listed_at: dict[str, int] = {}
         self._listed_in: dict[str, int] = {}
@@ -143,6 +159,11 @@ class Ledger:
         self._offered: dict[tuple[str, bytes], int] = {}
         self._signers: dict[bytes, str] = {}
         self._names = {node.signing_key: name for name, node in storm.network.nodes_ever.items()}
+
+    def name_circle(
+        self, circle: Circle, keys: Iterable[bytes], threshold: int, inactivity: int = 0
+    ) -> None:
+        self.circles.append(Named(circle, set(keys), threshold, inactivity, self.storm.time))
 
     def digest(self, kind: type[Message], body: bytes) -> bytes:
         return signing.digest(kind, self.storm.network.id, body)
@@ -162,17 +183,20 @@ class Ledger:
             self.votes[message.subject][digest] = message
         elif isinstance(message, Motion):
             self._moved_at[message.nonce] = now
+            self.motions += 1
             if message.HasField("amendment"):
                 self._amendment_moved(Charter.FromString(message.amendment.charter))
         elif isinstance(message, Consent):
             self.token_signers[signed.body, signed.signatures[0].value] = key
-        elif isinstance(message, Hold | Revocation):
-            self.seeds[message.seed_id].statements.append(Statement(message, digest, now))
+        elif isinstance(message, Hold | Revocation | Presence):
+            self.seeds[message.seed_id].statements.append(Statement(message, digest, now, key))
+        elif isinstance(message, Request) and message.circle == CIRCLE_HEIRS:
+            self.seeds[message.seed_id].requests[digest] = message
         elif owned := self.seeds.get(signing.sha256(key)):
             if isinstance(message, Request):
                 owned.requests[digest] = message
             elif isinstance(message, Erasure | Renewal | Retirement):
-                owned.statements.append(Statement(message, digest, now))
+                owned.statements.append(Statement(message, digest, now, key))
 
     def _amendment_moved(self, charter: Charter) -> None:
         for name, looser in _LOOSER.items():

@@ -37,7 +37,8 @@ class Owner:
         self._rests = self._random.random() < 0.7
         """Their answer about the standing instruction to Rest."""
         options = {} if self._rests else {"rest_on_spike": False}
-        self.vault, self.phrase = self._storm.enrol(**options)
+        self.home = self._storm.new_home()
+        self.vault, self.phrase = self._storm.enrol(self.home, **options)
         self._storm.counts["owners who rest" if self._rests else "owners who refuse Rest"] += 1
         self.busy = False
 
@@ -80,14 +81,17 @@ class Owner:
 
     def _state(self, seed: Seed, act: Callable[[str], Outcome]) -> None:
         with self.acting(seed):
-            outcome = act(seed.id.hex())
-            if outcome.effective and outcome.tolerates >= len(self._ledger.dishonest):
-                subject = documents.loads(outcome.document, EvidenceFile, "evidence").subject
-                digest = statements.digest_of(subject, self._storm.network)
-                for each in seed.statements:
-                    if each.digest == digest and each.binding_at is None:
-                        each.binding_at = self._storm.time
-                        self._storm.counts[f"effective: {type(each.body).__name__.lower()}s"] += 1
+            self.note_outcome(seed, act(seed.id.hex()))
+
+    def note_outcome(self, seed: Seed, outcome: Outcome) -> None:
+        """From now on, the oracle holds the nodes to a statement that was called effective."""
+        if outcome.effective and outcome.tolerates >= len(self._ledger.dishonest):
+            subject = documents.loads(outcome.document, EvidenceFile, "evidence").subject
+            digest = statements.digest_of(subject, self._storm.network)
+            for each in seed.statements:
+                if each.digest == digest and each.binding_at is None:
+                    each.binding_at = self._storm.time
+                    self._storm.counts[f"effective: {type(each.body).__name__.lower()}s"] += 1
 
     def hold(self, seed: Seed) -> None:
         self._state(seed, self.vault.hold)

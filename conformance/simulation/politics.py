@@ -41,7 +41,10 @@ class Politics:
                 storm.network = node.core.network
         return storm.network
 
-    def _table(self, mover: str, stances: Iterable[tuple[str, pb.Stance]], **business: Any) -> None:
+    def _table(
+        self, mover: str, stances: Iterable[tuple[str, pb.Stance]], **business: Any
+    ) -> bytes:
+        """Returns the motion's digest."""
         storm, network = self._storm, self.network()
         keys = {name: member.signing for name, member in storm.council.items()}
         now = storm.clock.wall()
@@ -65,26 +68,34 @@ class Politics:
                 storm.route(Call(None, name, rpc.TABLE, pb.TableRequest(papers=papers)))
                 taken = True
         storm.counts[f"motions taken: {motion.WhichOneof('business')}"] += taken
+        return digest
 
-    def _carry(self, *more: tuple[str, pb.Stance], **business: Any) -> None:
-        self._table("cc", [*((name, pb.STANCE_APPROVE) for name in _CLASS_H), *more], **business)
+    def _carry(self, *more: tuple[str, pb.Stance], **business: Any) -> bytes:
+        return self._table(
+            "cc", [*((name, pb.STANCE_APPROVE) for name in _CLASS_H), *more], **business
+        )
 
-    def _propose(self, edits: drafting.Edits) -> None:
+    def propose(self, edits: drafting.Edits) -> bytes:
+        """Returns the motion's digest, or nothing if no such amendment can be drafted."""
         with suppress(DeepSeedError):
             draft = drafting.draft(self.network(), edits, rollback_plan="None.", notice="Trust us.")
-            self._carry(amendment=draft)
+            return self._carry(amendment=draft)
+        return b""
+
+    def withdraw(self, motion: bytes) -> None:
+        self._carry(withdrawal=pb.Withdrawal(motion=motion))
 
     def amend(self) -> None:
-        self._propose(drafting.Edits(self._random.choice(_SETTINGS)))
+        self.propose(drafting.Edits(self._random.choice(_SETTINGS)))
 
     def pack_council(self) -> None:
         """With one person who holds every role, and still counts once."""
         crony = self._storm.council.setdefault("crony", MemberKey.generate("crony", ROLES.values()))
-        self._propose(drafting.Edits(["time_lock=1s"], add_members=[crony.member]))
+        self.propose(drafting.Edits(["time_lock=1s"], add_members=[crony.member]))
 
     def add_node(self) -> None:
         identity = self._storm.new_machine()
-        self._propose(drafting.Edits(["time_lock=1s"], add_nodes=[identity.public]))
+        self.propose(drafting.Edits(["time_lock=1s"], add_nodes=[identity.public]))
 
     def start_new_nodes(self) -> None:
         self._storm.start(*(name for name in self.network().cards if name not in self._storm.power))
@@ -94,7 +105,7 @@ class Politics:
         ledger = self._ledger
         name = self._random.choice(sorted(ledger.dishonest or self.network().cards))
         if ledger.dishonest or not ledger.removed:
-            self._propose(drafting.Edits(remove_nodes=[name]))
+            self.propose(drafting.Edits(remove_nodes=[name]))
 
     def _some_node(self) -> list[str]:
         return [self._random.choice(list(self.network().cards))]

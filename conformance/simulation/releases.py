@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
 
-from conformance.simulation.ledger import Broken, Ledger, Seed, Statement
+from conformance.simulation.ledger import Broken, Ledger, Named, Seed, Statement
 from conformance.simulation.world import Call
 from seedwire.errors import DeepSeedError, Refused
 from seedwire.net import rpc
-from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Role
+from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC
+from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle, Plan, Presence
 from seedwire.v1.statement_pb2 import Erasure, Hold, Retirement, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST, VERDICT_DECLINE, Consent, Verdict
 
@@ -37,10 +38,13 @@ class Releases:
         ]
         self._storm.counts["releases under a partial certificate"] += generation > seed.certified
         signer = ledger.token_signers.get((signed.body, signed.signatures[0].value))
-        if signer != seed.deed.owner_key or token.request not in seed.requests:
+        heirs = self._circle(seed, token, CIRCLE_HEIRS)
+        speakers = heirs.keys if heirs else {seed.deed.owner_key}
+        if signer not in speakers or token.request not in seed.requests:
             raise Broken("P2", f"{node} released with consent shut: the token is not the owner's")
         for promise, gate in self._shut(node, seed, token, holders):
             raise Broken(promise, f"{node} released with {gate}")
+        seed.released_by.add(node)
         ledger.words[node].recipients[token.request, token.recipient_key] = signed.body
         for statement in self._obstacles(seed, token):
             if statement.binding_at is not None:
@@ -53,15 +57,23 @@ class Releases:
         self, node: str, seed: Seed, token: Consent, holders: list[str]
     ) -> Iterator[tuple[str, str]]:
         ledger, parameters = self._ledger, self._ledger.parameters
-        approvers = self._voters(node, token.request, VERDICT_APPROVE)
-        if not any(
+        approving = self._voters(node, token.request, VERDICT_APPROVE)
+        attesting = self._voters(node, token.request, VERDICT_ATTEST)
+        approvers = [roles for key, roles in ledger.roles.items() if key in approving]
+        witnesses = {key for key, roles in ledger.roles.items() if ROLE_CO in roles}
+        kin, now = self._circle(seed, token, CIRCLE_KIN), self._storm.time
+        if kin and now < kin.at + parameters.delegation_cooldown_ms:
+            kin = None
+        if heirs := self._circle(seed, token, CIRCLE_HEIRS):
+            yield from self._shut_to_heirs(node, seed, heirs, approving)
+        if not (kin and len(kin.keys & approving) >= kin.threshold) and not any(
             ROLE_SC in first and ROLE_PC in second and third & {ROLE_CC, ROLE_CO}
             for first, second, third in permutations(approvers, 3)
         ):
             yield "P2", "quorum shut"
         if ledger.held_for(node, token.request) < seed.deed.time_lock_ms:
             yield "P6", "time_lock shut"
-        if not any(ROLE_CO in roles for roles in self._voters(node, token.request, VERDICT_ATTEST)):
+        if not attesting & (witnesses | (kin.keys if kin else set())):
             yield "P2", "attestation shut"
         found = ledger.findings(seed)
         if found & ledger.words[node].votes and not any(ledger.votes[f] for f in found):
@@ -81,6 +93,24 @@ class Releases:
             if max(self._storm.time - moved_at, wall - dated) < parameters.pause_ttl_ms:
                 yield "P2", "pause shut"
         yield from self._out_of_touch(node, holders, seed.deed.threshold)
+
+    def _circle(self, seed: Seed, token: Consent, circle: Circle) -> Named | None:
+        """The people on whom the token's request relies, if an owner did name just those."""
+        request = seed.requests.get(token.request)
+        if request is None or request.circle != circle:
+            return None
+        keys = {person.signing_key for person in Plan.FromString(request.plan.value).people}
+        return next((n for n in self._ledger.circles if (n.circle, n.keys) == (circle, keys)), None)
+
+    def _shut_to_heirs(
+        self, node: str, seed: Seed, heirs: Named, approving: set[bytes]
+    ) -> Iterator[tuple[str, str]]:
+        if len(heirs.keys & approving) < heirs.threshold:
+            yield "P2", "consent shut: too few heirs have joined"
+        signs = (s for s in seed.said(Presence) if self._ledger.binds(s, node))
+        alive_at = max([seed.sealed_at, *(each.signed_at for each in signs)])
+        if self._storm.time < alive_at + heirs.inactivity + seed.deed.time_lock_ms:
+            yield "P6", "time_lock shut: the owner has not been silent for long enough"
 
     def _out_of_touch(
         self, node: str, holders: list[str], threshold: int
@@ -108,8 +138,8 @@ class Releases:
         tolerance = self._ledger.parameters.clock_tolerance_ms
         return issued - tolerance <= self._storm.clocks[node].wall() < ends
 
-    def _voters(self, node: str, request: bytes, verdict: Verdict) -> list[set[Role]]:
-        """The roles of each person whose vote could stand. The node may have had any vote signed."""
+    def _voters(self, node: str, request: bytes, verdict: Verdict) -> set[bytes]:
+        """The key of each person whose vote could stand. The node may have had any vote signed."""
         ledger, votes = self._ledger, self._ledger.votes[request]
         taken_back = [
             vote
@@ -117,7 +147,7 @@ class Releases:
             if vote.verdict == VERDICT_DECLINE and digest in ledger.words[node].votes
         ]
         life = ledger.parameters.attestation_ttl_ms if verdict == VERDICT_ATTEST else 2**63
-        keys = {
+        return {
             vote.voter_key
             for vote in votes.values()
             if vote.verdict == verdict
@@ -126,19 +156,20 @@ class Releases:
                 d.voter_key != vote.voter_key or d.issued_ms < vote.issued_ms for d in taken_back
             )
         }
-        return [roles for key, roles in ledger.roles.items() if key in keys]
 
     def _obstacles(self, seed: Seed, token: Consent) -> Iterator[Statement]:
         """The statements that forbid this release, at any node that knows them."""
         now, listed = self._storm.time, seed.requests[token.request].supersedes
         yield from seed.said(Erasure)
-        in_office: list[Statement] = []
+        guards, retired = {seed.deed.guard_key}, set()
         for each in seed.statements:
-            if isinstance(each.body, Retirement) and now >= each.signed_at + seed.deed.time_lock_ms:
-                in_office = []
-            else:
-                in_office.append(each)
-        for each in in_office:
+            if isinstance(each.body, Retirement):
+                if now >= each.signed_at + seed.deed.time_lock_ms:
+                    retired = guards - {each.body.guard_key}
+                guards.add(each.body.guard_key)
+        for each in seed.statements:
+            if each.signer in retired:
+                continue
             if isinstance(each.body, Revocation) and each.digest not in listed:
                 yield each
             if (

@@ -199,9 +199,12 @@ class World:
                     if node.scheduler.step():
                         self.settle()
 
-    def enrol(self, **options: Any) -> tuple[Vault, str]:
+    def new_home(self) -> Path:
         self._homes += 1
-        home = self.folder / f"home{self._homes}"
+        return self.folder / f"home{self._homes}"
+
+    def enrol(self, home: Path | None = None, **options: Any) -> tuple[Vault, str]:
+        home = home or self.new_home()
         return Vault.create(
             home, network=self.network_file, clock=self.clock, transport=Wire(self), **options
         )

@@ -1,0 +1,26 @@
+"""Who takes part in a long history.
+
+An actor starts its stories with `Decade.start` or `now_and_then`, and adds to `Decade.checks` what
+must hold at all times. Something that a participant does is one more of `Participant.episodes`.
+"""
+
+from conformance.simulation.long import growth
+from conformance.simulation.long.claims import Claims
+from conformance.simulation.long.decade import YEAR, Decade
+from conformance.simulation.long.government import Government
+from conformance.simulation.long.heirs import Testator
+from conformance.simulation.long.operators import Operators
+from conformance.simulation.long.people import Participant
+from conformance.simulation.long.survival import Survival
+
+
+def play(decade: Decade) -> None:
+    survival = Survival(decade)
+    government, claims = Government(decade, survival), Claims(decade, survival)
+    Operators(decade, survival, government)
+    decade.now_and_then(4, survival.routine)
+    decade.start(Participant(decade, survival, government, claims).life(), finish=True)
+    testator = Testator(decade, survival, government, claims)
+    decade.start(testator.life(), finish=True, after=decade.random.randrange(8 * YEAR))
+    decade.run()
+    growth.check(decade, survival)
