@@ -126,6 +126,10 @@ class Vault:
         if not self._host.time.is_kept:
             signals.migrate(self._host)
         unfinished.clear(self._host, wait=False)
+        if (
+            self._host.home / "memory"
+        ).exists():  # it must go dark even if the program never uses it
+            self._link.listener.start()
 
     @property
     def memory(self) -> "Memory":

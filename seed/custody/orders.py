@@ -249,11 +249,15 @@ def conclude_erasure(host: Host, reading: Reading, certificates: Iterable[Certif
         )
     result, found = Erasure(certificates), reading.profile
     result.waiting_for = [name.hex() for name in _unanswered(host.profile.read(), found)]
-    is_everywhere = not (result.waiting_for or found.is_crowded)
+    is_everywhere = bool(reading.shown) and not (result.waiting_for or found.is_crowded)
     result.final = is_everywhere and all(each.final for each in result)
     if result.final:  # so the next erasure asks every host anew
         with host.profile.editing() as stored:
             stored.erasure_begun = 0
+    if not reading.shown:
+        warn(
+            "the nodes run an older release, so your other hosts were not told: erase on each of them"
+        )
     if found.is_crowded:
         warn(
             "your profile has no room for more hosts, so one may be unknown: run "

@@ -28,6 +28,7 @@ class Listener:
 
     def share(self, bulletin: Bulletin, ticker: Ticker) -> None:
         """In a service, one reading and one thread serve every home."""
+        self._ticker.stop()
         self._bulletin, self._ticker, self._is_shared = bulletin, ticker, True
 
     def start(self) -> None:

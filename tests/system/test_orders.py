@@ -1,5 +1,7 @@
 """Orders between real processes. The service makes no call of its own after it has remembered."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from seed import Vault, Vaults
@@ -18,13 +20,14 @@ def hurried(monkeypatch):
 def test_an_idle_program_goes_dark_at_a_panic_and_is_emptied_by_erase_all(net, tmp_path):
     device = Person(net, tmp_path)
     device.ok("keyring", "export", tmp_path / "keyring")
-    with (
-        Vault.attach(tmp_path / "one", tmp_path / "keyring") as one,
-        Vaults(tmp_path / "many") as many,
-    ):
+    with ExitStack() as stack:
+        one = Vault.attach(tmp_path / "one", tmp_path / "keyring")
+        many = stack.enter_context(Vaults(tmp_path / "many"))
         homes = [tmp_path / "one", many.home("ada")]
         for vault in (one, many.attach("ada", tmp_path / "keyring")):
             vault.memory.remember("Lives by the sea")
+        one.close()
+        one = stack.enter_context(Vault(homes[0]))  # a program that has restarted, and only waits
         assert device.ok("panic") == {"spike": True, "effective": True}
         until(lambda: not any(list(home.glob("memory/*.key")) for home in homes))
         one.memory.start()

@@ -4,13 +4,15 @@ import errno
 
 import pytest
 
-from seed import Dormant, Erased, Unavailable
+from conformance.simulation.world import Wire
+from seed import Dormant, Erased, Unavailable, Vaults
 from seed.holders import profile
 from seed.home import next_check
 from seed.keys import profile as signed
 from seedwire import documents
 from seedwire.durations import DAY, MINUTE
 from seedwire.net import rpc
+from seedwire.net.channels import Outdated
 from tests.support import kit
 from tests.support.evidence import readable, texts
 from tests.support.profiles import Someone
@@ -323,3 +325,27 @@ def test_a_full_profile_is_never_final(world, monkeypatch):
     with pytest.warns(UserWarning, match="no room"):
         assert not ada.vault.erase_all(ada.phrase).final
     assert profile.fetch(ada.host).profile.is_crowded
+
+
+def test_nodes_of_the_first_release_take_no_order_and_the_results_say_so(world):
+    def route(call):
+        if call.method.service == rpc.PROFILE_SERVICE:
+            raise Outdated("it runs an older release")
+        return world.deliver(call)
+
+    world.route = route
+    vault, phrase = world.enrol()
+    vault.memory.remember("Lives by the sea")
+    with pytest.warns(UserWarning, match="older release"):
+        assert not vault.panic().effective
+    assert (vault.sync(), vault.events()) == (0, [])
+    with pytest.warns(UserWarning, match="erase on each of them"):
+        erased = vault.erase_all(phrase)
+    assert ([each.final for each in erased], erased.final) == ([True], False)
+
+
+def test_a_home_that_a_service_has_removed_is_not_waited_for(world, ada):
+    vaults = Vaults(world.folder / "root", clock=world.clock, transport=Wire(world))
+    vaults.attach("ada", ada.exported()).memory.remember("Lives by the sea")
+    vaults.remove("ada")
+    assert ada.vault.erase_all(ada.phrase).final
