@@ -29,6 +29,10 @@ EVENTS: dict[Kind, Event] = {
 }
 """What is logged when a node keeps a fact of each kind."""
 
+_RECURRING = (Event.MOVE, Event.PRESENT)
+MOST_RECURRING = 100
+"""Refreshes and signs of life come for as long as a seed lasts, so only the newest stubs stay."""
+
 
 def newest_guard(record: Record | None) -> bytes | None:
     """The guard key of the latest epoch, which stubs are encrypted to."""
@@ -44,6 +48,8 @@ def log(core: Core, record: Record, guard: bytes | None, event: Event, subject: 
         box = signing.seal_to(guard, stub.SerializeToString())
         fact, digest = Fact(kind=kinds.KIND_STUB, signed=Signed(body=box)), signing.sha256(box)
         core.store.put_fact(record, _place(event) + digest, digest, fact)
+        most = MOST_RECURRING if event in _RECURRING else leaves.MAX_STUBS
+        core.store.keep_newest_at(record.seed_id, _place(event), most)
 
 
 def kept(core: Core, seed_id: bytes, event: Event) -> list[bytes]:

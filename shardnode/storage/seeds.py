@@ -204,6 +204,16 @@ class Store:
         query = "DELETE FROM facts WHERE seed = ? AND place BETWEEN ? AND ?"
         self._db.rows(query, seed_id, prefix, prefix + b"\xff" * 64)
 
+    def keep_newest_at(self, seed_id: bytes, prefix: bytes, most: int) -> None:
+        """Forget all but the newest `most` facts whose place starts with `prefix`."""
+        self._db.rows(
+            """DELETE FROM facts WHERE seed = ?1 AND place BETWEEN ?2 AND ?3 AND position <= (
+                SELECT position FROM facts WHERE seed = ?1 AND place BETWEEN ?2 AND ?3
+                ORDER BY position DESC LIMIT 1 OFFSET ?4
+            )""",
+            *(seed_id, prefix, prefix + b"\xff" * 64, most),
+        )
+
     def has_body(self, seed_id: bytes, digest: bytes) -> bool:
         """Whether the node keeps a fact whole, and so passes it on."""
         query = "SELECT 1 FROM facts WHERE seed = ? AND digest = ? AND body IS NOT NULL"

@@ -15,7 +15,7 @@ from seedwire.v1.audit_pb2 import EventProofFile, LoggedEvent, Stub
 from seedwire.v1.charter_pb2 import Parameters
 
 SALT = 32
-MAX_STUBS = 4096  # of one class and seed in an answer: a daily refresh for eleven years
+MAX_STUBS = 4096  # of one class and seed, at a node and in an answer
 MAX_CONFIDENCE = 800  # bytes; with its stub it fits the box, which has one size
 CONFIDENCE_BOX = 1024
 

@@ -11,6 +11,7 @@ from seedwire import documents
 from seedwire.cli.main import run
 from seedwire.net import rpc
 from seedwire.v1.audit_pb2 import EventProofFile, InclusionRequest, StubsRequest
+from shardnode.custody import audit_stubs
 
 
 @pytest.fixture
@@ -79,6 +80,24 @@ def test_earlier_events_of_a_kind(world, sealed, publish):
     for event, earlier in (("hold", 3), ("hold", -1), ("vote", 0), ("", 0)):
         with pytest.raises(Invalid):
             vault.prove_event(seed, event, earlier=earlier)
+
+
+def test_a_seed_that_rests_for_years_keeps_the_stubs_of_its_last_refreshes_only(
+    world, publish, monkeypatch
+):
+    monkeypatch.setattr(audit_stubs, "MOST_RECURRING", 2)
+    vault, _ = world.enrol()
+    seed, hours = vault.seal(b"x", rest=True).id, []
+    for _ in range(3):
+        world.advance("31d")
+        world.run(2)
+        publish()
+        hours.append(vault.prove_event(seed, "move").hour)
+    assert len(set(hours)) == 3
+    assert vault.prove_event(seed, "move", earlier=1).hour == hours[1]
+    assert vault.prove_event(seed, "seal").nodes
+    with pytest.raises(Invalid):
+        vault.prove_event(seed, "move", earlier=2)
 
 
 def test_no_one_else_gets_the_salt(world, sealed, publish):
