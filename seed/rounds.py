@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from seed.custody import attention
 from seed.holders.bulletin import Bulletin
 from seed.home import next_check
 from seed.home.host import Host, is_vault
@@ -74,12 +75,19 @@ class Rounds:
                 return
             with suppress(DeepSeedError, OSError), self._briefly(home) as vault:
                 vault._link.listener.check()
+        for home in list(self._bulletin.with_seed_news):
+            if time.monotonic() > ends:
+                return
+            self._bulletin.with_seed_news.discard(home)
+            with suppress(DeepSeedError, OSError), self._briefly(home) as vault:
+                attention.look(vault._host)
 
     def sync(self) -> int:
         """Returns how many things still wait."""
         homes, pending = self._homes(), 0
         if not self._read_bulletin(homes, 0):
             warn("too few nodes answer, so this service may not hear of an order to go dark")
+        self._bulletin.with_seed_news.clear()  # each is marked, and so has work in this round
         due = dict.fromkeys(self._due(homes))
         for home in due | dict.fromkeys(homes):
             try:

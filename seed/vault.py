@@ -318,7 +318,8 @@ class Vault:
         self._link.settle()
         self._link.tend(now=was_doubted and reachable)  # the store must learn the true time too
         if reachable:
-            attention.look(self._host, ahead=durations.DAY)
+            is_marked = self._link.listener.has_heard_of_seeds
+            attention.look(self._host, ahead=durations.HOUR if is_marked else durations.DAY)
         else:
             attention.note_heard(self._host, is_heard=False)
         self._tell()

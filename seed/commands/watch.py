@@ -70,7 +70,9 @@ def watcher(vault: CommandVault, message: str = REMINDER) -> Watcher:
                 key = "unheard" if each.key == "unheard" else each.kind
                 matters.append(Matter(key, line, "connection", CONNECTION, may_pass=True))
             else:
-                matters.append(Matter(f"{each.kind} {each.key}", line, "reminder", message))
+                # One event tells of all changes that wait, and a further change is news.
+                key = each.text if each.kind == "settings_changed" else each.key
+                matters.append(Matter(f"{each.kind} {key}", line, "reminder", message))
         return matters
 
     return Watcher(look, _TITLE, blind=CONNECTION, trial=message)

@@ -35,6 +35,10 @@ class Bulletin:
         self._unsaved: set[bytes] = set()
         self.unmarked: set[Path] = set()
         """Homes that have news, and whose disk would not take the mark."""
+        self.with_seed_news: set[Path] = set()
+        """Homes that should look at a seed. Whoever has them do so takes them out."""
+        self.is_thorough = False
+        """Whether the last reading came from so many nodes that it missed no seed's news."""
 
     def read(self, host: Host, *, every: int = 0, within: float | None = None) -> bool:
         """Read it through `host`'s line, unless that was done in the last `every` milliseconds.
@@ -58,6 +62,7 @@ class Bulletin:
         after = BulletinFile(
             read_at=max(wall, 0), is_heard=len(answers.good) + outdated >= threshold
         )
+        self.is_thorough = len(answers.good) >= host.nodes.most
         for name in host.network.cards:
             answer = answers.good.get(name)
             cursor = answer.cursor[:_LONGEST_CURSOR] if answer else state.cursors.get(name, b"")
@@ -113,6 +118,7 @@ class Bulletin:
             events = Events(home, HostTime(home / "time", self._clock))
             for seed_id in [None] if has_gap else filter(is_listed, events.followed()):
                 events.ask_again(seed_id)
+                self.with_seed_news.add(home)
 
     def _path(self, network: bytes) -> Path:
         return self._folder / f"bulletin-{network[:4].hex()}.json"

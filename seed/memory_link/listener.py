@@ -48,7 +48,7 @@ class Listener:
 
     def in_sync(self) -> None:
         """A service's round has read the bulletin for all, so one vault's own `sync` asks directly."""
-        host = self._host
+        host, self._bulletin.is_thorough = self._host, False
         if (
             self._is_shared
             or not self._may_read()
@@ -58,6 +58,11 @@ class Listener:
             self.check()
         else:
             self._listen(0, None)
+
+    @property
+    def has_heard_of_seeds(self) -> bool:
+        """After `in_sync`: whether each seed that has news is marked, so that the rest can wait."""
+        return self._bulletin.is_thorough and not (self._is_shared or self._bulletin.unmarked)
 
     def _tick(self) -> None:
         self._listen(IN_THE_THREAD_EVERY, None)

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from seed import Dormant, Erased
+from seed import Dormant, Erased, Event
+from seed.home.events import Events
+from seed.home.timekeeping import HostTime
+from seedwire.clock import SystemClock
 from tests.formats.stored import StoredHome
 
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("home-*"))
@@ -58,6 +61,14 @@ def test_the_queued_hold_is_delivered(live):
     assert live.vault.sync() == 0
     assert not live.vault.status(live.ids_by_label()["placed"]).gates["harm"]
     assert live.vault.status(live.ids_by_label()["undelivered"]).gates["harm"]
+
+
+def test_an_event_stays_and_one_that_was_cleared_stays_so(tmp_path):
+    shutil.copytree(Path(__file__).parent / "fixtures/events-1", tmp_path / "events")
+    events = Events(tmp_path, HostTime(tmp_path / "time", SystemClock()))
+    events.incident("released", "b", "another has")
+    found = [each.event for each in events.current()]
+    assert found == [Event("released", "00" * 32, "a seed has been opened")]
 
 
 def test_the_queued_hold_is_delivered_from_its_spare_copy(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from seed import Unavailable
 from seedwire import files
 from seedwire.net import rpc
+from seedwire.net.channels import Outdated
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE
 from tests.support.kit import DATA, Seed, heal, lie, offline
 
@@ -45,6 +46,23 @@ def test_the_owner_hears_of_a_strangers_request_and_then_of_the_release(seed):
     assert "has ended" in vault.events()[1].text
     assert said(vault.list) == said(vault.posture) == [each.text for each in vault.events()]
     assert kinds(seed.other) == []
+
+
+def test_a_sync_asks_about_no_seed_unless_the_bulletin_lists_it_or_cannot_be_read(seed):
+    world, methods = seed.world, []
+    seed.vault.sync()
+    world.route = lambda call: methods.append(call.method) or world.deliver(call)
+    seed.vault.sync()
+    assert rpc.BULLETIN in methods and rpc.STATUS not in methods
+    seed.other.request_wake(seed.id, seed.phrase)
+
+    def as_first_release(call):
+        if call.method is rpc.BULLETIN:
+            raise Outdated("unimplemented")
+        return world.deliver(call)
+
+    world.route = as_first_release
+    assert kinds(seed.vault) == ["wake_requested"]
 
 
 def test_list_finds_it_with_no_sync_and_it_shows_offline_until_it_is_cleared(seed):

@@ -22,7 +22,6 @@ def test_attention_names_only_those_with_events_and_calls_no_node(seed, vaults, 
     vaults.create("bob", network=world.network_file)
     assert vaults.sync() == 0 and vaults.attention(["ann", "bob"]) == {}
     seed.other.request_wake(seed.id, seed.phrase)
-    world.advance("1d")
     vaults.sync()
     world.route = lambda call: pytest.fail("a node was called")
     found = vaults.attention(iter(["ann", "bob", "a stranger"]))
@@ -31,6 +30,22 @@ def test_attention_names_only_those_with_events_and_calls_no_node(seed, vaults, 
     }
     with pytest.raises(Invalid):
         vaults.attention("ann")
+
+
+def test_a_service_that_never_syncs_hears_of_a_request_and_a_release(seed, vaults, ann):
+    def heard():
+        seed.world.advance("30s")
+        vaults._rounds.listen()  # as its thread does
+        return [each.kind for each in ann.events()]
+
+    assert heard() == []
+    request = seed.other.request_wake(seed.id, seed.phrase)
+    assert heard() == ["wake_requested"]
+    seed.world.advance("72h")
+    seed.world.approve(request.id)
+    heard()
+    seed.other.wake(seed.id, seed.phrase)
+    assert heard() == ["released", "wake_requested"]
 
 
 def test_removing_destroys_the_home_and_says_what_the_nodes_keep(seed, vaults, ann):

@@ -179,7 +179,11 @@ def test_a_model_remembers_recalls_and_proposes_over_stdio_until_a_spike(home):
                 vault.signal("coercion")
             for tool, arguments in (("recall", {"query": "tea"}), ("remember", {"text": "x"})):
                 assert "sealed, not empty" in await use(client, tool, **arguments)
-            assert (await use(client, "posture"))["ask_consent"]
+            [seed_id] = [copy.seed for copy in vault.memory.status().copies]
+            vault._host.events.incident("released", "", seed_id, seed=bytes.fromhex(seed_id))
+            posture = await use(client, "posture")
+            assert posture["ask_consent"] and posture["events"][0]["kind"] == "released"
+            assert seed_id[:12] not in str(posture)
 
     asyncio.run(converse())
 
