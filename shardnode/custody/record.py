@@ -276,7 +276,7 @@ class OpenRecord:
                 self._remove_fragment(fragment)
         final_ms = self.core.db.slots.final_ms(self.seed_id)
         notice = Drop(seed_id=self.seed_id, node=name, successor=roster, final_ms=final_ms)
-        notice.others.extend(each for each in holding.rosters if each.number and each != roster)
+        notice.others.extend(each for each in holding.rosters if each != roster)
         self.issue(notice, drop_place(name))
 
     def add_partial(self, partial: generations.Partial) -> None:

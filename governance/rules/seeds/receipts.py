@@ -212,9 +212,22 @@ class Tally:
         """The `final_ms` of each message by which a holder is out of a roster."""
         receipt, drop = self.receipts.get(name), self._drops.get(name)
         found = [receipt.body.final_ms] if receipt else []
-        if drop and generations.rank(drop.body.successor) > generations.rank(roster):
+        if drop and self._stands_in(drop.body, roster):
             found.append(drop.body.final_ms)
         return found
+
+    def _stands_in(self, drop: Drop, roster: Roster) -> bool:
+        """Whether a drop notice does for a roster what its node's receipt would.
+
+        One of release 0.1.0 has no `others`, and may hide a rival move from that roster. That is
+        harmless if the same holders must answer for the successor. Otherwise it counts only once a
+        later generation is certified, for which nodes drop every such rival.
+        """
+        return generations.rank(drop.successor) > generations.rank(roster) and (
+            bool(drop.others)
+            or set(drop.successor.holders) == set(roster.holders)
+            or self._present.number > roster.number + 1
+        )
 
     @property
     def holders(self) -> list[str]:

@@ -43,9 +43,9 @@ def receipts(numbers, *rosters, **fields):
     return [Receipt(seed_id=SEED, node=name, **fields) for name in names(numbers)]
 
 
-def drops(numbers, successor=SECOND, final_ms=0):
+def drops(numbers, successor=SECOND, final_ms=0, others=(FIRST,)):
     return [
-        Drop(seed_id=SEED, node=name, successor=successor, final_ms=final_ms)
+        Drop(seed_id=SEED, node=name, successor=successor, final_ms=final_ms, others=others)
         for name in names(numbers)
     ]
 
@@ -78,6 +78,13 @@ def test_only_a_deed_done_replaces_a_promise(later, earlier):
 def test_a_drop_notice_ends_earlier_generations_and_not_the_one_it_names(tally):
     assert tally(drops("345"), certified=[FIRST]).count().tolerates == -3
     assert tally(drops("345"), receipts("567", SECOND), certified=[FIRST]).count().tolerates == 0
+
+
+def test_a_notice_without_others_waits_for_a_later_generation(tally):
+    later = Roster(number=2, order=bytes(32), threshold=3, holders=SECOND.holders)
+    said = drops("12", others=()), receipts("567", SECOND)
+    assert not tally(*said, drops("567", others=()), certified=[FIRST]).count().effective
+    assert tally(*said, drops("567", later, others=()), certified=[FIRST]).count().effective
 
 
 def test_a_statement_is_complete_without_former_holders(tally):
@@ -151,7 +158,7 @@ def test_only_those_who_could_have_dealt_a_roster_can_rule_it_out(tally):
 def test_the_drop_notices_of_holders_that_are_long_gone_rule_an_invented_roster_out(tally):
     later = Roster(number=2, order=bytes(32), threshold=3, holders=names("56789"))
     invented = Roster(number=9, order=bytes(32), threshold=3, holders=names("12349"))
-    said = drops("123", later), receipts("678", later), receipts("9", later, invented)
+    said = drops("123", later, others=()), receipts("678", later), receipts("9", later, invented)
     assert not tally(*said, certified=[FIRST]).count().effective  # these may be from release 0.1.0
     for notice in said[0]:
         notice.others.append(Roster(number=1, order=bytes(32), threshold=3, holders=FIRST.holders))

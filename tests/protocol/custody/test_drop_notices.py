@@ -12,7 +12,7 @@ from seedwire.v1.peer_pb2 import DealRequest, InstallRequest
 from seedwire.v1.seed_pb2 import Drop, Order
 from seedwire.v1.signed_pb2 import KIND_DROP, KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
-from shardnode.custody.record import open_record
+from shardnode.custody.record import OpenRecord, open_record
 from tests.support.kit import ask, cut, heal, run_until
 
 
@@ -43,7 +43,23 @@ def install(seed, order, dealers, receivers):
     return Signed(body=ready[0].body, signatures=[each.signatures[0] for each in ready])
 
 
-def test_an_erasure_is_not_final_while_a_rival_move_has_left_t_shares(roomy):
+def sign_notices_as_the_first_release(monkeypatch):
+    issue = OpenRecord.issue
+
+    def without_others(record, body, place):
+        if isinstance(body, Drop):
+            body.ClearField("others")
+        return issue(record, body, place)
+
+    monkeypatch.setattr(OpenRecord, "issue", without_others)
+
+
+@pytest.mark.parametrize("is_first_release", [False, True])
+def test_an_erasure_is_not_final_while_a_rival_move_has_left_t_shares(
+    roomy, monkeypatch, is_first_release
+):
+    if is_first_release:
+        sign_notices_as_the_first_release(monkeypatch)
     world, old = roomy.world, roomy.holders
     new, aside = [*old[:4], roomy.spares[0]], old[2:]
     secret = combine([roomy.share(node) for node in aside]).reveal()
@@ -74,6 +90,26 @@ def test_an_erasure_is_not_final_while_a_rival_move_has_left_t_shares(roomy):
     assert not erasure.final
 
     heal(world)
+    assert roomy.vault.erase(roomy.id, roomy.phrase).final
+
+
+@pytest.mark.parametrize("is_first_release", [False, True])
+def test_a_notice_counts_for_a_holder_that_is_out_of_reach(roomy, monkeypatch, is_first_release):
+    """One of the first release does so only when the next generation has ended every rival."""
+    world, old = roomy.world, roomy.holders
+    if is_first_release:
+        sign_notices_as_the_first_release(monkeypatch)
+    world.advance("1h")
+    leaver = world.nodes[old[4]].core
+    leaver.become(leaver.identity.reissued(leaving=True))
+    run_until(world, lambda: roomy.status().generation > 0)
+    if is_first_release:
+        world.advance("30d")
+        run_until(world, lambda: roomy.status().generation > 1)
+    for _ in range(3):
+        world.gossip()
+
+    cut(world, lambda call: call.callee in old[2:] or call.caller in old[2:])
     assert roomy.vault.erase(roomy.id, roomy.phrase).final
 
 
