@@ -72,6 +72,21 @@ def test_a_copy_of_the_home_has_no_note_or_name(named):
         assert secret not in seen
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_dark_homes_events_show_no_note_name_or_signal(named):
+    named.world.advance("30d")
+    named.ask(*NAMES)
+    named.vault.sync()
+    named.vault.memory.remember("Met Quoxal")
+    for _ in range(3):
+        named.vault.signal("coercion")
+    named.vault.sync()
+    seen = readable(named.vault._host.home / "events")
+    assert b"asked to" in seen
+    for secret in NOTE, "Quoxal", "coercion", "signal", "Spike", *NAMES:
+        assert secret.encode() not in seen
+
+
 @pytest.mark.parametrize("which", ["id", "older"])
 def test_the_boxes_that_a_host_opens_confirm_no_guess(named, which):
     host, seed_id = named.vault._host, bytes.fromhex(getattr(named, which))

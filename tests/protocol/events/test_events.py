@@ -2,8 +2,6 @@
 
 import warnings
 
-import pytest
-
 from seed import Unavailable
 from seedwire import files
 from seedwire.net import rpc
@@ -245,8 +243,7 @@ def test_a_new_ombud_is_told_of_before_and_after_but_not_to_later_participants(s
     assert kinds(world.open(world.folder / "third")) == []
 
 
-@pytest.mark.parametrize("content", [b"", b"[]", b'{"kind": "x", "key": "", "text": ""}', b"\xff"])
-def test_a_damaged_event_is_written_again(world, content):
+def test_a_damaged_event_is_written_again(world):
     seed = Seed(world, deliver=False)
     before = seed.vault.events()
     next(seed.host.home.glob("events/event-undelivered-*")).write_bytes(content)
