@@ -90,14 +90,16 @@ _ASK_HOSTS_EVERY = 2.0  # seconds
 V = TypeVar("V", bound=type)
 
 
-def _warning_if_retired(vault: V) -> V:
-    """End every public method, whatever comes of it, with a warning if the keyring is retired."""
+def _following_the_profile(vault: V) -> V:
+    """Any call may read the profile. So each ends with the fallback, and a warning if retired."""
 
     def wrapped(method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
         def call(self: "Vault", /, *args: Any, **kwargs: Any) -> Any:
             try:
-                return method(self, *args, **kwargs)
+                result = method(self, *args, **kwargs)
+                self._link.follow_keyring()
+                return result
             finally:
                 following.warn_if_retired(self._host)
 
@@ -109,7 +111,7 @@ def _warning_if_retired(vault: V) -> V:
     return vault
 
 
-@_warning_if_retired
+@_following_the_profile
 class Vault:
     """Any number of threads and processes may share one home.
 
@@ -688,14 +690,12 @@ class Vault:
         return root
 
     def _catch_up(self, root: Root) -> None:
-        before = self._host.keyring
         with suppress(DeepSeedError, OSError):  # it is tried again at the next use of the phrase
             settings.catch_up(self._host, root)
             retire.guard_strays(self._host, root)
         if not self._host.profile.read().host_seed:  # an older home has just got its profile
             self._link.listen(now=True)
-        if self._host.keyring != before:
-            self._link.settle()
+        self._link.follow_keyring()
 
     def _root(self, phrase: str | None) -> Root | None:
         return None if phrase is None else self._owner(phrase)

@@ -23,6 +23,8 @@ _SLOW = (
     "tests/protocol/council/test_sentinel.py",
     "tests/protocol/custody/test_catalogue.py",
     "tests/protocol/custody/test_under_way.py",
+    "tests/protocol/profile/test_restoring.py",
+    "tests/protocol/profile/test_retiring.py",
     "tests/seed/host/",
     "tests/seed/memory/test_checkpoints.py",
     "tests/seed/memory/test_commands.py",

@@ -57,9 +57,10 @@ def wanted(keyring: KeyringFile, offered: list[Offer]) -> KeyringFile:
 def adopt(host: Host, profile: Profile) -> int | None:
     """Take in the profile. Returns how long a change must still wait, if one does."""
     offered, before = offers(host, profile), host.keyring.document
-    with suppress(OSError):  # it then holds in this process, and the next reading tries again
+    with suppress(OSError, Unavailable):  # it then holds in this process, and is written later
         host.update_keyring(lambda keyring: _followed(host, keyring, profile, offered))
     after = host.keyring.document
+    host.has_new_terms |= after != before
     events, now = host.events, host.time.read().calendar
     events.condition("keyring_retired", "", RETIRED if after.retired else None)
 

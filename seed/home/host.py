@@ -87,6 +87,8 @@ class Host:
         self.recipients = home / "recipients"
         self.present_at = 0
         """The date of the last sign of life from this process. It is never written down."""
+        self.has_new_terms = False
+        """Whether the profile has changed the keyring since live memory's fallback was looked at."""
         self._keyring = StoredKeyring(home / _KEYRING)
         self.noted("mode")  # this makes a new home's catalogue, while there is room for it
         with suppress(OSError):

@@ -25,7 +25,7 @@ class StoredKeyring:
         """A keyring of the first release is rewritten here: with a checksum, and no note or names."""
         self._path, self._replaced = path, path.with_suffix(".replaced")
         self._last: tuple[_Stamp, Keyring, bool] | None = None
-        """The file as it was last read, and whether it lacks a checksum or shows what it should hide."""
+        """The file as it was last read, and whether the disk has a form of it that must be replaced."""
         # Going dark must get past a damaged keyring. Whatever needs one gets the error from `read`.
         with suppress(DeepSeedError, OSError):
             self.read()
@@ -58,7 +58,7 @@ class StoredKeyring:
 
         If the disk refuses, the change holds in this process, and the error is raised.
         """
-        stamp, present, is_exposed = self._load()
+        stamp, present = self._stamp(), self.read()
         if (changed := change(present)) == present:
             return
         try:
@@ -66,11 +66,11 @@ class StoredKeyring:
                 raise PermissionError(errno.EPERM, "this home is another user's", str(self._path))
             with self._locked(wait=True):
                 if stamp != self._stamp():
-                    stamp, present, is_exposed = self._load()
+                    stamp, present, _ = self._load()
                     changed = change(present)
                 self._write(changed)
         except OSError:
-            self._last = stamp, changed, is_exposed
+            self._last = stamp, changed, True  # so each `read` tries to write it
             raise
 
     def _is_another_users(self) -> bool:

@@ -79,6 +79,7 @@ class MemoryLink:
         if duty.erase:
             self._erase_as_ordered()
         elif duty.dark is None:
+            self.follow_keyring()
             return
         elif not duty.is_stale:
             signals.note_spike(host)  # so that seeds which the other host has held are left alone
@@ -139,6 +140,12 @@ class MemoryLink:
                 store, _ = self._load()
                 with store.exclusive():
                     store.keep_fallback(store.settle())
+
+    def follow_keyring(self) -> None:
+        """Remake the fallback if the profile has changed what it must name."""
+        if self._host.has_new_terms:
+            self._host.has_new_terms = False
+            self.settle()
 
     def tend(self, *, now: bool = False) -> None:
         """Maintain the store, and make its checkpoint, if those are due."""

@@ -14,6 +14,7 @@ from conformance.simulation.world import Wire
 from governance.rules.seeds import deed
 from seed import Vault
 from seed.circles.inherit import Heir
+from seed.custody import settings
 from seed.holders.survey import Survey
 from seed.home.stored_keyring import StoredKeyring
 from seed.keys import personal
@@ -78,7 +79,7 @@ def test_a_migrated_home_seals_for_the_cards_that_heirs_already_have(stored):
 
 def test_an_exported_keyring_is_hidden_when_it_is_attached(stored, tmp_path):
     with pytest.warns(UserWarning, match="shows your contact note"):
-        stored.world.attach(tmp_path / "service", FIXTURE / "keyring.json")
+        stored.attach(tmp_path / "service", FIXTURE / "keyring.json")
     assert_hidden(tmp_path / "service")
     assert_seals_for_ombuds_and_heirs(stored, stored.open(tmp_path / "service"))
 
@@ -96,7 +97,7 @@ def test_new_heirs_of_an_old_seed_get_its_note_and_the_host_no_salt(stored, tmp_
     stored.vault.sync()
     stored.vault.appoint_heirs(paths, stored.phrase, threshold=1, inactivity="30d", card=card)
     survey = Survey(host, bytes.fromhex(stored.ids["bequest"]))
-    plain = opened_by(host.keyring.document, survey.seed_id, survey.box_of(CIRCLE_HEIRS, b""))
+    plain = opened_by(settings.wanted(host), survey.seed_id, survey.box_of(CIRCLE_HEIRS, b""))
     card = documents.read(card, HeirCardFile)
     with Heir.at_work(card, keys["new"], stored.clock, Wire(stored)) as heir:
         note = heir.find(stored.ids["bequest"]).letter.note

@@ -43,7 +43,7 @@ def test_kin(deepseed, net, tmp_path):
     deepseed(f"kin attest {tail} b.key")
     deepseed(f"wake open {seed} -o woken --phrase-file card")
     assert (tmp_path / "woken").read_text() == "Dear diary"
-    assert deepseed("kin revoke")["effective"]
+    assert deepseed("kin revoke --phrase-file card")["effective"]
     deepseed(f"wake request {seed} --kin --phrase-file card", status=2)
 
 
@@ -75,5 +75,13 @@ def test_heirs(deepseed, net, tmp_path):
     assert deepseed("status " + seed)["succession"]
     assert deepseed("present")["effective"]
     assert not deepseed("status " + seed)["succession"]
+
+    card = deepseed("keyring retire --phrase-file card")["heirs_card"]
+    later = deepseed("seal diary")["id"]
+    deepseed("heir card again.json --phrase-file card")
+    for name, found in ("heirs.json", [seed]), (card, [seed, later]), ("again.json", [seed, later]):
+        listed = deepseed(f"heir list --card {name} --passphrase-file pass --key a.key")["seeds"]
+        assert [each["id"] for each in listed] == found
+    assert not deepseed("keyring cancel-changes --phrase-file card")["cancelled"]
     assert deepseed("dissociate --phrase-file card")["effective"]
     assert deepseed(f"heir list {a}")["seeds"] == []

@@ -137,7 +137,7 @@ def test_heirs_are_dismissed_though_the_keyring_cannot_be_written(estate, monkey
         raise Unavailable("the disk is full")
 
     estate.succeed()
-    monkeypatch.setattr(estate.vault._host, "replace_keyring", full)
+    monkeypatch.setattr(estate.vault._host, "update_keyring", full)
     with pytest.raises(Unavailable, match="disk is full"):
         estate.vault.revoke_heirs()
     assert "consent" in estate.shut()

@@ -80,10 +80,47 @@ def test_a_note_that_a_thief_planted_is_not_taken(homes):
     assert homes.named_by(homes.restore()) == (NOTE, False, False)
 
 
+def test_a_note_that_is_given_at_a_restore_waits_like_any_other(homes, world):
+    homes.device.seal(DATA)
+    restored = homes.restore(contact_note="another", rest_on_spike=False)
+    assert not restored._host.keyring.rests
+    assert homes.named_by(restored)[0] == NOTE
+    world.advance("7d")
+    restored.sync()
+    assert homes.named_by(restored)[0] == "another"
+
+
 def test_the_settings_overrule_an_old_cards_answer_about_rest(homes):
     card = homes.device.recovery_card(homes.phrase)
     homes.device.set_standing_rest(False, homes.phrase)
     assert not homes.restore(recovery_card=card)._host.keyring.rests
+
+
+def test_the_card_finds_and_erases_seeds_between_long_runs_of_lost_tags(homes):
+    sealed = []
+    for number in range(3):
+        skip_tags(homes.device, 300)
+        sealed.append(homes.device.seal(DATA).id)
+        if number == 1:
+            homes.device.retire_keyring(homes.phrase)
+    restored = homes.restore()
+    assert [each.id for each in restored.list()] == sealed
+    skip_tags(homes.device, 300)
+    homes.device.memory.remember("Goes dark after the restore")
+    sealed.append(homes.device.memory.seal().id)
+    assert {(each.id, each.final) for each in restored.erase_all(homes.phrase)} == {
+        (each, True) for each in sealed
+    }
+
+
+def test_a_retired_hosts_seeds_are_found_however_far_it_has_gone_on(homes, world):
+    stale = homes.attach()
+    stale.sync()
+    homes.device.retire_keyring(homes.phrase)
+    world.advance("30d")
+    skip_tags(stale, 300)
+    seed_id = stale.seal(DATA).id
+    assert [each.id for each in homes.restore().list()] == [seed_id]
 
 
 def test_a_thiefs_claim_about_tags_costs_a_bounded_search(homes, world, monkeypatch):

@@ -39,7 +39,7 @@ def test_the_first_kin_and_heirs_count_at_once_on_every_host_and_in_its_fallback
     service.memory.remember("Prefers mornings")
     homes.name_kin()
     homes.name_heir()
-    service.sync()
+    service.list()
     [fallback] = service._host.outbox.fallbacks()
     assert homes.root.open(deed_of(service, fallback)).box.kin_box
     assert homes.named_by(service) == homes.named_by(homes.device) == (NOTE, True, True)
@@ -202,6 +202,24 @@ def test_revoking_with_the_phrase_needs_no_network_and_ends_kin_who_still_wait(h
     for vault in homes.device, service:
         vault.sync()
         assert homes.named_by(vault) == BARE
+
+
+def test_an_exported_keyring_delivers_settings_that_its_device_never_did(world):
+    offline(world)
+    homes = Homes(world, rest_on_spike=False)
+    service = homes.attach()
+    heal(world)
+    service.seal(b"the only seed")
+    assert not homes.restore()._host.keyring.rests
+
+
+def test_nothing_brings_the_settings_back_after_everything_is_erased(homes, world):
+    homes.name_kin()
+    homes.device.seal(b"earlier")
+    world.advance("30d")
+    homes.device.erase_all(homes.phrase)
+    homes.device.sync()
+    assert homes.named_by(homes.device) == homes.named_by(homes.restore()) == ("", False, False)
 
 
 def test_the_largest_settings_fit(world, tmp_path):

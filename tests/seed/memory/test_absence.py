@@ -139,7 +139,8 @@ def test_an_older_home_rests_new_memory_and_is_told_until_it_answers(world):
     older, chosen = vault.seal(b"older").id, vault.seal(b"chosen", retention="30d").id
     vault.memory.start()
     older_memory = vault.memory.seal().id
-    document = altered(vault._host.keyring.document, rest_refused=False)
+    # With a later sequence, so that it does not take the answer from the profile again.
+    document = altered(vault._host.keyring.document, rest_refused=False, settings_sequence=2)
     vault._host.replace_keyring(Keyring(document))
     vault.memory.start()
     vault = world.open(world.folder / "home1")
@@ -150,6 +151,7 @@ def test_an_older_home_rests_new_memory_and_is_told_until_it_answers(world):
 
     assert all(each.complete for each in vault.set_standing_rest(True, phrase))
     with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", f"seed {chosen[:12]} expires")
         vault.sync()
     assert vault.status(older_memory).resting and not vault.status(older).resting
     spike(vault)
