@@ -246,8 +246,9 @@ def test_a_new_ombud_is_told_of_before_and_after_but_not_to_later_participants(s
 def test_a_damaged_event_is_written_again(world):
     seed = Seed(world, deliver=False)
     before = seed.vault.events()
-    next(seed.host.home.glob("events/event-undelivered-*")).write_bytes(content)
-    assert seed.vault.events() == before
+    for content in b"", b"[]", b'{"kind": "x", "key": "", "text": ""}', b"\xff":
+        next(seed.host.home.glob("events/event-undelivered-*")).write_bytes(content)
+        assert seed.vault.events() == before
 
 
 def test_erasing_everything_leaves_no_event_about_a_seed(seed):
