@@ -30,9 +30,14 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
         with suppress(DeepSeedError):  # `destroy` takes the files in any case
             link._load()[0].destroy()
     spike.resume(host)
+    spike.finish(host)
+    if orders.is_owed(host):  # the person's other hosts must still go dark
+        orders.send(host)
+    owed = orders.undelivered(host) + spike.is_unfinished(host)
     orders.leave(host)
     unsent = _send_what_waits(host)
     scan, remaining = search.Scan(host), []
+    seeds |= search.local_seeds(host)  # finishing a spike may have found more
     # A seed counts as gone here from when its erasure is signed, which the nodes may not know.
     for seed_id in (each for each in seeds | scan.new if each in unsent or not seeds.get(each)):
         if not scan.thorough:  # each question would wait as long, and settle as little
@@ -44,7 +49,7 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
         if survey.deed and len(survey.holding) >= survey.roster.threshold:
             dark.discard(seed_id)  # only the acknowledgements were lost
     lost = sorted(each.hex() for each in dark)
-    return Removal(remaining, scan.thorough, lost, len(unsent) + spike.is_unfinished(host))
+    return Removal(remaining, scan.thorough, lost, len(unsent) + owed)
 
 
 def _send_what_waits(host: Host) -> list[bytes]:

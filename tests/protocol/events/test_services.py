@@ -73,6 +73,19 @@ def test_removing_destroys_the_home_and_says_what_the_nodes_keep(seed, vaults, a
         vaults.remove("ann")
 
 
+def test_a_panic_that_waited_still_reaches_the_other_hosts(seed, vaults, ann):
+    seed.vault.memory.remember("Met Quoxal")
+    seed.world.advance("1m")
+    offline(seed.world)
+    ann.panic()
+    heal(seed.world)
+    left = vaults.remove("ann")
+    assert (left.unsent, [each.id for each in left.remaining]) == (0, [seed.id])
+    assert not seed.status().gates["harm"]
+    seed.vault.sync()
+    assert seed.vault.memory.status().state == "dormant"
+
+
 def test_with_no_node_in_reach_it_is_removed_and_nothing_is_claimed(seed, vaults, ann):
     ann.list()
     offline(seed.world)
