@@ -52,6 +52,8 @@ class Catalogue:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._dequeued: set[bytes] = set()
+        """The statements that this process has taken off the queue, and the spare copy may list."""
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -229,9 +231,7 @@ class Catalogue:
         """Forget the seed's deed, and every statement about it but its erasure."""
         with self.transaction() as db:
             db.execute("UPDATE seeds SET deed = NULL, gone = ? WHERE id = ?", (how, seed_id))
-            db.execute(
-                "DELETE FROM statements WHERE seed = ? AND kind != ?", (seed_id, KIND_ERASURE)
-            )
+            self._remove_statements(db, "seed = ? AND kind != ?", seed_id, KIND_ERASURE)
 
     def drop(self, seed_id: bytes) -> None:
         """Forget a seed that exists nowhere. Should it turn up after all, a search lists it again."""
@@ -245,7 +245,13 @@ class Catalogue:
 
     def dequeue(self, fact: Fact) -> None:
         with self.transaction() as db:
-            db.execute("DELETE FROM statements WHERE fact = ?", (fact.SerializeToString(),))
+            self._remove_statements(db, "fact = ?", fact.SerializeToString())
+
+    def _remove_statements(self, db: sqlite3.Connection, where: str, *values: object) -> None:
+        if spare_queue.exists(self._path.parent):
+            rows = db.execute(f"SELECT fact FROM statements WHERE {where}", values)  # noqa: S608
+            self._dequeued.update(fact for (fact,) in rows)
+        db.execute(f"DELETE FROM statements WHERE {where}", values)  # noqa: S608
 
     def queued(self, seed_id: bytes | None = None) -> list[tuple[bytes, Fact]]:
         query = "SELECT * FROM statements WHERE ?1 IS NULL OR seed = ?1 ORDER BY rowid"
@@ -258,7 +264,15 @@ class Catalogue:
         if is_needed or spare_queue.exists(self._path.parent):
             # Under the lock, or a process with an older view could drop what another has queued.
             with suppress(Corrupt, Unavailable, OSError), self.transaction():
-                spare_queue.write(self._path.parent, self.queued())
+                # What left the queue in any other way may be lost to damage, and stays for `sync`.
+                earlier = [
+                    (seed_id, fact)
+                    for seed_id, fact in self._spare()
+                    if fact.SerializeToString() not in self._dequeued
+                ]
+                waiting = {row[1].SerializeToString(): row for row in (*self.queued(), *earlier)}
+                spare_queue.write(self._path.parent, waiting.values())
+                self._dequeued.clear()
 
     def restore_spare(self) -> None:
         """Queue again whatever damage has taken from the queue, even if SQLite has not noticed."""
@@ -267,9 +281,13 @@ class Catalogue:
                 self._queue_spare(db)
 
     def _queue_spare(self, db: sqlite3.Connection) -> None:
+        rows = ((seed_id, fact.kind, fact.SerializeToString()) for seed_id, fact in self._spare())
+        db.executemany("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", rows)
+
+    def _spare(self) -> Iterator[tuple[bytes, Fact]]:
         for seed_id, fact in spare_queue.read(self._path.parent):
-            if _is_sound("statements", row := (seed_id, fact.kind, fact.SerializeToString())):
-                db.execute("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", row)
+            if _is_sound("statements", (seed_id, fact.kind, fact.SerializeToString())):
+                yield seed_id, fact
 
 
 class _InMemory(Catalogue):

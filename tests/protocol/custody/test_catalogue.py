@@ -184,7 +184,7 @@ def test_a_hold_that_waits_outlives_the_catalogue(world, seed, loss):
     assert not (seed.host.home / "queue.spare").exists()
 
 
-@pytest.mark.parametrize("loss", ["all noise", "deleted"])
+@pytest.mark.parametrize("loss", ["all noise", "deleted", "a signature"])
 def test_an_erasure_that_waits_outlives_the_catalogue_and_a_later_statement(world, seed, loss):
     other = Seed(world, beside=seed)
     offline(world)
@@ -194,6 +194,7 @@ def test_an_erasure_that_waits_outlives_the_catalogue_and_a_later_statement(worl
         seed.vault.hold(other.id)
     heal(world)
     assert seed.vault.sync() == 0 and seed.vault.status(seed.id).state == "erased"
+    assert not any(seed.record(node).is_kept for node in seed.holders)
 
 
 def test_a_seed_whose_queued_erasure_was_lost_is_not_listed_as_erased(world, seed):
