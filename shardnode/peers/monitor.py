@@ -68,7 +68,10 @@ class Monitor:
                 break  # the rest came later still
             del core.unconfirmed[seed_id, statement]
             if late := self._late_holders(seed_id, statement):
-                core.restrictions.sight(Trigger.SLA_MISSES, statement)
+                # A holder that answers may have been restored, or have had a rival statement first.
+                # Any owner can arrange the latter, so it must not lead to the Strict step.
+                if not core.live().issuperset(late):
+                    core.restrictions.sight(Trigger.SLA_MISSES, statement)
                 message = f"a statement took over {durations.show(sla)} to reach {', '.join(late)}"
                 core.alerts.incident("revocation_sla", message)
 

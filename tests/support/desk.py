@@ -84,4 +84,4 @@ def miss_the_sla(world):
         vault.revoke(seed)
     world.advance("3m")
     world.start("node5")
-    world.advance("3m")  # node5 counts its own lateness too
+    world.advance("3m")

@@ -13,6 +13,7 @@ from seedwire.durations import DAY, HOUR
 from seedwire.v1 import council_pb2 as pb
 from tests.support import acts
 from tests.support.acts import Sleeper, alerts, modes
+from tests.support.kit import restore
 
 AEGIS = [str(trigger) for trigger, rule in TABLE.items() if rule.aegis]
 THREE = ("node3", "node4", "node5")
@@ -196,6 +197,16 @@ def test_the_strict_step_tightens_until_a_class_m_review_and_composts_nothing(tm
     assert "peer_drift" not in alerts(world, "node5")
     world.motions.review("sla_misses", by=("cc", "co"))
     assert sleeper.read() == acts.DATA
+
+
+def test_a_restored_node_that_takes_old_statements_again_raises_no_alarm(world, sleeper):
+    for _ in range(3):
+        sleeper.vault.revoke(sleeper.id)
+    world.advance("3m")
+    restore(world, "node1")
+    world.settle()
+    world.advance("3m")
+    assert not any("sla_misses" in alerts(world, name) for name in world.nodes)
 
 
 def test_statements_for_a_holder_that_has_left_the_charter_miss_no_sla(world, sleeper):
