@@ -171,7 +171,6 @@ def attach(home: Path, path: Path, transport: Transport) -> None:
     attached.catalogue.skip_to(next_index)
     if undelivered:
         profile.queue(attached, *undelivered)
-    following.adopt(attached, attached.profile.known())
     if personal.is_exposed(document):
         warn(
             f"{path} is from an earlier release, and shows your contact note or your heirs' names: "
