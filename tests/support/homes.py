@@ -12,6 +12,14 @@ from tests.support import people
 NOTE = "ring my sister"
 
 
+def in_world(world):
+    """Vaults that are made by a class method then use the world's nodes and clock."""
+    return (
+        mock.patch("seed.vault.Channels", lambda: Wire(world)),
+        mock.patch("seed.vault.HostClock", lambda: world.clock),
+    )
+
+
 class Homes:
     def __init__(self, world, enrolled=None, **options):
         self.world, self._made = world, 0
@@ -27,12 +35,11 @@ class Homes:
         return self.world.attach(home or self.path(), exported)
 
     def restore(self, **options):
-        world = self.world
-        with (
-            mock.patch("seed.vault.Channels", lambda: Wire(world)),
-            mock.patch("seed.vault.HostClock", lambda: world.clock),
-        ):
-            return Vault.restore(self.path(), self.phrase, network=world.network_file, **options)
+        wire, clock = in_world(self.world)
+        with wire, clock:
+            return Vault.restore(
+                self.path(), self.phrase, network=self.world.network_file, **options
+            )
 
     def name_kin(self, vault=None):
         """New ones each time. Returns their files."""
