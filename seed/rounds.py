@@ -11,6 +11,7 @@ from seed.holders.bulletin import Bulletin
 from seed.home import next_check
 from seed.home.host import Host, is_vault
 from seed.memory_link import listener
+from seed.memory_link.link import MemoryLink
 from seed.memory_link.ticker import TICK, Ticker
 from seed.vault import Vault
 from seed.warning import warn
@@ -106,15 +107,24 @@ class Rounds:
                 link.listener.check()
             if not link.has_work():
                 link.tend()
-            pending = vault.sync() if link.has_work() else 0
+            if self._note_if_idle(home, link):
+                return 0
+            pending = vault.sync()
+            if not pending:
+                self._note_if_idle(home, link)
+            return pending
+
+    def _note_if_idle(self, home: Path, link: MemoryLink) -> bool:
+        link.close()  # which changes the store's files
         # The files first: whatever changes them later is seen, and whatever came before is work.
         files, now = _fingerprint(home), self._clock.wall()
-        if not pending and not link.has_work():
-            with suppress(DeepSeedError, OSError):
-                until = now + min(link.idle_for(), _LONGEST_IDLE)
-                (home / _IDLE).touch(0o600)
-                (home / _IDLE).write_text(f"{now} {until} {files}")
-        return pending
+        if link.has_work():
+            return False
+        with suppress(DeepSeedError, OSError):
+            until = now + min(link.idle_for(), _LONGEST_IDLE)
+            (home / _IDLE).touch(0o600)
+            (home / _IDLE).write_text(f"{now} {until} {files}")
+        return True
 
     def _is_idle(self, home: Path) -> bool:
         with suppress(OSError, ValueError):

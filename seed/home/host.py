@@ -12,6 +12,7 @@ from governance.client.nodes import Nodes
 from governance.rules.council.modes import Mode
 from governance.rules.network.directory import Network
 from governance.rules.seeds import deed
+from seed.home import next_check
 from seed.home.catalogue import RESERVE, Catalogue
 from seed.home.events import Events, note_first_version
 from seed.home.outbox import Outbox
@@ -117,6 +118,7 @@ class Host:
         if not self.keyring.profile:
             with suppress(OSError):  # it then holds in this process
                 self.update_keyring(root.given_office)
+            next_check.mark(self.home)
         return root
 
     def with_catalogue_in_memory(self) -> "Host":

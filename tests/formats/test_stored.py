@@ -58,7 +58,7 @@ def test_dormant_memory_wakes(stored):
 
 @pytest.mark.filterwarnings("ignore:.*is from an earlier release")
 def test_the_exported_keyring_finds_and_holds(stored, tmp_path):
-    stored.world.attach(tmp_path / "host", stored.files / "keyring.json")
+    stored.attach(tmp_path / "host", stored.files / "keyring.json")
     host = stored.open(tmp_path / "host")
     assert sorted(each.state for each in host.list()) == ["erased", "placed", "placed", "placed"]
     assert host.hold(stored.ids["waking"]).complete
