@@ -168,7 +168,9 @@ class Servers:
         self, method: Method[Any, Any], context: grpc.ServicerContext, data: bytes
     ) -> bytes:
         if method is _HEALTH:
-            return bytes(HealthCheckResponse(status=self._health).SerializeToString())
+            is_damaged = self._node.core.db.is_damaged
+            status = HealthCheckResponse.NOT_SERVING if is_damaged else self._health
+            return bytes(HealthCheckResponse(status=status).SerializeToString())
         try:
             request = method.request.FromString(data)
             peer = self._peer(context) if method.between_peers else None

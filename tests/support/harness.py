@@ -13,9 +13,13 @@ import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
 from conformance.bench.meter import COMMAND
 from conformance.cluster import Cluster
 from seedwire.cli import main
+from seedwire.net.channels import SERVER_NAME
 
 PATIENCE = 180
 EXIT = {"invalid": 2, "refused": 3, "unavailable": 4, "corrupt": 5, "erased": 6, "dormant": 7}
@@ -198,3 +202,11 @@ class Person:
 
     def erase(self, seed, *options):
         return self.ok("erase", seed, "--yes", *self.with_phrase, *options)
+
+
+def is_serving(card):
+    pinned = grpc.ssl_channel_credentials(card.certificate.encode())
+    options = [("grpc.ssl_target_name_override", SERVER_NAME), ("grpc.enable_http_proxy", 0)]
+    with grpc.secure_channel(card.address, pinned, options) as channel:
+        call = health_pb2_grpc.HealthStub(channel).Check.future(health_pb2.HealthCheckRequest(), 30)
+        return not call.exception() and call.result().status == call.result().SERVING

@@ -6,24 +6,12 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-import grpc
-from grpc_health.v1 import health_pb2, health_pb2_grpc
-
 from conformance.cluster import NODE_COMMAND, _free_addresses
 from governance.client import network_file
-from seedwire.net.channels import SERVER_NAME
-from tests.support.harness import PATIENCE, Person, fails, ok, process, until
+from tests.support.harness import PATIENCE, Person, fails, is_serving, ok, process, until
 
 COUNCIL = {"ada": "cc", "bo": "sc", "cy": "sc", "di": "pc", "ed": "pc", "flo": "co", "gus": "co"}
 PLACES = {"de": "eu", "ch": "ch", "br": "br", "jp": "jp", "za": "za"}
-
-
-def is_serving(card):
-    pinned = grpc.ssl_channel_credentials(card.certificate.encode())
-    options = [("grpc.ssl_target_name_override", SERVER_NAME), ("grpc.enable_http_proxy", 0)]
-    with grpc.secure_channel(card.address, pinned, options) as channel:
-        call = health_pb2_grpc.HealthStub(channel).Check.future(health_pb2.HealthCheckRequest(), 30)
-        return not call.exception() and call.result().status == call.result().SERVING
 
 
 def test_a_network_is_founded_and_run_with_no_sandbox(tmp_path, monkeypatch):
