@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from governance.client import network_file
 from seedwire.errors import Unavailable
 from seedwire.net import rpc
 from seedwire.v1.node_pb2 import ReportRequest
@@ -80,7 +79,7 @@ def test_the_operators_commands_name_the_damage(tmp_path):
         file.write_bytes(without_page(whole, "seeds_holders"))
         net.start("node1")
         until(lambda: not net.report("node1")["ready"] and net.report("node1")["alerts"])
-        cards = network_file.read(net.network).cards
+        cards = net.network.cards
         assert is_serving(cards["node2"]) and not is_serving(cards["node1"])
         assert "node1: damaged" in text("node", "status", folder).out
         check = text("node", "check", folder)
