@@ -207,3 +207,7 @@ class Panic:
     spike: bool
     effective: bool
     """Enough nodes have the order for the other hosts, and the holds on the seeds."""
+    last_opened: str | None = None
+    """When nodes last gave out the secret of a tethered memory, on any host or copy of one."""
+    last_opened_elsewhere: str | None = None
+    """The same without this home, and so without copies of it."""

@@ -16,6 +16,7 @@ from seed.custody import (
     attention,
     enrol,
     erase,
+    leasing,
     listing,
     notes,
     notices,
@@ -38,6 +39,7 @@ from seed.harm.posture import Posture
 from seed.holders import check_in, following, search, sending
 from seed.holders.search import GAP
 from seed.home import host, unfinished
+from seed.home.leases import Leases
 from seed.keys import contact
 from seed.keys import phrase as phrases
 from seed.keys import recovery_card as card
@@ -150,6 +152,7 @@ class Vault:
         code_word: str = "",
         no_contact_note: bool = False,
         rest_on_spike: bool = True,
+        tether: bool = False,
         clock: Clock | None = None,
         transport: Transport | None = None,
     ) -> tuple[Self, str]:
@@ -160,6 +163,8 @@ class Vault:
 
         `rest_on_spike` is the standing instruction to Rest: memory that goes dark is kept until it
         is woken, and a Harm Spike keeps the other seeds too. False refuses it.
+
+        `tether` is as in `memory.configure`, and holds from the first thing that is remembered.
         """
         view, admission = enrol.read_network(Path(network))
         phrase = phrases.generate()
@@ -168,6 +173,7 @@ class Vault:
         keyring = contact.enrolled(bare, view.charter, contact_note, code_word, no_contact_note)
         enrol.found(Path(home), keyring, view, admission)
         vault = cls(home, clock=clock, transport=transport)
+        Leases(Path(home)).want(tether)
         settings.begin(vault._host, root)
         return vault._joined(), phrase
 
@@ -216,6 +222,7 @@ class Vault:
         home: Place,
         keyring: Place,
         *,
+        tether: bool = False,
         clock: Clock | None = None,
         transport: Transport | None = None,
     ) -> Self:
@@ -224,7 +231,10 @@ class Vault:
         enrol.attach(Path(home), Path(keyring), channels)
         vault = cls(home, clock=clock, transport=channels)
         vault._link.settle()
-        return vault._joined()
+        vault._joined()
+        if tether:
+            vault.memory.configure(tether=True)
+        return vault
 
     def _joined(self) -> Self:
         """Enter a new home in the profile. If no node answers, its first use does that."""
@@ -389,13 +399,16 @@ class Vault:
         """A Harm Spike now, here and on the person's other hosts. Observe-only mode does not stop it."""
         if obstacle := self._link.harm_spike():
             warn(f"your other hosts may not have gone dark: {obstacle}")
-            return Panic(spike=True, effective=False)
+            return Panic(True, False, *leasing.after_order(self._host)[1:])
         is_held = False
         with suppress(DeepSeedError):
             is_held = not spike.is_unfinished(self._host) and sending.flush(self._host)
         if not is_held:
             warn("not every seed is held yet: run `deepseed sync`")
-        return Panic(spike=True, effective=is_held)
+        obstacle, *openings = leasing.after_order(self._host)
+        if obstacle:
+            warn(f"a copy of a tethered home may still open: {obstacle}")
+        return Panic(True, is_held and not obstacle, *openings)
 
     @disk_errors()
     def observe_signals(self, only: bool = True, *, duration: Duration = "7d") -> None:

@@ -74,6 +74,7 @@ class Vaults:
         code_word: str = "",
         no_contact_note: bool = False,
         rest_on_spike: bool = True,
+        tether: bool = False,
     ) -> tuple[Vault, str]:
         """Enrol a participant. The phrase is returned once: hand it to them, and do not keep it."""
         home = self.home(participant)
@@ -86,14 +87,17 @@ class Vaults:
             code_word=code_word,
             no_contact_note=no_contact_note,
             rest_on_spike=rest_on_spike,
+            tether=tether,
         )
         self._evict(home)
         return self[participant], phrase
 
-    def attach(self, participant: str, keyring: Place) -> Vault:
+    def attach(self, participant: str, keyring: Place, *, tether: bool = False) -> Vault:
         """Host a participant who enrolled on their own device."""
         home = self.home(participant)
-        Vault.attach(home, keyring, clock=self._clock, transport=self._transport)._link.close()
+        Vault.attach(
+            home, keyring, tether=tether, clock=self._clock, transport=self._transport
+        )._link.close()
         self._evict(home)
         return self[participant]
 

@@ -44,6 +44,7 @@ from shardnode.state.inquiries import verify_inquiry
 from shardnode.storage.database import Database, is_damage
 from shardnode.storage.disk import Disk
 from shardnode.storage.space import Quota, Reserve
+from shardnode.tethers.keeper import Tethers
 
 
 class Node:
@@ -86,6 +87,7 @@ class Node:
             rpc.PROVE: seeds.prove,
             rpc.PROFILE: self.profiles.profile,
             rpc.BULLETIN: Bulletin(core, self.gossip.feed).read,
+            rpc.TETHER: Tethers(core, self._tokens, self.profiles).tether,
             rpc.PENDING: votes.pending,
             rpc.CAST: votes.cast,
             rpc.TABLE: motions.table,

@@ -62,6 +62,7 @@ MAX_PROFILE_OFFER = 16  # statements in one call
 MAX_PROFILE_SHOWN = 2600  # in one answer: all but attachments, and as many of those as can be named
 PROFILE_RECORDS_A_SEED = 4  # profiles and further hosts that a token may add, for each of its seeds
 MAX_BULLETIN_TAGS = 4096  # in one answer; a reader that is further behind is told of a gap
+MAX_LEASES = 64  # of one profile: one for each tethered host, and those of lost ones until an order
 
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once

@@ -8,7 +8,7 @@ import typer
 
 from seed.commands import circles, note_options, shared
 from seed.commands.note_options import AskCodeWord, CodeWordFile
-from seed.commands.shared import Gap, PhraseFile
+from seed.commands.shared import TETHER, Gap, PhraseFile
 from seed.commands.vault import CommandVault
 from seed.custody.enrol import read_network
 from seed.holders.search import GAP
@@ -47,6 +47,7 @@ def init(
             show_default=False,
         ),
     ] = None,
+    tether: Annotated[bool | None, typer.Option(help=TETHER, show_default=False)] = None,
     gap: Gap = GAP,
 ) -> Report:
     """Enrol a participant, and print their recovery card."""
@@ -64,6 +65,8 @@ def init(
             rest_on_spike=rest_on_spike,
             gap=gap,
         )
+        if _wants_tether(tether):
+            vault.memory.configure(tether=True)
         count = shared.announced(ctx, vault).count_seeds()
         return Report({"restored": True, "found": count}, f"found {count} seeds", "deepseed list")
     if network is None or phrase_file is not None:
@@ -81,6 +84,7 @@ def init(
         code_word=note_options.code_word(code_word, code_word_file),
         no_contact_note=no_contact_note,
         rest_on_spike=rest_on_spike is not False,
+        tether=_wants_tether(tether),
     )
     printed = shared.announced(ctx, vault).recovery_card(phrase)
     hint = "print or copy this card, and keep it away from this machine. It is shown only once"
@@ -90,6 +94,10 @@ def init(
         except OSError as error:  # the phrase must still reach its owner
             hint = f"{card} was not written ({error.strerror}): {hint}"
     return Report({"phrase": phrase, "card": printed}, printed.splitlines(), hint)
+
+
+def _wants_tether(given: bool | None) -> bool:
+    return prompts.agrees(f"{TETHER} Tether this home?") if given is None else given
 
 
 @keyring.command()
@@ -102,9 +110,13 @@ def export(ctx: typer.Context, file: Path) -> Report:
 
 
 @keyring.command()
-def attach(ctx: typer.Context, file: Path) -> Report:
+def attach(
+    ctx: typer.Context,
+    file: Path,
+    tether: Annotated[bool, typer.Option("--tether", help=TETHER)] = False,
+) -> Report:
     """Set up this home from an exported keyring."""
-    shared.announced(ctx, CommandVault.attach(ctx.obj.home, file))
+    shared.announced(ctx, CommandVault.attach(ctx.obj.home, file, tether=tether))
     return Report({"attached": True}, f"attached {ctx.obj.home}", f"delete {file}")
 
 

@@ -1,6 +1,7 @@
 """`panic`, `signal`, `hold`, `revoke` and `erase`. None of them needs anyone's approval."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,12 @@ def panic(ctx: typer.Context) -> Report:
     result = shared.open_vault(ctx).panic()
     others = "other hosts that are running follow within a minute"
     line = f"Harm Spike: {others if result.effective else 'not yet effective beyond this host'}"
-    return Report({"spike": result.spike, "effective": result.effective}, line)
+    lines = [line]
+    if result.last_opened:
+        lines.append(f"tethered memory was last opened at {result.last_opened}")
+    if result.last_opened_elsewhere:
+        lines.append(f"on another host, at {result.last_opened_elsewhere}")
+    return Report(asdict(result), lines)
 
 
 def signal(

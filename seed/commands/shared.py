@@ -16,6 +16,10 @@ from seedwire.cli.output import Report
 from seedwire.errors import Invalid
 
 SeedId = Annotated[str, typer.Argument(help="A seed's id, or the start of it.", metavar="ID")]
+TETHER = (
+    "A tether lets you cut off every copy of this disk from anywhere, at the price that the memory "
+    "opens only while enough nodes answer, and they see when it does."
+)
 PhraseFile = Annotated[
     Path | None, typer.Option(help="Read the recovery phrase from this file, not from a prompt.")
 ]

@@ -79,18 +79,6 @@ class Draft:
         later.seed_id, later.keys = self.seed_id, self.keys
         return later
 
-    def _holders(self) -> list[str]:
-        """Choose the holders, first from those that answered lately. The id spreads the load."""
-        network, silent = self._network, self._host.silent
-        charter = network.charter
-        staying = [n for n in charter.listed(network.cards) if not network.cards[n.name].leaving]
-        staying.sort(key=lambda n: (n.name in silent, signing.sha256(self.seed_id + n.signing_key)))
-        answering = [node for node in staying if node.name not in silent]
-        shape = charter.body.threshold, charter.body.holders, charter.parameters.entropy_floor
-        # Going dark must never fail, so a node that is silent or leaving will do if no other can.
-        chosen = placement.choose(answering, *shape) or placement.choose(staying, *shape)
-        return [node.name for node in chosen or charter.placement() or ()]
-
     def early_renewal(self, retention: int) -> Fact:
         """A renewal that ends this seed's Rest, signed while the owner key is still here.
 
@@ -120,7 +108,8 @@ class Draft:
         scalar, owner_secret = Scalar.random(), Secret.random()
         key = payload.seed_key(Secret(scalar.reveal()), owner_secret, self.seed_id)
         # 2. Choose n holders, and share S among them.
-        holders, threshold = self._holders(), network.charter.body.threshold
+        holders = choose_holders(self._host, network, self.seed_id)
+        threshold = network.charter.body.threshold
         commitments, shares = sharing.deal(scalar, threshold, len(holders))
         # 4. Sign the deed. O and the owner key go in a box that only the phrase opens.
         owner_box = pb.OwnerBox(
@@ -178,6 +167,18 @@ class Draft:
         }
         # 6. S, O, K and the shares are dropped here: the parcel has them only in boxes.
         return ParcelFile(deed=signed, envelopes=envelopes, tag_index=index)
+
+
+def choose_holders(host: Host, network: Network, seed_id: bytes) -> list[str]:
+    """Choose the holders, first from those that answered lately. The id spreads the load."""
+    charter, silent = network.charter, host.silent
+    staying = [n for n in charter.listed(network.cards) if not network.cards[n.name].leaving]
+    staying.sort(key=lambda n: (n.name in silent, signing.sha256(seed_id + n.signing_key)))
+    answering = [node for node in staying if node.name not in silent]
+    shape = charter.body.threshold, charter.body.holders, charter.parameters.entropy_floor
+    # Going dark must never fail, so a node that is silent or leaving will do if no other can.
+    chosen = placement.choose(answering, *shape) or placement.choose(staying, *shape)
+    return [node.name for node in chosen or charter.placement() or ()]
 
 
 def stated_retention(retention: int | None, network: Network) -> int:

@@ -7,6 +7,7 @@ from seed.holders import check_in, search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import Host
+from seed.home.leases import Leases
 from seed.results import Progress
 from seed.warning import warn
 from seedwire.errors import DeepSeedError
@@ -39,6 +40,7 @@ def empty_outbox(host: Host, progress: Progress | None = None, *, reachable: boo
 def pending(host: Host) -> int:
     """How many seeds and statements still wait."""
     statements = len(host.catalogue.queued()) + orders.undelivered(host)
+    statements += Leases(host.home).count_ended()
     return len(host.outbox.entries()) + statements + spike.is_unfinished(host)
 
 

@@ -33,7 +33,13 @@ from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1.files_pb2 import TicketFile
 from seedwire.v1.node_pb2 import ReleaseRequest, ReleaseResponse
-from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER, CONTENT_MEMORY, Content
+from seedwire.v1.seed_pb2 import (
+    CONTENT_BYTES,
+    CONTENT_FOLDER,
+    CONTENT_MEMORY,
+    CONTENT_TETHER,
+    Content,
+)
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Consent
@@ -44,6 +50,10 @@ _ADVICE = {
     CONTENT_BYTES: "this seed is not a memory store: open it with `deepseed wake open`",
     CONTENT_FOLDER: "this seed is a folder: give `deepseed wake open` a path for it, with -o",
     CONTENT_MEMORY: "this seed is a memory store: open it with `deepseed memory wake`",
+    CONTENT_TETHER: (
+        "this seed is a tether's: run `deepseed memory wake` in the home that needs it. If that "
+        "home has gone dark and delivered its memory, wake the memory's own seed"
+    ),
 }
 _TRIES = 3  # the shares may be refreshed between our question and our call
 

@@ -34,6 +34,7 @@ class Entry:
         self.frozen = folder / "frozen"
         self.frozen_log = folder / "frozen-log"
         self.frozen_keys = folder / "frozen-keys.json"
+        self.tethered_key = folder / "tethered-key"
         self.draft = folder / "draft.json"
         self.fallback = folder / "fallback.json"
         self._parcel = folder / "parcel.json"
@@ -92,6 +93,7 @@ class Entry:
             files.sync_folder(self.folder)
         with suppress(FileNotFoundError):
             self.fallback.unlink(missing_ok=True)
+            files.shred(self.tethered_key)
             for path in self.folder.iterdir():
                 path.unlink(missing_ok=True)
             self.folder.rmdir()

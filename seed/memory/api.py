@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from seed.memory import copies, dormancy, extras, limits
+from seed.memory import copies, dormancy, extras, limits, tethering
 from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
 from seed.memory.interchange import exporting
@@ -347,9 +347,8 @@ class Memory:
         self._store.refuse_in_batch()
         self._hear_orders()
         with self._store.using():
-            current = self._store.settle()
-            if current.store is None:
-                self._store.start(current)
+            self._store.settle()
+        self._store.begin()
 
     def checkpoint(self, *, retention: Duration | None = None) -> Sealed:
         """Seal a copy without going dark, so that a lost host is not a lost memory."""
@@ -367,6 +366,7 @@ class Memory:
         if self.status().state != "live":
             return 0
         copies.send_owed(self._store)
+        tethering.review(self._store)
         with self._store.transaction(use=False) as tx:
             return forgetting.sweep(tx)
 
@@ -387,6 +387,7 @@ class Memory:
             current.names_model,
             current.checkpoint_every,
             store.custody.obstacle() if current.store else "",
+            tethering.is_tethered(store),
         )
 
     def configure(
@@ -394,10 +395,15 @@ class Memory:
         *,
         idle: Duration | None = None,
         checkpoint_every: Duration | None = None,
+        tether: bool | None = None,
         embedding_model: Path | str | None = None,
         names_model: Path | str | None = None,
     ) -> Overview:
-        """Change settings for every process on this host. `0` or `""` turns one off."""
+        """Change settings for every process on this host. `0` or `""` turns one off.
+
+        With `tether`, no copy of this disk opens once the memory has gone dark or been ordered to.
+        The price is that each process needs t nodes to open the memory, and they see when it does.
+        """
         spans = {"idle": idle, "checkpoint_every": checkpoint_every}
         changes: dict[str, Any] = {
             name: durations.parse(span) for name, span in spans.items() if span is not None
@@ -412,6 +418,9 @@ class Memory:
         with self._store.exclusive():
             self._store.refuse_in_batch()
             self._store.save(replace(self._store.settle(), **changes))
+        if tether is not None:
+            self._hear_orders()
+            tethering.configure(self._store, bool(tether))
         return self.status()
 
     def close(self) -> None:

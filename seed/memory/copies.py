@@ -21,7 +21,7 @@ from seedwire.errors import Corrupt, DeepSeedError, disk_errors
 # Names in `meta`, each before a seed's id.
 _COPY = "copy:"  # the store's time when the seed was taken
 _ROLLING = "rolling:"  # the renewal that lets a rolling checkpoint go
-_OWED = "owed:"  # the renewal that ends the Rest of a seed that has woken
+_OWED = database.OWED
 
 _RETRY_AFTER = 10 * MINUTE
 _GIVE_UP_AFTER = 7 * DAY  # on a checkpoint that is not delivered though the nodes answer
@@ -167,6 +167,10 @@ def is_of_live_store(store: Store, seed_id: str) -> bool:
 
 
 def note_woken(tx: Transaction, seed_id: str, taken: int, renewal: bytes) -> None:
+    if tx.meta(_COPY + seed_id) is None:
+        database.end_tether(tx.db)
+    else:  # a checkpoint, whose store may still be live under that tether
+        tx.run("DELETE FROM meta WHERE name GLOB ?", database.TETHER + "*")
     tx.set_meta(_COPY + seed_id, taken)
     if renewal:
         tx.set_meta(_OWED + seed_id, renewal)

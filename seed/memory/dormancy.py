@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from seed.files import frozen
-from seed.memory import copies, merge_stores
+from seed.memory import copies, merge_stores, tethering
 from seed.memory.items import consent, forgetting
 from seed.memory.store import database, state, store_time
-from seed.memory.store.custody import Fetched
+from seed.memory.store.custody import Fetched, NewTether
 from seed.memory.store.database import Foreign, Transaction
 from seed.memory.store.life_cycle import Store
 from seed.memory.store.state import Copy, State
@@ -26,26 +26,39 @@ class _Thawed:
     """The time to which its retention was brought."""
     copies: list[Copy]
     """The seed itself, and the others that the store knows of."""
+    was_tethered: bool
 
 
 @disk_errors()
 def wake(store: Store, seed_id: str, proof: Any) -> None:
     store.refuse_in_batch()
     with store.workspace() as work:
-        is_known = copies.is_of_live_store(store, seed_id)
-        with store.custody.fetch(seed_id, proof, work) as fetched:
-            # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
-            thawed = [_thaw(store, seed_id, path, fetched, is_known) for path in fetched.stores]
-            with store.exclusive():
-                for path, ready in zip(fetched.stores, thawed, strict=True):
-                    if ready:
-                        _go_live(store, ready, fetched)
-                    else:
-                        _put_back(store, seed_id, path, fetched)
+        if seed_id == tethering.of_live_store(store):
+            with store.custody.fetch(seed_id, proof, work) as fetched:
+                tethering.recover(store, seed_id, fetched)
+        else:
+            _wake(store, seed_id, proof, work)
     try:
         copies.send_owed(store)
     except DeepSeedError as error:  # the memory is awake, and the caller must not be told otherwise
         warn(f"the woken seed may still rest, until a sync: {error}")
+
+
+def _wake(store: Store, asked: str, proof: Any, work: Path) -> None:
+    """A tether's seed brings back the store that went dark under it, as that one's own would."""
+    seed_id = store.custody.tether.frozen_under(asked) or asked
+    is_known = copies.is_of_live_store(store, seed_id)
+    with store.custody.fetch(asked, proof, work) as fetched:
+        # The slow part is done outside the lock, where it cannot keep a Harm Spike waiting.
+        thawed = [_thaw(store, seed_id, path, fetched, is_known) for path in fetched.stores]
+        with store.tether_if_wanted() as tether, store.exclusive():
+            for path, ready in zip(fetched.stores, thawed, strict=True):
+                if ready:
+                    _go_live(store, ready, fetched, tether)
+                else:
+                    _put_back(store, seed_id, path, fetched, tether)
+    if any(each and each.was_tethered for each in thawed) and not tethering.is_tethered(store):
+        warn("this memory was tethered, and is not here: `deepseed memory configure --tether`")
 
 
 def _thaw(
@@ -61,6 +74,9 @@ def _thaw(
             tx = Transaction(db, time.now, horizon, parameters, State(), time)
             taken = _catch_up(tx, postpone=not is_known)
             store_time.arrive(db, time, parameters.retention_ms)
+            was_tethered = bool(
+                tx.row("SELECT 1 FROM meta WHERE name GLOB ?", database.TETHER + "*")
+            )
             copies.note_woken(tx, seed_id, taken, fetched.renewal)
             known = copies.noted(tx)
             if tx.meta("traces"):
@@ -71,7 +87,8 @@ def _thaw(
         raise
     except Corrupt:
         return None
-    return _Thawed(ready, key, time.now, sorted(known, key=lambda copy: copy.seed != seed_id))
+    known.sort(key=lambda copy: copy.seed != seed_id)
+    return _Thawed(ready, key, time.now, known, was_tethered)
 
 
 def _catch_up(tx: Transaction, *, postpone: bool) -> int:
@@ -102,7 +119,9 @@ def _awake(store: Store, work: Path, woken: Copy, *others: Copy) -> State:
     return replace(current, copies=(*listed.values(), last), checkpointed=0)
 
 
-def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None:
+def _put_back(
+    store: Store, seed_id: str, woken: Path, fetched: Fetched, tether: NewTether | None
+) -> None:
     """A damaged store cannot be copied under a new key, but one bad page must not cost the rest."""
     awake = _awake(store, woken.parent, Copy(seed_id, store.custody.time().now, None, False))
     if awake.store is not None:
@@ -117,7 +136,7 @@ def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None
             frozen.log_of(woken).rename(frozen.log_of(target))
 
     fetched.owe_close()
-    store.install(awake, move, fetched.key)
+    store.install(awake, move, fetched.key, tether=tether)
     with suppress(Corrupt), store.connection() as (db, _):
         time, parameters = store.custody.time(), store.custody.parameters
         with db:
@@ -131,11 +150,13 @@ def _put_back(store: Store, seed_id: str, woken: Path, fetched: Fetched) -> None
     )
 
 
-def _go_live(store: Store, thawed: _Thawed, fetched: Fetched) -> None:
+def _go_live(store: Store, thawed: _Thawed, fetched: Fetched, tether: NewTether | None) -> None:
     awake = _awake(store, thawed.path.parent, *thawed.copies)
     fetched.owe_close()
     if awake.store is None:
-        store.install(awake, lambda target, _: thawed.path.rename(target), thawed.key)
+        store.install(
+            awake, lambda target, _: thawed.path.rename(target), thawed.key, tether=tether
+        )
     else:
         _rejoin(store, thawed)
         store.save(replace(state.read(store.folder), copies=awake.copies, checkpointed=0))

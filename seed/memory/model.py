@@ -139,6 +139,8 @@ class Overview:
     checkpoint_every: int
     obstacle: str
     """What would keep live memory from being delivered if it went dark now, if anything."""
+    tether: bool
+    """Whether the live store is tethered or, with none, whether the next one will be."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from seed.memory import copies
+from seed.memory import copies, tethering
 from seed.memory.store import state
 from seed.memory.store.life_cycle import Store
 from seed.warning import warn
@@ -37,7 +37,10 @@ class Upkeep:
 
     def _attend(self, store: Store) -> None:
         self._listen(not (store.folder / "state.json").exists())  # the first use begins a store
-        has_news, current = store.custody.check_in(), state.read(store.folder)
+        has_news = store.custody.check_in()
+        if tethering.attend(store):  # most likely by an order, and then the memory must go dark
+            self._listen(True)
+        current = state.read(store.folder)
         for seed in current.dormant if has_news else ():
             if store.custody.state_of(seed) == "dark":  # this disk has the only copy
                 store.custody.deliver(seed)
@@ -49,6 +52,7 @@ class Upkeep:
         if has_news and current.store:
             copies.send_owed(store)
             copies.review(store, only_overdue=True)
+            tethering.review(store)
         if current.checkpoint_every:
             copies.roll(store)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from governance.rules.seeds.deed import authenticate
 from seed.custody import deliver, erase, renew, seal, status, wake
@@ -18,15 +19,17 @@ from seed.holders import check_in, following, search, sending
 from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.home.timekeeping import Time
+from seed.keys.tethered_key import TetheredKey
+from seed.memory_link.tether import Tether, key_in
 from seed.results import Sealed
 from seed.warning import warn
 from seedwire import documents, durations
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
-from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid
+from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid, Unavailable
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.v1.files_pb2 import FrozenKeysFile
-from seedwire.v1.seed_pb2 import CONTENT_MEMORY
+from seedwire.v1.seed_pb2 import CONTENT_MEMORY, CONTENT_TETHER
 from seedwire.v1.signed_pb2 import Fact
 
 _CHECKPOINT_RETENTION = 7 * durations.DAY
@@ -35,6 +38,7 @@ _CHECKPOINT_RETENTION = 7 * durations.DAY
 class Custody:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self.tether = Tether(host)
         self._warned_at: int | None = None
         self._kept: dict[int, list[Draft]] = {}
 
@@ -175,12 +179,24 @@ class Custody:
     def deliver(self, seed_id: str) -> Sealed:
         host, raw = self._host, bytes.fromhex(seed_id)
         deed = host.known_deed(raw)
+        self.cut_ended()
         state = deliver.first_try(host, raw)
         sending.flush(host, raw)
         if host.is_gone(raw):
             raise Erased("the memory was erased as it was being sealed")
         lifetime = deed.body.retention_ms if deed and not deed.body.resting else None
         return Sealed(seed_id, state, expires_at=status.expiry(host, lifetime))
+
+    def cut_ended(self) -> None:
+        """Once a tethered store has gone dark. Whatever fails here, `sync` does again."""
+        is_effective = False
+        with suppress(DeepSeedError, OSError):
+            is_effective = self.tether.cut_ended(now=True)
+        if not is_effective:
+            warn(
+                "too few nodes have cut the memory's tether, so an earlier copy of this disk may "
+                "still open: run `deepseed sync` once they answer"
+            )
 
     def send(self, seed_id: str, statement: bytes) -> None:
         raw = bytes.fromhex(seed_id)
@@ -233,7 +249,13 @@ class Custody:
         """`proof` comes from `authority`."""
         host, raw = self._host, bytes.fromhex(seed_id)
         entry = host.outbox.entry(raw)
-        with wake.opening(host, raw, proof, (CONTENT_MEMORY,)) as opened:
+        is_needed = self.tether.frozen_under(seed_id) or self._is_live_under(seed_id)
+        accepts = (CONTENT_MEMORY, CONTENT_TETHER) if is_needed else (CONTENT_MEMORY,)
+        with wake.opening(host, raw, proof, accepts) as opened:
+            if opened.content == CONTENT_TETHER:
+                check_in.check_in_if_due(host)
+                yield from self._by_tether(seed_id, opened, folder)
+                return
             stores, parcel = [], entry.read()
             # A copy of this disk may have sent the nodes its own store under the same fallback.
             if parcel and status.of_parcel(parcel) == "dark" and entry.frozen.exists():
@@ -251,6 +273,28 @@ class Custody:
             yield Fetched(opened.store_key, stores, renewal, opened.owe_close)
             if has_own:
                 entry.remove()
+
+    def _is_live_under(self, seed_id: str) -> bool:
+        keys = (path.read_bytes() for path in self._host.home.glob("memory/*.key"))
+        return any(key and key.seed == seed_id for key in map(TetheredKey.from_bytes, keys))
+
+    def _by_tether(self, seed_id: str, opened: wake.Opened, folder: Path) -> Iterator["Fetched"]:
+        """The store that went dark under a tether. For one that is live, the secret and no store."""
+        if (dark := self.tether.frozen_under(seed_id)) is None:
+            if not self._is_live_under(seed_id):
+                raise Invalid("the memory has been delivered meanwhile: wake its own seed")
+            yield Fetched(opened.store_key, [], b"", opened.owe_close)
+            return
+        entry = self._host.outbox.entry(bytes.fromhex(dark))
+        key = cast("TetheredKey", key_in(entry)).unwrap(opened.store_key)
+        frozen.copy(entry.frozen, entry.frozen_log, folder / "own.db")
+        yield Fetched(key, [folder / "own.db"], b"", opened.owe_close)
+        if self.state_of(dark) == "dark":  # or else the nodes can wake it, and it is listed so
+            entry.remove()
+            with suppress(Corrupt, Unavailable):
+                for _, fact in self._host.catalogue.queued(entry.seed_id):
+                    self._host.catalogue.dequeue(fact)
+                self._host.catalogue.drop(entry.seed_id)
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,6 +14,7 @@ from seed.holders import check_in, search
 from seed.home import unfinished
 from seed.home.catalogue import REBUILT
 from seed.home.host import Host
+from seed.home.leases import Leases
 from seed.keys.keyring import Root
 from seed.memory_link.custody import Custody
 from seed.memory_link.listener import Listener
@@ -125,7 +126,11 @@ class MemoryLink:
                 spike.protect(self._host, order)
             finally:
                 order()
+                self.cut_ended()
         return order()
+
+    def cut_ended(self) -> None:
+        self._custody.cut_ended()
 
     def _protect_meanwhile(self, order: Callable[[], object]) -> None:
         with suppress(DeepSeedError, OSError):
@@ -155,6 +160,7 @@ class MemoryLink:
             return
         from seed.memory import copies
 
+        self.cut_ended()
         at, last = host.time.read().calendar, host.noted("maintained_at")
         with _as_warning(), suppress(Dormant, Erased):  # `settle` has said what there is to say
             copies.roll(self._load()[0])
@@ -253,6 +259,8 @@ class MemoryLink:
         """Whether anything waits for the network, the daily check-in included."""
         host = self._host
         if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
+            return True
+        if Leases(host.home).count_ended():
             return True
         if orders.undelivered(host) or host.events.is_look_due():
             return True

@@ -14,7 +14,14 @@ from seed.results import Removal, Status
 from seedwire import files
 from seedwire.errors import DeepSeedError
 
-_KEYS = ("memory/*.key", "memory/*.sealed", "outbox/*/frozen-keys.json", "recipients/*")
+_KEYS = (
+    "memory/*.key",
+    "memory/*.sealed",
+    "outbox/*/frozen-keys.json",
+    "recipients/*",
+    "tether/*.box",
+    "outbox/*/tethered-key",
+)
 
 
 def wind_up(host: Host, link: MemoryLink) -> Removal:
@@ -29,6 +36,7 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
     if (host.home / "memory").exists():
         with suppress(DeepSeedError):  # `destroy` takes the files in any case
             link._load()[0].destroy()
+    link.cut_ended()
     spike.resume(host)
     spike.finish(host)
     if orders.is_owed(host):  # the person's other hosts must still go dark

@@ -66,6 +66,13 @@ ITEMS = (
         "the person's settings, and how many seeds each host has made",
     ),
     _Item(
+        "tether_parts",
+        (),
+        "SELECT count(*) FROM slots WHERE length(seed) = 65",
+        "this node's part of a secret that opens a tethered host's memory, which alone reveals "
+        "nothing, its holders, and when each such host of a profile last asked for one",
+    ),
+    _Item(
         "open_requests",
         ("wakes",),
         "SELECT count(*) FROM wakes WHERE length(request) = 32",

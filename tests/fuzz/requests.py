@@ -1,6 +1,7 @@
 """For each RPC, calls that a node of the Scene takes. The fuzzer starts from these."""
 
 from functools import partial
+from unittest import mock
 
 from conformance.simulation.world import Call
 from governance.members import drafting, motions
@@ -169,7 +170,25 @@ def _bulletin(scene):
     return _calls(rpc.BULLETIN, request)
 
 
+def _tether(scene):
+    vault, _ = scene.world.enrol(tether=True)
+    made = []
+
+    def note(call):
+        if call.method is rpc.TETHER and call.callee == NODE:
+            made.append(call.request)
+        return scene.world.deliver(call)
+
+    with mock.patch.object(scene.world, "route", note), vault:
+        vault.memory.remember("Prefers mornings")
+        vault.close()
+        vault.memory.recall("mornings")
+        vault.memory.seal()
+    return _calls(rpc.TETHER, *made)
+
+
 VALID = {
+    rpc.TETHER: _tether,
     rpc.PROFILE: _profile,
     rpc.BULLETIN: _bulletin,
     rpc.DESCRIBE: lambda scene: _calls(

@@ -34,6 +34,26 @@ class Clock:
         self.now += millis
 
 
+class NoTether:
+    """Tethers need real nodes: see tests/protocol/tether."""
+
+    is_wanted = is_held = is_overdue = False
+
+    def keep_only(self, seeds):
+        assert not seeds
+
+    def drop(self):
+        pass
+
+    def cut_ended(self, *, now=False):
+        return True
+
+    def frozen_under(self, seed):
+        return None
+
+    seed_behind = frozen_under
+
+
 class Keeper:
     """Its folder stands for the nodes, so the keys in it are not on the host."""
 
@@ -44,6 +64,7 @@ class Keeper:
         self.current_mode = "normal"
         self.owner = "the participant"
         self.closed = []
+        self.tether = NoTether()
 
     def mode(self):
         return self.current_mode

@@ -28,6 +28,14 @@ def hidden(prompt: str) -> str:
         raise Invalid("stopped at the prompt: nothing was done") from None
 
 
+def agrees(question: str) -> bool:
+    """False unless there is a terminal, and the person at it says yes."""
+    if not sys.stdin.isatty():
+        return False
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def confirm(question: str, answer: str, option: str) -> None:
     if not sys.stdin.isatty():
         raise Invalid(f"{question} To confirm, pass {option}")

@@ -14,6 +14,7 @@ from seedwire.v1 import council_pb2 as council
 from seedwire.v1 import node_pb2 as node
 from seedwire.v1 import peer_pb2 as peer
 from seedwire.v1 import profile_pb2 as profile
+from seedwire.v1 import tether_pb2 as tether
 from seedwire.v1.charter_pb2 import Card, Directory
 
 Q = TypeVar("Q", bound=Message)
@@ -22,6 +23,7 @@ R = TypeVar("R", bound=Message)
 NODE_SERVICE = "seedwire.v1.NodeService"
 PEER_SERVICE = "seedwire.v1.PeerService"
 PROFILE_SERVICE = "seedwire.v1.ProfileService"
+TETHER_SERVICE = "seedwire.v1.TetherService"
 COUNCIL_SERVICE = "seedwire.v1.CouncilService"
 AUDIT_SERVICE = "seedwire.v1.AuditService"
 COLLECTOR_SERVICE = "seedwire.v1.CollectorService"
@@ -70,6 +72,7 @@ PROVE = Method(NODE_SERVICE, node.ProveRequest, node.ProveResponse)
 
 PROFILE = Method(PROFILE_SERVICE, profile.ProfileRequest, profile.ProfileResponse, limit=_WITH_FACT)
 BULLETIN = Method(PROFILE_SERVICE, profile.BulletinRequest, profile.BulletinResponse, 5.0)
+TETHER = Method(TETHER_SERVICE, tether.TetherRequest, tether.TetherResponse, 5.0)
 
 HEARTBEAT = Method(PEER_SERVICE, peer.HeartbeatRequest, peer.HeartbeatResponse, 5.0)
 DEAL = Method(PEER_SERVICE, peer.DealRequest, peer.DealResponse)

@@ -13,10 +13,12 @@ class Content(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CONTENT_BYTES: _ClassVar[Content]
     CONTENT_FOLDER: _ClassVar[Content]
     CONTENT_MEMORY: _ClassVar[Content]
+    CONTENT_TETHER: _ClassVar[Content]
 CONTENT_UNSPECIFIED: Content
 CONTENT_BYTES: Content
 CONTENT_FOLDER: Content
 CONTENT_MEMORY: Content
+CONTENT_TETHER: Content
 
 class Deed(_message.Message):
     __slots__ = ("owner_key", "charter_version", "threshold", "holders", "commitments", "guard_key", "guard_epoch", "tag", "time_lock_ms", "retention_ms", "resting", "descriptor_key", "contact_commitment", "owner_box", "key_box", "kin_commitment", "heirs_commitment", "heirs_box", "rests_on_spike")

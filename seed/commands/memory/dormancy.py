@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from seed.commands.memory.options import opened
-from seed.commands.shared import PhraseFile, SeedId, lifetime_line
+from seed.commands.shared import TETHER, PhraseFile, SeedId, lifetime_line
 from seed.commands.wake import TicketOption, read_authority
 from seed.memory.model import Overview
 from seed.results import Sealed
@@ -73,6 +73,7 @@ def configure(
     checkpoint_every: Annotated[
         str | None, typer.Option(help="Keep one checkpoint, made this often; 0: none.")
     ] = None,
+    tether: Annotated[bool | None, typer.Option(help=TETHER, show_default=False)] = None,
     embedding_model: Folder = None,
     names_model: Folder = None,
 ) -> Report:
@@ -81,6 +82,7 @@ def configure(
         opened(ctx).configure(
             idle=idle,
             checkpoint_every=checkpoint_every,
+            tether=tether,
             embedding_model=embedding_model,
             names_model=names_model,
         )
@@ -99,6 +101,7 @@ def _shown(overview: Overview) -> Report:
             "checkpoint every",
             (overview.checkpoint_every and durations.show(overview.checkpoint_every)) or "",
         ),
+        ("tethered", "yes" if overview.tether else ""),
         ("cannot be delivered", overview.obstacle),
         ("embedding model", overview.embedding_model),
         ("names model", overview.names_model),

@@ -1,11 +1,12 @@
 """What live memory needs from the protocol. `seed.memory_link.custody.Custody` provides it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
 from seed.home.timekeeping import Time
+from seed.keys.tethered_key import TetheredKey
 from seed.results import Sealed
 from seedwire.crypto.secret import Secret
 
@@ -35,7 +36,79 @@ class Fetched(Protocol):
         """To call just before the memory goes live."""
 
 
+class NewTether(Protocol):
+    @property
+    def seed(self) -> str: ...
+
+    @property
+    def renewal(self) -> bytes:
+        """To `send` once no store depends on the seed."""
+
+    @property
+    def keep(self) -> Callable[[], None]:
+        """To call under the store's lock, just before a key is wrapped for it."""
+
+
+class Tether(Protocol):
+    """The secret that wraps a tethered store's key. A tether is named by the seed that holds it."""
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether a store that begins or wakes here is to be tethered."""
+
+    def want(self, is_wanted: bool) -> None: ...
+
+    def new(self, *, whole: bool) -> AbstractContextManager[NewTether]:
+        """Place a seed and parts at t nodes, or if `whole` at n. Never call it under the lock."""
+
+    def open(self, seed: str, gives_up: Callable[[], bool] = ...) -> None:
+        """Get the secret from the nodes, unless this process has it and is not overdue."""
+
+    def take(self, seed: str, secret: Secret) -> None:
+        """Hold a secret that has come from its seed."""
+
+    @property
+    def is_held(self) -> bool: ...
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the secret must be dropped, because t nodes have not confirmed it for too long."""
+
+    def drop(self) -> None: ...
+
+    def wrap(self, seed: str, key: Secret) -> TetheredKey:
+        """Like `unwrap` it calls no node, and raises Unavailable unless the secret is held."""
+
+    def unwrap(self, key: TetheredKey) -> Secret: ...
+
+    def attend(self, seed: str, locked: Callable[[], AbstractContextManager[bool]]) -> bool:
+        """Get or confirm the secret, and renew the parts if that is due. True if they are gone.
+
+        `locked` takes the store's lock, and says whether the store is still under this tether.
+        """
+
+    def keep_only(self, seeds: Collection[str]) -> None:
+        """End every other tether on this disk and in this process. It needs no network or space."""
+
+    def cut_ended(self, *, now: bool = False) -> bool:
+        """Tell the nodes of that. False if they may still have enough parts."""
+
+    def leave_with(self, fallback: str, key: TetheredKey) -> None:
+        """So that the tether's seed opens the store, should the fallback's own holders be gone."""
+
+    def fallback_of(self, key: TetheredKey) -> str | None: ...
+
+    def seed_behind(self, dark: str) -> str | None:
+        """The seed of the tether under which this one's store went dark, while it is in the outbox."""
+
+    def frozen_under(self, seed: str) -> str | None:
+        """The seed in the outbox that a store of this tether has become, if there is one."""
+
+
 class Custody(Protocol):
+    @property
+    def tether(self) -> Tether: ...
+
     @property
     def parameters(self) -> Parameters: ...
 

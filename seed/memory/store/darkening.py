@@ -6,10 +6,11 @@ that lacks only the store. With the folder locked, the steps are:
 1. Fold the log into the store, and make a fresh seed in place of the fallback. Either may fail.
 2. Rename `NAME.key` to `NAME.SEED.sealed`. From here the store is dark, whatever `state.json` says.
 3. Move the store and its log into the seed's folder.
-4. Overwrite the key.
+4. Overwrite the key, and the box with which t nodes' parts would open a tethered one.
 5. Write `state.json` and remove the renamed file, now or once there is room.
 
 After a crash, `finish` repeats steps 3 to 5. Steps 2 to 4 need no free space and read no key.
+No step calls a node: a tethered store whose secret is not in RAM goes dark with its fallback.
 """
 
 import shutil
@@ -17,6 +18,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from seed.keys.tethered_key import TetheredKey
 from seed.memory.store import database, state, store_time
 from seed.memory.store.custody import Custody
 from seed.memory.store.database import Foreign
@@ -38,12 +40,31 @@ def seal_all(folder: Path, custody: Custody) -> State:
     if current.store and ((folder / f"{current.store}.db").exists() or not strays):
         current = _seal(folder, custody, current)
     for name in strays:
-        current = replace(current, store=name, dark=False, fallback=None)
+        fallback = _fallback_of(folder / f"{name}.key", custody)
+        current = replace(current, store=name, dark=False, fallback=fallback)
         state.write(folder, current)
         current = _seal(folder, custody, current)
     with suppress(OSError):
         custody.drop_fallbacks(keep=None)
     return current
+
+
+def _fallback_of(key_file: Path, custody: Custody) -> str | None:
+    """A tethered store may be unable to make a new one, so the one that it had is looked for."""
+    with suppress(Corrupt):
+        if isinstance(key := state.read_key(key_file), TetheredKey):
+            return custody.tether.fallback_of(key)
+    return None
+
+
+def prepare(
+    custody: Custody, key: Secret, stored: Secret | TetheredKey, replacing: str | None
+) -> str:
+    """Make a fallback. `stored` is the key as its file has it."""
+    seed = custody.prepare(key, replacing=replacing)
+    if isinstance(stored, TetheredKey):
+        custody.tether.leave_with(seed, stored)
+    return seed
 
 
 def _rescued(folder: Path, custody: Custody) -> State:
@@ -62,11 +83,15 @@ def _seal(folder: Path, custody: Custody, current: State) -> State:
     time, seed = custody.time(), current.fallback
     taken = time.now
     try:
-        key = state.read_key(key_file)
+        stored = key = state.read_key(key_file)
+        if isinstance(key, TetheredKey):
+            if not (seed and custody.has_fallback(seed)):
+                custody.tether.open(key.seed)  # the one way left to go dark
+            key = custody.tether.unwrap(key)
         frozen_at = _freeze(store, key, custody)
         taken = frozen_at or taken
         if frozen_at or not seed or not custody.has_fallback(seed) or fits(store, key, custody):
-            seed = custody.prepare(key, replacing=seed)
+            seed = prepare(custody, key, stored, seed)
     except Foreign:
         raise
     except (DeepSeedError, OSError):
@@ -106,6 +131,7 @@ def destroy_key(folder: Path, custody: Custody) -> None:
     if current.store and current.fallback and custody.is_fallback_whole(current.fallback):
         with suppress(FileNotFoundError):  # the lock's holder has come to step 2 meanwhile
             files.overwrite(folder / f"{current.store}.key")
+        custody.tether.keep_only(())
 
 
 def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:
@@ -130,6 +156,9 @@ def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:
 
 def finish(folder: Path, custody: Custody, current: State) -> None:
     """Complete going dark, destroy the discarded store, and clear what a crash left half made."""
+    keys = [key.stem for key in folder.glob("*.key") if key.stem != current.discard]
+    with suppress(Corrupt):  # a damaged key may yet be restored
+        custody.tether.keep_only({state.tether_of(folder, name) or "" for name in keys} - {""})
     for mark in state.marks(folder):
         _hand_over(folder, custody, mark)
         try:

@@ -21,6 +21,9 @@ NEVER = 2**62  # the deadline of what was given none
 # A restored item keeps its own source. This space of `records` says which file brought it too: the
 # scope is the item's id and the key is that source. Such a record lasts as long as its item.
 RESTORED = "deepseed:restored"
+# Names in `meta`, each before a seed's id.
+TETHER = "tether:"  # the renewal that lets the seed of the store's tether go
+OWED = "owed:"  # a renewal that is due, such as the one that ends the Rest of a woken seed
 
 _REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
 # Faults of the disk or of a lock, which are no sign of damage.
@@ -265,6 +268,12 @@ def set_moment(db: Connection, now: int) -> int:
         (now,),
     ).fetchall()
     return int(horizon)
+
+
+def end_tether(db: Connection) -> None:
+    """The store no longer depends on the seed of the tether that it had."""
+    query = "UPDATE OR REPLACE main.meta SET name = ? || substr(name, ?) WHERE name GLOB ?"
+    db.execute(query, (OWED, len(TETHER) + 1, TETHER + "*"))
 
 
 def flush(db: Connection) -> None:

@@ -9,16 +9,18 @@ import os
 import secrets
 import shutil
 import threading
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from seed.files import frozen
+from seed.keys.tethered_key import TetheredKey
 from seed.memory.store import darkening, database, state, store_time
-from seed.memory.store.custody import Custody
+from seed.memory.store.custody import Custody, NewTether
 from seed.memory.store.database import Connection, Transaction
 from seed.memory.store.state import State
 from seedwire import files, forking
@@ -35,6 +37,7 @@ from seedwire.errors import (
 
 _STEPS_BETWEEN_LOOKS = 20_000  # SQLite instructions: a millisecond or so
 _LONGEST_LOG = 8 << 20  # bytes; going dark flushes the log, so it has to stay short
+_WATCH_EVERY = 30.0  # seconds, between looks at whether an idle process must drop a tether's secret
 
 # While a folder has the file `closing`, its store is going dark, and whoever holds the lock finishes
 # that. If the disk would not take the file, this process still knows.
@@ -43,6 +46,11 @@ _unmarked: set[Path] = set()
 
 def _is_closing(marker: Path) -> bool:
     return marker in _unmarked or marker.exists()
+
+
+def _look(reference: "weakref.ref[Store]") -> None:
+    if store := reference():
+        store.look_at_secret()
 
 
 class Store:
@@ -58,6 +66,7 @@ class Store:
         self._opened: tuple[object, ...] | None = None
         self._cache: dict[str, Any] = {}
         self._current: Transaction | None = None
+        self._watch: threading.Timer | None = None
         forking.close_before_fork(self, Store.close)
 
     @property
@@ -78,9 +87,31 @@ class Store:
             with files.locked(self.folder):
                 self._holder = threading.get_ident()
                 try:
+                    self._drop_overdue()
                     yield
                 finally:
                     self._holder = None
+                    self._keep_watch()
+
+    def _drop_overdue(self) -> None:
+        if self.custody.tether.is_overdue:
+            self.close()
+            self.custody.tether.drop()
+
+    def _keep_watch(self) -> None:
+        if self.custody.tether.is_held and not (self._watch and self._watch.is_alive()):
+            self._watch = threading.Timer(_WATCH_EVERY, _look, [weakref.ref(self)])
+            self._watch.daemon = True
+            with suppress(RuntimeError):  # no thread is to be had
+                self._watch.start()
+
+    def look_at_secret(self) -> None:
+        """For a process that makes no call. One that is in a call does this when it ends."""
+        with forking.guarded(), self._threads:
+            self._drop_overdue()
+            if self._watch is threading.current_thread():
+                self._watch = None
+            self._keep_watch()
 
     @contextmanager
     def using(self) -> Iterator[None]:
@@ -88,8 +119,28 @@ class Store:
         if self._holder != threading.get_ident() and not self.is_closing:
             with forking.guarded():
                 self._attend(self)
+            if self.custody.tether.is_wanted and not (
+                (current := state.read(self.folder)).store or current.dark
+            ):
+                self.begin(unless_dark=True)
         with self.exclusive():
             yield
+
+    def begin(self, *, unless_dark: bool = False) -> None:
+        """Start a fresh store, unless one is live."""
+        with self.tether_if_wanted() as tether, self.exclusive():
+            current = self.settle()
+            if current.store is None and not (unless_dark and current.dark):
+                self.start(current, tether)
+
+    @contextmanager
+    def tether_if_wanted(self) -> Iterator[NewTether | None]:
+        """For a store that is about to begin or wake. It calls the nodes, so take no lock first."""
+        if not self.custody.tether.is_wanted or self.settle().store:
+            yield None
+            return
+        with disk_errors(), self.custody.tether.new(whole=False) as tether:
+            yield tether
 
     @contextmanager
     def connection(self) -> Iterator[tuple[Connection, State]]:
@@ -269,18 +320,32 @@ class Store:
         """For a store that must be erased, and cannot be sealed first."""
         with self.exclusive():
             self.close()
+            self.custody.tether.keep_only(())
             darkening.destroy(self.folder)
             self.custody.drop_fallbacks(keep=None)
             self._end_closing()
 
-    def start(self, current: State) -> State:
-        return self.install(current, partial(database.create, owner=self.custody.owner))
+    def start(self, current: State, tether: NewTether | None = None) -> State:
+        create = partial(database.create, owner=self.custody.owner)
+        return self.install(current, create, tether=tether)
 
     @disk_errors()
     def install(
-        self, current: State, fill: Callable[[Path, Secret], object], key: Secret | None = None
+        self,
+        current: State,
+        fill: Callable[[Path, Secret], object],
+        key: Secret | None = None,
+        *,
+        tether: NewTether | None = None,
+        untether: bool = False,
     ) -> State:
-        """Make a new store under a new key the live one, and destroy the key of the last."""
+        """Make a new store under a new key the live one, and destroy the key of the last.
+
+        It is under the last one's tether, unless it gets a new `tether` or is to `untether`.
+        """
+        seed = None if untether else state.tether_of(self.folder, current.store)
+        if not (current.store or tether) and self.custody.tether.is_wanted:
+            raise Unavailable("this home's memory must be tethered, and is not yet: try again")
         name, before = secrets.token_hex(8), state.read(self.folder)
         self.sweep(before)
         state.write(self.folder, replace(before, discard=name))  # unless it is finished
@@ -289,8 +354,15 @@ class Store:
         try:
             with database.checked():
                 fill(self._path(following, "db"), key)
-            state.write_key(self._path(following, "key"), key)
-            following = self._with_new_fallback(following, key)
+            if tether or untether:
+                self._note_tether(self._path(following, "db"), key, tether)
+            if tether:
+                seed = tether.seed
+                tether.keep()
+                self.custody.tether.want(True)
+            stored = self.custody.tether.wrap(seed, key) if seed else key
+            state.write_key(self._path(following, "key"), stored)
+            following = self._with_new_fallback(following, key, stored)
             self.save(following, use=current.store is None)
         finally:
             self.close()
@@ -298,29 +370,46 @@ class Store:
             self.custody.drop_fallbacks(keep=after.fallback)
         return following
 
+    def _note_tether(self, path: Path, key: Secret, tether: NewTether | None) -> None:
+        """The renewal that lets a tether's seed go is kept in the store, out of a thief's reach."""
+        owner = self.custody.owner
+        with (
+            suppress(Corrupt),  # a store that was woken damaged: its seed then goes on resting
+            database.checked(),
+            closing(database.connect(path, key, owner)) as db,
+        ):
+            db.execute("PRAGMA synchronous = FULL")
+            database.end_tether(db)
+            if tether:
+                row = (database.TETHER + tether.seed, tether.renewal)
+                db.execute("INSERT INTO meta VALUES (?, ?)", row)
+
     def keep_fallback(self, current: State) -> State:
         """Make the live store a new fallback if it needs one. Call it under the lock."""
         old = current.fallback
         is_sound = old and current.terms == self.custody.terms() and self.custody.has_fallback(old)
         if current.store is None or is_sound:
             return current
-        with suppress(Unavailable, OSError):  # on a full disk, the old one is better than none
+        # On a full disk, or with a tether that does not open, the old one is better than none.
+        with suppress(Unavailable, Dormant, OSError):
             try:
-                key = state.read_key(self._path(current, "key"))
+                key = self._unwrapped(stored := state.read_key(self._path(current, "key")))
                 if old and not darkening.fits(self._path(current, "db"), key, self.custody):
                     raise Corrupt(
                         f"the store in {self.folder} or its key is damaged. "
                         f"Restore the folder, or {state.RESCUE}"
                     )
-                state.write(self.folder, self._with_new_fallback(current, key))
+                state.write(self.folder, self._with_new_fallback(current, key, stored))
             finally:
                 current = state.read(self.folder)
                 self.custody.drop_fallbacks(keep=current.fallback)
         return current
 
-    def _with_new_fallback(self, current: State, key: Secret) -> State:
+    def _with_new_fallback(
+        self, current: State, key: Secret, stored: Secret | TetheredKey
+    ) -> State:
         terms = self.custody.terms()  # first, so that a change meanwhile is noticed next time
-        fallback = self.custody.prepare(key, replacing=current.fallback)
+        fallback = darkening.prepare(self.custody, key, stored, current.fallback)
         return replace(current, fallback=fallback, terms=terms)
 
     @disk_errors()
@@ -354,6 +443,8 @@ class Store:
         start = "begin a fresh one with `deepseed memory start`"
         if kept := [seed for seed in current.dormant if not self.custody.is_gone(seed)]:
             wake = f"wake it with `deepseed memory wake {kept[-1][:12]}`"
+            if tether := self.custody.tether.seed_behind(kept[-1]):
+                wake += f" (if `deepseed sync` cannot deliver that seed, wake {tether[:12]})"
             return Dormant(f"the memory is dormant: {wake}, or {start}")
         others = any(not (c.dormant or self.custody.is_gone(c.seed)) for c in current.copies)
         older = "wake an older copy that `deepseed memory status` lists, or " if others else ""
@@ -373,6 +464,10 @@ class Store:
                 try:
                     if self._current is None:
                         self.close()
+                        self.custody.tether.drop()
+                        if self._watch:
+                            self._watch.cancel()
+                            self._watch = None
                 finally:
                     self._threads.release()
 
@@ -387,11 +482,17 @@ class Store:
 
     def _connect(self, current: State) -> Connection:
         if self._db is None:
-            key = state.read_key(self._path(current, "key"))
+            key = self._unwrapped(state.read_key(self._path(current, "key")))
             self._db = database.connect(self._path(current, "db"), key, self.custody.owner)
             self._db.set_progress_handler(partial(_is_closing, self._closing), _STEPS_BETWEEN_LOOKS)
             self._opened = self._identity(current)
         return self._db
+
+    def _unwrapped(self, key: Secret | TetheredKey) -> Secret:
+        if isinstance(key, Secret):
+            return key
+        self.custody.tether.open(key.seed, gives_up=lambda: self.is_closing)
+        return self.custody.tether.unwrap(key)
 
     def _identity(self, current: State) -> tuple[object, ...]:
         """When this changes, the file must be opened again.

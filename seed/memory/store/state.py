@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from seed.keys.tethered_key import TetheredKey
 from seedwire import files
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Invalid
@@ -126,12 +127,20 @@ def write(folder: Path, state: State) -> None:
     files.write(folder / "state.json", document.encode(), replace=True)
 
 
-def read_key(path: Path) -> Secret:
+def read_key(path: Path) -> Secret | TetheredKey:
     data = path.read_bytes() if path.exists() else b""
+    if tethered := TetheredKey.from_bytes(data):
+        return tethered
     if not data.startswith(_KEY_HEADER) or len(data) != len(_KEY_HEADER) + _KEY_SIZE:
         raise Corrupt(f"the store key {path} is missing or damaged. Restore it, or {RESCUE}")
     return Secret(data.removeprefix(_KEY_HEADER))
 
 
-def write_key(path: Path, key: Secret) -> None:
-    files.write(path, _KEY_HEADER + key.reveal())
+def write_key(path: Path, key: Secret | TetheredKey) -> None:
+    files.write(path, _KEY_HEADER + key.reveal() if isinstance(key, Secret) else key.to_bytes())
+
+
+def tether_of(folder: Path, store: str | None) -> str | None:
+    """The key file says whether a store is tethered, so that no setting can untether it."""
+    key = read_key(folder / f"{store}.key") if store else None
+    return key.seed if isinstance(key, TetheredKey) else None

@@ -42,6 +42,7 @@ from tests.formats.vectors.schema import RPCS
 from tests.support.desk import Desk
 from tests.support.harness import text
 from tests.support.kit import DATA, Seed, ask
+from tests.support.tethers import tether_request
 
 METHODS = {each.name: each for each in vars(rpc).values() if isinstance(each, rpc.Method)}
 
@@ -126,6 +127,7 @@ class Coercer:
                 )
             ],
             "Profile": [profile_pb2.ProfileRequest(profile=seed.host.keyring.profile)],
+            "Tether": [tether_request(seed.host, node, survey=True)],
             "Confidences": [audit_pb2.ConfidencesRequest(inquiry=inquiry)],
             **{
                 name: [METHODS[name].request()]
