@@ -89,6 +89,17 @@ class WakeRequest:
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A host's offer to receive a seed."""
+
+    id: str
+    """The seed's."""
+    words: str
+    """Anyone with the keyring can make an offer. Only these words say whose it is."""
+    lapses_at: str
+
+
+@dataclass(frozen=True)
 class Appointed:
     """Kin, heirs or a note for a seed that was already sealed. The council must approve `request`."""
 

@@ -20,6 +20,7 @@ from seed.custody import (
     listing,
     notes,
     notices,
+    offers,
     orders,
     prove,
     renew,
@@ -55,6 +56,7 @@ from seed.results import (
     Event,
     EventProof,
     Notice,
+    Offer,
     Outcome,
     Panic,
     Progress,
@@ -84,6 +86,7 @@ _Statuses = list[Status]  # the method `list` hides the type inside the class
 _Appointed = list[Appointed]
 _Events = list[Event]
 _Notices = list[Notice]
+_Offers = list[Offer]
 _Outcomes = list[Outcome]
 _JOIN_WITHIN = 3.0  # seconds
 _ASK_HOSTS_EVERY = 2.0  # seconds
@@ -478,7 +481,8 @@ class Vault:
     ) -> bytes | Woken:
         """Consent, and open the seed. Raises Refused, with `.gates`, while any gate is shut.
 
-        A host that must not see the phrase passes the `ticket` that answered its `invite`.
+        A host that must not see the phrase passes none, once its `offer_wake` has been accepted.
+        Or it passes the `ticket` that answered its `invite`.
         """
         if into is not None:
             files.check_free(Path(into))
@@ -492,8 +496,28 @@ class Vault:
             return Woken(Path(into), sorted(opened.faulty))
 
     @disk_errors()
+    def offer_wake(self, seed_id: str) -> Offer:
+        """On a host: offer to receive the seed. Show the participant the offer's `words`."""
+        self._link.listen(now=True)  # an order that it obeyed later would cancel the offer
+        return offers.offer(self._host, self._resolve(seed_id))
+
+    @disk_errors()
+    def offers(self) -> _Offers:
+        """The offers that wait for an answer. A thief of the keyring can make one too."""
+        return offers.waiting(self._host)
+
+    @disk_errors()
+    def accept_offer(self, words: str, phrase: str) -> Offer:
+        """On the participant's device: let the host that shows these `words` wake the seed.
+
+        Take the words from that host, and never from `offers` alone.
+        """
+        return offers.accept(self._host, words, self._owner(phrase))
+
+    @disk_errors()
     def invite(self, seed_id: str) -> str:
         """On a host: the invitation to send to the participant, who answers it with `consent`."""
+        self._link.listen(now=True)
         return documents.dumps(request.invite(self._host, self._resolve(seed_id)))
 
     @disk_errors()

@@ -7,9 +7,10 @@ from governance.rules.network.directory import Network
 from seed import collective
 from seed.custody import attention
 from seed.custody.wake import Opened, authority, opening
-from seed.holders import check_in
+from seed.holders import check_in, offers
 from seed.home.events import Record
 from seed.vault import Vault
+from seedwire import ids
 from seedwire.durations import DAY
 from seedwire.v1.programme_pb2 import Programme, Topic
 from seedwire.v1.seed_pb2 import CONTENT_BYTES
@@ -39,6 +40,11 @@ class CommandVault(Vault):
     def recorded_events(self) -> list[Record]:
         """As `events`, with the key by which each is known again."""
         return self._host.events.current()
+
+    def has_offered(self, seed_id: str) -> bool:
+        """Whether this home has an offer out for the seed. It asks no node."""
+        ours = offers.own(self._host)
+        return ours is not None and ours.seed_id.hex().startswith(ids.clean(seed_id, "seed"))
 
     def opening(
         self, seed_id: str, phrase: str | None, ticket: str | None

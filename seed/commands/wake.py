@@ -1,4 +1,4 @@
-"""`wake`: request, open, and the two steps that wake a seed onto a host without the phrase."""
+"""`wake`: request, open, and the steps that wake a seed onto a host without the phrase."""
 
 import base64
 import sys
@@ -10,12 +10,14 @@ import typer
 
 from seed.commands import shared
 from seed.commands.shared import PhraseFile, SeedId
+from seed.commands.vault import CommandVault
 from seed.custody.request import invitation_words
 from seedwire import documents, files
-from seedwire.cli.output import Report, progress, say
+from seedwire.cli.output import Report, progress, say, table
 from seedwire.errors import Invalid
 from seedwire.limits import MAX_DOCUMENT
 from seedwire.v1.files_pb2 import InvitationFile
+from seedwire.words import typed_words
 
 wake = typer.Typer(help="Bring a seed back.")
 
@@ -25,8 +27,12 @@ TicketOption = Annotated[
 ]
 
 
-def read_authority(phrase_file: Path | None, ticket: Path | None) -> tuple[str | None, str | None]:
-    """The phrase, or the text of a ticket."""
+def read_authority(
+    vault: CommandVault, seed_id: str, phrase_file: Path | None, ticket: Path | None
+) -> tuple[str | None, str | None]:
+    """The phrase, or the text of a ticket. A host that has offered to receive the seed needs neither."""
+    if ticket is None and phrase_file is None and vault.has_offered(seed_id):
+        return None, None
     if ticket is None:
         return shared.read_phrase(phrase_file), None
     if phrase_file is not None:
@@ -67,7 +73,7 @@ def open_seed(
     elif sys.stdout.isatty() and not ctx.obj.json:
         raise Invalid("a seed is not written to a terminal: pass -o PATH, or use a pipe")
     vault = shared.open_vault(ctx)
-    phrase, answer = read_authority(phrase_file, ticket)
+    phrase, answer = read_authority(vault, seed_id, phrase_file, ticket)
     with progress() as bar:
         if output is not None and not to_stdout:
             woken = vault.wake(seed_id, phrase, into=output, ticket=answer, progress=bar)
@@ -85,8 +91,46 @@ def open_seed(
 
 
 @wake.command()
+def offer(ctx: typer.Context, seed_id: SeedId) -> Report:
+    """On a host: offer to receive a seed. It prints eight words, for the participant."""
+    made = shared.open_vault(ctx).offer_wake(seed_id)
+    hint = "show these words to the participant, who gives them to `deepseed wake accept`"
+    return Report(asdict(made), made.words, hint)
+
+
+@wake.command()
+def offers(ctx: typer.Context) -> Report:
+    """On the participant's device: list the offers that wait for an answer."""
+    found = shared.open_vault(ctx).offers()
+    rows = [(each.id[:12], each.words, f"until {each.lapses_at}") for each in found]
+    hint = "a thief of a keyring can make one too: accept only words that your service itself shows"
+    return Report(
+        {"offers": [asdict(each) for each in found]},
+        table(rows) if found else "no offer waits",
+        hint if found else "",
+    )
+
+
+@wake.command()
+def accept(
+    ctx: typer.Context,
+    words: Annotated[list[str], typer.Argument(help="The eight words that the service shows.")],
+    phrase_file: PhraseFile = None,
+) -> Report:
+    """On the participant's device: let the host that shows these words open the seed."""
+    typed, vault = typed_words(" ".join(words)), shared.open_vault(ctx)
+    for each in vault.offers():  # before the phrase is asked for, so that the person can stop
+        if each.words == typed:
+            say(f"this lets the host that shows these words read seed {each.id[:12]}")
+    taken = vault.accept_offer(typed, shared.read_phrase(phrase_file))
+    short = taken.id[:12]
+    hint = f"on the host, soon: deepseed wake open {short}, or deepseed memory wake {short}"
+    return Report(asdict(taken), f"accepted the offer for seed {short}", hint)
+
+
+@wake.command()
 def invite(ctx: typer.Context, seed_id: SeedId, output: NewFile) -> Report:
-    """On a host: write the invitation that the participant answers with `wake consent`."""
+    """On a host: as `offer`, but in a file, which the participant answers with `wake consent`."""
     files.check_free(output)
     text = shared.open_vault(ctx).invite(seed_id)
     files.write(output, text.encode())

@@ -175,6 +175,14 @@ def invite(host: Host, seed_id: bytes) -> InvitationFile:
     return InvitationFile(seed_id=seed_id, recipient_key=BoxKey(seed).public)
 
 
+def recipient_of(host: Host, seed_id: bytes) -> BoxKey | None:
+    """On the host: the key of its latest invitation for this seed, if it still has one."""
+    with suppress(FileNotFoundError):
+        if stored := (host.recipients / seed_id.hex()).read_bytes():
+            return BoxKey(Secret(stored))
+    return None
+
+
 def invitation_words(invitation: InvitationFile) -> str:
     """Eight words for both sides to compare, so that nobody can swap the recipient key."""
     return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
@@ -203,14 +211,14 @@ def permit_from_ticket(host: Host, survey: Survey, given: TicketFile) -> Permit:
     if given.seed_id != survey.seed_id:
         raise Invalid("the ticket was made for another seed")
     require_open_gates(host, survey)
-    path = host.recipients / survey.seed_id.hex()
-    try:
-        recipient = BoxKey(Secret(path.read_bytes()))
-        secret = recipient.open(given.secret_box, _secret_context(survey.seed_id))
-    except (FileNotFoundError, Corrupt):
+    recipient, secret = recipient_of(host, survey.seed_id), b""
+    with suppress(Corrupt):
+        if recipient:
+            secret = recipient.open(given.secret_box, _secret_context(survey.seed_id))
+    if not (recipient and secret):
         raise Invalid(
             "the ticket does not answer this host's latest invitation: run `deepseed wake invite`"
-        ) from None
+        )
     with suppress(Corrupt, Invalid):  # the nodes judge the token
         if (token := signing.parse(Consent, given.consent.body)).recipient_key == recipient.public:
             note_own(host, survey.seed_id, token)

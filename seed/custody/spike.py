@@ -10,7 +10,7 @@ from contextlib import suppress
 from governance.rules.seeds.retention import SPIKE_NONCE
 from seed.custody import deliver, status
 from seed.harm import signals
-from seed.holders import search, sending
+from seed.holders import offers, search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import SPARE_NETWORK, Host
@@ -45,9 +45,7 @@ def protect(host: Host, once_held: Callable[[], object] = lambda: None) -> None:
 
     `once_held` is called between holding this home's seeds and delivering them, which can take long.
     """
-    for path in host.recipients.glob("*"):
-        with suppress(OSError):  # the revocation makes it useless anyway
-            files.shred(path)
+    _cancel_invitations(host)
     unfinished.clear(host, stop=True)
     host.make_room()
     try:
@@ -56,6 +54,13 @@ def protect(host: Host, once_held: Callable[[], object] = lambda: None) -> None:
         _protect(host.with_catalogue_in_memory(), once_held, is_repeat=True, is_durable=False)
     finally:
         signals.note_spike(host)
+
+
+def _cancel_invitations(host: Host) -> None:
+    for path in host.recipients.glob("*"):
+        with suppress(OSError):  # the revocation makes it useless anyway
+            files.shred(path)
+    host.events.end(*offers.ACCEPTED)
 
 
 def _protect(
@@ -97,6 +102,7 @@ def _protect(
 
 def protect_undelivered(host: Host) -> None:
     """Long after another host's spike: hold only the seeds that it could not have found."""
+    _cancel_invitations(host)
     seeds = [entry.seed_id for entry in host.outbox.drafts()]
     for entry in host.outbox.entries():
         with suppress(DeepSeedError, OSError):  # `sync` says what is wrong with it

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from governance.rules.seeds import deed, gates, generations, wake
+from seed.custody import offers
 from seed.custody import request as requests
 from seed.custody.request import Permit
 from seed.files import archive, frozen
@@ -44,7 +45,8 @@ from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Consent
 
-Authority = Root | TicketFile
+Authority = Root | TicketFile | None
+"""None stands for the ticket with which the participant has accepted this host's offer."""
 
 _ADVICE = {
     CONTENT_BYTES: "this seed is not a memory store: open it with `deepseed wake open`",
@@ -63,12 +65,12 @@ class _Moved(Unavailable):
 
 
 def authority(host: Host, phrase: str | None, ticket: str | None) -> Authority:
-    """What the caller wakes with: either the phrase, or a ticket from the participant's device."""
-    if phrase is not None and ticket is None:
-        return host.root(phrase)
-    if ticket is not None and phrase is None:
-        return documents.loads(ticket, TicketFile, "the ticket")
-    raise Invalid("waking takes either the phrase or a ticket")
+    """What the caller wakes with: the phrase, a ticket from the participant's device, or neither."""
+    if ticket is None:
+        return None if phrase is None else host.root(phrase)
+    if phrase is not None:
+        raise Invalid("waking takes either the phrase or a ticket")
+    return documents.loads(ticket, TicketFile, "the ticket")
 
 
 class Opened:
@@ -252,18 +254,18 @@ def opening(
     """
     sending.flush(host, seed_id)  # a killed wake may owe its close
     with unfinished.recorded(host, seed_id) as record:  # before any holder releases its share
-        opened = _open(host, seed_id, authority, accepts)
+        given = offers.collect(host, seed_id) if authority is None else authority
+        opened = _open(host, seed_id, given, accepts)
         opened.record = record
         yield opened
     if opened.faulty:
         warn(f"wrong data came from {', '.join(sorted(opened.faulty))}")
-    with suppress(OSError):
-        files.shred(host.recipients / seed_id.hex())
     # 9. The output is safe: close the request.
-    try:
-        sending.close_request(host, seed_id, opened.closing)
-    except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
-        warn(f"the wake request could not be closed: {error}")
+    with offers.finishing(host, seed_id):
+        try:
+            sending.close_request(host, seed_id, opened.closing)
+        except DeepSeedError as error:  # the caller has the bytes, and must not be told otherwise
+            warn(f"the wake request could not be closed: {error}")
 
 
 def released(host: Host, survey: Survey, permit: Callable[[Survey], Permit]) -> Opened:
@@ -280,7 +282,7 @@ def released(host: Host, survey: Survey, permit: Callable[[Survey], Permit]) -> 
 def _open(
     host: Host,
     seed_id: bytes,
-    authority: Authority,
+    authority: Root | TicketFile,
     accepts: tuple[Content, ...],
     tries: int = _TRIES,
 ) -> Opened:
@@ -296,7 +298,7 @@ def _open(
 
 
 def _permit(
-    host: Host, survey: Survey, authority: Authority, accepts: tuple[Content, ...]
+    host: Host, survey: Survey, authority: Root | TicketFile, accepts: tuple[Content, ...]
 ) -> Permit:
     if isinstance(authority, Root):
         permit = requests.permit_from_phrase(host, survey, authority)

@@ -18,10 +18,10 @@ _WITHIN = 2.0  # seconds
 
 def own_id(stored: ProfileFile) -> bytes:
     """Empty until the home has first spoken."""
-    return statements.host_id(_key(stored).public) if len(stored.host_seed) == 32 else b""
+    return statements.host_id(own_key(stored).public) if len(stored.host_seed) == 32 else b""
 
 
-def _key(stored: ProfileFile) -> SigningKey:
+def own_key(stored: ProfileFile) -> SigningKey:
     return SigningKey(Secret(stored.host_seed))
 
 
@@ -38,7 +38,7 @@ def refresh(host: Host, *, left: bool = False) -> None:
         is_empty = not stored.is_erasing and host.outbox.is_emptied
         facts = Attachment(erased=stored.erased if is_empty else 0, left=left)
         used -= 0 if facts.erased or left else used % _TAGS_A_STEP
-        last, key = _last_word(host, stored), _key(stored)
+        last, key = _last_word(host, stored), own_key(stored)
     if last:
         said, said_used = last.body.attachment, signed.tags_used(keyring, last)
         is_same = (said.erased, said.left) == (facts.erased, left) and used <= said_used
@@ -50,7 +50,7 @@ def refresh(host: Host, *, left: bool = False) -> None:
 
 def _last_word(host: Host, stored: ProfileFile) -> Statement | None:
     """With no check of signatures but its own, since a profile may have hundreds of hosts."""
-    key, found = _key(stored).public, []
+    key, found = own_key(stored).public, []
     for each in (*stored.waiting, *(aged.signed for aged in stored.known)):
         if each.signatures and each.signatures[-1].key == key:
             with suppress(Corrupt, Invalid):

@@ -1,15 +1,15 @@
 """Reading the participant's profile from the nodes, and adding to it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from governance.client.nodes import Nodes
 from governance.rules.profile import statements
 from governance.rules.profile.fold import Entry, Profile, fold, vouched
-from governance.rules.profile.statements import ATTACHMENT, GO_DARK, Statement
-from seed.holders import following
+from governance.rules.profile.statements import ATTACHMENT, GO_DARK, OF_WAKES, Statement
+from seed.holders import following, offers
 from seed.home import next_check
 from seed.home.host import Host
 from seedwire.durations import SECOND
@@ -39,6 +39,8 @@ class Reading:
     why: str
     earliest_ms: int = 0
     """The earliest time that any node reported."""
+    now_ms: int = 0
+    """`wall_ms`, or else the host's own time."""
 
     @property
     def conclusive(self) -> bool:
@@ -77,14 +79,17 @@ def queue(host: Host, *signed: Signed) -> list[Statement]:
     return new
 
 
-def fetch(host: Host, *, within: float | None = None) -> Reading:
-    """Send what waits, and merge the answers with what the home knew, so that it never goes back."""
+def fetch(host: Host, *, within: float | None = None, also: Sequence[Signed] = ()) -> Reading:
+    """Send what waits, and merge the answers with what the home knew, so that it never goes back.
+
+    `also` is sent this once. The home keeps no offer or ticket.
+    """
     keyring, stored = host.keyring, host.profile.read()
     if not keyring.profile:
         return Reading(Profile(), {}, 0, 1, 0, "this keyring has none yet: use the phrase once")
     offered = [each.signed for each in _waiting(host, stored)]
-    if offered:
-        offered = [keyring.office, *offered][:MAX_PROFILE_OFFER]
+    if offered or also:
+        offered = [*[keyring.office, *offered][: MAX_PROFILE_OFFER - len(also)], *also]
     request = ProfileRequest(
         profile=keyring.profile, statements=offered, admission=host.admission if offered else b""
     )
@@ -95,15 +100,18 @@ def fetch(host: Host, *, within: float | None = None) -> Reading:
         before = Profile(tuple(host.profile.entries(stored.known)))
         after = _fold(host, [*before.entries, *reading.profile.entries])
         waiting = _waiting(host, stored)
-        if _says(host, after) != _says(host, before):
+        lasting = Profile(tuple(e for e in after.entries if e.statement.kind not in OF_WAKES))
+        if _says(host, lasting) != _says(host, before):
             del stored.known[:]
-            for entry in after.entries:
+            for entry in lasting.entries:
                 stored.known.append(
                     AgedStatement(signed=entry.statement.signed, age_ms=entry.age_ms)
                 )
         unplaced = (each for each in waiting if not reading.is_placed(each))
         _keep_waiting(stored, (each for each in unplaced if not _is_void(host, each, after)))
     following.adopt(host, after)
+    if reading.conclusive:
+        offers.note(host, after, reading.now_ms)
     if stored.waiting and not reading.conclusive:
         next_check.mark(host.home, host.clock.wall() + RETRY_AFTER)
     return replace(reading, profile=after)
@@ -146,6 +154,7 @@ def _reading(nodes: Nodes, key: bytes, answers: Answers[ProfileResponse], now: i
         "; ".join(filter(None, [answers.why(), *filter(str.isprintable, refusals)]))
         or "the nodes are starting",
         min((answer.wall_ms for answer in good.values()), default=0),
+        wall or now,
     )
 
 

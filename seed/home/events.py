@@ -31,6 +31,7 @@ from seedwire.errors import DeepSeedError
 KINDS = (
     "released",
     "wake_requested",
+    "wake_offered",
     "ordered_dark",
     "keyring_retired",
     "settings_changed",

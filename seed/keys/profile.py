@@ -30,7 +30,7 @@ def erase_all(root: Root, network: bytes, number: int, hosts: Iterable[bytes]) -
 
 def go_dark(keyring: Keyring, network: bytes, number: int) -> Signed:
     """The order that every host have a Harm Spike."""
-    body = _by(keyring)
+    body = by_keyring(keyring)
     body.go_dark.CopyFrom(GoDark(number=number))
     return keyring.office_key.sign(body, network)
 
@@ -39,7 +39,7 @@ def attachment(
     keyring: Keyring, network: bytes, host: SigningKey, facts: Attachment, next_index: int
 ) -> Signed:
     """A host's word about itself, and about how many tags are used."""
-    body = _by(keyring)
+    body = by_keyring(keyring)
     body.attachment.CopyFrom(facts)
     body.attachment.host_key = host.public
     body.attachment.box = boxes.wrap(_box_key(keyring), next_index.to_bytes(4, "big"), host.public)
@@ -56,7 +56,8 @@ def tags_used(keyring: Keyring, statement: Statement) -> int:
     return 0
 
 
-def _by(keyring: Keyring) -> ProfileStatement:
+def by_keyring(keyring: Keyring) -> ProfileStatement:
+    """The start of a keyring's statement, with its proof of office."""
     epoch = keyring.document.guard_epoch
     return ProfileStatement(profile=keyring.profile, epoch=epoch, credential=keyring.office)
 

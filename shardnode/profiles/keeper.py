@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from governance.rules.profile import statements
-from governance.rules.profile.fold import Entry, Profile, fold, vouched
-from governance.rules.profile.statements import ATTACHMENT, BY_PHRASE, ORDERS, Statement
+from governance.rules.profile.fold import Entry, fold, vouched
+from governance.rules.profile.statements import ATTACHMENT, BY_PHRASE, OF_WAKES, ORDERS, Statement
 from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.limits import (
     FREE_HOSTS,
@@ -74,9 +74,15 @@ class Profiles:
             self._take(office, token=token, peer=peer)
         before = store.load(core, new.profile)
         after = fold([*before.entries, Entry(new)], core.parameters.delegation_cooldown_ms)
-        if not _holds(after, new) and not after.covers(new):
+        if not after.holds(new) and not after.covers(new):
+            if new.kind in OF_WAKES:
+                raise Refused(
+                    "an offer needs a host that is attached with the newest keyring, and a ticket "
+                    "needs its offer",
+                    ["office"],
+                )
             raise Refused("the profile has no room for another host: retire the keyring", ["room"])
-        if _holds(before, new) or not _holds(after, new):
+        if before.holds(new) or not after.holds(new):
             return
         is_new_host = new.kind == ATTACHMENT and new.host not in before.hosts
         # A retired host may still answer an order to erase.
@@ -85,7 +91,8 @@ class Profiles:
             raise Refused("this keyring has been retired: attach the newest one", ["office"])
         if new.number > self._latest_time() + core.parameters.clock_tolerance_ms:
             raise Refused("the order is dated in the future", ["clock"])
-        with core.db.writing(essential=before.exists and not is_new_host):
+        is_essential = before.exists and not is_new_host and new.kind not in OF_WAKES
+        with core.db.writing(essential=is_essential):
             if not before.exists or (is_new_host and len(before.hosts) >= FREE_HOSTS):
                 self._charge(token, peer)
             store.save(core, after, new)
@@ -115,7 +122,3 @@ class Profiles:
                 ["admission"],
             )
         core.db.set(name, used + 1)
-
-
-def _holds(profile: Profile, statement: Statement) -> bool:
-    return any(entry.statement.digest == statement.digest for entry in profile.entries)

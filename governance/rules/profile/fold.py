@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from governance.rules.profile.statements import ATTACHMENT, ERASE_ALL, GO_DARK, SETTINGS, Statement
+from governance.rules.profile.statements import (
+    ATTACHMENT,
+    ERASE_ALL,
+    GO_DARK,
+    OF_WAKES,
+    OFFER,
+    SETTINGS,
+    TICKET,
+    Statement,
+)
 from seedwire.limits import MAX_HOSTS, MAX_SETTINGS
 
 
@@ -76,6 +85,15 @@ class Profile:
         """The newest order to erase everything."""
         return next(iter(self.of_kind(ERASE_ALL)), None)
 
+    def ticket(self, offer: Statement) -> Statement | None:
+        """The phrase's answer to an offer."""
+        found = (each.statement for each in self.entries)
+        return next((each for each in found if each.place == (TICKET, offer.digest)), None)
+
+    def holds(self, statement: Statement) -> bool:
+        """Whether it has this very statement."""
+        return any(entry.statement.digest == statement.digest for entry in self.entries)
+
     def covers(self, statement: Statement) -> bool:
         """Whether it has this statement, or one that supersedes it."""
         return any(
@@ -103,7 +121,19 @@ def fold(entries: Iterable[Entry], cooldown_ms: int) -> Profile:
             settings[new.digest] = entry
         else:
             places[new.place] = entry
-    return Profile((*_recent(settings.values(), cooldown_ms), *places.values()))
+    lasting = (entry for entry in places.values() if entry.statement.kind not in OF_WAKES)
+    profile = Profile((*_recent(settings.values(), cooldown_ms), *lasting))
+    return Profile((*profile.entries, *_of_wakes(places, profile)))
+
+
+def _of_wakes(places: dict[tuple[str, int | bytes], Entry], profile: Profile) -> list[Entry]:
+    """An offer stays while its host is attached in the present epoch, and a ticket beside it."""
+    kept, epoch = list[Entry](), profile.epoch
+    for name, word in profile.hosts.items():
+        offer = places.get((OFFER, name))
+        if offer and offer.statement.epoch == word.epoch == epoch and not word.body.attachment.left:
+            kept += filter(None, [offer, places.get((TICKET, offer.statement.digest))])
+    return kept
 
 
 def _recent(settings: Iterable[Entry], cooldown_ms: int) -> list[Entry]:

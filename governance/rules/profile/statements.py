@@ -9,17 +9,23 @@ from seedwire.limits import (
     MAX_ATTACHMENT_BOX,
     MAX_GUARD_EPOCH,
     MAX_NAMED_HOSTS,
+    MAX_OFFER_BOX,
     MAX_PROFILE_STATEMENT,
     MAX_SETTINGS_BOX,
+    MAX_TICKET_BOX,
 )
 from seedwire.v1.profile_pb2 import ProfileStatement
 from seedwire.v1.signed_pb2 import Signature, Signed
 
 OFFICE, SETTINGS, ERASE_ALL = "office", "settings", "erase_all"
 GO_DARK, ATTACHMENT = "go_dark", "attachment"
-BY_PHRASE = (OFFICE, SETTINGS, ERASE_ALL)
+OFFER, TICKET = "offer", "ticket"
+BY_PHRASE = (OFFICE, SETTINGS, ERASE_ALL, TICKET)
+BY_HOST = (ATTACHMENT, OFFER)
+OF_WAKES = (OFFER, TICKET)
 ORDERS = (GO_DARK, ERASE_ALL)
 HOST_ID = 16
+_DIGEST = 32
 
 
 def host_id(host_key: bytes) -> bytes:
@@ -56,15 +62,22 @@ class Statement:
         return self.body.go_dark.number or self.body.erase_all.number
 
     @property
+    def host_key(self) -> bytes:
+        """The key of the host that made an attachment or an offer."""
+        return self.body.attachment.host_key or self.body.offer.host_key
+
+    @property
     def host(self) -> bytes:
-        """The id of the host that an attachment is about."""
-        return host_id(self.body.attachment.host_key)
+        """The id of that host."""
+        return host_id(self.host_key)
 
     @cached_property
     def place(self) -> tuple[str, int | bytes]:
         """Statements with the same place compete for it."""
-        if self.kind == ATTACHMENT:
+        if self.kind in BY_HOST:
             return self.kind, self.host
+        if self.kind == TICKET:
+            return self.kind, self.body.ticket.offer
         return self.kind, self.epoch if self.kind in (OFFICE, GO_DARK) else 0
 
     @cached_property
@@ -72,7 +85,10 @@ class Statement:
         """The higher one wins a place."""
         if self.kind in ORDERS:
             return self.number, 0, self.digest
-        sequence = self.body.settings.sequence or self.body.attachment.sequence
+        body = self.body
+        sequence = max(
+            e.sequence for e in (body.settings, body.attachment, body.offer, body.ticket)
+        )
         return self.epoch, sequence, self.digest
 
 
@@ -90,8 +106,8 @@ def verify(signed: Signed, network: bytes) -> Statement:
         if (office.profile, office.epoch) != (body.profile, body.epoch):
             raise Corrupt("the keyring's office is in another profile or epoch")
         keys = [office.body.office.key]
-    if kind == ATTACHMENT:
-        keys.append(body.attachment.host_key)
+    if kind in BY_HOST:
+        keys.append(body.attachment.host_key or body.offer.host_key)
     if [each.key for each in signed.signatures] != keys or not all(
         signing.has_signed(signed, ProfileStatement, network, key) for key in keys
     ):
@@ -124,6 +140,9 @@ def _is_well_formed(body: ProfileStatement, signed: Signed) -> bool:
         and (kind != OFFICE or signing.is_signing_key(body.office.key))
         and len(body.settings.box) <= MAX_SETTINGS_BOX
         and len(body.attachment.box) <= MAX_ATTACHMENT_BOX
+        and len(body.offer.box) <= MAX_OFFER_BOX
+        and len(body.ticket.box) <= MAX_TICKET_BOX
+        and (kind != TICKET or (len(body.ticket.offer) == _DIGEST and not body.epoch))
         and len(hosts) <= MAX_NAMED_HOSTS
         and all(len(host) == HOST_ID for host in hosts)
     )

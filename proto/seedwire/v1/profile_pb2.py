@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from seedwire.v1 import files_pb2 as seedwire_dot_v1_dot_files__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/profile.proto\x12\x0bseedwire.v1\x1a\x18seedwire/v1/signed.proto\"\xb8\x02\n\x10ProfileStatement\x12\x0f\n\x07profile\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\r\x12\'\n\ncredential\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x06office\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.OfficeH\x00\x12)\n\x08settings\x18\x05 \x01(\x0b\x32\x15.seedwire.v1.SettingsH\x00\x12*\n\terase_all\x18\x06 \x01(\x0b\x32\x15.seedwire.v1.EraseAllH\x00\x12&\n\x07go_dark\x18\x07 \x01(\x0b\x32\x13.seedwire.v1.GoDarkH\x00\x12-\n\nattachment\x18\x08 \x01(\x0b\x32\x17.seedwire.v1.AttachmentH\x00\x42\x06\n\x04what\"\x15\n\x06Office\x12\x0b\n\x03key\x18\x01 \x01(\x0c\")\n\x08Settings\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x02 \x01(\x0c\")\n\x08\x45raseAll\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\r\n\x05hosts\x18\x02 \x03(\x0c\"\x18\n\x06GoDark\x12\x0e\n\x06number\x18\x01 \x01(\x04\"[\n\nAttachment\x12\x10\n\x08host_key\x18\x01 \x01(\x0c\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65rased\x18\x04 \x01(\x04\x12\x0c\n\x04left\x18\x05 \x01(\x08\"]\n\x0eProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\x0c\x12\'\n\nstatements\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\tadmission\x18\x03 \x01(\x0c\"\x83\x01\n\x0fProfileResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12.\n\nstatements\x18\x02 \x03(\x0b\x32\x1a.seedwire.v1.AgedStatement\x12\x0f\n\x07wall_ms\x18\x03 \x01(\x04\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07refusal\x18\x05 \x01(\t\"D\n\rAgedStatement\x12#\n\x06signed\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\"4\n\x0f\x42ulletinRequest\x12\x11\n\tadmission\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x0c\"\\\n\x10\x42ulletinResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x0c\x12\x0b\n\x03gap\x18\x03 \x01(\x08\x12\x0c\n\x04salt\x18\x04 \x01(\x0c\x12\x0c\n\x04tags\x18\x05 \x03(\x0c\"F\n\x0e\x46iledStatement\x12#\n\x06signed\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0f\n\x07seen_at\x18\x02 \x01(\x04\"\x8b\x02\n\x0bProfileFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\x05known\x18\x02 \x03(\x0b\x32\x1a.seedwire.v1.AgedStatement\x12$\n\x07waiting\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\thost_seed\x18\x04 \x01(\x0c\x12\x0e\n\x06obeyed\x18\x05 \x01(\x04\x12\x0e\n\x06\x65rased\x18\x06 \x01(\x04\x12\x12\n\nis_erasing\x18\x07 \x01(\x08\x12\x12\n\nis_settled\x18\x08 \x01(\x08\x12\x12\n\nempty_wall\x18\t \x01(\x04\x12\x15\n\rempty_counted\x18\n \x01(\x04\x12\x15\n\rerasure_begun\x18\x0b \x01(\x04\"\x91\x02\n\x0c\x42ulletinFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07read_at\x18\x02 \x01(\x04\x12\x10\n\x08is_heard\x18\x03 \x01(\x08\x12\x37\n\x07\x63ursors\x18\x04 \x03(\x0b\x32&.seedwire.v1.BulletinFile.CursorsEntry\x12\x36\n\x07gaps_at\x18\x05 \x03(\x0b\x32%.seedwire.v1.BulletinFile.GapsAtEntry\x1a.\n\x0c\x43ursorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x1a-\n\x0bGapsAtEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\x9f\x01\n\x0eProfileService\x12\x44\n\x07Profile\x12\x1b.seedwire.v1.ProfileRequest\x1a\x1c.seedwire.v1.ProfileResponse\x12G\n\x08\x42ulletin\x12\x1c.seedwire.v1.BulletinRequest\x1a\x1d.seedwire.v1.BulletinResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/profile.proto\x12\x0bseedwire.v1\x1a\x17seedwire/v1/files.proto\x1a\x18seedwire/v1/signed.proto\"\x8c\x03\n\x10ProfileStatement\x12\x0f\n\x07profile\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\r\x12\'\n\ncredential\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x06office\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.OfficeH\x00\x12)\n\x08settings\x18\x05 \x01(\x0b\x32\x15.seedwire.v1.SettingsH\x00\x12*\n\terase_all\x18\x06 \x01(\x0b\x32\x15.seedwire.v1.EraseAllH\x00\x12&\n\x07go_dark\x18\x07 \x01(\x0b\x32\x13.seedwire.v1.GoDarkH\x00\x12-\n\nattachment\x18\x08 \x01(\x0b\x32\x17.seedwire.v1.AttachmentH\x00\x12\'\n\x05offer\x18\x14 \x01(\x0b\x32\x16.seedwire.v1.WakeOfferH\x00\x12)\n\x06ticket\x18\x15 \x01(\x0b\x32\x17.seedwire.v1.WakeTicketH\x00\x42\x06\n\x04what\"\x15\n\x06Office\x12\x0b\n\x03key\x18\x01 \x01(\x0c\")\n\x08Settings\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x02 \x01(\x0c\")\n\x08\x45raseAll\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\r\n\x05hosts\x18\x02 \x03(\x0c\"\x18\n\x06GoDark\x12\x0e\n\x06number\x18\x01 \x01(\x04\"[\n\nAttachment\x12\x10\n\x08host_key\x18\x01 \x01(\x0c\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65rased\x18\x04 \x01(\x04\x12\x0c\n\x04left\x18\x05 \x01(\x08\"<\n\tWakeOffer\x12\x10\n\x08host_key\x18\x01 \x01(\x0c\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x03 \x01(\x0c\"b\n\x08OfferBox\x12/\n\ninvitation\x18\x01 \x01(\x0b\x32\x1b.seedwire.v1.InvitationFile\x12\x11\n\tlapses_ms\x18\x02 \x01(\x04\x12\x12\n\nlast_order\x18\x03 \x01(\x0c\":\n\nWakeTicket\x12\r\n\x05offer\x18\x01 \x01(\x0c\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0b\n\x03\x62ox\x18\x03 \x01(\x0c\"]\n\x0eProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\x0c\x12\'\n\nstatements\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\tadmission\x18\x03 \x01(\x0c\"\x83\x01\n\x0fProfileResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12.\n\nstatements\x18\x02 \x03(\x0b\x32\x1a.seedwire.v1.AgedStatement\x12\x0f\n\x07wall_ms\x18\x03 \x01(\x04\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07refusal\x18\x05 \x01(\t\"D\n\rAgedStatement\x12#\n\x06signed\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\"4\n\x0f\x42ulletinRequest\x12\x11\n\tadmission\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x0c\"\\\n\x10\x42ulletinResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x0c\x12\x0b\n\x03gap\x18\x03 \x01(\x08\x12\x0c\n\x04salt\x18\x04 \x01(\x0c\x12\x0c\n\x04tags\x18\x05 \x03(\x0c\"F\n\x0e\x46iledStatement\x12#\n\x06signed\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x0f\n\x07seen_at\x18\x02 \x01(\x04\"\x8b\x02\n\x0bProfileFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\x05known\x18\x02 \x03(\x0b\x32\x1a.seedwire.v1.AgedStatement\x12$\n\x07waiting\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\x11\n\thost_seed\x18\x04 \x01(\x0c\x12\x0e\n\x06obeyed\x18\x05 \x01(\x04\x12\x0e\n\x06\x65rased\x18\x06 \x01(\x04\x12\x12\n\nis_erasing\x18\x07 \x01(\x08\x12\x12\n\nis_settled\x18\x08 \x01(\x08\x12\x12\n\nempty_wall\x18\t \x01(\x04\x12\x15\n\rempty_counted\x18\n \x01(\x04\x12\x15\n\rerasure_begun\x18\x0b \x01(\x04\"\x91\x02\n\x0c\x42ulletinFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07read_at\x18\x02 \x01(\x04\x12\x10\n\x08is_heard\x18\x03 \x01(\x08\x12\x37\n\x07\x63ursors\x18\x04 \x03(\x0b\x32&.seedwire.v1.BulletinFile.CursorsEntry\x12\x36\n\x07gaps_at\x18\x05 \x03(\x0b\x32%.seedwire.v1.BulletinFile.GapsAtEntry\x1a.\n\x0c\x43ursorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x1a-\n\x0bGapsAtEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\x9f\x01\n\x0eProfileService\x12\x44\n\x07Profile\x12\x1b.seedwire.v1.ProfileRequest\x1a\x1c.seedwire.v1.ProfileResponse\x12G\n\x08\x42ulletin\x12\x1c.seedwire.v1.BulletinRequest\x1a\x1d.seedwire.v1.BulletinResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,38 +37,44 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BULLETINFILE_CURSORSENTRY']._serialized_options = b'8\001'
   _globals['_BULLETINFILE_GAPSATENTRY']._loaded_options = None
   _globals['_BULLETINFILE_GAPSATENTRY']._serialized_options = b'8\001'
-  _globals['_PROFILESTATEMENT']._serialized_start=69
-  _globals['_PROFILESTATEMENT']._serialized_end=381
-  _globals['_OFFICE']._serialized_start=383
-  _globals['_OFFICE']._serialized_end=404
-  _globals['_SETTINGS']._serialized_start=406
-  _globals['_SETTINGS']._serialized_end=447
-  _globals['_ERASEALL']._serialized_start=449
-  _globals['_ERASEALL']._serialized_end=490
-  _globals['_GODARK']._serialized_start=492
-  _globals['_GODARK']._serialized_end=516
-  _globals['_ATTACHMENT']._serialized_start=518
-  _globals['_ATTACHMENT']._serialized_end=609
-  _globals['_PROFILEREQUEST']._serialized_start=611
-  _globals['_PROFILEREQUEST']._serialized_end=704
-  _globals['_PROFILERESPONSE']._serialized_start=707
-  _globals['_PROFILERESPONSE']._serialized_end=838
-  _globals['_AGEDSTATEMENT']._serialized_start=840
-  _globals['_AGEDSTATEMENT']._serialized_end=908
-  _globals['_BULLETINREQUEST']._serialized_start=910
-  _globals['_BULLETINREQUEST']._serialized_end=962
-  _globals['_BULLETINRESPONSE']._serialized_start=964
-  _globals['_BULLETINRESPONSE']._serialized_end=1056
-  _globals['_FILEDSTATEMENT']._serialized_start=1058
-  _globals['_FILEDSTATEMENT']._serialized_end=1128
-  _globals['_PROFILEFILE']._serialized_start=1131
-  _globals['_PROFILEFILE']._serialized_end=1398
-  _globals['_BULLETINFILE']._serialized_start=1401
-  _globals['_BULLETINFILE']._serialized_end=1674
-  _globals['_BULLETINFILE_CURSORSENTRY']._serialized_start=1581
-  _globals['_BULLETINFILE_CURSORSENTRY']._serialized_end=1627
-  _globals['_BULLETINFILE_GAPSATENTRY']._serialized_start=1629
-  _globals['_BULLETINFILE_GAPSATENTRY']._serialized_end=1674
-  _globals['_PROFILESERVICE']._serialized_start=1677
-  _globals['_PROFILESERVICE']._serialized_end=1836
+  _globals['_PROFILESTATEMENT']._serialized_start=94
+  _globals['_PROFILESTATEMENT']._serialized_end=490
+  _globals['_OFFICE']._serialized_start=492
+  _globals['_OFFICE']._serialized_end=513
+  _globals['_SETTINGS']._serialized_start=515
+  _globals['_SETTINGS']._serialized_end=556
+  _globals['_ERASEALL']._serialized_start=558
+  _globals['_ERASEALL']._serialized_end=599
+  _globals['_GODARK']._serialized_start=601
+  _globals['_GODARK']._serialized_end=625
+  _globals['_ATTACHMENT']._serialized_start=627
+  _globals['_ATTACHMENT']._serialized_end=718
+  _globals['_WAKEOFFER']._serialized_start=720
+  _globals['_WAKEOFFER']._serialized_end=780
+  _globals['_OFFERBOX']._serialized_start=782
+  _globals['_OFFERBOX']._serialized_end=880
+  _globals['_WAKETICKET']._serialized_start=882
+  _globals['_WAKETICKET']._serialized_end=940
+  _globals['_PROFILEREQUEST']._serialized_start=942
+  _globals['_PROFILEREQUEST']._serialized_end=1035
+  _globals['_PROFILERESPONSE']._serialized_start=1038
+  _globals['_PROFILERESPONSE']._serialized_end=1169
+  _globals['_AGEDSTATEMENT']._serialized_start=1171
+  _globals['_AGEDSTATEMENT']._serialized_end=1239
+  _globals['_BULLETINREQUEST']._serialized_start=1241
+  _globals['_BULLETINREQUEST']._serialized_end=1293
+  _globals['_BULLETINRESPONSE']._serialized_start=1295
+  _globals['_BULLETINRESPONSE']._serialized_end=1387
+  _globals['_FILEDSTATEMENT']._serialized_start=1389
+  _globals['_FILEDSTATEMENT']._serialized_end=1459
+  _globals['_PROFILEFILE']._serialized_start=1462
+  _globals['_PROFILEFILE']._serialized_end=1729
+  _globals['_BULLETINFILE']._serialized_start=1732
+  _globals['_BULLETINFILE']._serialized_end=2005
+  _globals['_BULLETINFILE_CURSORSENTRY']._serialized_start=1912
+  _globals['_BULLETINFILE_CURSORSENTRY']._serialized_end=1958
+  _globals['_BULLETINFILE_GAPSATENTRY']._serialized_start=1960
+  _globals['_BULLETINFILE_GAPSATENTRY']._serialized_end=2005
+  _globals['_PROFILESERVICE']._serialized_start=2008
+  _globals['_PROFILESERVICE']._serialized_end=2167
 # @@protoc_insertion_point(module_scope)

@@ -1,3 +1,4 @@
+from seedwire.v1 import files_pb2 as _files_pb2
 from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -8,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ProfileStatement(_message.Message):
-    __slots__ = ("profile", "epoch", "credential", "office", "settings", "erase_all", "go_dark", "attachment")
+    __slots__ = ("profile", "epoch", "credential", "office", "settings", "erase_all", "go_dark", "attachment", "offer", "ticket")
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     CREDENTIAL_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +18,8 @@ class ProfileStatement(_message.Message):
     ERASE_ALL_FIELD_NUMBER: _ClassVar[int]
     GO_DARK_FIELD_NUMBER: _ClassVar[int]
     ATTACHMENT_FIELD_NUMBER: _ClassVar[int]
+    OFFER_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
     profile: bytes
     epoch: int
     credential: _signed_pb2.Signed
@@ -25,7 +28,9 @@ class ProfileStatement(_message.Message):
     erase_all: EraseAll
     go_dark: GoDark
     attachment: Attachment
-    def __init__(self, profile: _Optional[bytes] = ..., epoch: _Optional[int] = ..., credential: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., office: _Optional[_Union[Office, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., erase_all: _Optional[_Union[EraseAll, _Mapping]] = ..., go_dark: _Optional[_Union[GoDark, _Mapping]] = ..., attachment: _Optional[_Union[Attachment, _Mapping]] = ...) -> None: ...
+    offer: WakeOffer
+    ticket: WakeTicket
+    def __init__(self, profile: _Optional[bytes] = ..., epoch: _Optional[int] = ..., credential: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., office: _Optional[_Union[Office, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., erase_all: _Optional[_Union[EraseAll, _Mapping]] = ..., go_dark: _Optional[_Union[GoDark, _Mapping]] = ..., attachment: _Optional[_Union[Attachment, _Mapping]] = ..., offer: _Optional[_Union[WakeOffer, _Mapping]] = ..., ticket: _Optional[_Union[WakeTicket, _Mapping]] = ...) -> None: ...
 
 class Office(_message.Message):
     __slots__ = ("key",)
@@ -68,6 +73,36 @@ class Attachment(_message.Message):
     erased: int
     left: bool
     def __init__(self, host_key: _Optional[bytes] = ..., sequence: _Optional[int] = ..., box: _Optional[bytes] = ..., erased: _Optional[int] = ..., left: _Optional[bool] = ...) -> None: ...
+
+class WakeOffer(_message.Message):
+    __slots__ = ("host_key", "sequence", "box")
+    HOST_KEY_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    host_key: bytes
+    sequence: int
+    box: bytes
+    def __init__(self, host_key: _Optional[bytes] = ..., sequence: _Optional[int] = ..., box: _Optional[bytes] = ...) -> None: ...
+
+class OfferBox(_message.Message):
+    __slots__ = ("invitation", "lapses_ms", "last_order")
+    INVITATION_FIELD_NUMBER: _ClassVar[int]
+    LAPSES_MS_FIELD_NUMBER: _ClassVar[int]
+    LAST_ORDER_FIELD_NUMBER: _ClassVar[int]
+    invitation: _files_pb2.InvitationFile
+    lapses_ms: int
+    last_order: bytes
+    def __init__(self, invitation: _Optional[_Union[_files_pb2.InvitationFile, _Mapping]] = ..., lapses_ms: _Optional[int] = ..., last_order: _Optional[bytes] = ...) -> None: ...
+
+class WakeTicket(_message.Message):
+    __slots__ = ("offer", "sequence", "box")
+    OFFER_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    offer: bytes
+    sequence: int
+    box: bytes
+    def __init__(self, offer: _Optional[bytes] = ..., sequence: _Optional[int] = ..., box: _Optional[bytes] = ...) -> None: ...
 
 class ProfileRequest(_message.Message):
     __slots__ = ("profile", "statements", "admission")

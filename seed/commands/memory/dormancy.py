@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from seed.commands.memory.options import opened
-from seed.commands.shared import TETHER, PhraseFile, SeedId, lifetime_line
+from seed.commands.shared import TETHER, PhraseFile, SeedId, lifetime_line, open_vault
 from seed.commands.wake import TicketOption, read_authority
 from seed.memory.model import Overview
 from seed.results import Sealed
@@ -33,10 +33,10 @@ def wake(
     ctx: typer.Context, seed_id: SeedId, phrase_file: PhraseFile = None, ticket: TicketOption = None
 ) -> Report:
     """Bring a memory or a checkpoint back, once its `deepseed wake request` has passed the gates."""
-    memory = opened(ctx)
-    phrase, answer = read_authority(phrase_file, ticket)
-    memory.wake(seed_id, phrase, ticket=answer)
-    return _shown(memory.status())
+    vault = open_vault(ctx)
+    phrase, answer = read_authority(vault, seed_id, phrase_file, ticket)
+    vault.memory.wake(seed_id, phrase, ticket=answer)
+    return _shown(vault.memory.status())
 
 
 @commands.command()
