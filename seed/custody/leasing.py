@@ -36,6 +36,11 @@ class Placed:
     box: bytes
 
 
+def make_box(document: LeaseFile, secret: Secret, lease_secret: Secret) -> bytes:
+    """The tether's secret, wrapped under a lease's."""
+    return boxes.wrap(_key(lease_secret), secret.reveal(), _context(document))
+
+
 def open_box(document: LeaseFile, box: bytes, lease_secret: Secret) -> Secret:
     """The tether's secret."""
     return Secret(boxes.unwrap(_key(lease_secret), box, _context(document)))
@@ -94,7 +99,7 @@ def placing(host: Host, seed_id: bytes, secret: Secret, needed: int) -> Iterator
         home=attachment.own_id(host.profile.read()),
     )
     document = LeaseFile(lease=lease, epoch=host.keyring.document.guard_epoch, seed_id=seed_id)
-    box = boxes.wrap(_key(Secret(scalar.reveal())), secret.reveal(), _context(document))
+    box = make_box(document, secret, Secret(scalar.reveal()))
     with Leases(host.home).adding(document):
         parts.place(host, lease, shares, needed)
         yield Placed(document, box)

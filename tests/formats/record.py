@@ -1,6 +1,6 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-The folder's name says what to write: `custody-N`, `home-N`, `memory-N` or `settings-N`. A fixture
+The folder's name says what to write: `custody-N`, `home-N`, `memory-N`, `settings-N` or `tether-N`. A fixture
 that has been released is never written again.
 """
 
@@ -136,6 +136,19 @@ def settings(out):
         shutil.copy(vault._host.home / name, out)
 
 
+def tether(out):
+    """A tethered home, once while its memory is live, and once after it went dark offline."""
+    world = World(Path(tempfile.mkdtemp()))
+    vault, phrase = world.enrol(tether=True)
+    out.mkdir()
+    vault.memory.remember("Prefers mornings")
+    save_home(vault, out / "live")
+    vault.memory.go_dark()
+    save_home(vault, out / "dark")
+    (out / "card.txt").write_text(vault.recovery_card(phrase))
+    save_network(world, world.council, out)
+
+
 def save_home(vault, out):
     vault.close()
     shutil.copytree(vault._host.home, out, ignore=shutil.ignore_patterns("reserve"))
@@ -158,5 +171,5 @@ def save_network(world, keys, out):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = Path(sys.argv[1])
-    writers = {"custody": custody, "home": homes, "memory": memory, "settings": settings}
+    writers = {"custody": custody, "home": homes, "memory": memory, "settings": settings, "tether": tether}
     writers[folder.name.partition("-")[0]](folder)

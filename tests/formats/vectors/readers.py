@@ -18,6 +18,7 @@ from governance.rules.council import motions
 from governance.rules.network import amendments, cards, charter
 from governance.rules.network.programme import topic_named
 from governance.rules.profile import statements as profile
+from governance.rules.profile import tethers
 from governance.rules.seeds import (
     circles,
     deed,
@@ -30,7 +31,7 @@ from governance.rules.seeds import (
     statements,
     wake,
 )
-from seed.custody import enrol
+from seed.custody import enrol, leasing
 from seed.files import archive
 from seed.home.catalogue import Catalogue
 from seed.keys import payload, phrase, recovery_card
@@ -63,6 +64,7 @@ from seedwire.v1 import (
     profile_pb2,
     seed_pb2,
     statement_pb2,
+    tether_pb2,
     wake_pb2,
 )
 from seedwire.v1.signed_pb2 import Signed
@@ -192,6 +194,7 @@ _VERIFIERS = {
     council_pb2.Alarm: _by_listed_node(council_pb2.Alarm),
     assurance_pb2.MatrixApproval: lambda s, g: sign_off.verify(s, g.network),
     profile_pb2.ProfileStatement: lambda s, g: profile.verify(s, g.network.id),
+    tether_pb2.TetherCall: lambda s, g: tethers.verify_call(s, g.network.id, g.node.decode()),
     peer_pb2.Time: _by_key(peer_pb2.Time),
     collective_pb2.Call: _by_node(collective_pb2.Call),
     collective_pb2.Pass: lambda s, g: trails.verify_pass(s, _programme(g), g.network),
@@ -456,6 +459,19 @@ def _(data, _):
 def _(data, _):
     with as_file(data) as path:
         return {"key": state.read_key(path).reveal()}
+
+
+@reads("tethered-key")
+def _(data, given):
+    with as_file(data) as path:
+        found = state.read_key(path)
+    return {"seed_id": found.seed, "key": found.unwrap(Secret(given.secret)).reveal()}
+
+
+@reads("tether-box")
+def _(data, given):
+    document = tether_pb2.LeaseFile.FromString(given.lease_file)
+    return {"secret": leasing.open_box(document, data, Secret(given.lease_secret)).reveal()}
 
 
 @reads("memory-store", "opaque")

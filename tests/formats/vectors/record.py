@@ -22,12 +22,13 @@ from tests.formats.vectors.cases import (
     reports,
     signed,
     stores,
+    tether,
     typed,
 )
 from tests.formats.vectors.readers import outcome_of
 from tests.fuzz.scene import staged
 
-MODULES = (signed, binary, files, typed, stores, reports, interchange, assurance, profile)
+MODULES = (signed, binary, files, typed, stores, reports, interchange, assurance, profile, tether)
 
 
 def record(scene, wanted=()):

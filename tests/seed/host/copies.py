@@ -1,5 +1,6 @@
 """What a copy of the host's disk gives. The disk itself keeps its debris for the next step."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,8 +9,9 @@ import seed
 from seedwire.net import rpc
 from seedwire.net.channels import Unreachable
 from seedwire.v1.node_pb2 import STANDING_COMPOSTED, STANDING_ERASED, StatusRequest
+from seedwire.v1.tether_pb2 import TetherCall, TetherRequest
 from tests.seed.host.machine import Broken
-from tests.seed.host.worker import Relay, reseed
+from tests.seed.host.worker import METHODS, Relay, reseed
 
 THRESHOLD, NODES = 3, 5
 PAST_A_HOLD = "61m"
@@ -60,6 +62,8 @@ def _look(vault):
     look = Look("unused", {}, {copy.seed for copy in status.copies})
     look.dormant = {copy.seed for copy in status.copies if copy.dormant}
     try:
+        if status.state == "unused" and status.tether:  # its first use needs the nodes
+            return look
         look.live = {item.text: item.id for item in vault.memory.items()}
         look.state = "unused" if status.state == "unused" else "live"
     except seed.Dormant:
@@ -70,7 +74,16 @@ def _look(vault):
 
 
 def _offline(home, machine):
-    return seed.Vault(home, clock=machine.clock, transport=Relay(lambda *_: Unreachable("cut off")))
+    """It can only ask for a tether's parts, which changes nothing that the host relies on."""
+
+    def answer(node, method, data):
+        if METHODS[method] is rpc.TETHER:
+            request = TetherRequest.FromString(data)
+            if TetherCall.FromString(request.call.body).HasField("ask"):
+                return machine.world.nodes[node].handle(rpc.TETHER, request).SerializeToString()
+        return Unreachable("cut off")
+
+    return seed.Vault(home, clock=machine.clock, transport=Relay(answer))
 
 
 def look_offline(machine):
@@ -123,8 +136,11 @@ def _wake(machine, seed_id):
     world, phrase = machine.world, machine.phrase
     home = machine.copy(machine.blank_home)
     (home / "profile.json").unlink()  # it is a new host, which earlier orders do not bind
+    shutil.rmtree(home / "tether", ignore_errors=True)
     with world.open(home) as vault:
         try:
+            if machine.is_tethered and vault.status(seed_id, phrase).content == "tether":
+                return "tether", set()
             machine.approve(vault.request_wake(seed_id, phrase).id)
             if vault.status(seed_id, phrase).content != "memory":
                 return "file", {vault.wake(seed_id, phrase).decode()}

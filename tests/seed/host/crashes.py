@@ -38,8 +38,8 @@ _KILLED = {
 }
 
 
-def _open(folder, verbs, mounts):
-    history = History(folder, mounts=mounts)
+def _open(folder, verbs, mounts, tether):
+    history = History(folder, mounts=mounts, tether=tether)
     with history.loaded(folder.name):
         for verb in verbs:
             history.step(history.call(verb))
@@ -57,9 +57,9 @@ def _count_points(history, verb):
 
 
 class Batch:
-    def __init__(self, folder, mounts):
+    def __init__(self, folder, mounts, tether):
         self._openings = {
-            name: _open(folder / name, verbs, mounts) for name, verbs in _OPENINGS.items()
+            name: _open(folder / name, verbs, mounts, tether) for name, verbs in _OPENINGS.items()
         }
         self.kills, points = [], Counter()
         for name, verbs in _KILLED.items():
@@ -112,6 +112,7 @@ def _arguments():
     parser.add_argument("--histories", type=int, default=100, help="how many to run")
     parser.add_argument("--first", type=int, default=0, help="the number of the first")
     parser.add_argument("--jobs", type=int, default=1, help="how many to run at once")
+    parser.add_argument("--tether", action="store_true", help="enrol the home with a tether")
     parser.add_argument(
         "--plant", choices=plants.FAULTS, help="break the product so, and stop at the first failure"
     )
@@ -141,6 +142,7 @@ def _report(batch, arguments):
     print(f"{seconds:.2f} s of CPU each")
     if failed:
         plant = f" --plant {arguments.plant}" if arguments.plant else ""
+        plant += " --tether" if arguments.tether else ""
         print(f"replay: python -m tests.seed.host.crashes --histories 1 --first {failed[0]}{plant}")
     return bool(failed)
 
@@ -158,7 +160,7 @@ def main():
             print(f"{NO_MOUNTS}: {error}")
             mounts = False
         stack.enter_context(chance.seeded("openings", []))
-        batch = Batch(folder, mounts)
+        batch = Batch(folder, mounts, arguments.tether)
         if arguments.plant:
             plants.FAULTS[arguments.plant]()
         gc.freeze()  # or each fork's first collection would copy every page

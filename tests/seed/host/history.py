@@ -36,7 +36,7 @@ _WHILE_DARK = dict.fromkeys(_WHILE_LIVE, 1) | {"start": 6, "wake_memory": 10, "s
 
 
 class History:
-    def __init__(self, folder, *, mounts):
+    def __init__(self, folder, *, mounts, tether=False):
         """With `mounts`, the host gets a disk of its own, which can fill up or turn read-only."""
         self._mounts = mounts
         self.folder, self.counts, self.trace = folder, Counter(), []
@@ -44,7 +44,7 @@ class History:
         """`points` has about how many each verb passes."""
         folder.mkdir()
         self.world = World(folder, settings=["time_lock=0s", "harm_hold=1h"])
-        vault, phrase = self.world.enrol()
+        vault, phrase = self.world.enrol(tether=tether)
         vault.close()
         self.machine = Machine(self.world, phrase, folder / "home1")
         self.oracle = Oracle(self.machine, self.counts)

@@ -108,6 +108,7 @@ class Machine:
         self.world, self.disk, self.phrase = world, None, phrase
         self.blank_home = blank_home
         """The person's home as it was at enrolment, which stands for another device."""
+        self.is_tethered = (blank_home / "tether").exists()
         self.label = ""
         """The workers' randomness follows from it."""
         self.clock_error, self.booted = 0, -1_000_000

@@ -193,7 +193,10 @@ class Oracle:
 
     def _check_disk(self, reported):
         found = disk.readable(self._machine.disk)
-        require_none(self.look.live.keys() - found.keys(), "the search of the disk is blind to")
+        if self._machine.is_tethered:
+            require_none(found.keys() & self._said, "tethered, yet readable on the disk")
+        else:
+            require_none(self.look.live.keys() - found.keys(), "the search of the disk is blind to")
         seen = found.keys() | self.look.live.keys()
         if reported:
             self._counts["disks searched after going dark or erasing"] += 1
