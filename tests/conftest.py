@@ -25,6 +25,7 @@ _SLOW = (
     "tests/protocol/custody/test_under_way.py",
     "tests/protocol/profile/test_restoring.py",
     "tests/protocol/profile/test_retiring.py",
+    "tests/protocol/tether/test_owner.py",
     "tests/seed/host/",
     "tests/seed/memory/test_checkpoints.py",
     "tests/seed/memory/test_commands.py",

@@ -221,7 +221,6 @@ STEPS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", STEPS)
 def test_a_crash_at_any_write_loses_nothing(ada, world, monkeypatch, step):
     """Each moment's disk is opened at that moment, so against the nodes as they then are."""
