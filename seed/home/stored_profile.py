@@ -23,16 +23,10 @@ class StoredProfile:
         self._unsaved: ProfileFile | None = None
 
     def read(self) -> ProfileFile:
-        if self._unsaved is not None:
-            return ProfileFile.FromString(self._unsaved.SerializeToString())
+        stored, unsaved = ProfileFile(), self._unsaved
         with suppress(Corrupt, Invalid, OSError):
-            return documents.read(self._path, ProfileFile)
-        return ProfileFile()
-
-    @property
-    def is_saved(self) -> bool:
-        """False while the disk refuses, and the last change is only in this process."""
-        return self._unsaved is None
+            stored = documents.read(self._path, ProfileFile)
+        return stored if unsaved is None else _merged(stored, unsaved)
 
     @contextmanager
     def editing(self) -> Iterator[ProfileFile]:
@@ -64,3 +58,18 @@ class StoredProfile:
         for each in stored:
             with suppress(Corrupt, Invalid):
                 yield Entry(statements.verify(each.signed, self._network), each.age_ms)
+
+
+def _merged(stored: ProfileFile, unsaved: ProfileFile) -> ProfileFile:
+    """Another process may have saved more since. If that were undone, an order would bind twice."""
+    merged = ProfileFile.FromString(unsaved.SerializeToString())
+    merged.host_seed = stored.host_seed or unsaved.host_seed
+    merged.obeyed = max(stored.obeyed, unsaved.obeyed)
+    merged.erasure_begun = max(stored.erasure_begun, unsaved.erasure_begun)
+    merged.is_settled |= stored.is_settled
+    latest = max(stored, unsaved, key=lambda each: (each.erased, not each.is_erasing))
+    merged.erased, merged.is_erasing = latest.erased, latest.is_erasing
+    known = [each.signed for each in unsaved.known]
+    merged.known.extend(each for each in stored.known if each.signed not in known)
+    merged.waiting.extend(each for each in stored.waiting if each not in unsaved.waiting)
+    return merged

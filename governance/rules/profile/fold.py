@@ -83,7 +83,7 @@ class Profile:
     @property
     def erasure(self) -> Statement | None:
         """The newest order to erase everything."""
-        return next(iter(self.of_kind(ERASE_ALL)), None)
+        return next(reversed(self.of_kind(ERASE_ALL)), None)
 
     def ticket(self, offer: Statement) -> Statement | None:
         """The phrase's answer to an offer."""

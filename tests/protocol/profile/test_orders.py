@@ -37,6 +37,10 @@ def is_live(vault):
     return True
 
 
+def refuse(*_, **__):
+    raise OSError(errno.EROFS, "read-only")
+
+
 def interrupt():
     raise KeyboardInterrupt
 
@@ -194,9 +198,6 @@ def test_a_home_with_no_token_hears_of_an_order(world, ada, service):
 
 
 def test_a_disk_that_takes_no_mark_still_obeys_and_only_once(world, ada, service, monkeypatch):
-    def refuse(*_, **__):
-        raise OSError(errno.EROFS, "read-only")
-
     ada.vault.panic()
     monkeypatch.setattr(next_check, "_set", refuse)
     write = documents.write
@@ -349,3 +350,16 @@ def test_a_home_that_a_service_has_removed_is_not_waited_for(world, ada):
     vaults.attach("ada", ada.exported()).memory.remember("Lives by the sea")
     vaults.remove("ada")
     assert ada.vault.erase_all(ada.phrase).final
+
+
+def test_a_process_that_could_not_save_does_not_make_an_erasure_bind_twice(world, ada, service):
+    other = world.open(service._host.home)
+    with pytest.MonkeyPatch.context() as patch, other._host.profile.editing() as stored:
+        stored.obeyed += 1
+        patch.setattr(documents, "write", refuse)
+    assert other._host.profile.read().obeyed > service._host.profile.read().obeyed
+    ada.vault.erase_all(ada.phrase)
+    service.memory.start()
+    service.memory.remember("Lives by the sea")
+    other.memory.start()
+    assert texts(other.memory.items()) == ["Lives by the sea"]
