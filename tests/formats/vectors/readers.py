@@ -34,7 +34,7 @@ from governance.rules.seeds import (
 from seed.custody import enrol, leasing
 from seed.files import archive
 from seed.home.catalogue import Catalogue
-from seed.keys import payload, phrase, recovery_card
+from seed.keys import offers, payload, phrase, recovery_card
 from seed.keys.circle_boxes import heirs_box_key
 from seed.keys.combine import combine
 from seed.keys.keyring import Keyring, Root
@@ -339,6 +339,25 @@ def _(data, given):
 def _(data, given):
     key = payload.seed_key(Secret(given.secret), Secret(given.owner_secret), given.seed_id)
     return {"payload_key": boxes.unwrap(key, data, payload.key_box_context(given.seed_id))[:32]}
+
+
+@reads("offer-box")
+def _(data, given):
+    keyring = Root(given.phrase.decode(), given.network.id).keyring(0)
+    said = profile_pb2.WakeOffer(host_key=given.host_key, box=data)
+    statement = profile.Statement(profile_pb2.ProfileStatement(offer=said), Signed(), b"")
+    invitation = offers.open_offer(keyring, statement).invitation
+    return {
+        "seed_id": invitation.seed_id,
+        "words": offers.words(invitation, given.host_key).encode(),
+    }
+
+
+@reads("ticket-box")
+def _(data, given):
+    said = profile_pb2.WakeTicket(offer=given.offer, box=data)
+    statement = profile.Statement(profile_pb2.ProfileStatement(ticket=said), Signed(), b"")
+    return {"seed_id": offers.open_ticket(BoxKey(Secret(given.recipient_seed)), statement).seed_id}
 
 
 @reads("heirs-box")
