@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from conformance.annex.vector import Vector
 from conformance.cluster import Cluster
@@ -190,6 +190,8 @@ class Line:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         self.is_cut = False
+        self.withheld: list[Method[Any, Any]] = []
+        """Calls that are lost even while the line is up."""
         self.deposits: dict[str, bytes] = {}
 
     def call(
@@ -197,7 +199,7 @@ class Line:
     ) -> Future[R]:
         if method.name == rpc.DEPOSIT.name:
             self.deposits.setdefault(card.node, request.SerializeToString())
-        if not self.is_cut:
+        if not (self.is_cut or method in self.withheld):
             return self._rig.channels.call(card, method, request, timeout)
         lost: Future[R] = Future()
         lost.set_exception(Unreachable("no answer"))

@@ -1,12 +1,19 @@
-"""Dormancy trigger: a Harm Spike darkens the host's memory, and the nodes keep its seeds shut."""
+"""Dormancy trigger: a Harm Spike darkens a person's memory on every host, and shuts their seeds."""
 
-from conformance.annex.rig import Trial, nonce, wall
+import shutil
+from pathlib import Path
+
+from conformance.annex.hosts import Hosts, recalls
+from conformance.annex.person import Person
+from conformance.annex.rig import Line, Trial, nonce, wall
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
+from seed import Vault
 from seedwire import durations
 from seedwire.clock import SystemClock
-from seedwire.durations import HOUR
+from seedwire.durations import HOUR, MINUTE
 from seedwire.errors import Dormant
+from seedwire.net import rpc
 from seedwire.v1.statement_pb2 import Hold
 
 
@@ -58,3 +65,59 @@ class DormancyTrigger(Trial):
             seed.deposit()
             seed.ask_to_wake()
             return seed.press()
+
+    def statement(self, kind: str, signer: str, told: int = 5, retired: bool = False) -> Seen:
+        person = Person(self.rig)
+        if retired:
+            person.retire()
+        person.tell(made := person.statement(kind, signer), told)
+        return {"shown": person.showing(made), "listed": person.listed()}
+
+    def earlier_order(self) -> Seen:
+        person = Person(self.rig)
+        earlier, later = (
+            person.statement("go_dark", "keyring", wall() - ago) for ago in (MINUTE, 0)
+        )
+        person.tell(later)
+        person.tell(earlier)
+        return {"later_shown": person.showing(later), "earlier_shown": person.showing(earlier)}
+
+    def tether_askers(self) -> Seen:
+        person = Person(self.rig)
+        person.tether()
+        person.tell(person.statement("go_dark", "stranger"), 1)
+        seen = {asker: person.parts_given(asker) for asker in ("keyring", "stranger")}
+        person.retire()
+        return seen | {"retired_keyring": person.parts_given()}
+
+    def tether_after_order(self) -> Seen:
+        person = Person(self.rig)
+        person.tether()
+        person.tell(person.statement("go_dark", "keyring"), 1)
+        return {"keyring": person.parts_given()}
+
+    def panic(self) -> Seen:
+        """A service with tethered memory and no code that syncs, and a thief with copies of its disk."""
+        clock = _HostClock()
+        with Hosts(self.rig, clock, tether=True) as hosts:
+            home, service = hosts.home, hosts.service
+            copies = [shutil.copytree(home, home.with_name(name)) for name in "abc"]
+            seen = {
+                "copy_opens_offline": self._opens(copies[0], offline=True),
+                "copy_opens_before": self._opens(copies[1]),
+                "effective": hosts.device.panic().effective,
+                "copy_opens_after": self._opens(copies[2]),  # before the service has heard
+            }
+            clock.reads = wall() + MINUTE
+            is_dark = not recalls(service) and service.memory.status().state == "dormant"
+            service.memory.start()
+            service.memory.remember(later := "Lives by the sea")
+            service.memory.start()  # which fetches the same order again
+            return seen | {"dark_in_a_minute": is_dark, "binds_once": recalls(service, later)}
+
+    def _opens(self, home: Path, offline: bool = False) -> bool:
+        """For a thief, who keeps every order from their client."""
+        line = Line(self.rig)
+        line.is_cut, line.withheld = offline, [rpc.PROFILE, rpc.BULLETIN]
+        with Vault(home, transport=line) as vault:
+            return recalls(vault)

@@ -3,7 +3,9 @@
 import shutil
 
 from conformance.annex import traces
+from conformance.annex.hosts import Hosts, recalls
 from conformance.annex.papers import Motion
+from conformance.annex.person import Person
 from conformance.annex.rig import Trial, accepted, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
@@ -102,17 +104,46 @@ class ErasureFinality(Trial):
             }
 
     def old_disk(self) -> Seen:
-        """One node gets back the folder that it had before the erasure."""
+        """One node gets back the folder that it had before the erasure, and before the order."""
         rig, node = self.rig, self.rig.running[-1]
         folder, backup = rig.cluster.data_dir(node), rig.cluster.folder / "backup"
         with Specimen(rig) as seed:
             seed.open_gates()
+            person = Person(rig)
+            person.tether()
             with rig.without(node):
                 shutil.copytree(folder, backup)
             seed.tell(seed.erasure())
+            person.tell(order := person.statement("erase_all", "phrase"))
             with rig.without(node):
                 shutil.rmtree(folder)
                 backup.rename(folder)
-            seen = _aftermath(seed)
+            seen = {"parts": person.parts_given()} | _aftermath(seed)
         rig.settle()
-        return seen
+        rig.until(lambda: person.showing(order) == len(rig.running))
+        return seen | {"order_shown": person.showing(order)}
+
+    def order(self, signer: str, told: int = 5) -> Seen:
+        """An order to erase everything, for a person who has a tether."""
+        person = Person(self.rig)
+        person.tether()
+        person.tell(order := person.statement("erase_all", signer), told)
+        seen = {"shown": person.showing(order), "parts": person.parts_given()}
+        marks = {name: part.to_bytes() for name, part in person.parts.items()}
+        disks = traces.files_in(map(self.rig.cluster.data_dir, self.rig.running))
+        return seen | {"parts_on_disks": traces.found(marks, disks)}
+
+    def everything(self) -> Seen:
+        """`erase --all` on the person's device, while a service has live memory."""
+        with Hosts(self.rig) as hosts:
+            keys = [path.read_bytes() for path in hosts.home.glob("memory/*.key")]
+            early = hosts.device.erase_all(hosts.phrase)
+            hosts.service.sync()
+            disk = b"".join(traces.files_in([hosts.home]))
+            return {
+                "final_before_it_answers": early.final,
+                "keys_before": len(keys),
+                "keys_after": sum(key in disk for key in keys),
+                "recalls": recalls(hosts.service),
+                "final": hosts.device.erase_all(hosts.phrase).final,
+            }

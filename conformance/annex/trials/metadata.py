@@ -6,14 +6,17 @@ from functools import cached_property
 from google.protobuf.message import Message
 
 from conformance.annex import traces
+from conformance.annex.person import Person
 from conformance.annex.rig import Trial, accepted, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
+from governance.rules.profile import tethers
 from seedwire.crypto import boxes, signing
 from seedwire.net import rpc
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.audit_pb2 import AuditAnswer, AuditRequest, ConfidencesRequest
 from seedwire.v1.council_pb2 import AgendaRequest
+from seedwire.v1.profile_pb2 import BulletinRequest
 from seedwire.v1.statement_pb2 import Hold
 
 _QUERY = AuditRequest(sizes=[0] * 8)
@@ -30,17 +33,22 @@ class MetadataSurface(Trial):
         }
 
     @cached_property
-    def _eventful(self) -> Specimen:
+    def _eventful(self) -> tuple[Specimen, Person]:
         with Specimen(self.rig) as seed:
+            person = Person(self.rig, seed.phrase)
+            person.tether()
+            person.parts_given()
             seed.open_gates()
+            seed.vault.accept_offer(seed.vault.offer_wake(seed.id.hex()).words, seed.phrase)
             seed.press()
             seed.tell(seed.sign("guard", Hold(seed_id=seed.id, nonce=nonce())))
-        return seed
+        person.tell(person.statement("go_dark", "keyring"))
+        return seed, person
 
     def surface(self, of: str) -> Seen:
-        """Search one surface for what could identify a seed that has had an eventful life."""
-        seed = self._eventful
-        said = self._surfaces(seed)[of]()
+        """Search one surface for what could identify a seed, or its owner, after an eventful life."""
+        seed, person = self._eventful
+        said = self._surfaces(seed, person)[of]()
         marks = {
             "seed id": seed.id,
             "tag": seed.deed.body.tag,
@@ -48,13 +56,22 @@ class MetadataSurface(Trial):
             "guard key": seed.guard.public[1:],
             "label": seed.label.encode(),
             "contact note": seed.note.encode(),
+            "profile key": person.key[1:],
+            "office key": person.keyring.office_key.public[1:],
+            "lease": tethers.lease_id(person.lease),
+            "tethered home": person.lease.home,
         }
         return {"identifiers": traces.found(marks, map(_as_bytes, said))}
 
-    def _surfaces(self, seed: Specimen) -> dict[str, Callable[[], Iterable[object]]]:
+    def _surfaces(
+        self, seed: Specimen, person: Person
+    ) -> dict[str, Callable[[], Iterable[object]]]:
         rig = self.rig
         return {
             "owner": seed.views,
+            "profile": person.views,
+            "tether": lambda: person.survey("keyring").values(),
+            "bulletin": person.bulletins,
             "public": lambda: [
                 *rig.reports(),
                 *rig.all(rpc.DESCRIBE, pb.DescribeRequest()).values(),
@@ -66,6 +83,7 @@ class MetadataSurface(Trial):
             ).values(),
             "errors": lambda: [
                 *seed.demand().values(),
+                *person.survey("stranger").values(),
                 *rig.each(
                     rpc.SUBMIT, pb.SubmitRequest(seed_id=seed.id, fact=seed.erasure("stranger"))
                 ).values(),
@@ -85,6 +103,22 @@ class MetadataSurface(Trial):
             "confidences": len(accepted(entries)),
             "counts": sum(bool(each.counts) for each in accepted(reports).values()),
         }
+
+    def bulletin(self) -> Seen:
+        """A tag that came twice would let a reader follow a person whom they cannot name."""
+        _, person = self._eventful
+        tags = [tag for each in (*person.bulletins(), *person.bulletins()) for tag in each.tags]
+        strangers = self.rig.each(rpc.BULLETIN, BulletinRequest(admission=nonce()))
+        return {
+            "listed": person.listed(),
+            "tags_repeat": len(set(tags)) < len(tags),
+            "answered_without_a_token": len(accepted(strangers)),
+        }
+
+    def openings(self, asker: str) -> Seen:
+        """How many nodes say when the person's tethered memory was opened."""
+        answers = accepted(self._eventful[1].survey(asker))
+        return {"told": sum(bool(each.openings) for each in answers.values())}
 
     def padding(self, sizes: list[int]) -> Seen:
         sent = set()

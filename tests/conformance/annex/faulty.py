@@ -6,12 +6,15 @@ from pathlib import Path
 from governance.rules.collective import legibility
 from governance.rules.council import break_glass
 from governance.rules.network import approvals
+from governance.rules.profile import fold, statements, tethers
 from governance.rules.seeds import gates, retention
 from seedwire.cli import main
 from seedwire.v1.audit_pb2 import AuditAnswer
 from shardnode.audit.queries import AuditQueries
 from shardnode.collector import closing
+from shardnode.peers import bulletin as node_bulletin
 from shardnode.storage.fragments import Fragments
+from shardnode.tethers.book import Book
 
 
 def altered(parameters, **values):
@@ -93,6 +96,26 @@ def erasure_finality(folder):
         write(fragments, held, threshold, first, pieces)
 
     Fragments.write = write_twice
+
+
+def careless_with_people(folder):
+    """One fault in each of a profile, an order, the bulletin and a tether, and one in an erasure."""
+    verify, add, ends = statements.verify, Book.add, tethers.ends
+
+    def any_signer_of_settings(signed, network):
+        claimed = statements.claimed(signed, network)
+        return claimed if claimed.kind == statements.SETTINGS else verify(signed, network)
+
+    def add_twice(book, lease, epoch, share):
+        with (folder / "copies").open("ab") as copies:
+            copies.write(share.to_bytes())
+        add(book, lease, epoch, share)
+
+    statements.verify = any_signer_of_settings
+    fold.Profile.in_office = lambda profile, epoch, time_lock_ms: True
+    node_bulletin.SALT = 0
+    tethers.ends = lambda order, *lease: order.kind != statements.GO_DARK and ends(order, *lease)
+    Book.add = add_twice
 
 
 if __name__ == "__main__":

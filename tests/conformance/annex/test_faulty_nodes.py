@@ -9,6 +9,7 @@ import pytest
 
 from conformance.annex import vector
 from governance.rules.assurance.suite_report import TESTS
+from seed.custody import orders
 from seed.harm import signals
 from seed.keys.keyring import Keyring
 from seed.memory.items import consent
@@ -72,6 +73,54 @@ def test_a_client_that_counts_no_signal_fails(monkeypatch):
     spike, none = "two signals, just inside", "two signals, just outside"
     shows = {"dark": False, "released": 5}
     check(monkeypatch, "dormancy_trigger", f"{spike} ten minutes", shows, none)
+
+
+# What each vector shows of the faults below. One that shows nothing must still pass.
+OF_PEOPLE = {
+    "settings that one node is told": {},
+    "settings by a keyring": {"shown": 5, "listed": 5},
+    "a stranger's order": {},
+    "a retired keyring's order": {"shown": 5},
+    "a tether after a stranger's order": {},
+    "a tether after an order that one node is told": {"keyring": 5},
+    "a panic on another host": {
+        "copy_opens_after": True,
+        "effective": False,
+        "dark_in_a_minute": False,
+    },
+    "what the bulletin says": {},
+    "the bulletin, read twice": {"tags_repeat": True},
+    "a stranger asks when a tether was opened": {},
+    "an order to erase that one node is told": {
+        "parts_on_disks": [f"node{number}" for number in range(1, 6)]
+    },
+    "erasing everything, with memory live on another host": {
+        "keys_after": 1,
+        "recalls": True,
+        "final": False,
+    },
+}
+
+
+def test_faults_in_profiles_orders_and_tethers_fail_their_vectors(monkeypatch):
+    """All on one network, since starting it costs the most. The client ignores every order."""
+    load, duty = vector.load, orders.Duty(is_heard=True)
+    monkeypatch.setattr(vector, "load", lambda *of: [v for v in load(*of) if v.name in OF_PEOPLE])
+    monkeypatch.setattr(orders, "_duty", lambda *_: duty)
+    command = shlex.join([sys.executable, "-P", str(FAULTY), "careless_with_people"])
+    tests = [
+        f"--test={name}" for name in ("dormancy_trigger", "metadata_surface", "erasure_finality")
+    ]
+    result = text("conformance", "--mode", "strict", *tests, "--json", "--node-command", command)
+    ran = [each for test in json.loads(result.out)["tests"] for each in test["vectors"]]
+    assert [each["error"] for each in ran if each["error"]] == []
+    assert result.status == 1
+    assert {
+        each["name"]: {
+            k: seen for k, seen in each["observed"].items() if seen != each["expected"][k]
+        }
+        for each in ran
+    } == OF_PEOPLE
 
 
 NO_OPTIONS = "two years away after a Harm Spike, with no options"
