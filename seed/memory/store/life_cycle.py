@@ -119,12 +119,16 @@ class Store:
         if self._holder != threading.get_ident() and not self.is_closing:
             with forking.guarded():
                 self._attend(self)
-            if self.custody.tether.is_wanted and not (
-                (current := state.read(self.folder)).store or current.dark
-            ):
-                self.begin(unless_dark=True)
+            self._begin_if_tethered()
         with self.exclusive():
             yield
+
+    def _begin_if_tethered(self) -> None:
+        """The first use begins a store under the lock. A tethered one has to be begun before that."""
+        if self.custody.tether.is_wanted and not self.is_closing:
+            current = state.read(self.folder)
+            if not (current.store or current.dark):
+                self.begin(unless_dark=True)
 
     def begin(self, *, unless_dark: bool = False) -> None:
         """Start a fresh store, unless one is live."""

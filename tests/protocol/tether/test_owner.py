@@ -1,12 +1,15 @@
 """What a tether costs its owner, and that it never costs them the memory."""
 
+import io
 import os
 import shutil
+from concurrent.futures import Future
 
 import pytest
 
 import seed
 from conformance.simulation.world import Wire
+from seed.files import frozen
 from seed.keys.tethered_key import TetheredKey
 from seed.memory import tethering
 from seed.memory.store import state
@@ -14,6 +17,8 @@ from seedwire import files
 from seedwire.net import rpc
 from seedwire.v1.tether_pb2 import TetherCall
 from tests.support import kit
+from tests.support.harness import ok
+from tests.support.homes import in_world
 from tests.support.tethers import TEXT, texts
 
 
@@ -64,7 +69,7 @@ def test_a_home_that_enrols_tethered_never_has_a_plain_key(world):
             vault.memory.remember(TEXT)
         assert not list(vaults.home("ada").rglob("*.key"))
         world.route = world.deliver
-        vault.memory.remember(TEXT)
+        vault.memory.checkpoint()
         assert isinstance(key_of(vault), TetheredKey)
 
 
@@ -251,3 +256,28 @@ def test_a_crash_at_any_write_loses_nothing(ada, world, monkeypatch, step):
     assert len(seen) >= 4
     assert len(set(seen)) == (2 if "tether" in step else 1)
     assert not lease or lease != ada.lease
+
+
+def test_an_opening_that_waits_for_hung_nodes_gives_way_to_going_dark(ada, monkeypatch):
+    def hang(*_):
+        frozen.closing_mark(ada.store.folder).touch()  # as another process's spike does first
+        return Future()
+
+    ada.service.close()
+    monkeypatch.setattr(ada.host.nodes, "call", hang)
+    with ada.store.exclusive(), pytest.raises(seed.Dormant, match="is dormant"):
+        texts(ada.service)
+
+
+@pytest.mark.parametrize(
+    ("typed", "options", "is_tethered"),
+    [("y\n", (), True), ("\n", (), False), (None, (), False), (None, ("--tether",), True)],
+)
+def test_init_asks_only_at_a_terminal(world, monkeypatch, typed, options, is_tethered):
+    keyboard, home = io.StringIO(typed or "y\n"), world.folder / "new"
+    keyboard.isatty = lambda: typed is not None
+    monkeypatch.setattr("sys.stdin", keyboard)
+    wire, clock = in_world(world)
+    with wire, clock:
+        ok("init", "--network", world.network_file, "--home", home, *options)
+    assert world.open(home).memory.status().tether == is_tethered
