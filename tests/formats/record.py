@@ -1,7 +1,7 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-The folder's name says what to write: `custody-N`, `home-N`, `memory-N`, `settings-N` or `tether-N`. A fixture
-that has been released is never written again.
+The folder's name says what to write: `custody-N`, `home-N`, `memory-N`, `settings-N` or `tether-N`.
+A fixture that has been released is never written again.
 """
 
 import shutil
@@ -171,5 +171,11 @@ def save_network(world, keys, out):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = Path(sys.argv[1])
-    writers = {"custody": custody, "home": homes, "memory": memory, "settings": settings, "tether": tether}
+    writers = {
+        "custody": custody,
+        "home": homes,
+        "memory": memory,
+        "settings": settings,
+        "tether": tether,
+    }
     writers[folder.name.partition("-")[0]](folder)
