@@ -8,7 +8,7 @@ from pathlib import Path
 
 from conformance.simulation.ledger import Broken, Seed
 from conformance.simulation.long.claims import Claims
-from conformance.simulation.long.decade import YEAR, Decade, Story
+from conformance.simulation.long.decade import LENGTH, YEAR, Decade, Story
 from conformance.simulation.long.government import Government
 from conformance.simulation.long.survival import Survival
 from conformance.simulation.owner import Owner
@@ -180,14 +180,13 @@ class Participant(Owner):
                 with warnings.catch_warnings(action="ignore"):
                     self.wake(seed)
             except DeepSeedError as error:
-                if len(survival.steady(boots)) >= seed.deed.threshold:
+                is_last = self._storm.time > LENGTH + YEAR
+                if is_last or len(survival.steady(boots)) >= seed.deed.threshold:
                     raise Broken(
                         "P4", f"a seed does not wake with t holders up: {error}"
                     ) from error
                 decade.note("wakes put off by a change of holders", error)
                 yield 10 * DAY
-                if not decade.left and survival.leaving:
-                    survival.work()
             else:
                 self._findings = [each for each in self._findings if each[0] is not seed]
                 decade.note(what, seed.id.hex()[:6])
@@ -264,12 +263,14 @@ class Participant(Owner):
                     self.wake(seed)
                     raise Broken("P2", "a seed woke while a finding of coercion stood")
 
+    def lose_keyring(self) -> Path:
+        """Returns the thief's copy of the home."""
+        self.decade.note("keyrings stolen")
+        return Path(shutil.copytree(self.home, self._storm.new_home()))
+
     def theft(self) -> Story:
         """A copy of the home obstructs, before its keyring is retired and long after."""
-        decade, storm = self.decade, self._storm
-        copy = storm.folder / f"stolen{storm.time}"
-        shutil.copytree(self.home, copy)
-        decade.note("keyrings stolen")
+        decade, copy = self.decade, self.lose_keyring()
         self._obstruct(copy)
         yield decade.between(HOUR, 20 * DAY)
         is_heard = all(map(self.survival.is_owed, self.kept()))
