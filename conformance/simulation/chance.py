@@ -94,6 +94,7 @@ def seeded(label: str, listeners: list[Listener]) -> Iterator[None]:
         (SigningKey, "sign", announce),
         (SigningKey, "sign_bytes", remember),
         (signing, "is_signed", recognise),
+        (signing, "is_signing_key", functools.cache(signing.is_signing_key)),
         (Network, "verify", staticmethod(network)),
         *((group, name, functools.cache(getattr(group, name))) for name in _ARITHMETIC),
     ]
