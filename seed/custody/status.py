@@ -19,6 +19,7 @@ from seedwire.words import as_words
 
 
 def describe(host: Host, survey: Survey, root: Root | None = None) -> Status:
+    survey = survey.as_held()
     status = Status(survey.seed_id.hex(), state(host, survey))
     if survey.gone or survey.deed is None:
         return status
@@ -53,6 +54,7 @@ def state(host: Host, survey: Survey) -> str:
         return survey.gone
     if survey.deed is None:
         return "unknown"
+    survey = survey.as_held()
     roster, holding = survey.roster, len(survey.holding)
     # If no holder that we know of has the seed, it may have moved to any node.
     possible = roster.holders if survey.views else host.network.cards

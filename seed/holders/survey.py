@@ -37,6 +37,7 @@ class Survey:
         self.deed = host.known_deed(seed_id)
         self.certificate: Verified[Generation] | None = None
         self._partials: list[generations.Partial] = []
+        self._certified: dict[bytes, Generation] = {}
         self._chosen: Generation | None = None
         self.erasure: Verified[Erasure] | None = None
         self.retirements: list[Retirement] = []
@@ -98,8 +99,10 @@ class Survey:
             if isinstance(certificate, generations.Partial):
                 if all(each.body != certificate.body for each in self._partials):
                     self._partials.append(certificate)
-            elif rank(certificate.body.roster) > rank(self.usable[0].roster):
-                self.certificate = certificate
+            else:
+                self._certified[certificate.body.roster.order] = certificate.body
+                if rank(certificate.body.roster) > rank(self.usable[0].roster):
+                    self.certificate = certificate
         elif kind == kinds.KIND_RETIREMENT:
             self.retirements.append(statements.verify_retirement(signed, owner, network).body)
         elif kind == kinds.KIND_RENEWAL:
@@ -173,13 +176,27 @@ class Survey:
         return next((each.signed for each in known if each and each.body == generation), None)
 
     def ways_to_wake(self) -> list["Survey"]:
-        """This survey, about each generation that t nodes hold. The certified one comes first."""
+        """This survey, about each generation that t nodes hold. The certified one comes first.
+
+        A liar can show a certificate that it has kept from the other holders. They still have an
+        earlier generation, which serves if no usable one does.
+        """
+        if self._chosen or not self.deed:
+            return [self]
+        earlier = [self.deed.generation, *self._certified.values()]
+        return self._held_by_t(self.usable) or self._held_by_t(earlier) or [self]
+
+    def _held_by_t(self, candidates: list[Generation]) -> list["Survey"]:
         ways = []
-        for generation in self.usable if self.deed and not self._chosen else ():
+        for generation in candidates:
             if len(self._holding(generation.roster)) >= generation.roster.threshold:
                 ways.append(copy(self))
                 ways[-1]._chosen = generation
-        return ways or [self]
+        return ways
+
+    def as_held(self) -> "Survey":
+        """This survey, about the generation that most nodes hold among those that can be woken."""
+        return max(self.ways_to_wake(), key=lambda way: len(way.holding))
 
     @property
     def roster(self) -> Roster:

@@ -110,3 +110,22 @@ def test_a_certificate_that_was_kept_back_does_not_end_a_later_repair(tmp_path, 
     for name in world.nodes:
         take(seed, name, *kept_back)
     assert seed.wake() == DATA
+
+
+def test_a_certificate_that_only_the_client_is_shown_does_not_make_a_seed_dark(world, monkeypatch):
+    seed, kept_back = Seed(world), []
+    world.advance("1h")
+    with monkeypatch.context() as patch:
+        patch.setattr(apply, "take", lambda _, fact, *__: kept_back.append(fact))
+        patch.setattr(apply, "merge", lambda *_: None)
+        move(seed, seed.holders)
+
+    def route(call):
+        response = world.deliver(call)
+        if (call.callee, call.method) == (seed.holders[0], rpc.STATUS):
+            response.facts.extend(kept_back)
+        return response
+
+    world.route = route
+    assert (seed.status().state, seed.status().holders) == ("placed", seed.holders)
+    assert seed.wake() == DATA
