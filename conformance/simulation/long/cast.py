@@ -6,7 +6,7 @@ must hold at all times. Something that a participant does is one more of `Partic
 
 from conformance.simulation.long import growth
 from conformance.simulation.long.claims import Claims
-from conformance.simulation.long.decade import YEAR, Decade
+from conformance.simulation.long.decade import Decade
 from conformance.simulation.long.government import Government
 from conformance.simulation.long.heirs import Testator
 from conformance.simulation.long.operators import Operators
@@ -20,7 +20,6 @@ def play(decade: Decade) -> None:
     Operators(decade, survival, government)
     decade.now_and_then(4, survival.routine)
     decade.start(Participant(decade, survival, government, claims).life(), finish=True)
-    testator = Testator(decade, survival, government, claims)
-    decade.start(testator.life(), finish=True, after=decade.random.randrange(8 * YEAR))
+    decade.start(Testator(decade, survival, government, claims).life(), finish=True)
     decade.run()
     growth.check(decade, survival)

@@ -28,6 +28,7 @@ _SHAPES = [(5, "pragmatic"), (5, "pragmatic"), (5, "pragmatic"), (5, "strict"), 
 
 class Decade:
     def __init__(self, number: int, folder: Path, listeners: list[Listener]) -> None:
+        self.number = number
         self.random = random = Random(f"long {number}")
         """The actors' own, so that the story stays the same when the product's calls change."""
         self.storm = storm = Storm(folder, Random(number), *random.choice(_SHAPES), ())

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from conformance.simulation.ledger import Broken, Seed
-from conformance.simulation.long.decade import Story
+from conformance.simulation.long.decade import YEAR, Story
 from conformance.simulation.long.people import Participant
 from conformance.simulation.world import Wire
 from governance.members.keys import MemberKey
@@ -23,6 +23,7 @@ class Testator(Participant):
     def life(self) -> Story:
         decade, random = self.decade, self._random
         retention = decade.parameters.retention_ms
+        yield random.randrange(8 * YEAR)
         keys, card = self._name_heirs(random.randrange(20 * DAY, retention // 2))
         seed = self.seal_one(rest=random.random() < 0.25) if card.exists() else None
         if seed is None:
@@ -40,7 +41,7 @@ class Testator(Participant):
             self.vault.present()
         decade.note("deaths of participants")
         boots = self.survival.boots(seed)
-        yield decade.between(DAY, 9 * DAY)
+        yield random.randrange(DAY, 9 * DAY)
         if self.survival.is_owed(seed):
             yield from self._inheriting(seed, card, random.sample(keys, 2), boots)
 

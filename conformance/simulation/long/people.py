@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from random import Random
 
 from conformance.simulation.ledger import Broken, Seed
 from conformance.simulation.long.claims import Claims
@@ -34,7 +35,7 @@ class Participant(Owner):
     ) -> None:
         super().__init__(decade.ledger, decade.liars)
         self.decade, self.survival, self.council, self.claims = decade, survival, council, claims
-        self._random = decade.random
+        self._random = Random(f"{type(self).__name__} {decade.number}")
         self.seeds: list[Seed] = []
         self.episodes: list[Callable[[], Story]] = [
             self.sealing,

@@ -39,7 +39,7 @@ def test_a_spare_that_is_not_used_until_there_is_one_for_every_lost_holder():
         return signers.issuperset(holders)
 
     with patch.object(Coordinator, "_is_enough", only_whole):
-        assert_caught("holders, and there are nodes for", first=0)
+        assert_caught("holders, and there are nodes for", first=12)
 
 
 def test_retention_that_runs_on_while_heirs_wait():
@@ -54,4 +54,4 @@ def test_retention_that_runs_on_while_heirs_wait():
         holding.retention.CopyFrom(owners.retention)
 
     with patch.object(retention, "settle", without_heirs):
-        assert_caught("heirs who asked in time cannot open", first=19)
+        assert_caught("heirs who asked in time cannot open", first=80)
