@@ -150,7 +150,7 @@ def next_steps(host: Host, survey: Survey, request: bytes | None, shut: list[str
             "quorum": f'the council must approve "{as_words(request)}"',
             "time_lock": f"the time-lock ends at {wait(survey.lock_left(request))}",
             "attestation": "waiting for an Ombud to attest that the participant acts freely",
-            "consent": "the token was refused: check this machine's clock, or get a new ticket",
+            "consent": "the token was refused: check this machine's clock, or offer or invite again",
             **steps,
         }
         if survey.requests[request] == CIRCLE_KIN:
