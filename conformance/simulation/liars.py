@@ -175,6 +175,9 @@ class Liars:
             response.subshare = _flipped(response.subshare)
 
     def _recover(self, call: Call, response: peer.RecoverResponse) -> None:
+        if call.request.survey:
+            response.ClearField("held")
+            return
         response.state.retention_left_ms = 0
         self._handover(call, response.handover)
 

@@ -170,6 +170,8 @@ class OpenRecord:
         if self.found:
             holding.MergeFrom(self.found.holding)  # what its compost tombstone remembers
         generations.record(holding.rosters, deed.generation.roster)
+        if self.core.name not in body.holders:
+            holding.unsure_at = now.odometer  # a move has named it, perhaps before it was restored
         holding.guards.append(Guard(key=body.guard_key, epoch=body.guard_epoch))
         holding.retention.resting = body.resting
         holding.retention.rests_on_spike = body.rests_on_spike
@@ -390,21 +392,32 @@ class OpenRecord:
         holding, now, parameters = self.holding, self.core.now(), self.core.parameters
         paused = holding.retention.paused
         compost_at = None if paused else now.odometer + retention.left(holding.retention, now)
+        due = [refresh_at(self.core, holding)]
+        if holding.HasField("unsure_at"):
+            due.append(holding.unsure_at + _DELIVERY_BEATS * parameters.heartbeat_ms)
+        mend_at = min((at for at in due if at is not None), default=None)
         held = generations.held_by(holding, self.core.name)
         if not held:
-            return Schedule(compost_at=compost_at)
-        roster, refresh_at = held[-1].roster, None
-        if lacking(holding, self.core.name) or holding.partials or generations.has_rival(holding):
-            # The host may still be delivering generation 0. No one is delivering a later one.
-            wait = 0 if roster.number else _DELIVERY_BEATS * parameters.heartbeat_ms
-            refresh_at = holding.generation_at + wait
-        elif holding.HasField("unclosed_at"):
-            refresh_at = holding.unclosed_at + parameters.token_ttl_ms
-        elif holding.HasField("recovered_at"):
-            # The disk that was lost has the same share. The other seeds' recoveries go first.
-            refresh_at = holding.recovered_at + parameters.repair_after_ms
-        holders = " ".join(sorted(roster.holders))
-        return Schedule(holders, holding.generation_at, refresh_at, compost_at)
+            return Schedule(refresh_at=mend_at, compost_at=compost_at)
+        holders = " ".join(sorted(held[-1].roster.holders))
+        return Schedule(holders, holding.generation_at, mend_at, compost_at)
+
+
+def refresh_at(core: Core, holding: Holding) -> int | None:
+    """When a holder wants its share back or a refresh, apart from the routine one."""
+    held, parameters = generations.held_by(holding, core.name), core.parameters
+    if not held:
+        return None
+    if lacking(holding, core.name) or holding.partials or generations.has_rival(holding):
+        # The host may still be delivering generation 0. No one is delivering a later one.
+        wait = 0 if held[-1].roster.number else _DELIVERY_BEATS * parameters.heartbeat_ms
+        return holding.generation_at + wait
+    if holding.HasField("unclosed_at"):
+        return holding.unclosed_at + parameters.token_ttl_ms
+    if holding.HasField("recovered_at"):
+        # The disk that was lost has the same share. The other seeds' recoveries go first.
+        return holding.recovered_at + parameters.repair_after_ms
+    return None
 
 
 def _partial_digest(generation: Generation) -> bytes:

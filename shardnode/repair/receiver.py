@@ -16,7 +16,7 @@ from seedwire.v1.peer_pb2 import HandoverRequest, HandoverResponse, InstallReque
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order
 from seedwire.v1.signed_pb2 import KIND_DEED
 from shardnode.custody import takeover
-from shardnode.custody.record import OpenRecord, fragment_in, open_record
+from shardnode.custody.record import OpenRecord, fragment_in, lacking, open_record
 from shardnode.repair import rebuild
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -59,8 +59,8 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
 def opened_with_fragment(core: Core, stored: Record, slot: int) -> Iterator[OpenRecord]:
     """Rebuild a slot's fragment if this node lacks it, and open the record to store a share."""
     with ExitStack() as stack:
-        lacking = fragment_in(stored.holding, slot) is None
-        fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if lacking else None
+        is_lost = fragment_in(stored.holding, slot) is None
+        fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if is_lost else None
         with open_record(core, stored.seed_id) as record:
             if fresh:
                 record.add_fragment(*fresh)
@@ -136,6 +136,7 @@ def _store(
         if held.generation.roster == roster:
             if held.generation != generation:
                 raise Invalid("this node is already ready for other dealings of this order")
+            held.on_hearsay = False
             return
     # A share that was signed for may yet be certified, so none is dropped to make room. Refreshes
     # count apart, so that they leave room to replace a holder, and no node uses up another's room.
@@ -156,6 +157,8 @@ def take_share(
         raise Unavailable("the fragment was dropped meanwhile")
     if not holding.shares:
         _take_retention(record.core, holding, dealings)
+        if lacking(holding, record.core.name):
+            holding.unsure_at = record.core.now().odometer  # it may have lost other shares too
     holding.opened_before |= any(dealing.opened for dealing in dealings)
     record.involve(generation.roster)
     record.add_share(generation, share)

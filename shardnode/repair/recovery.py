@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from governance.rules.seeds import generations
+from governance.rules.seeds.generations import rank
 from seedwire.crypto import boxes, sharing, signing
 from seedwire.crypto.sharing import Share
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
@@ -21,7 +22,7 @@ from seedwire.v1.peer_pb2 import MaskRequest, RecoverRequest, RecoverResponse
 from seedwire.v1.seed_pb2 import Generation
 from shardnode.custody import takeover
 from shardnode.custody.record import current_share, kept, open_record, read_share
-from shardnode.repair import dealer, receiver
+from shardnode.repair import dealer, receiver, uncertified
 from shardnode.repair.masks import Masks
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -48,11 +49,25 @@ class Recovery:
         found = [name for name in generation.roster.holders if name in live]
         return found if len(found) >= generation.roster.threshold else []
 
-    def recover(self, generation: Generation) -> bool:
+    def recover_uncertified(self, seed_id: bytes) -> bool:
+        """Get this node's share of each higher generation that t others have. True if none is left."""
+        core = self._core
+        found = uncertified.survey(core, kept(core.store.load(seed_id)).holding)
+        is_done = found.is_complete
+        for generation, helpers in found.within_reach:
+            is_done &= self.recover(generation, helpers)
+        with open_record(core, seed_id) as record:
+            if is_done:
+                record.holding.ClearField("unsure_at")
+            elif not record.holding.HasField("unsure_at"):
+                record.holding.unsure_at = core.now().odometer
+        return is_done
+
+    def recover(self, generation: Generation, helpers: Sequence[str] = ()) -> bool:
         """Try to get this node's share of a generation back. Returns whether it now has it."""
         salt, refusing, tries = secrets.token_bytes(8), set[str](), 0
         teams = sorted(
-            combinations(self.helpers(generation), generation.roster.threshold),
+            combinations(helpers or self.helpers(generation), generation.roster.threshold),
             key=lambda team: (
                 {*team} != self._proven,
                 signing.sha256(salt + " ".join(team).encode()),
@@ -105,19 +120,25 @@ class Recovery:
         with receiver.opened_with_fragment(core, record.stored, share.slot) as record:
             # Under the lock: an erasure, a certificate or the host's delivery may have come first.
             holding = record.holding
-            if generation not in generations.usable(holding):
+            is_usable = generation in generations.usable(holding)
+            if not is_usable and rank(generation.roster) <= rank(holding.generation.roster):
                 raise Unavailable("a higher generation was certified meanwhile")
             if current_share(holding, generation):
                 return
+            if not is_usable and len(holding.shares) >= uncertified.most_shares(core):
+                raise Refused("this node keeps too many shares without a certificate", ["rate"])
             if not holding.shares:
                 for wake in holding.wakes:
                     wake.seen_at, wake.stalled_ms = core.now().odometer, 0
             receiver.take_share(record, generation, share, [a.state for a in answers.values()])
+            holding.shares[-1].on_hearsay = not is_usable
             holding.recovered_at = core.now().odometer
 
     def help(self, peer: str, request: RecoverRequest) -> RecoverResponse:
         """Steps 2 and 3: give the caller this node's masked term of the caller's own share."""
         core = self._core
+        if request.survey:
+            return uncertified.answer(core, peer, request.seed_id)
         _, generation, _ = self._check(peer, request)
         roster, digest = generation.roster, _digest(generation, peer, request)
         slot, others = generations.slot_of(roster, peer), set(request.helpers) - {core.name}
@@ -143,10 +164,12 @@ class Recovery:
         core, helpers = self._core, set(request.helpers)
         with core.db.locked():
             record = kept(core.store.load(request.seed_id))
-            generation = generations.named(record.holding, request.order)
-            roster = generation.roster
-            if roster.order != request.order:
+            held = (each.generation for each in record.holding.shares)
+            known = (*generations.usable(record.holding), *held)
+            generation = next((g for g in known if g.roster.order == request.order), None)
+            if generation is None:
                 raise Unavailable("the recovery is not of this node's newest generation")
+            roster = generation.roster
             if not (
                 peer in roster.holders
                 and core.name in helpers

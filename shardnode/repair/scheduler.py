@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from seedwire.crypto.signing import sha256
 from seedwire.errors import Corrupt, DeepSeedError
-from shardnode.custody.record import lacking
+from shardnode.custody.record import kept, lacking, refresh_at
 from shardnode.repair import misses
 from shardnode.repair.coordinator import Coordinator
 from shardnode.repair.policy import MovePolicy
@@ -74,7 +74,7 @@ class MoveScheduler:
         done: bool | None = False
         with suppress(DeepSeedError):
             record = core.store.load(seed_id)
-            if record and record.is_kept and self._is_still_due(seed_id):
+            if record and record.is_kept:
                 done = self._mend(record, attempts.failures)
         if done:
             del self._attempts[seed_id]
@@ -87,10 +87,26 @@ class MoveScheduler:
         return False
 
     def _mend(self, record: Record, failures: int) -> bool | None:
-        """Recover this node's share, or else move the seed. None if no peer was worth a call."""
-        core, holding = self._core, record.holding
-        if self._is_arriving(record.seed_id):
+        """Do what is due for a seed. None if no peer was worth a call."""
+        seed_id = record.seed_id
+        if self._is_arriving(seed_id):
             return None
+        is_due, done = self._is_still_due(record), None
+        if is_due:
+            with suppress(DeepSeedError):
+                done = False
+                done = self._recover_or_move(record, failures)
+        if done is None and lacking(record.holding, self._core.name):
+            return None
+        # A disk that was put back leaves a node no doubt of its own. But whoever keeps a
+        # certificate back must also make every later refresh fail.
+        if done is False or kept(self._core.store.load(seed_id)).holding.HasField("unsure_at"):
+            is_sure = self._recovery.recover_uncertified(seed_id)
+            return is_sure and (bool(done) or not is_due)
+        return done
+
+    def _recover_or_move(self, record: Record, failures: int) -> bool | None:
+        core, holding = self._core, record.holding
         missing = lacking(holding, core.name)
         possible = [each for each in missing if self._recovery.helpers(each)]
         if possible and self._recovery.recover(possible[failures % len(possible)]):
@@ -104,22 +120,24 @@ class MoveScheduler:
             (holders, parent)
             for parent in self._coordinator.parents(record)
             if (holders := self._coordinator.plan(record, parent))
-            and (holders != parent.roster.holders or self._needs_refresh(record.seed_id))
+            and (holders != parent.roster.holders or self._needs_refresh(record))
         ]
         # In turn, since liars can make the most promising generation a dead end.
         return self._coordinator.move(record, *plans[failures % len(plans)]) if plans else failed
 
-    def _needs_refresh(self, seed_id: bytes) -> bool:
-        schedule, now = self._core.store.schedule(seed_id), self._core.now().odometer
-        return schedule.generation_at is not None and (
-            schedule.generation_at <= self._policy.refresh_before()
-            or (schedule.refresh_at is not None and schedule.refresh_at <= now)
+    def _needs_refresh(self, record: Record) -> bool:
+        core = self._core
+        dealt_at = core.store.schedule(record.seed_id).generation_at
+        wanted_at = refresh_at(core, record.holding)
+        return dealt_at is not None and (
+            dealt_at <= self._policy.refresh_before()
+            or (wanted_at is not None and wanted_at <= core.now().odometer)
         )
 
-    def _is_still_due(self, seed_id: bytes) -> bool:
+    def _is_still_due(self, record: Record) -> bool:
         """Another holder may have moved it while this node worked through its list."""
-        holders = self._core.store.schedule(seed_id).holders or ""
-        return self._needs_refresh(seed_id) or any(map(self._policy.lost, holders.split()))
+        holders = self._core.store.schedule(record.seed_id).holders or ""
+        return self._needs_refresh(record) or any(map(self._policy.lost, holders.split()))
 
     def _overdue(self) -> str | None:
         """The alert for shares that were due `repair_after` ago, and that this node has tried for."""

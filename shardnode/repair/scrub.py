@@ -71,6 +71,7 @@ class Scrub:
             except Corrupt:
                 self._report("a share")
                 record.remove_share(held)
+                record.holding.unsure_at = core.now().odometer
 
     def _is_sound(self, record: Record, fragment: HeldFragment) -> bool:
         threshold = record.holding.terms.threshold

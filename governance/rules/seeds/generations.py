@@ -182,7 +182,8 @@ def is_vouched_for(
         dropped = {each.node for each in drops if rank(each.successor) > rank(known)}
         if len((signed_by | dropped).intersection(known.holders)) >= known.threshold:
             return True
-    ordered_here = (each for each in holding.rosters if rank(each) > certified)
+    hearsay = [held.generation.roster for held in holding.shares if held.on_hearsay]
+    ordered_here = (r for r in holding.rosters if rank(r) > certified and r not in hearsay)
     return any(set(each.holders) == set(roster.holders) for each in ordered_here)
 
 

@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "charged_to", "charged_bytes", "ended", "notes", "released_to")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "unsure_at", "charged_to", "charged_bytes", "ended", "notes", "released_to")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -36,6 +36,7 @@ class Holding(_message.Message):
     UNVOUCHED_FIELD_NUMBER: _ClassVar[int]
     RECOVERED_AT_FIELD_NUMBER: _ClassVar[int]
     MISSES_FIELD_NUMBER: _ClassVar[int]
+    UNSURE_AT_FIELD_NUMBER: _ClassVar[int]
     CHARGED_TO_FIELD_NUMBER: _ClassVar[int]
     CHARGED_BYTES_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
@@ -65,12 +66,13 @@ class Holding(_message.Message):
     unvouched: _signed_pb2.Signed
     recovered_at: int
     misses: _containers.RepeatedCompositeFieldContainer[Miss]
+    unsure_at: int
     charged_to: str
     charged_bytes: int
     ended: _containers.RepeatedCompositeFieldContainer[EndedWake]
     notes: _containers.RepeatedCompositeFieldContainer[HeldNote]
     released_to: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., ended: _Optional[_Iterable[_Union[EndedWake, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[HeldNote, _Mapping]]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., unsure_at: _Optional[int] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., ended: _Optional[_Iterable[_Union[EndedWake, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[HeldNote, _Mapping]]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Miss(_message.Message):
     __slots__ = ("node", "first_at", "last_at", "signed_since", "blames")
@@ -165,16 +167,18 @@ class Dismissed(_message.Message):
     def __init__(self, circle: _Optional[_Union[_circle_pb2.Circle, str]] = ..., digest: _Optional[bytes] = ...) -> None: ...
 
 class HeldShare(_message.Message):
-    __slots__ = ("generation", "key_slot", "coordinator", "is_refresh")
+    __slots__ = ("generation", "key_slot", "coordinator", "is_refresh", "on_hearsay")
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     KEY_SLOT_FIELD_NUMBER: _ClassVar[int]
     COORDINATOR_FIELD_NUMBER: _ClassVar[int]
     IS_REFRESH_FIELD_NUMBER: _ClassVar[int]
+    ON_HEARSAY_FIELD_NUMBER: _ClassVar[int]
     generation: _seed_pb2.Generation
     key_slot: int
     coordinator: str
     is_refresh: bool
-    def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., key_slot: _Optional[int] = ..., coordinator: _Optional[str] = ..., is_refresh: _Optional[bool] = ...) -> None: ...
+    on_hearsay: bool
+    def __init__(self, generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., key_slot: _Optional[int] = ..., coordinator: _Optional[str] = ..., is_refresh: _Optional[bool] = ..., on_hearsay: _Optional[bool] = ...) -> None: ...
 
 class HeldFragment(_message.Message):
     __slots__ = ("slot", "file", "key", "padded_size")

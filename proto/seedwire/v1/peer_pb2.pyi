@@ -131,24 +131,28 @@ class GuardState(_message.Message):
     def __init__(self, key: _Optional[bytes] = ..., age_ms: _Optional[int] = ..., spent: _Optional[bool] = ...) -> None: ...
 
 class RecoverRequest(_message.Message):
-    __slots__ = ("seed_id", "order", "helpers", "nonce")
+    __slots__ = ("seed_id", "order", "helpers", "nonce", "survey")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     HELPERS_FIELD_NUMBER: _ClassVar[int]
     NONCE_FIELD_NUMBER: _ClassVar[int]
+    SURVEY_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     order: bytes
     helpers: _containers.RepeatedScalarFieldContainer[str]
     nonce: bytes
-    def __init__(self, seed_id: _Optional[bytes] = ..., order: _Optional[bytes] = ..., helpers: _Optional[_Iterable[str]] = ..., nonce: _Optional[bytes] = ...) -> None: ...
+    survey: bool
+    def __init__(self, seed_id: _Optional[bytes] = ..., order: _Optional[bytes] = ..., helpers: _Optional[_Iterable[str]] = ..., nonce: _Optional[bytes] = ..., survey: _Optional[bool] = ...) -> None: ...
 
 class RecoverResponse(_message.Message):
-    __slots__ = ("handover", "state")
+    __slots__ = ("handover", "state", "held")
     HANDOVER_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     handover: HandoverResponse
     state: _seed_pb2.Dealing
-    def __init__(self, handover: _Optional[_Union[HandoverResponse, _Mapping]] = ..., state: _Optional[_Union[_seed_pb2.Dealing, _Mapping]] = ...) -> None: ...
+    held: _containers.RepeatedCompositeFieldContainer[_seed_pb2.Generation]
+    def __init__(self, handover: _Optional[_Union[HandoverResponse, _Mapping]] = ..., state: _Optional[_Union[_seed_pb2.Dealing, _Mapping]] = ..., held: _Optional[_Iterable[_Union[_seed_pb2.Generation, _Mapping]]] = ...) -> None: ...
 
 class MaskRequest(_message.Message):
     __slots__ = ("recovery",)
