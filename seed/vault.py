@@ -300,7 +300,7 @@ class Vault:
         self._host.reload()
         if not self._host.admission:
             raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
-        self._link.listen()
+        self._link.before_adding(now=False)
         standing = self._host.keyring.rests and retention is None and not rest
         terms = Terms(given.content, label, _millis(retention), _millis(time_lock), rest, standing)
         seed_id, state = seal.seal(self._host, given.read(progress), terms, progress=progress)
@@ -403,11 +403,13 @@ class Vault:
         if obstacle := self._link.harm_spike():
             warn(f"your other hosts may not have gone dark: {obstacle}")
             return Panic(True, False, *leasing.after_order(self._host)[1:])
+        orders.warn_of_older_hosts(self._host)
         is_held = False
         with suppress(DeepSeedError):
             is_held = not spike.is_unfinished(self._host) and sending.flush(self._host)
         if not is_held:
             warn("not every seed is held yet: run `deepseed sync`")
+        is_held = is_held and not spike.has_missed_strays(self._host)
         obstacle, *openings = leasing.after_order(self._host)
         if obstacle:
             warn(f"a copy of a tethered home may still open: {obstacle}")

@@ -1,6 +1,5 @@
 """Setting up a home: `init`, `keyring` and `network`."""
 
-import secrets
 from pathlib import Path
 from typing import Annotated
 
@@ -125,25 +124,25 @@ def retire(
     ctx: typer.Context,
     heirs_card: Annotated[
         Path | None,
-        typer.Option(help="Where to write your heirs' new card. The default is a new file here."),
+        typer.Option(help="Where to write your heirs' new card, if you have heirs."),
     ] = None,
     phrase_file: PhraseFile = None,
     gap: Gap = GAP,
 ) -> Report:
     """After a host is stolen: move to a new keyring. The old one has a say for one more time-lock."""
-    card = heirs_card or Path(f"heirs-card-{secrets.token_hex(3)}.json")
-    files.check_free(card)
+    if heirs_card:
+        files.check_free(heirs_card)
     vault, phrase = shared.open_vault(ctx), shared.read_phrase(phrase_file)
-    outcomes = vault.retire_keyring(phrase, heirs_card=card, gap=gap)
+    outcomes = vault.retire_keyring(phrase, heirs_card=heirs_card, gap=gap)
     hint = "export the keyring again, and attach it on every host that you still trust"
-    is_issued = card.exists()
+    card = heirs_card if heirs_card and heirs_card.exists() else None
     return Report(
         {
             "seeds": [shared.outcome_fields(outcome) for outcome in outcomes],
-            "heirs_card": str(card) if is_issued else None,
+            "heirs_card": str(card) if card else None,
         },
         [shared.outcome_line("new guard for", outcome) for outcome in outcomes],
-        f"{hint}; {circles.hand_over(card)}" if is_issued else hint,
+        f"{hint}; {circles.hand_over(card)}" if card else hint,
     )
 
 

@@ -28,6 +28,10 @@ _UNHEARD = (
     "too few nodes answer, so this home may not hear of a wake request or a panic: check the "
     "connection, and run `deepseed sync`"
 )
+_NO_PROFILE = (
+    "this home has a keyring of version 0.1.0, so it hears no `panic` or `erase --all` from another "
+    "machine: use the phrase here once, or attach a newly exported keyring"
+)
 
 
 def tell(host: Host, only: bytes | None = None) -> None:
@@ -233,4 +237,5 @@ def note_local(host: Host) -> None:
         )
         text = "not every node has what this home has signed for it: run `deepseed sync`"
         events.condition("undelivered", "statements", text if is_waiting else None)
+        events.condition("degraded", "no profile", None if host.keyring.profile else _NO_PROFILE)
     notices.note_in_force(host)

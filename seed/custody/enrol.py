@@ -130,6 +130,7 @@ def resume(restored: Host, root: Root, past: Past, given: Keyring) -> None:
     """Tell the profile of a restored home's first settings, or of those that were `given` anew."""
     if not past.has_settings:
         settings.begin(restored, root, incomplete=True)
+        restored.note(host.PREDATES_PROFILE, 1 if restored.catalogue.seeds() else None)
     profile.fetch(restored)
     present = restored.keyring
     if given.rest_is_answered and past.has_settings:

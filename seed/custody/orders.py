@@ -15,7 +15,7 @@ from seed.files import frozen
 from seed.holders import attachment, profile
 from seed.holders.profile import RETRY_AFTER, Reading
 from seed.home import next_check
-from seed.home.host import Host
+from seed.home.host import PREDATES_PROFILE, Host
 from seed.keys import profile as signed
 from seed.keys.keyring import Root
 from seed.results import Certificate, Erasure
@@ -50,12 +50,16 @@ class Duty:
 
 def enrol(host: Host) -> None:
     """For a new home: no order that has been given so far is about anything that it will hold."""
-    if not _holds_anything(host):
-        time = host.time.read()
-        with host.profile.editing() as stored:
-            if not stored.is_settled:
-                stored.empty_wall, stored.empty_counted = max(time.wall, 1), time.counted
+    note_if_empty(host)
     next_check.mark(host.home)
+
+
+def note_if_empty(host: Host) -> None:
+    """Before a home begins to hold something, so that it can tell which orders are older than that."""
+    time = host.time.read()
+    if not _holds_anything(host):
+        with host.profile.editing() as stored:
+            stored.empty_wall, stored.empty_counted = max(time.wall, 1), time.counted
 
 
 def hear(host: Host, *, within: float | None = None) -> Duty:
@@ -78,15 +82,17 @@ def _duty(host: Host, stored: ProfileFile, reading: Reading) -> Duty:
     found = reading.profile
     erasure, order = found.erasure, found.order(host.keyring.document.guard_epoch)
     if erasure and attachment.own_id(stored) in erasure.body.erase_all.hosts:
-        if erasure.number > stored.erased:
-            stored.erased, stored.is_erasing = erasure.number, True
-        erasure = None
+        # One that comes late is not about what was begun since. That goes dark, which can be undone.
+        is_late = _holds_anything(host) and _came_before(host, stored, erasure, reading.now_ms)
+        is_new, stored.erased = erasure.number > stored.erased, max(stored.erased, erasure.number)
+        stored.is_erasing |= is_new and not is_late
+        erasure = erasure if is_new and is_late else None
     order = max(filter(None, (order, erasure)), key=lambda each: each.number, default=None)
     if order and order.number <= stored.obeyed:
         order = None
     if order:
         stored.obeyed = order.number
-        if not stored.is_settled and _came_before(host, stored, order, reading):
+        if not stored.is_settled and _came_before(host, stored, order, reading.wall_ms):
             order = None
     stored.is_settled |= reading.conclusive
     if order or stored.is_erasing:
@@ -98,13 +104,13 @@ def _duty(host: Host, stored: ProfileFile, reading: Reading) -> Duty:
     return Duty(order, is_stale, stored.is_erasing, reading.conclusive)
 
 
-def _came_before(host: Host, stored: ProfileFile, order: Statement, reading: Reading) -> bool:
-    """For a home's first news: whether the order is surely older than all that it holds."""
+def _came_before(host: Host, stored: ProfileFile, order: Statement, now: int) -> bool:
+    """Whether the order is surely older than all that the home holds."""
     if not _holds_anything(host):
         return True
     time = host.time.read()
     passed = max(time.wall - stored.empty_wall, time.counted - stored.empty_counted)
-    then = reading.wall_ms - passed - host.network.parameters.clock_tolerance_ms
+    then = now - passed - host.network.parameters.clock_tolerance_ms
     return bool(stored.empty_wall) and order.number < then
 
 
@@ -142,6 +148,15 @@ def undelivered(host: Host) -> int:
             is_change = body.settings.sequence > 1 or (body.epoch and body.HasField("office"))
             count += bool(is_change or body.erase_all.number or body.attachment.erased)
     return count
+
+
+def warn_of_older_hosts(host: Host) -> None:
+    """After an order. The profile cannot show whether there is such a host."""
+    if host.noted(PREDATES_PROFILE):
+        warn(
+            "this does not reach a host whose keyring was exported before you upgraded from 0.1.0. "
+            "If you have one, do the same there"
+        )
 
 
 # Ordering the other hosts dark.
@@ -219,7 +234,7 @@ def _next_number(host: Host, reading: Reading) -> int:
 
 
 def order_erasure(host: Host, root: Root) -> Reading:
-    """Bind every attached host, unless all have answered the erasure that this home has begun."""
+    """Bind every host, also one that has answered: it may have begun something since, offline."""
     attachment.refresh(host)
     reading = profile.fetch(host)
     if not (reading.conclusive and reading.shown):
@@ -227,12 +242,12 @@ def order_erasure(host: Host, root: Root) -> Reading:
     with host.profile.editing() as stored:
         if abs(reading.wall_ms - stored.erasure_begun) > _ANSWERS_KEEP:
             stored.erasure_begun = 0
-        if stored.erasure_begun and not _unanswered(stored, reading.profile):
-            return reading
         number = max(_next_number(host, reading), stored.obeyed + 1, stored.erased + 1)
         stored.obeyed = stored.erased = number
         stored.erasure_begun = stored.erasure_begun or number
-    hosts = [name for name, word in reading.profile.hosts.items() if not word.body.attachment.left]
+    # Also those that have left, while there is room: a backup of one may be put back.
+    words = reading.profile.hosts
+    hosts = sorted(words, key=lambda name: not words[name].body.attachment.left)
     profile.queue(host, signed.erase_all(root, host.network.id, number, hosts[-MAX_NAMED_HOSTS:]))
     return profile.fetch(host)
 
@@ -258,6 +273,7 @@ def conclude_erasure(host: Host, reading: Reading, certificates: Iterable[Certif
         warn(
             "the nodes run an older release, so your other hosts were not told: erase on each of them"
         )
+    warn_of_older_hosts(host)
     if found.is_crowded:
         warn(
             "your profile has no room for more hosts, so one may be unknown: run "

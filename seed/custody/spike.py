@@ -20,6 +20,7 @@ from seedwire.errors import Corrupt, DeepSeedError, Unavailable
 from seedwire.v1.statement_pb2 import Hold, Revocation
 
 _UNFINISHED = "spike_unfinished"  # the first row of the catalogue that the spike has not covered
+_STRAYS = "spike_strays"  # how many seeds the last spike had no guard for
 _OWED = "spike"  # while this file exists, the seeds are yet to be held
 
 
@@ -148,6 +149,17 @@ def _reach_the_rest(host: Host, uncovered: int, done: Iterable[bytes] = ()) -> N
     rest = (found | (set(listed) - scan.new.keys())).difference(done)
     hold_and_revoke(host, sorted(seed for seed in rest if not _shows_protected(host, scan, seed)))
     host.catalogue.set(_UNFINISHED, None if scan.thorough else following)
+    strays = sum(not _is_protected(host, each.seed_id, each) for each in scan.strays)
+    host.note(_STRAYS, strays or None)
+    if strays:
+        warn(
+            f"{strays} of your seeds could not be held, since a host sealed them under a retired "
+            "keyring: run `deepseed list` with your phrase, and then `deepseed panic`"
+        )
+
+
+def has_missed_strays(host: Host) -> bool:
+    return bool(host.noted(_STRAYS))
 
 
 def hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:

@@ -13,6 +13,7 @@ from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.v1.profile_pb2 import Attachment, ProfileFile
 
 _TAGS_A_STEP = 32  # a word after every seal would let nodes tie each seed to the profile
+_LAST_SEQUENCE = 2**64 - 1
 _WITHIN = 2.0  # seconds
 
 
@@ -33,12 +34,14 @@ def refresh(host: Host, *, left: bool = False) -> None:
     with suppress(Corrupt, Unavailable):
         used = host.catalogue.next_index
     with host.profile.editing() as stored:
-        if not own_id(stored):
-            stored.host_seed = Secret.random().reveal()
+        last = _last_word(host, stored) if own_id(stored) else None
+        # The thief of a copy of this disk can use its numbers up. It then attaches as a new host.
+        if not own_id(stored) or (last and last.body.attachment.sequence == _LAST_SEQUENCE):
+            stored.host_seed, last = Secret.random().reveal(), None
         is_empty = not stored.is_erasing and host.outbox.is_emptied
         facts = Attachment(erased=stored.erased if is_empty else 0, left=left)
         used -= 0 if facts.erased or left else used % _TAGS_A_STEP
-        last, key = _last_word(host, stored), own_key(stored)
+        key = own_key(stored)
     if last:
         said, said_used = last.body.attachment, signed.tags_used(keyring, last)
         is_same = (said.erased, said.left) == (facts.erased, left) and used <= said_used

@@ -57,6 +57,8 @@ class Scan:
         self._is_answered = True
         self.new: dict[bytes, Survey] = {}
         """The seeds that the catalogue lacked, and now has."""
+        self.strays: list[Survey] = []
+        """Seeds that say they were sealed under a retired keyring. Only the phrase can check that."""
         self.thorough = True
         """Whether enough nodes answered for no seed to have been missed."""
         self._sweep(0)
@@ -146,6 +148,9 @@ class Scan:
                 len(survey.answers.good)
             )  # they may have failed since
         if not is_ours:
+            epoch = host.keyring.document.guard_epoch
+            if vouched and survey.deed and not survey.gone and survey.deed.body.guard_epoch < epoch:
+                self.strays.append(survey)
             self._false_leads.update(() if vouched else names)
             return False
         with suppress(Corrupt, Unavailable):

@@ -33,6 +33,8 @@ CATALOGUE = "catalogue.db"
 _KEYRING = "keyring.json"
 _NETWORK = "network.json"
 SPARE_NETWORK = "network.spare.json"  # so that one damaged file does not keep a vault from opening
+PREDATES_PROFILE = "predates_profile"
+"""A setting of the catalogue: other hosts may have a keyring of the first release, and hear no order."""
 _RESERVE_SIZE = 256 * KIB
 _MODES = (Mode.NORMAL, Mode.DECELERATION, Mode.SAFE_LIMITED)  # the most protective last
 
@@ -52,6 +54,7 @@ def found(home: Path, keyring: Keyring, network: Network, admission: bytes) -> N
     with files.locked(files.make_folder(home)):
         check_unused(home)
         documents.write(home / _NETWORK, network_file.pack(network, admission), replace=True)
+        StoredProfile(home, network.id).drop_unless_of(keyring.profile)
         note_first_version(home, network.charter.body.version)
         documents.write(home / _KEYRING, keyring.document)
 
@@ -119,6 +122,7 @@ class Host:
             with suppress(OSError):  # it then holds in this process
                 self.update_keyring(root.given_office)
             next_check.mark(self.home)
+            self.note(PREDATES_PROFILE, 1)
         return root
 
     def with_catalogue_in_memory(self) -> "Host":

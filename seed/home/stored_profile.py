@@ -45,6 +45,13 @@ class StoredProfile:
                 except (OSError, Unavailable):
                     self._unsaved = document
 
+    def drop_unless_of(self, key: bytes) -> None:
+        """For a folder that is set up again, in which another participant's may have stayed."""
+        stored = self.read()
+        held = [*stored.known, *(AgedStatement(signed=each) for each in stored.waiting)]
+        if any(entry.statement.profile != key for entry in self.entries(held)):
+            self._path.unlink()
+
     def known(self) -> Profile:
         """As the nodes last showed it, with the ages of that time."""
         return Profile(tuple(self.entries(self.read().known)))

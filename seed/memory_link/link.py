@@ -49,7 +49,7 @@ class MemoryLink:
             from seed.memory.upkeep import Upkeep
 
             store = Store(self._folder, self._custody, Upkeep(self.listen))
-            memory = Memory(store, lambda: self.listen(now=True))
+            memory = Memory(store, self.before_adding)
             self._loaded.setdefault("", (store, memory))  # atomic, and so safe with no lock
         return self._loaded[""]
 
@@ -67,6 +67,15 @@ class MemoryLink:
         """Obey any order that has come. It waits only briefly for the nodes."""
         with _as_warning():
             self.listener.in_a_call(now=now)
+            if now:  # as before a memory's first use
+                orders.note_if_empty(self._host)
+
+    def before_adding(self, now: bool = True) -> None:
+        """`listen`, before a store or a seed is begun. It raises rather than let that be erased."""
+        self.listen(now)
+        if self._host.profile.read().is_erasing:
+            self._obey(orders.Duty(erase=True))
+        orders.note_if_empty(self._host)
 
     def listen_in_sync(self, *, reachable: bool) -> None:
         with _as_warning():

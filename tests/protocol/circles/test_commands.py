@@ -76,7 +76,10 @@ def test_heirs(deepseed, net, tmp_path):
     assert deepseed("present")["effective"]
     assert not deepseed("status " + seed)["succession"]
 
-    card = deepseed("keyring retire --phrase-file card")["heirs_card"]
+    before = set(tmp_path.iterdir())
+    assert deepseed("keyring retire --phrase-file card")["heirs_card"] is None
+    assert set(tmp_path.iterdir()) == before
+    card = deepseed("keyring retire --heirs-card new.json --phrase-file card")["heirs_card"]
     later = deepseed("seal diary")["id"]
     deepseed("heir card again.json --phrase-file card")
     for name, found in ("heirs.json", [seed]), (card, [seed, later]), ("again.json", [seed, later]):
