@@ -196,6 +196,8 @@ class Survey:
 
     def as_held(self) -> "Survey":
         """This survey, about the generation that most nodes hold among those that can be woken."""
+        if self.deed is None:  # as for a seed that is gone
+            return self
         return max(self.ways_to_wake(), key=lambda way: len(way.holding))
 
     @property
