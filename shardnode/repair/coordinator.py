@@ -144,6 +144,8 @@ class Coordinator:
         if certificate is None:
             return False
         with open_record(core, stored.seed_id, essential=True) as record:
+            # It has checked the dealings, so it needs no vouchers, though it may not have dealt.
+            record.involve(generation.roster)
             apply.take(record, Fact(kind=KIND_GENERATION, signed=certificate))
         return True
 

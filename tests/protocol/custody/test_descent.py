@@ -11,6 +11,7 @@ from seedwire.v1.seed_pb2 import Generation, Roster
 from seedwire.v1.signed_pb2 import KIND_DROP, KIND_GENERATION, Fact, Signed
 from shardnode.custody import apply
 from shardnode.custody.record import open_record
+from shardnode.repair import misses
 from tests.support.kit import DATA, Seed, cut, run_until
 
 
@@ -66,8 +67,9 @@ def test_the_drop_notices_of_a_refresh_vouch_for_no_other_certificate(ten):
     assert (holding.generation.roster.number, len(holding.shares)) == (0, 2)
 
 
-def test_a_holder_that_missed_a_move_to_strangers_follows_once_t_have_dropped(ten):
+def test_a_holder_that_missed_a_move_to_strangers_follows_once_t_have_dropped(ten, monkeypatch):
     world, (first, *_, last) = ten.world, ten.holders
+    monkeypatch.setattr(misses, "blamed", lambda *_: {first})  # the coordinator is no dealer
     world.crash(last)
     for name in ten.holders[:4]:
         core = world.nodes[name].core
