@@ -8,6 +8,7 @@ on seeing that, in `shardnode.custody.record`. If a holder is out of reach, the 
 rest make a partial certificate, for which nothing is dropped. `misses` notes who failed an order.
 
 A holder that has lost its share needs no move: by `recovery`, t others rebuild it, under `masks`.
+`uncertified` finds the lost shares whose certificate has yet to come.
 Apart from all this, `scrub` reads back what is stored, and has damage repaired.
 
 The rules are in `governance.rules.seeds.generations`, and the arithmetic in

@@ -3,7 +3,7 @@
    It mirrors
      deal       shardnode/repair/dealer.py
      install    shardnode/repair/receiver.py
-     recover    shardnode/repair/recovery.py, as one step (recovery.pml has the steps)
+     recover    shardnode/repair/recovery.py and uncertified.py, as one step (see recovery.pml)
      adopt      OpenRecord.advance in shardnode/custody/record.py
      erase      OpenRecord.bury, and the receipt in shardnode/custody/apply.py
      WHOLE, PARTIAL   verify_whole_or_partial in governance/rules/seeds/generations.py
@@ -127,13 +127,16 @@ end:
         if :: DEALT(g) -> dealt[g] = holders[parent[g]] :: else fi /* who they were no longer matters */
     }
     :: d_step { /* install: the sub-shares may have been fetched before the dealers erased */
-        KEEPS && g > certified[me] && DEALT(g) && USABLE(parent[g]) && IN(me, holders[g] & ~has[g]) ->
+        KEEPS && g > certified[me] && DEALT(g) && USABLE(parent[g]) &&
+        IN(me, holders[g] & ~(has[g] & ready[g])) ->
         store();
         involve(parent[g]);
         ready[g] = ready[g] | ONE(me)
     }
     :: d_step { /* recover */
-        KEEPS && USABLE(g) && IN(me, holders[g] & ~has[g]) && size[has[g] | liar & holders[g]] >= T ->
+        KEEPS && g >= certified[me] && DEALT(g) && IN(me, holders[g] & ~has[g]) &&
+        size[has[g] | liar & holders[g]] >= T ->
+        REACH("a share with no certificate is recovered", !USABLE(g) && !WHOLE(g));
         store()
     }
     :: d_step { /* adopt a certificate; the drop notice never reaches the host */
