@@ -9,6 +9,7 @@ from conformance.simulation.long.claims import Claims
 from conformance.simulation.long.decade import Decade
 from conformance.simulation.long.government import Government
 from conformance.simulation.long.heirs import Testator
+from conformance.simulation.long.hosts import Hosted
 from conformance.simulation.long.operators import Operators
 from conformance.simulation.long.people import Participant
 from conformance.simulation.long.survival import Survival
@@ -21,5 +22,7 @@ def play(decade: Decade) -> None:
     decade.now_and_then(4, survival.routine)
     decade.start(Participant(decade, survival, government, claims).life(), finish=True)
     decade.start(Testator(decade, survival, government, claims).life(), finish=True)
+    if decade.number % 6 == 1:  # only so many, since its seeds cost as much as the others'
+        decade.start(Hosted(decade, survival, government, claims).life())
     decade.run()
     growth.check(decade, survival)
