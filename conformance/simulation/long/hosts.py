@@ -110,7 +110,7 @@ class Hosted(Participant):
             if isinstance(error, Dormant):
                 yield from self._waking()
             else:
-                yield 10 * DAY
+                yield 90 * DAY
 
     def _remember(self) -> DeepSeedError | None:
         witness, text = self._witness, f"Thought {self._storm.time}"

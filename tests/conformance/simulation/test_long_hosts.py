@@ -48,7 +48,7 @@ def test_an_order_that_binds_twice_and_does_so_in_each_replay():
     with patch.object(orders, "_duty", forgetful):
         first, second = (batch.run(13, long=True) for _ in range(2))
     assert "an order bound a later store" in first.failure
-    assert "memories woken by their own seed" in first.counts
+    assert first.counts["releases checked"]
     assert first.transcript == second.transcript
 
 
