@@ -232,6 +232,8 @@ class Vault:
         """Host a participant who enrolled elsewhere, from the file that `export_keyring` wrote."""
         channels = transport or Channels()
         enrol.attach(Path(home), Path(keyring), channels)
+        if tether:  # at once, since from here on another process can begin a store
+            Leases(Path(home)).want(True)
         vault = cls(home, clock=clock, transport=channels)
         vault._link.settle()
         vault._joined()

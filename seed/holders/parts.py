@@ -152,15 +152,16 @@ def ask(
 def cut_ended(host: Host, within: float | None = None) -> bool:
     """Have the nodes destroy the parts of ended leases. Returns whether too few parts are left."""
     leases, is_effective = Leases(host.home), True
-    for document in leases.ended():
-        lease = document.lease
-        names = [name for name in lease.holders if name in host.network.cards]
-        calls = dict.fromkeys(names, TetherCall(cut=tethers.lease_id(lease)))
-        needed = len(names) - len(lease.commitments) + 1
+    for lease_id, document in leases.ended().items():
+        names, needed = list(host.network.cards), host.nodes.most  # if its holders are unknown
+        if document:
+            names = [name for name in document.lease.holders if name in names]
+            needed = len(names) - len(document.lease.commitments) + 1
+        calls = dict.fromkeys(names, TetherCall(cut=lease_id))
         replies = _Round(host, calls).run(_at_least(needed), within)
         is_effective &= len(replies.good) >= needed
         if all(isinstance(error, Outdated) for error in replies.failed.values()):
-            leases.remove(document)
+            leases.remove(lease_id)
         elif not replies.good:
             break  # each further call would wait as long
     return is_effective

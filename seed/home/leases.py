@@ -65,32 +65,31 @@ class Leases:
 
     def keep_only(self, seeds: Collection[str]) -> None:
         """End the leases of every other tether. Call it under the store's lock, or with no seeds."""
-        for path in self._folder.glob("*.partial"):
-            if not seeds:
-                files.shred(path)
+        if not seeds and any(self._folder.glob("*.partial")):
+            with files.locked(self._folder, wait=False) as is_quiet:  # or one is being written
+                for path in self._folder.glob("*.partial") if is_quiet else ():
+                    files.shred(path)
         for path in self._folder.glob("*.box"):
             document = _read(path) if seeds else None
             if not seeds or (document and document.seed_id.hex() not in seeds):
                 files.shred(path)
 
     def _ended(self) -> list[Path]:
-        return [p for p in self._folder.glob("*.json") if not p.with_suffix(".box").exists()]
+        records = self._folder.glob("[0-9a-f]" * 64 + ".json")
+        return [path for path in records if not path.with_suffix(".box").exists()]
 
     def count_ended(self) -> int:
         return len(self._ended())
 
-    def ended(self) -> list[LeaseFile]:
-        """Those that are owed a cut. None while a lease is being placed."""
+    def ended(self) -> dict[bytes, LeaseFile | None]:
+        """Those that are owed a cut, by id, with None if damaged. Empty while one is being placed."""
         if not self._ended():
-            return []
+            return {}
         with files.locked(self._folder, wait=False) as is_quiet:
-            found = {path: _read(path) for path in self._ended()} if is_quiet else {}
-            for path in (path for path, document in found.items() if not document):
-                path.unlink(missing_ok=True)
-            return [document for document in found.values() if document]
+            return {bytes.fromhex(p.stem): _read(p) for p in self._ended()} if is_quiet else {}
 
-    def remove(self, document: LeaseFile) -> None:
-        self._path(document).unlink(missing_ok=True)
+    def remove(self, lease_id: bytes) -> None:
+        (self._folder / f"{lease_id.hex()}.json").unlink(missing_ok=True)
 
 
 def _read(path: Path) -> LeaseFile | None:

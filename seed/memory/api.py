@@ -401,7 +401,8 @@ class Memory:
     ) -> Overview:
         """Change settings for every process on this host. `0` or `""` turns one off.
 
-        With `tether`, no copy of this disk opens once the memory has gone dark or been ordered to.
+        With `tether`, once the memory has gone dark or been ordered to, a copy of this disk opens
+        only through the gates, like a seed.
         The price is that each process needs t nodes to open the memory, and they see when it does.
         """
         spans = {"idle": idle, "checkpoint_every": checkpoint_every}

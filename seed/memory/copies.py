@@ -169,10 +169,22 @@ def is_of_live_store(store: Store, seed_id: str) -> bool:
     return False
 
 
-def note_woken(tx: Transaction, seed_id: str, taken: int, renewal: bytes) -> None:
-    if tx.meta(_COPY + seed_id) is None:
+def tether_of(tx: Transaction) -> str | None:
+    """The seed of the tether that a woken store was under."""
+    return next(iter(_named(tx, database.TETHER)), None)
+
+
+def is_checkpoint(tx: Transaction, seed_id: str) -> bool:
+    """For a store that has just come out of that seed."""
+    return tx.meta(_COPY + seed_id) is not None
+
+
+def note_woken(
+    tx: Transaction, seed_id: str, taken: int, renewal: bytes, *, ends_tether: bool
+) -> None:
+    if ends_tether:
         database.end_tether(tx.db)
-    else:  # a checkpoint, whose store may still be live under that tether
+    else:
         tx.run("DELETE FROM meta WHERE name GLOB ?", database.TETHER + "*")
     tx.set_meta(_COPY + seed_id, taken)
     if renewal:

@@ -27,6 +27,8 @@ class _Thawed:
     copies: list[Copy]
     """The seed itself, and the others that the store knows of."""
     was_tethered: bool
+    spared: str | None
+    """The seed of its tether, if that goes on resting for a disk that may have been seized."""
 
 
 @disk_errors()
@@ -59,6 +61,11 @@ def _wake(store: Store, asked: str, proof: Any, work: Path) -> None:
                     _put_back(store, seed_id, path, fetched, tether)
     if any(each and each.was_tethered for each in thawed) and not tethering.is_tethered(store):
         warn("this memory was tethered, and is not here: `deepseed memory configure --tether`")
+    for seed in {each.spared[:12] for each in thawed if each and each.spared}:
+        warn(
+            f"seed {seed} goes on resting, since it opens any other disk that has this memory. "
+            f"If you expect none back, run `deepseed erase {seed}`"
+        )
 
 
 def _thaw(
@@ -72,12 +79,17 @@ def _thaw(
             db.execute("BEGIN")
             horizon = database.set_moment(db, time.now)
             tx = Transaction(db, time.now, horizon, parameters, State(), time)
+            was_open = tx.meta("frozen") is not None
             taken = _catch_up(tx, postpone=not is_known)
             store_time.arrive(db, time, parameters.retention_ms)
-            was_tethered = bool(
-                tx.row("SELECT 1 FROM meta WHERE name GLOB ?", database.TETHER + "*")
-            )
-            copies.note_woken(tx, seed_id, taken, fetched.renewal)
+            # Another disk may still need the tether's seed: the live one, if this is a checkpoint.
+            # And a store that an order found closed may be only a backup of a seized one.
+            tether, is_checkpoint = copies.tether_of(tx), copies.is_checkpoint(tx, seed_id)
+            spared = None
+            if tether and not (is_checkpoint or was_open):
+                spared = tether if custody.tether.was_ordered_since(taken) else None
+            ends_tether = not (is_checkpoint or spared)
+            copies.note_woken(tx, seed_id, taken, fetched.renewal, ends_tether=ends_tether)
             known = copies.noted(tx)
             if tx.meta("traces"):
                 database.reindex(db)
@@ -88,7 +100,7 @@ def _thaw(
     except Corrupt:
         return None
     known.sort(key=lambda copy: copy.seed != seed_id)
-    return _Thawed(ready, key, time.now, known, was_tethered)
+    return _Thawed(ready, key, time.now, known, bool(tether), spared)
 
 
 def _catch_up(tx: Transaction, *, postpone: bool) -> int:

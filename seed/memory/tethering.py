@@ -13,7 +13,7 @@ from seedwire.errors import Corrupt, DeepSeedError, Unavailable, disk_errors
 
 def of_live_store(store: Store) -> str | None:
     """The seed of its tether, if it has one. It takes no lock."""
-    with suppress(Corrupt, FileNotFoundError):  # whoever opens the store is told of damage
+    with suppress(Corrupt, OSError):  # whoever opens the store is told of damage
         return state.tether_of(store.folder, state.read(store.folder).store)
     return None
 
@@ -69,15 +69,24 @@ def attend(store: Store) -> bool:
 
 
 def review(store: Store) -> None:
-    """A tether whose seed has been erased, or no longer rests, is replaced."""
-    custody, seed = store.custody, of_live_store(store)
-    if seed and (custody.is_gone(seed) or custody.lifetimes([seed]).get(seed) is not None):
+    """Replace a tether whose seed has been erased, no longer rests, or has old terms."""
+    if (seed := of_live_store(store)) and _is_unfit(store, seed):
         try:
             _tether_anew(store, whole=True)
         except Unavailable as error:
             warn(f"the memory's tether needs a new seed, and could not be given one: {error}")
         else:
             _tell_nodes(store)
+
+
+def _is_unfit(store: Store, seed: str) -> bool:
+    custody = store.custody
+    if custody.is_gone(seed) or custody.lifetimes([seed]).get(seed) is not None:
+        return True
+    # The seed opens all that is yet to be remembered, so it must name whom a later seed would.
+    with store.transaction(durable=False, use=False) as tx:
+        terms = tx.meta(database.TETHER_TERMS)
+    return terms not in (None, custody.tether.terms())
 
 
 def _tether_anew(store: Store, *, whole: bool) -> None:

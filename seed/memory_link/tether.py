@@ -9,14 +9,17 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from governance.rules.profile.statements import ORDERS
 from seed.custody import leasing
 from seed.holders import parts
 from seed.holders.parts import Standing
 from seed.home.host import Host
 from seed.home.leases import Leases
 from seed.home.outbox import Entry
+from seed.keys import choices
 from seed.keys.tethered_key import TetheredKey
 from seedwire import files
+from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
 from seedwire.durations import HOUR, MINUTE
 from seedwire.errors import Corrupt, DeepSeedError, Dormant, Unavailable
@@ -43,6 +46,7 @@ class _Held:
 class NewTether:
     seed: str
     renewal: bytes
+    terms: str
     keep: Callable[[], None]
 
 
@@ -59,6 +63,17 @@ class Tether:
 
     def want(self, is_wanted: bool) -> None:
         self._leases.want(is_wanted)
+
+    def terms(self) -> str:
+        self._host.reload()
+        keyring = self._host.keyring.document
+        people = signing.frame(*(getattr(keyring, part[0]) for part in choices.PEOPLE))
+        return f"{keyring.guard_epoch} {signing.sha256(people).hex()}"
+
+    def was_ordered_since(self, time: int) -> bool:
+        known = self._host.profile.known()
+        time -= self._host.network.parameters.clock_tolerance_ms
+        return any(order.number >= time for kind in ORDERS for order in known.of_kind(kind))
 
     # The secret.
 
@@ -105,8 +120,9 @@ class Tether:
                 why, is_lost = standing.why, False
         if is_lost:
             raise Dormant(
-                "the memory's tether is cut, or too many of its nodes are gone. Nothing is lost: "
-                f"run `deepseed wake request {seed[:12]}`, and then `deepseed memory wake` here"
+                "the memory's tether is cut, or too many of its nodes are gone: "
+                f"run `deepseed wake request {seed[:12]}`, and then `deepseed memory wake` here. "
+                "If that seed is gone, run `deepseed memory seal` and wake the seed that it makes"
             )
         raise Unavailable(
             f"the memory is tethered, and too few nodes gave their parts ({why}). "
@@ -173,7 +189,7 @@ class Tether:
     @contextmanager
     def new(self, *, whole: bool) -> Iterator[NewTether]:
         host, secret, now = self._host, Secret.random(), self._now()
-        host.reload()
+        terms = self.terms()  # first, so that a change meanwhile is noticed later
         body, kept = host.network.charter.body, list[bool]()
         needed = body.holders if whole else body.threshold
         leasing.check_ready(host, needed)
@@ -188,10 +204,17 @@ class Tether:
             if state == "dark" or (whole and state != "placed"):
                 raise Unavailable("too few nodes took the tether's seed. Nothing has changed")
             with leasing.placing(host, seed_id, secret, needed) as placed:
-                yield NewTether(seed_id.hex(), renewal.SerializeToString(), keep)
+                yield NewTether(seed_id.hex(), renewal.SerializeToString(), terms, keep)
         finally:
-            if not (kept and self._leases.of_tether(seed_id.hex())):
+            if not (kept and self._is_needed(seed_id.hex())):
                 leasing.abandon(host, seed_id, renewal)
+
+    def _is_needed(self, seed: str) -> bool:
+        """By a live store, or by one that has gone dark or is doing so. It looks in that order."""
+        if self._leases.of_tether(seed):
+            return True
+        keys = map(key_in, (*self._host.outbox.fallbacks(), *self._host.outbox.entries()))
+        return any(key and key.seed == seed for key in keys)
 
     def keep_only(self, seeds: Collection[str]) -> None:
         if (held := self._held) and held.seed not in seeds:

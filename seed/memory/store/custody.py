@@ -45,6 +45,9 @@ class NewTether(Protocol):
         """To `send` once no store depends on the seed."""
 
     @property
+    def terms(self) -> str: ...
+
+    @property
     def keep(self) -> Callable[[], None]:
         """To call under the store's lock, just before a key is wrapped for it."""
 
@@ -57,6 +60,12 @@ class Tether(Protocol):
         """Whether a store that begins or wakes here is to be tethered."""
 
     def want(self, is_wanted: bool) -> None: ...
+
+    def terms(self) -> str:
+        """It changes with the guard, contact note, kin and heirs that a new seed would name."""
+
+    def was_ordered_since(self, time: int) -> bool:
+        """Whether this host knows of an order that was given at that time or later."""
 
     def new(self, *, whole: bool) -> AbstractContextManager[NewTether]:
         """Place a seed and parts at t nodes, or if `whole` at n. Never call it under the lock."""

@@ -10,7 +10,8 @@ that lacks only the store. With the folder locked, the steps are:
 5. Write `state.json` and remove the renamed file, now or once there is room.
 
 After a crash, `finish` repeats steps 3 to 5. Steps 2 to 4 need no free space and read no key.
-No step calls a node: a tethered store whose secret is not in RAM goes dark with its fallback.
+A tethered store whose secret is not in RAM goes dark with its fallback. Only if that is damaged
+are the nodes called.
 """
 
 import shutil
@@ -51,7 +52,7 @@ def seal_all(folder: Path, custody: Custody) -> State:
 
 def _fallback_of(key_file: Path, custody: Custody) -> str | None:
     """A tethered store may be unable to make a new one, so the one that it had is looked for."""
-    with suppress(Corrupt):
+    with suppress(Corrupt, OSError):
         if isinstance(key := state.read_key(key_file), TetheredKey):
             return custody.tether.fallback_of(key)
     return None
@@ -85,8 +86,8 @@ def _seal(folder: Path, custody: Custody, current: State) -> State:
     try:
         stored = key = state.read_key(key_file)
         if isinstance(key, TetheredKey):
-            if not (seed and custody.has_fallback(seed)):
-                custody.tether.open(key.seed)  # the one way left to go dark
+            if not (seed and custody.is_fallback_whole(seed)):
+                custody.tether.open(key.seed)  # the one way left to make a seed that wakes
             key = custody.tether.unwrap(key)
         frozen_at = _freeze(store, key, custody)
         taken = frozen_at or taken
@@ -157,8 +158,12 @@ def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:
 def finish(folder: Path, custody: Custody, current: State) -> None:
     """Complete going dark, destroy the discarded store, and clear what a crash left half made."""
     keys = [key.stem for key in folder.glob("*.key") if key.stem != current.discard]
-    with suppress(Corrupt):  # a damaged key may yet be restored
-        custody.tether.keep_only({state.tether_of(folder, name) or "" for name in keys} - {""})
+    try:
+        tethers = {state.tether_of(folder, name) or "" for name in keys} - {""}
+    except (Corrupt, OSError):
+        pass  # the key may yet be restored, and going dark does not need it
+    else:
+        custody.tether.keep_only(tethers)
     for mark in state.marks(folder):
         _hand_over(folder, custody, mark)
         try:

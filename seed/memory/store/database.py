@@ -24,6 +24,7 @@ RESTORED = "deepseed:restored"
 # Names in `meta`, each before a seed's id.
 TETHER = "tether:"  # the renewal that lets the seed of the store's tether go
 OWED = "owed:"  # a renewal that is due, such as the one that ends the Rest of a woken seed
+TETHER_TERMS = "tether_terms"  # a whole name: the terms under which the tether's seed was made
 
 _REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
 # Faults of the disk or of a lock, which are no sign of damage.

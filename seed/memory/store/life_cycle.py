@@ -385,8 +385,9 @@ class Store:
             db.execute("PRAGMA synchronous = FULL")
             database.end_tether(db)
             if tether:
-                row = (database.TETHER + tether.seed, tether.renewal)
-                db.execute("INSERT INTO meta VALUES (?, ?)", row)
+                put = "INSERT OR REPLACE INTO meta VALUES (?, ?)"
+                db.execute(put, (database.TETHER + tether.seed, tether.renewal))
+                db.execute(put, (database.TETHER_TERMS, tether.terms))
 
     def keep_fallback(self, current: State) -> State:
         """Make the live store a new fallback if it needs one. Call it under the lock."""
