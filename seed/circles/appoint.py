@@ -195,8 +195,9 @@ def _appoint(
             supersedes=survey.to_supersede(survey.dismissals[circle]),
         )
         fact = statements.sign(owner.key, body, host.network)
-        sending.send(host, survey.seed_id, fact, Outcome)
         digest = statements.digest_of(fact, host.network)
+        host.events.note_own(survey.seed_id, digest)
+        sending.send(host, survey.seed_id, fact, Outcome)
         made.append(Appointed(survey.seed_id.hex(), digest.hex(), as_words(digest)))
     return made
 

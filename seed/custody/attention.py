@@ -4,9 +4,10 @@
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
-from governance.rules.seeds import retention, wake
+from governance.rules.seeds import circles, retention, wake
 from seed.custody import notices, orders, spike, status
 from seed.holders import search
 from seed.holders.survey import Survey
@@ -95,6 +96,8 @@ def observe(host: Host, survey: Survey) -> int | None:
     own = events.own(seed_id)  # after the survey, since an act is noted before it is sent
     _note_releases(host, survey, own)
     requests = _note_requests(host, survey, own, is_heard)
+    if survey.deed and not survey.gone:
+        _note_changes(host, survey, own)
     if not is_heard:
         return None
     texts = _conditions(host, survey, own) if survey.deed and not survey.gone else {}
@@ -117,7 +120,7 @@ def _note_releases(host: Host, survey: Survey, own: set[bytes]) -> None:
         for mark in set(view.released_to) - own
         if len(mark) == wake.RECIPIENT_MARK
     )
-    threshold = min(each.body.threshold for each in host.network.charters)
+    threshold = _threshold(host)
     is_listed = any(len(each) == wake.RECIPIENT_MARK for each in own)
     if not is_listed and max(claims.values(), default=0) < threshold:
         # Older nodes, and new holders, say only that there has been a release.
@@ -173,7 +176,34 @@ def _note_requests(host: Host, survey: Survey, own: set[bytes], is_heard: bool) 
         is_about_it = (each.kind, each.seed) == ("wake_requested", seed_id.hex())
         if is_about_it and each.key not in still_open:
             events.incident(each.kind, each.key, ended, seed=seed_id)
+    unused = (view.unused_requests for view in survey.answers.good.values())
+    for digest in _agreed(host, unused) - own - requests.keys():
+        events.incident("wake_requested", digest.hex(), ended, seed=seed_id)
     return list(requests)
+
+
+def _note_changes(host: Host, survey: Survey, own: set[bytes]) -> None:
+    """A thief's own program can ask for these and leave the profile's settings as they are."""
+    listed = (view.note_changes for view in survey.answers.good.values())
+    changes = dict.fromkeys(_agreed(host, listed), "contact note")
+    changes |= {each.digest: circles.NAMES[circle] for circle, each in survey.appointments.items()}
+    for digest in changes.keys() - own:
+        text = (
+            f"another machine has asked the council to change the {changes[digest]} of seed "
+            f'{survey.seed_id.hex()[:12]}, as "{as_words(digest)}". If that was not you, someone '
+            f"has your recovery phrase: tell an Ombud now. {_IF_YOURS}"
+        )
+        host.events.incident("seed_changed", digest.hex(), text, seed=survey.seed_id)
+
+
+def _agreed(host: Host, lists: Iterable[Iterable[bytes]]) -> set[bytes]:
+    """The digests that t nodes list, and so an honest one."""
+    counts = Counter(digest for each in lists for digest in set(each))
+    return {digest for digest, count in counts.items() if count >= _threshold(host)}
+
+
+def _threshold(host: Host) -> int:
+    return min(each.body.threshold for each in host.network.charters)
 
 
 def _conditions(host: Host, survey: Survey, own: set[bytes]) -> dict[str, str]:

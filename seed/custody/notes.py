@@ -45,8 +45,11 @@ def changed(host: Host, survey: Survey, root: Root) -> Note | None:
 def _send(host: Host, survey: Survey, owner: Owner, body: Notes) -> bytes:
     body.seed_id, body.issued_ms = survey.seed_id, max(host.clock.wall(), 0)
     fact = statements.sign(owner.key, body, host.network)
+    digest = statements.digest_of(fact, host.network)
+    if body.commitment:
+        host.events.note_own(survey.seed_id, digest)
     hand_in(host, survey, fact, "the contact note")
-    return statements.digest_of(fact, host.network)
+    return digest
 
 
 def give(host: Host, survey: Survey, root: Root, owner: Owner) -> None:

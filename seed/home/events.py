@@ -6,7 +6,7 @@ service can look through thousands of homes without opening any:
     event-KIND-HASH     An event. Its text is on the disk of a dark host: it must hold no contact
                         note, no name of kin or heirs, no memory, and nothing about harm signals.
     cleared-KIND-HASH   Empty. The person has seen that incident, and it is not raised again.
-    own-SEED-DIGEST     Empty. This home made that request, or knows of that release.
+    own-SEED-DIGEST     Empty. This home made that request or change, or knows of that release.
     ask-SEED, ask-all   Empty. Its modification time is when to ask the nodes again about that
                         seed, or about seeds that other hosts have sealed.
     since-VERSION       Empty. The charter's version when the home was made, if that was not 1.
@@ -32,6 +32,7 @@ KINDS = (
     "released",
     "wake_requested",
     "wake_offered",
+    "seed_changed",
     "ordered_dark",
     "keyring_retired",
     "settings_changed",

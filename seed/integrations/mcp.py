@@ -35,6 +35,7 @@ _DORMANT = (
 _EVENTS = {
     "released": "Sealed memory has been opened on another machine.",
     "wake_requested": "Another machine has asked to open sealed memory.",
+    "seed_changed": "Another machine has asked to change who is trusted with sealed memory.",
     "ordered_dark": "An order from another of your machines has been carried out here.",
     "keyring_retired": "This machine's keyring has been retired.",
     "settings_changed": "Your settings have been changed.",

@@ -12,6 +12,7 @@ from seedwire.v1.node_pb2 import WakeStatus
 from seedwire.v1.signed_pb2 import KIND_APPOINTMENT, Signed
 from seedwire.v1.wake_pb2 import Request
 from shardnode.custody.record import OpenRecord
+from shardnode.state import bulletin
 
 
 def take_appointment(record: OpenRecord, signed: Signed) -> None:
@@ -38,6 +39,7 @@ def take_appointment(record: OpenRecord, signed: Signed) -> None:
             )
         )
         record.note_life()
+        bulletin.announce(core, record.seed_id)
     record.keep(appointment)
 
 

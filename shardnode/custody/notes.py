@@ -10,6 +10,7 @@ from seedwire.v1.node_pb2 import PendingWake, WakeStatus
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Notes
 from shardnode.custody.record import OpenRecord
+from shardnode.state import bulletin
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
@@ -53,6 +54,7 @@ def _take_change(record: OpenRecord, given: Verified[Notes]) -> None:
         if is_full and in_the_way:
             record.drop_note(in_the_way)
         holding.notes.append(new)
+        bulletin.announce(record.core, record.seed_id)
     record.keep(given)
 
 

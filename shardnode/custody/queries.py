@@ -116,6 +116,8 @@ class SeedQueries:
         response.resting = holding.retention.paused
         response.retention_left_ms = retention.left(holding.retention, case.now)
         response.spikes.extend(retention.spikes(holding))
+        response.unused_requests.extend(holding.unused_requests)
+        response.note_changes.extend(each.digest for each in holding.notes)
         response.hold_left_ms = case.hold_left
         response.silent_ms = max(case.now.odometer - holding.alive_at, 0)
         response.shut.extend(gates.shut(case))

@@ -32,6 +32,7 @@ from shardnode.state.core import Core
 from shardnode.storage.seeds import Record, Schedule
 
 _DELIVERY_BEATS = 6  # a holder that hears of a new seed leaves its host this long to deliver it
+_UNUSED_LISTED = 16  # pushing one out takes requests that are news themselves
 
 
 def kept(record: Record | None) -> Record:
@@ -360,8 +361,12 @@ class OpenRecord:
     def _remember(self, wake: Wake) -> None:
         """Keep a request that is ending, for an Ombud who has yet to decline it.
 
-        Those that were open the longest stay, so a burst of others cannot push one out.
+        Those that were open the longest stay, so a burst of others cannot push one out. Its digest
+        stays longer, for an owner who has yet to hear of it.
         """
+        if wake.digest not in self.holding.unused_requests:
+            self.holding.unused_requests.append(wake.digest)
+            del self.holding.unused_requests[:-_UNUSED_LISTED]
         ended, now = self.holding.ended, self.core.now().odometer
         if fact := self.core.store.fact(self.stored, wake.digest):
             ended.add(

@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Holding(_message.Message):
-    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "unsure_at", "charged_to", "charged_bytes", "ended", "notes", "released_to")
+    __slots__ = ("terms", "generation", "generation_at", "rosters", "shares", "fragments", "guards", "wakes", "hold_at", "retention", "released", "opened_before", "unclosed_at", "orders", "circles", "dismissals", "alive_at", "lists_spikes", "marks_spent", "findings", "partials", "unvouched", "recovered_at", "misses", "unsure_at", "charged_to", "charged_bytes", "ended", "notes", "released_to", "unused_requests")
     TERMS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_AT_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +42,7 @@ class Holding(_message.Message):
     ENDED_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     RELEASED_TO_FIELD_NUMBER: _ClassVar[int]
+    UNUSED_REQUESTS_FIELD_NUMBER: _ClassVar[int]
     terms: _seed_pb2.Deed
     generation: _seed_pb2.Generation
     generation_at: int
@@ -72,7 +73,8 @@ class Holding(_message.Message):
     ended: _containers.RepeatedCompositeFieldContainer[EndedWake]
     notes: _containers.RepeatedCompositeFieldContainer[HeldNote]
     released_to: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., unsure_at: _Optional[int] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., ended: _Optional[_Iterable[_Union[EndedWake, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[HeldNote, _Mapping]]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    unused_requests: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, terms: _Optional[_Union[_seed_pb2.Deed, _Mapping]] = ..., generation: _Optional[_Union[_seed_pb2.Generation, _Mapping]] = ..., generation_at: _Optional[int] = ..., rosters: _Optional[_Iterable[_Union[_seed_pb2.Roster, _Mapping]]] = ..., shares: _Optional[_Iterable[_Union[HeldShare, _Mapping]]] = ..., fragments: _Optional[_Iterable[_Union[HeldFragment, _Mapping]]] = ..., guards: _Optional[_Iterable[_Union[Guard, _Mapping]]] = ..., wakes: _Optional[_Iterable[_Union[Wake, _Mapping]]] = ..., hold_at: _Optional[int] = ..., retention: _Optional[_Union[Retention, _Mapping]] = ..., released: _Optional[bool] = ..., opened_before: _Optional[bool] = ..., unclosed_at: _Optional[int] = ..., orders: _Optional[_Iterable[_Union[OrderCount, _Mapping]]] = ..., circles: _Optional[_Iterable[_Union[Appointed, _Mapping]]] = ..., dismissals: _Optional[_Iterable[_Union[Dismissed, _Mapping]]] = ..., alive_at: _Optional[int] = ..., lists_spikes: _Optional[bool] = ..., marks_spent: _Optional[bool] = ..., findings: _Optional[_Iterable[_Union[HeldFinding, _Mapping]]] = ..., partials: _Optional[_Iterable[_Union[PartialGeneration, _Mapping]]] = ..., unvouched: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., recovered_at: _Optional[int] = ..., misses: _Optional[_Iterable[_Union[Miss, _Mapping]]] = ..., unsure_at: _Optional[int] = ..., charged_to: _Optional[str] = ..., charged_bytes: _Optional[int] = ..., ended: _Optional[_Iterable[_Union[EndedWake, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[HeldNote, _Mapping]]] = ..., released_to: _Optional[_Iterable[bytes]] = ..., unused_requests: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Miss(_message.Message):
     __slots__ = ("node", "first_at", "last_at", "signed_since", "blames")

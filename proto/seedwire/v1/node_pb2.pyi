@@ -149,7 +149,7 @@ class StatusRequest(_message.Message):
     def __init__(self, seed_id: _Optional[bytes] = ..., with_revocations: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial", "note_change", "released_to")
+    __slots__ = ("edition", "standing", "facts", "holds_order", "released", "resting", "retention_left_ms", "hold_left_ms", "shut", "wakes", "mode", "silent_ms", "spikes", "released_before", "holds_partial", "note_change", "released_to", "unused_requests", "note_changes")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
     FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -167,6 +167,8 @@ class StatusResponse(_message.Message):
     HOLDS_PARTIAL_FIELD_NUMBER: _ClassVar[int]
     NOTE_CHANGE_FIELD_NUMBER: _ClassVar[int]
     RELEASED_TO_FIELD_NUMBER: _ClassVar[int]
+    UNUSED_REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    NOTE_CHANGES_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     standing: Standing
     facts: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Fact]
@@ -184,7 +186,9 @@ class StatusResponse(_message.Message):
     holds_partial: _containers.RepeatedScalarFieldContainer[bytes]
     note_change: _signed_pb2.Signed
     released_to: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ..., note_change: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., released_to: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    unused_requests: _containers.RepeatedScalarFieldContainer[bytes]
+    note_changes: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, edition: _Optional[bytes] = ..., standing: _Optional[_Union[Standing, str]] = ..., facts: _Optional[_Iterable[_Union[_signed_pb2.Fact, _Mapping]]] = ..., holds_order: _Optional[bytes] = ..., released: _Optional[bool] = ..., resting: _Optional[bool] = ..., retention_left_ms: _Optional[int] = ..., hold_left_ms: _Optional[int] = ..., shut: _Optional[_Iterable[str]] = ..., wakes: _Optional[_Iterable[_Union[WakeStatus, _Mapping]]] = ..., mode: _Optional[str] = ..., silent_ms: _Optional[int] = ..., spikes: _Optional[_Iterable[bytes]] = ..., released_before: _Optional[bool] = ..., holds_partial: _Optional[_Iterable[bytes]] = ..., note_change: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., released_to: _Optional[_Iterable[bytes]] = ..., unused_requests: _Optional[_Iterable[bytes]] = ..., note_changes: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class WakeStatus(_message.Message):
     __slots__ = ("request", "shut", "lock_left_ms", "window_left_ms", "approved_by", "attested_by", "declined_by", "path")

@@ -3,10 +3,12 @@
 import warnings
 
 from seed import Unavailable
+from seed.custody import settings
 from seedwire import files
 from seedwire.net import rpc
 from seedwire.net.channels import Outdated
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE
+from tests.support import people
 from tests.support.kit import DATA, Seed, heal, lie, offline
 
 
@@ -257,3 +259,42 @@ def test_erasing_everything_leaves_no_event_about_a_seed(seed):
     seed.vault.erase_all(seed.phrase)
     assert not [each for each in seed.vault.events() if each.id]
     assert not [path for path in seed.host.home.glob("events/*") if seed.id in path.name]
+
+
+def test_a_request_that_was_made_and_revoked_between_two_looks_is_news_however_late(seed):
+    seed.vault.request_wake(seed.id, seed.phrase)
+    seed.vault.revoke(seed.id)
+    assert kinds(seed.vault) == []
+    seed.other.request_wake(seed.id, seed.phrase)
+    seed.other.revoke(seed.id)
+    seed.world.advance("30d")
+    lie(seed.world, seed.holders[:2], rpc.STATUS, lambda view: view.ClearField("unused_requests"))
+    assert kinds(seed.vault) == ["wake_requested"]
+    assert "has ended" in seed.vault.clear_events()[0].text
+    assert said(seed.vault.list) == []
+
+
+def test_a_change_of_a_sealed_seeds_note_or_kin_is_news_though_no_setting_changes(
+    seed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(settings, "change", lambda *_: None)  # as a thief's own program would
+    monkeypatch.setattr(settings, "change_note", lambda *_: None)
+    assert kinds(seed.vault) == []
+    [asked] = seed.other.change_contact_note("ring the thief", seed.phrase)
+    assert kinds(seed.vault) == ["seed_changed"]
+    [event] = seed.vault.clear_events()
+    assert event.id == seed.id and asked.words in event.text and "thief" not in event.text
+    _, paths = people.make(tmp_path, ann="eu", bob="us", cy="ch")
+    [asked] = seed.other.appoint_kin(paths, seed.phrase, threshold=2)
+    assert kinds(seed.vault) == ["seed_changed"]
+    assert asked.words in seed.vault.clear_events()[0].text
+    assert said(seed.vault.list) == [] and kinds(seed.other) == []
+
+
+def test_two_nodes_can_invent_neither_an_ended_request_nor_a_change_of_note(seed):
+    def invent(view):
+        view.unused_requests.extend([bytes(32)] * 3)
+        view.note_changes.extend([bytes(32)] * 3)
+
+    lie(seed.world, seed.holders[:2], rpc.STATUS, invent)
+    assert said(seed.vault.list) == []
