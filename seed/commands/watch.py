@@ -67,7 +67,7 @@ def watcher(vault: CommandVault, message: str = REMINDER) -> Watcher:
         for each in vault.recorded_events():
             line = f"{each.kind}: {each.text}"
             if each.kind in _MAY_PASS:  # one notice for an outage, however many seeds it touches
-                key = "unheard" if each.key == "unheard" else each.kind
+                key = each.kind if each.seed else f"{each.kind} {each.key}"
                 matters.append(Matter(key, line, "connection", CONNECTION, may_pass=True))
             else:
                 # One event tells of all changes that wait, and a further change is news.

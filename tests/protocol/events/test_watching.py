@@ -9,6 +9,7 @@ from governance.members.offline import reading_pass
 from seed import Unavailable
 from seed.commands import watch
 from seed.commands.vault import CommandVault
+from seed.home.events import MEMORY
 from seedwire.durations import HOUR
 from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_UNSURE
 from tests.support.kit import heal, offline
@@ -144,3 +145,20 @@ def test_a_member_is_told_of_silent_nodes_and_of_nothing_twice_afterwards(seed):
         heal(world)
         once(world, council_watch.watcher(world.seat("cc")), url)
     assert [body["kind"] for _, body in posts.queue] == ["request", "connection"]
+
+
+def test_a_holder_that_stays_down_does_not_hide_trouble_of_another_sort(seed, monkeypatch):
+    keep_to_loopback(monkeypatch)
+    monkeypatch.setattr(CommandVault, "sync", lambda _: 0)  # so that the events stay as given
+    events = seed.host.events
+    with mail_server() as (url, inbox):
+        for kind, key, about, notices in (
+            ("degraded", seed.id, seed.raw, 1),
+            ("degraded", "another seed", bytes(32), 1),
+            ("degraded", MEMORY, b"", 2),
+            ("undelivered", "statements", b"", 3),
+            ("undelivered", "a dark seed", bytes(32), 4),
+        ):
+            events.condition(kind, key, "trouble", seed=about)
+            once(seed.world, persons(seed), url)
+            assert inbox.qsize() == notices, key
