@@ -17,7 +17,14 @@ from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.signed_pb2 import KIND_ERASURE, KIND_RENEWAL, KIND_RETIREMENT, Fact
+from seedwire.v1.signed_pb2 import (
+    KIND_ERASURE,
+    KIND_HOLD,
+    KIND_RENEWAL,
+    KIND_RETIREMENT,
+    KIND_REVOCATION,
+    Fact,
+)
 from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
 
 T = TypeVar("T", bound=Outcome)
@@ -115,7 +122,7 @@ class Dispatch:
         self._absorb(self.answers)
         if self.answers.good:
             host.events.note_statement(seed_id, is_renewal=fact.kind == KIND_RENEWAL)
-        is_pointless = self._is_gone or self._is_rejected or self._is_unknown
+        is_pointless = self._is_gone or self._is_rejected or self._is_unknown or self._is_moot
         self.is_settled = self._tally.count().complete or is_pointless
         if self.is_settled:
             with suppress(Corrupt, Unavailable):
@@ -160,6 +167,20 @@ class Dispatch:
         standings = (answer.standing for answer in self.answers.good.values())
         return not (self._was_here or self._rosters or self.answers.failed or any(standings))
 
+    @property
+    def _is_moot(self) -> bool:
+        """Whether it is a hold or a revocation, and every node says that it does not keep the seed.
+
+        Restored and new nodes know of no compost, so in time fewer than t can say that it is gone.
+        """
+        good = self.answers.good
+        return (
+            self._fact.kind in (KIND_HOLD, KIND_REVOCATION)
+            and not (self._was_here or self._tally.receipts)
+            and good.keys() >= self._host.network.cards.keys()
+            and all(answer.standing != pb.STANDING_KEPT for answer in good.values())
+        )
+
     def raise_if_pointless(self) -> None:
         if self._is_gone:
             raise Erased("the seed is gone for good")
@@ -170,6 +191,8 @@ class Dispatch:
             )
         if self._is_unknown:
             raise Invalid("no node knows this seed: check the id with `deepseed list`")
+        if self._is_moot:
+            raise Invalid("no node keeps this seed: `deepseed list` shows those that are kept")
 
     def warn_if_ineffective(self, *, queued: bool) -> None:
         self._host.catalogue.keep_spare(is_needed=not self.is_effective)
