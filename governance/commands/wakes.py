@@ -118,6 +118,7 @@ def pending(
     motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
     lines = [
         *([f"ALERT  {wording.REPEATED_COERCION}", ""] if is_repeated else []),
+        *([] if member.saw_all else [f"ALERT  {wording.PARTIAL_VIEW}", ""]),
         *(line for each in requests for line in _lines(member, each)),
         *(line for each in motions for line in wording.lines(each)),
         *(line for each in agenda.alarms for line in (f"alarm  {each}: it needs a review", "")),
@@ -150,7 +151,7 @@ def _chosen(
 
 def _consequence(member: MemberSession, waiting: Waiting, verdict: Verdict) -> str:
     """What a vote means for the seed, if a finding of coercion is involved."""
-    if verdict == VERDICT_DECLINE and member.is_ombud and not waiting.is_appointment:
+    if verdict == VERDICT_DECLINE and member.is_ombud:
         return ": a finding of coercion keeps its seed shut until `deepseed council lift`"
     lifting = member.to_lift(waiting) if verdict == VERDICT_LIFT else None
     left = [each.found_by for each in waiting.findings if each is not lifting]
@@ -204,7 +205,7 @@ _voting(
     "decline",
     VERDICT_DECLINE,
     "declined",
-    "Take back your votes, or oppose a motion. An Ombud's decline of a wake is a finding of "
+    "Take back your votes, or oppose a motion. An Ombud's decline of a request is a finding of "
     "coercion: the seed stays shut on every path until that is lifted.",
 )
 _voting(

@@ -26,6 +26,7 @@ _TEXTS = {
     "attestation": f"An attestation is due. {_NEXT}",
     "motion": f"A motion is before the council. {_NEXT}",
     "alarm": f"Something needs the council's review. {_NEXT}",
+    "connection": f"The nodes do not answer you, so you may miss a request. {_NEXT}",
 }
 
 
@@ -66,13 +67,19 @@ def watch(
 def watcher(member: MemberSession) -> Watcher:
     def look() -> list[Matter]:
         return [
-            Matter(f"{each.kind} {each.key}", each.detail, each.kind, _TEXTS[each.kind])
+            Matter(
+                f"{each.kind} {each.key}",
+                each.detail,
+                each.kind,
+                _TEXTS[each.kind],
+                may_pass=each.kind == "connection",
+            )
             for each in duties.current(member)
         ]
 
     return Watcher(
         look,
         "Deep Seed council",
-        blind=f"The nodes do not answer you, so you may miss a request. {_NEXT}",
+        blind=_TEXTS["connection"],
         trial="This is a test. Nothing waits for you because of it.",
     )

@@ -124,7 +124,7 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             _OF_HEIRS if waiting.path == "heirs" else _OF_OWNER,
             is_wanted=is_live and not (is_early or waiting.attested_by or me in waiting.unsure),
         )
-    if is_witness and me not in waiting.unsure and not waiting.ended:
+    if member.is_ombud and me not in waiting.unsure and not waiting.ended:
         yield Act(
             "unsure",
             "Say I cannot tell",
@@ -139,12 +139,14 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     if not has_declined and (is_witness or not waiting.ended):
         yield Act(
             "decline",
-            "Decline for coercion" if is_witness else "Decline",
-            "Do you find that someone is being forced?" if is_witness else "Decline this request?",
+            "Decline for coercion" if member.is_ombud else "Decline",
+            "Do you find that someone is being forced?"
+            if member.is_ombud
+            else "Decline this request?",
             "The memory stays shut, for this request and every other, whoever approves. "
             "Only you, or three members together, can lift that. Whoever asked is not told, "
             "though a request through kin would show it."
-            if is_witness
+            if member.is_ombud
             else "This takes back your approval, if you gave one. Others can still approve it. "
             "If you fear that someone is being forced, tell an Ombud now.",
             "You declined the request",

@@ -23,7 +23,7 @@ _CALLS_AGAIN = (State.DEADLOCKED, State.ARMED, State.REVIEW_DUE, State.REVIEW_OV
 @dataclass(frozen=True)
 class Duty:
     kind: str
-    """`request`, `attestation`, `motion` or `alarm`."""
+    """`request`, `attestation`, `motion`, `alarm` or `connection`."""
     key: str
     """The same for as long as it is the same duty."""
     detail: str
@@ -53,6 +53,8 @@ def current(member: MemberSession) -> list[Duty]:
 
 def _of_requests(member: MemberSession) -> Iterator[Duty]:
     listed = member.listed()
+    if not member.saw_all:
+        yield Duty("connection", "partial", wording.PARTIAL_VIEW)
     if is_coercion_repeated(listed):
         latest = max(finding.found_ms for each in listed for finding in each.findings)
         yield Duty("alarm", f"findings {latest}", wording.REPEATED_COERCION)

@@ -95,6 +95,8 @@ def is_coercion_repeated(listed: Iterable[Waiting]) -> bool:
 class MemberSession:
     def __init__(self, key: MemberKey, nodes: Nodes, clock: Clock) -> None:
         self.key, self.nodes, self.clock = key, nodes, clock
+        self.saw_all = True
+        """Whether so many nodes gave the last list that t holders of every seed were among them."""
 
     @property
     def _threshold(self) -> int:
@@ -145,15 +147,20 @@ class MemberSession:
         if len(answers.good) < self._threshold:
             raise Unavailable(f"too few nodes answered ({answers.why()}). Try again")
         listings: defaultdict[str, list[pb.PendingWake]] = defaultdict(list)
+        finished = 0
         for _ in range(_MAX_PAGES):
             for name, page in answers.good.items():
                 listings[name].extend(page.wakes)
+                finished += not page.more
             more = {
                 n: p.wakes[-1].status.request for n, p in answers.good.items() if p.more and p.wakes
             }
             if not more:
                 break
             answers = self._page(more)
+        network = self.nodes.network
+        spare = min(each.body.holders - each.body.threshold for each in network.charters)
+        self.saw_all = finished >= len(network.cards) - spare
         return listings
 
     def _page(self, after: dict[str, bytes]) -> Answers[pb.PendingResponse]:

@@ -46,6 +46,7 @@ _ACTIONS = {
     pb.MEASURE_STABILISE: "slow down, and check all that is stored",
 }
 
+PARTIAL_VIEW = "too few nodes answered for this list to be whole: a request may be missing"
 REPEATED_COERCION = (
     "Ombuds have found coercion on several seeds within a day. Those seeds stay shut. Confer in "
     "private: a pause or a report is public, and a coercer could see it"

@@ -41,6 +41,10 @@ class CommandVault(Vault):
         """As `events`, with the key by which each is known again."""
         return self._host.events.current()
 
+    def week(self) -> int:
+        """The number of the present week, by this home's clock."""
+        return self._host.clock.wall() // (7 * DAY)
+
     def has_offered(self, seed_id: str) -> bool:
         """Whether this home has an offer out for the seed. It asks no node."""
         ours = offers.own(self._host)

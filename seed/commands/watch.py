@@ -72,6 +72,8 @@ def watcher(vault: CommandVault, message: str = REMINDER) -> Watcher:
             else:
                 # One event tells of all changes that wait, and a further change is news.
                 key = each.text if each.kind == "settings_changed" else each.key
+                if each.kind == "items_expiring":  # further items fall due while it stands
+                    key = str(vault.week())
                 matters.append(Matter(f"{each.kind} {key}", line, "reminder", message))
         return matters
 

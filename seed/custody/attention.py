@@ -11,6 +11,7 @@ from governance.rules.seeds import circles, retention, wake
 from seed.custody import notices, orders, spike, status
 from seed.holders import search
 from seed.holders.survey import Survey
+from seed.home.events import CHECKPOINT_RENEWAL
 from seed.home.host import Host
 from seed.warning import warn
 from seedwire import durations
@@ -20,7 +21,6 @@ from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.words import as_words
 
 _RETRY_AFTER = 10 * MINUTE
-_CHECKPOINT_RENEWAL = 1  # the sequence number of the renewal that lets a replaced checkpoint go
 _OF_SURVEYS = ("ready", "expiring", "degraded")
 _OUTBOX = "outbox "  # before a seed's id, in the key of an event
 _UNLISTED = bytes(wake.RECIPIENT_MARK)  # stands for a release whose recipient no node lists
@@ -95,6 +95,7 @@ def observe(host: Host, survey: Survey) -> int | None:
     is_heard = len(survey.answers.good) > len(network.cards) - network.charter.body.threshold
     own = events.own(seed_id)  # after the survey, since an act is noted before it is sent
     _note_releases(host, survey, own)
+    note_gone(host, survey)
     requests = _note_requests(host, survey, own, is_heard)
     if survey.deed and not survey.gone:
         _note_changes(host, survey, own)
@@ -104,11 +105,32 @@ def observe(host: Host, survey: Survey) -> int | None:
     for kind in _OF_SURVEYS:
         events.condition(kind, seed_id.hex(), texts.get(kind), seed=seed_id)
     if survey.gone or survey.is_nowhere:
-        events.stop_following(seed_id)
+        events.stop_following(seed_id, is_listed=host.known_deed(seed_id) is not None)
         return 0
     if requests:  # nobody announces that a time-lock has ended, or that the council has voted
         return min(max(min(map(survey.lock_left, requests)), MINUTE), HOUR)
     return HOUR if "degraded" in texts else DAY
+
+
+def note_gone(host: Host, survey: Survey) -> None:
+    """Call it before the deed is dropped. This home's own erasure, or an order, drops that first."""
+    if not survey.gone or host.known_deed(survey.seed_id) is None:
+        return
+    seed_id, short = survey.seed_id, survey.seed_id.hex()[:12]
+    woken = sum(view.released or view.released_before for view in survey.answers.good.values())
+    if survey.erasure:
+        text = (
+            f"seed {short} has been erased from another machine. If that was not you, someone has "
+            f"your recovery phrase, and can erase the rest: tell an Ombud now. {_IF_YOURS}"
+        )
+    elif woken < _threshold(host):
+        text = (
+            f"seed {short} was composted when its retention ended, and cannot be woken: "
+            "`deepseed rest` keeps your others. Then run `deepseed events --clear`"
+        )
+    else:
+        return
+    host.events.incident("seed_gone", f"{seed_id.hex()} {survey.gone}", text, seed=seed_id)
 
 
 def _note_releases(host: Host, survey: Survey, own: set[bytes]) -> None:
@@ -227,7 +249,8 @@ def _conditions(host: Host, survey: Survey, own: set[bytes]) -> dict[str, str]:
                 f"lapses at {ends}"
             )
     left = status.retention_left(survey)
-    is_replaced = survey.retention.sequence == _CHECKPOINT_RENEWAL
+    host.events.note_renewal(survey.seed_id, survey.retention.sequence)
+    is_replaced = survey.retention.sequence == CHECKPOINT_RENEWAL
     if left is not None and left <= retention.WARN_AHEAD and not is_replaced:
         texts["expiring"] = (
             f"seed {short} expires at {_at(host, left)}: `deepseed renew` or "

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from seed.custody import deliver, erase, orders, spike
+from seed.custody import attention, deliver, erase, orders, spike
 from seed.holders import check_in, search, sending
 from seed.holders.survey import Survey
 from seed.home import unfinished
@@ -52,6 +52,7 @@ def _deliver(host: Host, seed_id: bytes, progress: Progress | None) -> None:
     # A copy of this disk has the same fallback, and may have sent the nodes its own store under it.
     may_be_a_twins = delivered.state == "dark" and entry.frozen.exists()
     if survey.gone:
+        attention.note_gone(host, survey)
         erase.clear(host, seed_id, survey.gone)
     elif survey.certificate and not may_be_a_twins:
         entry.remove()  # the nodes have dealt it to n holders themselves

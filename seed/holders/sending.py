@@ -25,7 +25,7 @@ from seedwire.v1.signed_pb2 import (
     KIND_REVOCATION,
     Fact,
 )
-from seedwire.v1.statement_pb2 import Erasure, Hold, Revocation
+from seedwire.v1.statement_pb2 import Erasure, Hold, Renewal, Revocation
 
 T = TypeVar("T", bound=Outcome)
 
@@ -122,6 +122,8 @@ class Dispatch:
         self._absorb(self.answers)
         if self.answers.good:
             host.events.note_statement(seed_id, is_renewal=fact.kind == KIND_RENEWAL)
+            if fact.kind == KIND_RENEWAL:
+                host.events.note_renewal(seed_id, signing.parse(Renewal, fact.signed.body).sequence)
         is_pointless = self._is_gone or self._is_rejected or self._is_unknown or self._is_moot
         self.is_settled = self._tally.count().complete or is_pointless
         if self.is_settled:

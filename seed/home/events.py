@@ -31,6 +31,7 @@ from seedwire.errors import DeepSeedError
 KINDS = (
     "released",
     "wake_requested",
+    "seed_gone",
     "wake_offered",
     "seed_changed",
     "ordered_dark",
@@ -48,6 +49,8 @@ KINDS = (
 FOLDER = "events"
 MEMORY = "memory"
 """The key of the events about live memory."""
+CHECKPOINT_RENEWAL = 1
+"""The sequence number of the renewal that lets a replaced checkpoint go."""
 _ALL = "all"
 
 
@@ -199,6 +202,14 @@ class Events:
         for kind in ("ready", "expiring") if is_renewal else ("ready",):
             self.end(kind, seed_id.hex())
 
+    def note_renewal(self, seed_id: bytes, sequence: int) -> None:
+        """The compost of a checkpoint that was replaced is no news, unless it is renewed again."""
+        name = _cleared(_name("seed_gone", f"{seed_id.hex()} composted"))
+        if sequence == CHECKPOINT_RENEWAL:
+            self._touch(name)
+        elif self._has(name):
+            self._remove(name)
+
     def own(self, seed_id: bytes) -> set[bytes]:
         prefix, found = f"own-{seed_id.hex()}-", set()
         for name in (*_names(self.folder, prefix), *self._unsaved_own):
@@ -241,8 +252,9 @@ class Events:
     def is_look_due(self) -> bool:
         return any(wait <= 0 for wait in self.waits().values())
 
-    def stop_following(self, seed_id: bytes) -> None:
-        for prefix in ("ask", "own"):
+    def stop_following(self, seed_id: bytes, *, is_listed: bool) -> None:
+        """One that `is_listed` is asked about again, and this home's own wake must not be news then."""
+        for prefix in ("ask",) if is_listed else ("ask", "own"):
             self._remove(f"{prefix}-{seed_id.hex()}")
 
     def _make_folder(self) -> None:

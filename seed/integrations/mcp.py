@@ -42,6 +42,7 @@ _EVENTS = {
     "undelivered": "Something has not reached the nodes.",
     "expiring": "Sealed memory will expire soon.",
     "items_expiring": "Some memories will expire soon.",
+    "seed_gone": "Sealed memory has been erased from another machine, or has expired.",
     "wake_offered": "Another machine offers to receive sealed memory.",
     "ready": "The memory that you asked for can be opened.",
     "degraded": "Your memory is less safe than it should be.",

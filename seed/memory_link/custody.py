@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from governance.rules.seeds.deed import authenticate
-from seed.custody import deliver, erase, renew, seal, status, wake
+from seed.custody import attention, deliver, erase, renew, seal, status, wake
 from seed.custody.draft import Draft, Terms
 from seed.files import frozen, inputs
 from seed.harm import signals
@@ -226,6 +226,7 @@ class Custody:
             is_here = host.outbox.entry(raw).folder.exists()  # before the nodes are asked
             survey = Survey(host, raw)
             if survey.gone:
+                attention.note_gone(host, survey)
                 erase.clear(host, raw, survey.gone)
             if len(survey.answers.good) < host.nodes.most:
                 break  # each further question would wait as long, and settle as little

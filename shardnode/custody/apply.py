@@ -125,11 +125,12 @@ def _erasure(record: OpenRecord, signed: Signed) -> None:
             raise Unavailable("the node has its quota of tombstones: its operator can raise it")
     elif record.found.standing == STANDING_ERASED:
         return
+    was_known = record.found is not None
     record.bury(STANDING_ERASED, erasure.body.tag)
     if record.found:
         generations.record(record.found.holding.rosters, erasure.body.roster)
     record.keep(erasure)
-    if record.found and record.found.holding.released_to:  # or erasing would hide a release
+    if was_known:
         bulletin.announce(record.core, record.seed_id)
 
 
@@ -204,7 +205,7 @@ def _vote(record: OpenRecord, signed: Signed) -> None:
             logged = vote.signer in core.network.charter.members
             break
     request.votes.append(CastVote(vote=vote.body, digest=vote.digest))
-    if isinstance(request, Wake | HeldFinding) and findings.is_unlogged(record, vote.body):
+    if findings.is_unlogged(record, vote.body, on_change=not isinstance(request, Wake)):
         logged = False
     record.keep(vote, place, logged=logged)
     if vote.body.verdict == VERDICT_DECLINE:

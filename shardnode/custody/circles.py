@@ -1,6 +1,6 @@
 """A seed's kin and heirs at one node: appointments, dismissals and signs of life."""
 
-from governance.rules.seeds import circles
+from governance.rules.seeds import circles, votes
 from governance.rules.seeds.gates import Case
 from seedwire.crypto.signing import Verified
 from seedwire.durations import DAY
@@ -116,7 +116,7 @@ def voted_on(
 def appointment_status(case: Case, entry: Appointed) -> WakeStatus:
     """An appointment as the council's list shows it, in the form of a wake request."""
     charter, now = case.charter, case.now
-    ballot = circles.ballot(entry, charter, now.wall)
+    ballot = votes.on_change(entry, charter, now.wall)
     cooldown = circles.cooldown_left(entry, charter.parameters, now.odometer)
     approved = circles.is_approved(entry, charter, now.wall)
     is_shut = {"quorum": not approved, "time_lock": cooldown > 0}

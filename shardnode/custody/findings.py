@@ -4,7 +4,7 @@ from governance.rules.network.directory import Network
 from governance.rules.seeds import findings
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
-from seedwire.v1.holding_pb2 import HeldFinding, Holding
+from seedwire.v1.holding_pb2 import Appointed, HeldFinding, HeldNote, Holding, Wake
 from seedwire.v1.node_pb2 import FindingStatus
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import (
@@ -22,15 +22,17 @@ def make(record: OpenRecord) -> None:
     """Turn each Ombud's decline of an open request into a finding, which outlasts the request."""
     core = record.core
     ombuds = {member.signing_key for member in core.network.charter.ombuds}
-    for wake in record.holding.wakes:
-        for cast in wake.votes:
+    holding = record.holding
+    subjects: list[Wake | Appointed | HeldNote] = [*holding.wakes, *holding.circles, *holding.notes]
+    for subject in subjects:
+        for cast in subject.votes:
             vote = cast.vote
             if (
                 vote.verdict == VERDICT_DECLINE
                 and vote.voter_key in ombuds
                 and not findings.covering(record.holding, vote, cast.digest)
             ):
-                request = core.store.fact(record.stored, wake.digest)
+                request = core.store.fact(record.stored, subject.digest)
                 decline = core.store.fact(record.stored, cast.digest)
                 if request and decline:  # or else one is damaged, and the scrub fetches it again
                     body = CoercionFinding(
@@ -56,13 +58,13 @@ def make_late(record: OpenRecord, vote: Verified[Vote]) -> bool:
     return False
 
 
-def is_unlogged(record: OpenRecord, vote: Vote) -> bool:
+def is_unlogged(record: OpenRecord, vote: Vote, *, on_change: bool) -> bool:
     """Whether a vote on a request or a finding is left out of the audit log.
 
     The stubs of a seed's events show their places in the log, so its owner can count the leaves
-    between two holds. No leaf may come of a finding, or of an attestation that one outweighs.
+    between two holds. No leaf may come of a finding, or of a vote that one outweighs.
     """
-    if vote.verdict == VERDICT_LIFT:
+    if vote.verdict == VERDICT_LIFT or (on_change and findings.standing(record.holding)):
         return True
     if all(vote.voter_key != each.signing_key for each in record.core.network.charter.ombuds):
         return False

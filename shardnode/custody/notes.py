@@ -1,6 +1,6 @@
 """A seed's contact notes at one node: given again for new Ombuds, or changed with Class H."""
 
-from governance.rules.seeds import notes
+from governance.rules.seeds import notes, votes
 from governance.rules.seeds.gates import Case
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
@@ -68,7 +68,7 @@ def change_in_force(core: Core, record: Record) -> Signed | None:
 def status(case: Case, change: HeldNote) -> WakeStatus:
     """A change that waits, as the council's list shows it, in the form of a wake request."""
     charter, now = case.charter, case.now
-    ballot = notes.ballot(change, charter, now.wall)
+    ballot = votes.on_change(change, charter, now.wall)
     return WakeStatus(
         request=change.digest,
         path=notes.PATH,

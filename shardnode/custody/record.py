@@ -326,8 +326,8 @@ class OpenRecord:
     def settle(self) -> None:
         """End the requests that are over, and stop or start the timers that follow from them."""
         holding = self.holding
-        circles.settle(holding, self.core.network.charter, self.core.now())
         findings.settle(holding, self.core.network.charter)
+        circles.settle(holding, self.core.network.charter, self.core.now())
         if holding.wakes:
             case = self.case()
             stalling = any(not gates.GATES[name](case) for name in gates.STALLING)

@@ -63,9 +63,9 @@ class WakeVotes:
         holding = record.holding
         for named in holding.circles:
             if named.digest == digest:
-                return [
-                    pb.PendingWake(status=circles.appointment_status(core.case(holding), named))
-                ]
+                status = circles.appointment_status(core.case(holding), named)
+                found = findings.shown(holding, core.network)
+                return [pb.PendingWake(status=status, findings=found)]
         shown = []
         for entry, boxes in self._entries(holding, digest):
             entry.findings.extend(findings.shown(holding, core.network))

@@ -40,7 +40,11 @@ def rebuilt(core: Core, record: Record, slot: int) -> Iterator[tuple[HeldFragmen
     descriptor, manifest = _descriptor(core, record, [name for name, _ in sources])
     layout = manifest.layout
     stripe = Stripe(roster.threshold, len(roster.holders))
-    core.check_quota(size=layout.padded_size // roster.threshold)
+    size = layout.padded_size // roster.threshold
+    if fragment_in(record.holding, slot):  # the quota already counts the one that this replaces
+        core.check_disk(size)
+    else:
+        core.check_quota(size=size)
     fragment = core.fragments.begin(slot)
     fragment.padded_size = layout.padded_size
     try:
@@ -78,15 +82,20 @@ def _collect(
     """t holders' checked pieces of one batch, by slot. A source that fails moves to the back."""
     roster = record.holding.generation.roster
     found: dict[int, list[bytes]] = {}
+    damaged: set[int] = set()
     for name, slot in list(sources):
         request = PiecesRequest(seed_id=record.seed_id, slot=slot, first_chunk=batch.start)
         try:
             found[slot] = manifest.check(
                 batch, slot, core.call(name, rpc.PIECES, request).result().pieces
             )
-        except DeepSeedError:
+        except DeepSeedError as error:
+            if isinstance(error, Corrupt):
+                damaged.add(slot)
             sources.remove((name, slot))
             sources.append((name, slot))
         if len(found) == roster.threshold:
             return found
-    raise Corrupt("fewer than t holders gave sound pieces")
+    if len(roster.holders) - len(damaged - found.keys()) < roster.threshold:
+        raise Corrupt("fewer than t holders have sound pieces")
+    raise Unavailable("too few holders gave their pieces: try again when more of them answer")

@@ -183,5 +183,9 @@ class Core(View):
             size and used_bytes + pending + size > self.quota.fragment_bytes
         ):
             raise Unavailable("the node has reached its quota: its operator can raise it")
+        self.check_disk(size)
+
+    def check_disk(self, size: int) -> None:
+        """Raise unless the disk has room for `size` more bytes, beside its reserve."""
         if size and not self.reserve.allows(size):
             raise Unavailable("the node's disk is full: its operator must free space")

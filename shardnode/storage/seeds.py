@@ -126,10 +126,10 @@ class Store:
         holding = record.holding
         subjects = [wake.digest for wake in holding.wakes]
         subjects += [each.digest + _ASIDE for each in holding.ended]
-        if subjects:  # the council sees a finding beside the requests that it keeps shut
-            subjects += [each.digest + _ASIDE for each in findings.standing(holding)]
         subjects += [each.digest for each in holding.notes if not each.approved]
         subjects += [each.digest for each in holding.circles if each.before_council]
+        if subjects:  # the council sees a finding beside the requests that it keeps shut
+            subjects += [each.digest + _ASIDE for each in findings.standing(holding)]
         for digest in subjects:
             self._db.rows("INSERT INTO wakes VALUES (?, ?)", digest, record.seed_id)
 

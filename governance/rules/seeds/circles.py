@@ -132,17 +132,12 @@ def stands(holding: Holding, request: Request) -> bool:
     )
 
 
-def ballot(entry: Appointed, charter: Charter, wall: int) -> votes.Ballot:
-    """The votes on an appointment. An approval lasts for as long as its member sits."""
-    return votes.count((cast.vote for cast in entry.votes), wall, charter.parameters, lasting=True)
-
-
 def is_approved(entry: Appointed, charter: Charter, wall: int) -> bool:
     """Whether the council has approved an appointment, which might be a coercer's.
 
     One that the deed itself made needs no approval.
     """
-    people = approvals.signers(charter.body.members, ballot(entry, charter, wall).approve)
+    people = approvals.signers(charter.body.members, votes.on_change(entry, charter, wall).approve)
     return entry.sequence == 0 or approvals.satisfies(people, approvals.Class.H)
 
 
@@ -161,6 +156,7 @@ def is_active(holding: Holding, request: Request, charter: Charter, now: Moment)
         entry is not None
         and stands(holding, request)
         and is_approved(entry, charter, now.wall)
+        and not votes.is_stopped(entry, charter, now.wall)
         and cooldown_left(entry, charter.parameters, now.odometer) == 0
     )
 
@@ -178,10 +174,12 @@ def settle(holding: Holding, charter: Charter, now: Moment) -> None:
             cast = votes.count((each.vote for each in wake.votes), now.wall, charter.parameters)
             if agrees(plan_of(wake.request), cast.approve):
                 wake.joined, wake.seen_at = True, now.odometer
+    is_bound = any(not each.lifted for each in holding.findings)
     for entry in holding.circles:
         if entry.sequence == 0:
             continue
-        if not is_approved(entry, charter, now.wall):
+        is_held = is_bound and not entry.HasField("approved_at")  # no cooldown starts meanwhile
+        if is_held or not is_approved(entry, charter, now.wall):
             entry.ClearField("approved_at")
             # Approvals leave with their members, and by then the owner may be unable to ask again.
             is_needed = any(wake.request.circle == entry.circle for wake in holding.wakes)

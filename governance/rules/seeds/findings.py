@@ -1,8 +1,11 @@
-"""Findings of coercion. An Ombud's decline of one wake request binds the whole seed.
+"""Findings of coercion. An Ombud's decline of one request binds the whole seed.
 
 While a finding stands, the `attestation` gate is shut for every request, on every path. Only a vote
 that names the finding itself can lift it: its own Ombud's, or those of Class H. No vote on a wake
 does. An Ombud who merely cannot tell says so with another verdict, which makes no finding.
+
+A request for new kin, heirs or a new contact note is declined in the same way, and the council's
+approval of any such change waits while a finding stands.
 
 Whoever asked for the wake may be the coercer. So outside the council a finding must look like an
 Ombud who has not answered: it may change no reply, no audit log, no alert and no mode.
@@ -15,9 +18,10 @@ from governance.rules.seeds import wake
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt
+from seedwire.v1.circle_pb2 import Appointment
 from seedwire.v1.holding_pb2 import CastVote, HeldFinding, Holding
 from seedwire.v1.signed_pb2 import Signed
-from seedwire.v1.wake_pb2 import VERDICT_DECLINE, CoercionFinding, Request, Vote
+from seedwire.v1.wake_pb2 import VERDICT_DECLINE, CoercionFinding, Notes, Request, Vote
 
 
 def verify(
@@ -31,10 +35,13 @@ def verify(
     ombuds = {member.signing_key for charter in network.charters for member in charter.ombuds}
     decline = wake.verify_vote(finding.body.decline, ombuds, network)
     request = finding.body.request
-    if not (
-        decline.body.verdict == VERDICT_DECLINE
-        and decline.body.subject == signing.digest(Request, network.id, request)
-        and signing.parse(Request, request).seed_id == seed_id
+
+    def is_about(kind: type[Request | Appointment | Notes]) -> bool:
+        is_subject = decline.body.subject == signing.digest(kind, network.id, request)
+        return is_subject and signing.parse(kind, request).seed_id == seed_id
+
+    if decline.body.verdict != VERDICT_DECLINE or not any(
+        map(is_about, (Request, Appointment, Notes))
     ):
         raise Corrupt("the finding is not an Ombud's decline of a request for this seed")
     return finding, decline

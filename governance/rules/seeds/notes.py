@@ -119,11 +119,6 @@ def in_force(holding: Holding) -> HeldNote | None:
     return max((each for each in holding.notes if each.approved), key=order, default=None)
 
 
-def ballot(change: HeldNote, charter: Charter, wall: int) -> votes.Ballot:
-    """The votes on a change. An approval lasts for as long as its member sits."""
-    return votes.count((cast.vote for cast in change.votes), wall, charter.parameters, lasting=True)
-
-
 def lapses_at(change: HeldNote, charter: Charter) -> int:
     """When a change that lacks its approvals is dropped. The council has as long as for kin."""
     parameters = charter.parameters
@@ -131,9 +126,17 @@ def lapses_at(change: HeldNote, charter: Charter) -> int:
 
 
 def settle(holding: Holding, charter: Charter, wall: int, odometer: int) -> list[HeldNote]:
-    """Approve each change that has Class H, for good. Returns those that lapsed or were overtaken."""
+    """Approve each change that has Class H, for good. Returns those that lapsed or were overtaken.
+
+    None is approved while a finding of coercion stands, nor one that an Ombud declines.
+    """
+    is_bound = any(not each.lifted for each in holding.findings)
     for each in holding.notes:
-        people = approvals.signers(charter.body.members, ballot(each, charter, wall).approve)
+        if is_bound or votes.is_stopped(each, charter, wall):
+            continue
+        people = approvals.signers(
+            charter.body.members, votes.on_change(each, charter, wall).approve
+        )
         each.approved |= approvals.satisfies(people, approvals.Class.H)
     holds = in_force(holding)
     return [

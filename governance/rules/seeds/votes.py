@@ -1,11 +1,13 @@
 """Counting the council's votes on one subject."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from governance.rules.network.charter import Charter
 from seedwire.durations import LONGEST
 from seedwire.v1 import wake_pb2 as pb
 from seedwire.v1.charter_pb2 import Parameters
+from seedwire.v1.holding_pb2 import Appointed, HeldNote
 
 
 @dataclass(frozen=True)
@@ -84,3 +86,20 @@ def count(
         decline=declined.keys() - {vote.voter_key for vote in since},
         unsure=unsure.keys() - {vote.voter_key for vote in sure},
     )
+
+
+def on_change(change: Appointed | HeldNote, charter: Charter, wall: int) -> Ballot:
+    """The votes on new kin, heirs or a new note. An approval lasts for as long as its member sits.
+
+    An Ombud's decline leaves their approval standing, or a timer would stop and give it away.
+    """
+    cast, ombuds = [each.vote for each in change.votes], {m.signing_key for m in charter.ombuds}
+    overt = (v for v in cast if not (v.verdict == pb.VERDICT_DECLINE and v.voter_key in ombuds))
+    approve = count(overt, wall, charter.parameters, lasting=True).approve
+    return replace(count(cast, wall, charter.parameters, lasting=True), approve=approve)
+
+
+def is_stopped(change: Appointed | HeldNote, charter: Charter, wall: int) -> bool:
+    """Whether an Ombud's decline of a change stands. Lifting their finding does not end it."""
+    declining = on_change(change, charter, wall).decline
+    return any(each.signing_key in declining for each in charter.ombuds)

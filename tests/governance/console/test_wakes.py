@@ -176,8 +176,8 @@ def test_an_appointment_needs_no_attestation(world, console, tmp_path):
     ombud.do("Approve")
     assert waiting(world).approved_by == ["co"]
     world.advance("1s")
-    ombud.do("Decline")
-    assert waiting(world).approved_by == []
+    ombud.do("Decline for coercion")
+    assert [each.found_by for each in waiting(world).findings] == ["co"]
     assert "Nothing waits for you" in ombud.overview.text
 
 

@@ -20,7 +20,7 @@ from governance.members import duties
 from governance.members.keys import MemberKey
 from governance.members.member import is_coercion_repeated
 from governance.rules.audit import inspection, leaves
-from governance.rules.seeds import statements
+from governance.rules.seeds import notes, statements
 from seedwire.crypto import signing
 from seedwire.errors import DeepSeedError, Invalid
 from seedwire.limits import MAX_ENDED_REQUESTS
@@ -39,6 +39,7 @@ from seedwire.v1.wake_pb2 import (
     Vote,
 )
 from tests.formats.vectors.schema import RPCS
+from tests.support import people
 from tests.support.desk import Desk
 from tests.support.harness import text
 from tests.support.kit import DATA, Seed, ask
@@ -305,3 +306,49 @@ def test_the_council_is_told_of_findings_on_three_seeds_in_a_day(seed, tmp_path,
     assert [each.kind for each in duties.current(world.seat("pc"))] == ["alarm"]
     seed.ask_to_wake()
     assert "pause" not in seed.shut()
+
+
+def leaves_of(world):
+    return [node.core.audit.size for node in world.nodes.values()]
+
+
+def test_an_ombud_stops_a_change_of_note_and_it_looks_like_no_answer(seed):
+    world = seed.world
+    [asked] = seed.vault.change_contact_note("ring the thief", seed.phrase)
+    world.settle()
+    before = seed.status(), leaves_of(world)
+    world.vote(asked.request, VERDICT_DECLINE, "co")
+    world.vote(asked.request, VERDICT_APPROVE, "cc", "sc", "pc")
+    world.settle()
+    assert (seed.status(), leaves_of(world)) == before
+    world.time += 1
+    [again] = seed.vault.change_contact_note("ring the thief now", seed.phrase)
+    world.vote(again.request, VERDICT_APPROVE, "cc", "sc", "pc")
+    assert not any(notes.in_force(seed.record(node).holding) for node in seed.holders)
+    world.vote(again.request, VERDICT_LIFT, "co")
+    assert notes.in_force(seed.record(seed.holders[0]).holding).digest.hex() == again.request
+
+
+def test_lifting_the_finding_lets_no_declined_change_through(seed):
+    [asked] = seed.vault.change_contact_note("ring the thief", seed.phrase)
+    seed.world.vote(asked.request, VERDICT_DECLINE, "co")
+    seed.world.vote(asked.request, VERDICT_APPROVE, "cc", "sc", "pc")
+    seed.world.vote(asked.request, VERDICT_LIFT, "co")
+    assert not any(notes.in_force(seed.record(node).holding) for node in seed.holders)
+
+
+def test_an_ombud_stops_new_kin_during_their_cooldown(seed, tmp_path):
+    world = seed.world
+    kin, paths = people.make(tmp_path, ann="eu", bob="us", cy="ch")
+    [asked] = seed.vault.appoint_kin(paths, seed.phrase, threshold=2)
+    world.vote(asked.request, VERDICT_APPROVE, "co", "sc", "pc")
+    world.time += 1
+    before = seed.status(), leaves_of(world), seed.record("node1").holding.circles[0].approved_at
+    world.vote(asked.request, VERDICT_DECLINE, "co")
+    after = seed.status(), leaves_of(world), seed.record("node1").holding.circles[0].approved_at
+    assert after == before
+    world.vote(asked.request, VERDICT_LIFT, "co")
+    world.advance("8d")
+    request = seed.vault.request_wake(seed.id, seed.phrase, kin=True).id
+    people.vote(world, request, VERDICT_APPROVE, *kin.values())
+    assert "quorum" in world.seat("cc").find(request).shut

@@ -102,7 +102,32 @@ def test_erasing_the_seed_does_not_hide_its_release(seed):
     seed.wake()
     steal(seed)
     seed.other.erase(seed.id, seed.phrase)
-    assert kinds(seed.vault) == ["released"]
+    assert kinds(seed.vault) == ["released", "seed_gone"]
+
+
+def test_an_erasure_is_news_to_every_home_but_the_one_that_made_it(seed):
+    seed.other.list()
+    seed.other.erase(seed.id, seed.phrase)
+    assert kinds(seed.other) == [] and kinds(seed.vault) == ["seed_gone"]
+    assert "erased from another machine" in seed.vault.clear_events()[0].text
+    assert said(seed.vault.list) == []
+
+
+def test_an_ordered_erasure_leaves_no_event_about_a_seed(seed):
+    seed.other.erase_all(seed.phrase)
+    assert "seed_gone" not in kinds(seed.vault) + kinds(seed.other)
+    seed.vault.list()
+    assert not [each for each in seed.vault.events() if each.id]
+
+
+def test_compost_is_news_once_unless_the_seed_was_woken(seed):
+    lost = seed.vault.seal(b"letters").id
+    seed.wake()
+    seed.world.advance("181d")
+    seed.world.run(2)
+    assert {each.state for each in seed.vault.list()} == {"composted"}
+    assert [(each.kind, each.id) for each in seed.vault.clear_events()] == [("seed_gone", lost)]
+    assert kinds(seed.vault) == []
 
 
 def test_a_wake_by_ticket_is_news_to_neither_side_once_it_is_done(seed):
@@ -187,6 +212,9 @@ def test_a_checkpoint_that_was_replaced_expires_without_an_event(world):
         world.advance("1d")
         assert kinds(vault) == []
     assert any(each.expires_soon for each in vault.list())
+    world.advance("8d")
+    world.run(2)
+    assert "composted" in [each.state for each in vault.list()] and kinds(vault) == []
 
 
 def test_items_are_expiring_from_30_days_ahead_and_a_dark_host_does_not_say_so(world):

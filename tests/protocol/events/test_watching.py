@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.simulation.world import Wire
+from conformance.simulation.world import Wire, World
 from governance.commands import watch as council_watch
 from governance.members import duties
 from governance.members.offline import reading_pass
@@ -12,7 +12,7 @@ from seed.commands.vault import CommandVault
 from seed.home.events import MEMORY
 from seedwire.durations import HOUR
 from seedwire.v1.wake_pb2 import VERDICT_ATTEST, VERDICT_UNSURE
-from tests.support.kit import heal, offline
+from tests.support.kit import Seed, heal, offline
 from tests.support.receivers import hanging, keep_to_loopback, mail_server, receiver, text_of
 
 
@@ -162,3 +162,24 @@ def test_a_holder_that_stays_down_does_not_hide_trouble_of_another_sort(seed, mo
             events.condition(kind, key, "trouble", seed=about)
             once(seed.world, persons(seed), url)
             assert inbox.qsize() == notices, key
+
+
+def test_expiring_items_are_told_of_again_each_week(seed, monkeypatch):
+    monkeypatch.setattr(CommandVault, "sync", lambda _: 0)
+    seed.host.events.condition("items_expiring", MEMORY, "soon")
+    with receiver() as (url, posts):
+        for wait, notices in ("0s", 1), ("0s", 1), ("7d", 2):
+            seed.world.advance(wait)
+            once(seed.world, persons(seed), url)
+            assert posts.qsize() == notices
+
+
+def test_a_member_is_told_when_the_nodes_that_answer_may_not_hold_every_request(tmp_path):
+    world = World(tmp_path, nodes=6)
+    seed = Seed(world)
+    seed.ask_to_wake()
+    look = council_watch.watcher(world.seat("cc")).look
+    world.crash(*seed.holders[:2])
+    assert [each.kind for each in look()] == ["request"]
+    world.crash(seed.holders[2])
+    assert [(each.kind, each.may_pass) for each in look()] == [("connection", True)]
