@@ -96,10 +96,9 @@ def _duty(host: Host, stored: ProfileFile, reading: Reading) -> Duty:
             order = None
     stored.is_settled |= reading.conclusive
     if order or stored.is_erasing:
-        with suppress(
-            OSError
-        ):  # before the number is saved, so that a crash does not lose the order
-            frozen.closing_mark(host.home / "memory").touch(0o600)
+        # Before the number is saved, so that a crash does not lose the order.
+        with suppress(OSError):
+            frozen.mark_closing(host.home / "memory", host.time.read().now)
     is_stale = order is not None and reading.wall_ms - order.number > _FRESH_FOR
     return Duty(order, is_stale, stored.is_erasing, reading.conclusive)
 

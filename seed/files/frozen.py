@@ -25,6 +25,13 @@ def closing_mark(folder: Path) -> Path:
     return folder / "closing"
 
 
+def mark_closing(folder: Path, now: int) -> None:
+    """The mark's time is that of the first decision, however much later the work is finished."""
+    with suppress(FileExistsError):
+        closing_mark(folder).touch(0o600, exist_ok=False)
+        os.utime(closing_mark(folder), ns=(now * 1_000_000,) * 2)
+
+
 def log_of(store: Path) -> Path:
     """Where SQLite looks for a store's write-ahead log."""
     return store.with_name(store.name + "-wal")

@@ -21,7 +21,7 @@ from seed.memory_link.listener import Listener
 from seed.results import Certificate, Erasure
 from seed.warning import warn
 from seedwire.durations import DAY, HOUR
-from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased, Unavailable, disk_errors
 
 if TYPE_CHECKING:
     from seed.memory import Memory
@@ -39,7 +39,7 @@ class MemoryLink:
         self._host = host
         self._folder = host.home / "memory"
         self._custody = Custody(host)
-        self._loaded: dict[str, tuple[Store, Memory]] = {}
+        self._loaded: list[tuple[Store, Memory]] = []
         self.listener = Listener(host, self._obey)
 
     def _load(self) -> tuple["Store", "Memory"]:
@@ -49,9 +49,8 @@ class MemoryLink:
             from seed.memory.upkeep import Upkeep
 
             store = Store(self._folder, self._custody, Upkeep(self.listen))
-            memory = Memory(store, self.before_adding)
-            self._loaded.setdefault("", (store, memory))  # atomic, and so safe with no lock
-        return self._loaded[""]
+            self._loaded.append((store, Memory(store, self.before_adding)))
+        return self._loaded[0]  # the same for two threads that raced, so it needs no lock
 
     @property
     def memory(self) -> "Memory":
@@ -115,7 +114,7 @@ class MemoryLink:
         Unless it obeys an order, it gives one, and returns what keeps that from being effective.
         """
         with suppress(OSError):  # now, since loading the store's code takes a while
-            frozen.closing_mark(self._folder).touch(0o600)
+            frozen.mark_closing(self._folder, self._host.time.read().now)
         spike.begin(self._host)
         if not is_ordered:
             orders.owe(self._host)
@@ -226,6 +225,7 @@ class MemoryLink:
                     return orders.conclude_erasure(self._host, reading, certificates.values())
         raise Unavailable(_KEEPS_APPEARING)
 
+    @disk_errors()
     def _erase_as_ordered(self) -> None:
         """Without the phrase: the host that gave the order erases the seeds at the nodes."""
         host = self._host

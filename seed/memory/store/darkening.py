@@ -29,8 +29,11 @@ from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, DeepSeedError
 
 
-def seal_all(folder: Path, custody: Custody) -> State:
-    """Seal the live store, and any that a damaged or restored `state.json` does not name."""
+def seal_all(folder: Path, custody: Custody, overdue: int) -> State:
+    """Seal the live store, and any that a damaged or restored `state.json` does not name.
+
+    It should have gone dark `overdue` milliseconds ago, so that time does not age its items.
+    """
     try:
         current = state.read(folder)
     except Corrupt:
@@ -39,12 +42,12 @@ def seal_all(folder: Path, custody: Custody) -> State:
     strays = [key.stem for key in folder.glob("*.key") if key.stem != current.store]
     strays = [name for name in strays if (folder / f"{name}.db").exists()]
     if current.store and ((folder / f"{current.store}.db").exists() or not strays):
-        current = _seal(folder, custody, current)
+        current = _seal(folder, custody, current, overdue)
     for name in strays:
         fallback = _fallback_of(folder / f"{name}.key", custody)
         current = replace(current, store=name, dark=False, fallback=fallback)
         state.write(folder, current)
-        current = _seal(folder, custody, current)
+        current = _seal(folder, custody, current, overdue)
     with suppress(OSError):
         custody.drop_fallbacks(keep=None)
     return current
@@ -78,7 +81,7 @@ def _rescued(folder: Path, custody: Custody) -> State:
     return current
 
 
-def _seal(folder: Path, custody: Custody, current: State) -> State:
+def _seal(folder: Path, custody: Custody, current: State, overdue: int) -> State:
     store, key_file = folder / f"{current.store}.db", folder / f"{current.store}.key"
     database.require(store)
     time, seed = custody.time(), current.fallback
@@ -89,7 +92,7 @@ def _seal(folder: Path, custody: Custody, current: State) -> State:
             if not (seed and custody.is_fallback_whole(seed)):
                 custody.tether.open(key.seed)  # the one way left to make a seed that wakes
             key = custody.tether.unwrap(key)
-        frozen_at = _freeze(store, key, custody)
+        frozen_at = _freeze(store, key, custody, overdue)
         taken = frozen_at or taken
         if frozen_at or not seed or not custody.has_fallback(seed) or fits(store, key, custody):
             seed = prepare(custody, key, stored, seed)
@@ -135,7 +138,7 @@ def destroy_key(folder: Path, custody: Custody) -> None:
         custody.tether.keep_only(())
 
 
-def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:
+def _freeze(path: Path, key: Secret, custody: Custody, overdue: int) -> int | None:
     """Record the time in the store, fold its log in, and return that time.
 
     None if that fails. The log is then sealed too, and the store's last write has recorded a time.
@@ -146,7 +149,7 @@ def _freeze(path: Path, key: Secret, custody: Custody) -> int | None:
             # A second name may be a seed's, left by a crash of the first release: it must not change.
             if path.stat().st_nlink == 1:
                 db.execute("PRAGMA synchronous = NORMAL")  # the flush below syncs
-                db.execute("INSERT OR REPLACE INTO meta VALUES ('frozen', ?)", (now,))
+                db.execute("INSERT OR REPLACE INTO meta VALUES ('frozen', ?)", (now - overdue,))
             database.flush(db)
     except Foreign:
         raise

@@ -291,7 +291,7 @@ class Store:
 
     def _begin_closing(self) -> None:
         try:
-            self._closing.touch(0o600)
+            frozen.mark_closing(self.folder, self.custody.time().now)
         except OSError:
             _unmarked.add(self._closing)
 
@@ -303,7 +303,7 @@ class Store:
                 wanted.unlink(missing_ok=True)
             with suppress(OSError):
                 files.sync_folder(self.folder)  # so that a power cut does not undo the decision
-            current = darkening.seal_all(self.folder, self.custody)
+            current = darkening.seal_all(self.folder, self.custody, self._overdue())
         except (DeepSeedError, OSError) as error:
             kind = type(error) if isinstance(error, Corrupt | Invalid) else Unavailable
             raise kind(
@@ -312,6 +312,16 @@ class Store:
             ) from error
         self._end_closing()
         return current
+
+    def _overdue(self) -> int:
+        """For how long the memory should have been dark, as when the machine was off meanwhile."""
+        now, since = self.custody.time().now, 0
+        with suppress(OSError):
+            since = self._closing.stat().st_mtime_ns // 1_000_000
+        with suppress(DeepSeedError, OSError):
+            if idle := state.read(self.folder).idle:
+                return max(abs(now - since), self._unused() - idle)
+        return abs(now - since)
 
     def _end_closing(self) -> None:
         _unmarked.discard(self._closing)
@@ -520,11 +530,14 @@ class Store:
         mark.touch(0o600)
         os.utime(mark, ns=(now, now))
 
+    def _unused(self) -> int:
+        return self.custody.time().calendar - (self.folder / "used").stat().st_mtime_ns // 1_000_000
+
     def _idle(self, current: State) -> bool:
         mark = self.folder / "used"
         if not current.idle or current.store is None or not mark.exists():
             return False
-        unused = self.custody.time().calendar - mark.stat().st_mtime_ns // 1_000_000
+        unused = self._unused()
         if unused < 0:  # a clock that ran ahead must not keep the memory awake
             with suppress(OSError):
                 self._note_use()

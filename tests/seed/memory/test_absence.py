@@ -1,12 +1,15 @@
 """Absence is not erasure: the standing instruction to Rest, as a participant meets it."""
 
 import warnings
+from unittest.mock import patch
 
 import pytest
 
 from seed import Erased, Invalid
+from seed.holders.check_in import check_in
 from seed.keys import recovery_card
 from seed.keys.keyring import Keyring
+from seed.memory.store import darkening
 from seedwire import durations
 from seedwire.durations import DAY
 from seedwire.net import rpc
@@ -38,6 +41,30 @@ def away(world, days):
 def wake_memory(world, vault, phrase, seed_id):
     world.open_gates(vault, seed_id, phrase)
     vault.memory.wake(seed_id, phrase)
+
+
+@pytest.mark.parametrize("cause", ["a spike that was cut short", "the idle timer"])
+def test_a_machine_that_was_off_when_it_should_have_gone_dark_loses_no_item(world, cause):
+    vault, phrase = with_memory(world)
+    if cause == "the idle timer":
+        vault.memory.configure(idle="1h")
+    else:
+        cut_short = patch.object(darkening, "seal_all", side_effect=KeyboardInterrupt)
+        with cut_short, pytest.raises(KeyboardInterrupt):
+            spike(vault)
+    away(world, 200)
+    check_in(vault._host)
+    sealed = vault.memory.seal()
+    wake_memory(world, vault, phrase, sealed.id)
+    assert sorted(texts(vault.memory.items())) == SAID
+
+
+def test_items_that_expired_while_the_memory_was_live_do_not_return_with_a_wake(world):
+    vault, phrase = with_memory(world)
+    away(world, 200)
+    check_in(vault._host)
+    wake_memory(world, vault, phrase, vault.memory.seal().id)
+    assert not vault.memory.items()
 
 
 def test_after_a_spike_and_two_years_away_everything_is_there(world):
