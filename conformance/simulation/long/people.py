@@ -193,11 +193,14 @@ class Participant(Owner):
                 decade.note(what, seed.id.hex()[:6])
                 return
 
-    def _approve(self, seed: Seed, request: str, kin: list[MemberKey] | None) -> None:
-        storm = self._storm
+    def _lift_findings(self, seed: Seed) -> None:
         for found, finding in self._findings:
             if found is seed:
                 self.council.lift_finding(seed, finding)
+
+    def _approve(self, seed: Seed, request: str, kin: list[MemberKey] | None) -> None:
+        storm = self._storm
+        self._lift_findings(seed)
         if kin:
             delegates = [Delegate(k, Nodes(storm.network, Wire(storm)), storm.clock) for k in kin]
             for each in delegates:
@@ -227,6 +230,7 @@ class Participant(Owner):
             with self.acting():
                 named = self.vault.appoint_kin(paths, self.phrase, threshold=2)
             self._ledger.name_circle(CIRCLE_KIN, [key.signing.public for key in keys], 2)
+            self._lift_findings(seed)  # or the cooldown would not begin
             for each in named:
                 self.council.approve_appointment(seed, bytes.fromhex(each.request))
             yield decade.parameters.delegation_cooldown_ms + decade.between(HOUR, 10 * DAY)

@@ -39,6 +39,8 @@ def test_it_alerts_and_is_not_ready_until_it_is_restored(world, name):
             node.gossip.beat(peer)
     with suppress(Unavailable):
         seed.view("node1")
+    with suppress(sqlite3.DatabaseError):
+        seed.ask_to_wake()
     gauges = {each.name: each.samples for each in metrics._readings(node.core)}
     assert gauges["deepseed_alert"][0].labels == {"kind": "database_damaged"}
     assert "database_damaged" in alerts(world, "node1")
