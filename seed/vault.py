@@ -16,19 +16,18 @@ from seed.custody import (
     attention,
     enrol,
     erase,
-    leasing,
     listing,
     notes,
     notices,
     offers,
     orders,
+    panic,
     prove,
     renew,
     request,
     retire,
     seal,
     settings,
-    spike,
     status,
     sync,
     wake,
@@ -402,20 +401,7 @@ class Vault:
     @disk_errors()
     def panic(self) -> Panic:
         """A Harm Spike now, here and on the person's other hosts. Observe-only mode does not stop it."""
-        if obstacle := self._link.harm_spike():
-            warn(f"your other hosts may not have gone dark: {obstacle}")
-            return Panic(True, False, *leasing.after_order(self._host)[1:])
-        orders.warn_of_older_hosts(self._host)
-        is_held = False
-        with suppress(DeepSeedError):
-            is_held = not spike.is_unfinished(self._host) and sending.flush(self._host)
-        if not is_held:
-            warn("not every seed is held yet: run `deepseed sync`")
-        is_held = is_held and not spike.has_missed_strays(self._host)
-        obstacle, *openings = leasing.after_order(self._host)
-        if obstacle:
-            warn(f"a copy of a tethered home may still open: {obstacle}")
-        return Panic(True, is_held and not obstacle, *openings)
+        return panic.outcome(self._host, self._link.harm_spike())
 
     @disk_errors()
     def observe_signals(self, only: bool = True, *, duration: Duration = "7d") -> None:

@@ -284,14 +284,14 @@ class MemoryLink:
         host, time = self._host, self._host.time.read()
         waits = [time.check_at - time.counted, *host.events.waits().values()]
         if self._folder.exists():
-            status, used = self.memory.status(), self._folder / "used"
-            from seed.memory.store import state
+            from seed.memory.store import idle, state
 
+            is_live, current = self.memory.status().state == "live", state.read(self._folder)
             ends = [int(host.noted("maintained_at") or 0) + _MAINTAIN_EVERY]
-            if status.state == "live" and status.idle and used.exists():
-                ends.append(used.stat().st_mtime_ns // 1_000_000 + status.idle)
-            if status.state == "live" and status.checkpoint_every:
-                ends.append(state.read(self._folder).checkpointed + status.checkpoint_every)
+            if is_live and (due := idle.due_at(self._folder, current)):
+                ends.append(due)
+            if is_live and current.checkpoint_every:
+                ends.append(current.checkpointed + current.checkpoint_every)
             waits += [end - time.calendar for end in ends]
         return min(waits)
 

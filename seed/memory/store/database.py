@@ -10,7 +10,7 @@ from typing import Any
 from sqlcipher3 import dbapi2 as sqlite
 
 from seed.home.timekeeping import Time
-from seed.memory.store.custody import Parameters
+from seed.memory.store.custody import NewTether, Parameters
 from seed.memory.store.state import State
 from seedwire import files
 from seedwire.crypto.secret import Secret
@@ -269,6 +269,18 @@ def set_moment(db: Connection, now: int) -> int:
         (now,),
     ).fetchall()
     return int(horizon)
+
+
+def note_tether(path: Path, key: Secret, owner: str, tether: NewTether | None) -> None:
+    """The renewal that lets a tether's seed go is kept in the store, out of a thief's reach."""
+    # If the store was woken damaged, its tether's seed goes on resting.
+    with suppress(Corrupt), checked(), closing(connect(path, key, owner)) as db:
+        db.execute("PRAGMA synchronous = FULL")
+        end_tether(db)
+        if tether:
+            put = "INSERT OR REPLACE INTO meta VALUES (?, ?)"
+            db.execute(put, (TETHER + tether.seed, tether.renewal))
+            db.execute(put, (TETHER_TERMS, tether.terms))
 
 
 def end_tether(db: Connection) -> None:

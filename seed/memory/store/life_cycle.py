@@ -11,7 +11,7 @@ import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from typing import Any
 
 from seed.files import frozen
 from seed.keys.tethered_key import TetheredKey
-from seed.memory.store import darkening, database, state, store_time
+from seed.memory.store import darkening, database, idle, state, store_time
 from seed.memory.store.custody import Custody, NewTether
 from seed.memory.store.database import Connection, Transaction
 from seed.memory.store.state import State
@@ -315,13 +315,12 @@ class Store:
 
     def _overdue(self) -> int:
         """For how long the memory should have been dark, as when the machine was off meanwhile."""
-        now, since = self.custody.time().now, 0
+        time, since, due = self.custody.time(), 0, None
         with suppress(OSError):
             since = self._closing.stat().st_mtime_ns // 1_000_000
         with suppress(DeepSeedError, OSError):
-            if idle := state.read(self.folder).idle:
-                return max(abs(now - since), self._unused() - idle)
-        return abs(now - since)
+            due = idle.due_at(self.folder, state.read(self.folder))
+        return max(abs(time.now - since), time.calendar - (due or time.calendar))
 
     def _end_closing(self) -> None:
         _unmarked.discard(self._closing)
@@ -369,7 +368,7 @@ class Store:
             with database.checked():
                 fill(self._path(following, "db"), key)
             if tether or untether:
-                self._note_tether(self._path(following, "db"), key, tether)
+                database.note_tether(self._path(following, "db"), key, self.custody.owner, tether)
             if tether:
                 seed = tether.seed
                 tether.keep()
@@ -383,21 +382,6 @@ class Store:
             self.sweep(after := state.read(self.folder))
             self.custody.drop_fallbacks(keep=after.fallback)
         return following
-
-    def _note_tether(self, path: Path, key: Secret, tether: NewTether | None) -> None:
-        """The renewal that lets a tether's seed go is kept in the store, out of a thief's reach."""
-        owner = self.custody.owner
-        with (
-            suppress(Corrupt),  # a store that was woken damaged: its seed then goes on resting
-            database.checked(),
-            closing(database.connect(path, key, owner)) as db,
-        ):
-            db.execute("PRAGMA synchronous = FULL")
-            database.end_tether(db)
-            if tether:
-                put = "INSERT OR REPLACE INTO meta VALUES (?, ?)"
-                db.execute(put, (database.TETHER + tether.seed, tether.renewal))
-                db.execute(put, (database.TETHER_TERMS, tether.terms))
 
     def keep_fallback(self, current: State) -> State:
         """Make the live store a new fallback if it needs one. Call it under the lock."""
@@ -524,21 +508,10 @@ class Store:
     def _path(self, current: State, suffix: str) -> Path:
         return self.folder / f"{current.store}.{suffix}"
 
-    # The time of the last use is an empty file's modification time: keeping it needs no write.
     def _note_use(self) -> None:
-        now, mark = self.custody.time().calendar * 1_000_000, self.folder / "used"
-        mark.touch(0o600)
-        os.utime(mark, ns=(now, now))
-
-    def _unused(self) -> int:
-        return self.custody.time().calendar - (self.folder / "used").stat().st_mtime_ns // 1_000_000
+        idle.note_use(self.folder, self.custody.time().calendar)
 
     def _idle(self, current: State) -> bool:
-        mark = self.folder / "used"
-        if not current.idle or current.store is None or not mark.exists():
-            return False
-        unused = self._unused()
-        if unused < 0:  # a clock that ran ahead must not keep the memory awake
-            with suppress(OSError):
-                self._note_use()
-        return unused >= current.idle
+        return bool(current.idle) and idle.is_due(
+            self.folder, current, self.custody.time().calendar
+        )
