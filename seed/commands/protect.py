@@ -110,7 +110,8 @@ def erase(
     return Report(
         {"final": final, "seeds": fields, "hosts": hosts} if every else fields[0],
         [shared.outcome_line("erased", each) for each in erased]
-        + [f"not final: host {name[:12]} has not answered" for name in hosts],
+        + [f"not final: host {name[:12]} has not answered" for name in hosts]
+        + ["final: no seed is left, and every known host has answered"] * (every and final),
         hint,
     )
 

@@ -94,7 +94,9 @@ def observe(host: Host, survey: Survey) -> int | None:
     events, seed_id, network = host.events, survey.seed_id, host.network
     is_heard = len(survey.answers.good) > len(network.cards) - network.charter.body.threshold
     own = events.own(seed_id)  # after the survey, since an act is noted before it is sent
-    _note_releases(host, survey, own)
+    # An erasure of everything wipes the record of this home's own wakes, and has its own event.
+    if not (survey.gone and host.outbox.is_emptied and host.known_deed(seed_id) is None):
+        _note_releases(host, survey, own)
     note_gone(host, survey)
     requests = _note_requests(host, survey, own, is_heard)
     if survey.deed and not survey.gone:

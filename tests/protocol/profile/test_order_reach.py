@@ -147,3 +147,12 @@ def test_a_panic_that_cannot_hold_a_retired_hosts_seed_is_not_effective(world):
     homes.device.list(homes.phrase)
     assert homes.device.panic().effective
     assert not homes.device.status(seed_id).gates["harm"]
+
+
+def test_a_host_that_has_erased_does_not_take_its_own_wake_for_a_theft(world, ada, laptop):
+    sealed = laptop.memory.seal()
+    world.open_gates(laptop, sealed.id, ada.phrase)
+    laptop.memory.wake(sealed.id, ada.phrase)
+    ada.vault.erase_all(ada.phrase)
+    laptop.sync()
+    assert [each.kind for each in laptop.events()] == ["ordered_dark"]
