@@ -28,7 +28,7 @@ def test_an_idle_program_goes_dark_at_a_panic_and_is_emptied_by_erase_all(net, t
             vault.memory.remember("Lives by the sea")
         one.close()
         one = stack.enter_context(Vault(homes[0]))  # a program that has restarted, and only waits
-        assert device.ok("panic") == {"spike": True, "effective": True}
+        assert device.ok("panic").items() >= {"spike": True, "effective": True}.items()
         until(lambda: not any(list(home.glob("memory/*.key")) for home in homes))
         one.memory.start()
         erased = device.ok("erase", "--all", "--yes", "--wait", "1m", *device.with_phrase)

@@ -125,7 +125,7 @@ def test_a_report_must_have_this_releases_vectors(desk):
     assert gates(*passed) == ["vectors"]
     assert gates(*passed, passed[0]) == ["vectors"]
     assert gates(*passed, replace(failed, expected={"a": 1}, observed={"a": 1})) == ["vectors"]
-    assert gates(*passed, replace(mended, given={})) == ["vectors"]
+    assert gates(*passed, replace(mended, given={"another": 1})) == ["vectors"]
     assert gates(*passed, mended, name="../unknown") == ["complete", "vectors"]
     assert gates(error="node1 did not start") == ["passed"]
 

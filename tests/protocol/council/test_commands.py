@@ -82,7 +82,8 @@ def test_an_amendment_from_proposal_to_notice_and_rollback(net, person, tmp_path
     carry(net, *change, *why, "--notice", "Ada \x1b[2J joins.")
     [entry] = until(lambda: changelog(net))
     assert (entry["reason"], entry["approved_by"]) == ("One Ombud is too few.", ["cc", "sc", "pc"])
-    until(lambda: "is in force: Ada \\x1b[2J joins." in person.text("list").err)
+    until(lambda: "is in force" in person.text("list").err)
+    assert 'as CO. The council says: "Ada \\x1b[2J joins."' in person.text("list").err
     assert person.ok("list")["notices"][0]["changes"] == tried["changes"]
     ada = (
         "council",

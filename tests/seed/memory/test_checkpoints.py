@@ -4,6 +4,7 @@ import pytest
 
 from conformance.simulation.world import World
 from seed import Dormant, Erased
+from seed.custody.spike import protect
 from tests.seed.memory.machine import Machine, held
 from tests.seed.memory.spiking import spike
 
@@ -66,7 +67,8 @@ def test_the_phrase_or_a_spike_overrides_the_renewal(world, machine, vault, by, 
     if not before:
         roll(world, vault)
         assert not vault.status(first).resting
-    other.rest(first, machine.phrase) if by == "phrase" else spike(other)
+    # Only the spike's holds: its order would stop this host from rolling at all.
+    other.rest(first, machine.phrase) if by == "phrase" else protect(other._host)
     roll(world, vault)
     world.advance("200d")
     assert (vault.status(first).state, vault.status(first).resting) == ("placed", True)
@@ -153,7 +155,7 @@ def test_a_wake_ends_the_seeds_rest_and_no_spike_brings_it_back(world, machine, 
 def test_a_wake_that_fails_leaves_the_seed_resting(world, machine, vault, monkeypatch):
     seed_id = vault.memory.seal().id
 
-    def fail(*_):
+    def fail(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("seed.memory.store.life_cycle.Store.install", fail)

@@ -15,7 +15,7 @@ _PAUSE = 1  # seconds
 
 
 def main(home, network):
-    vault, _ = Vault.create(home, network=network)
+    vault, _ = Vault.create(home, network=network, no_contact_note=True)
     sealed, done, sizes = deque(), threading.Event(), random.Random(home)
 
     def phase():
