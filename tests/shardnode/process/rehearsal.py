@@ -147,7 +147,8 @@ def test_the_trial_keeps_and_erases_a_seed(image, trial, tmp_path):
     assert len(trial) == 5
     for name in trial:
         await_peers(image.home / "nodes" / name)
-    person = Person(SimpleNamespace(network_file=image.home / "council/network.json"), tmp_path)
+    net = SimpleNamespace(network_file=image.home / "council/network.json")
+    person = Person(net, tmp_path, "--no-contact-note")
     seed = person.place()
     assert ok("node", "check", image.home / "nodes/br")["passed"]
     assert person.ok("revoke", seed)["effective"]
