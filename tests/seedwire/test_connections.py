@@ -135,6 +135,7 @@ def test_a_refusal_is_not_repeated(server, call):
 
 def test_a_call_between_peers_is_not_repeated(router, call):
     call(rpc.HEARTBEAT).result(PATIENCE)
+    pause()  # or that call's last packet could meet the reset, and gRPC connect again by itself
     router.forget("reset")
     assert isinstance(call(rpc.HEARTBEAT).exception(PATIENCE), Unreachable)
 
