@@ -61,7 +61,11 @@ class Government(Council):
             dead = []
             self.recruit()
         added = [self._storm.new_machine().public] if wanted > 0 else []
-        dead = dead[: len(listed) + len(added) - self._storm.network.charter.body.holders]
+        body = self._storm.network.charter.body
+        dead = dead[: len(listed) + len(added) - body.holders]
+        if len(dead) > body.holders - body.threshold:  # more than one amendment may remove
+            dead = dead[: body.holders - body.threshold]
+            self.recruit()
         if added or dead:
             yield from self._amending(drafting.Edits(add_nodes=added, remove_nodes=dead))
 
