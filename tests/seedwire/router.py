@@ -22,6 +22,12 @@ class Router:
         """Each open connection is `reset` at the client's next packet, or `dropped` in silence."""
         self._fates = dict.fromkeys(self._sockets, how) | self._fates
 
+    def cut(self):
+        """End each open connection now."""
+        for each in self._sockets[1:]:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
     def close(self):
         for each in self._sockets:
             with suppress(OSError):

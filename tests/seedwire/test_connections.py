@@ -22,7 +22,7 @@ NEVER = 3600  # a time-out for which no test waits
 
 
 class Server:
-    """Status is refused. Find waits for a Prove, and Pending waits until a Find has arrived."""
+    """Status is refused. Find and Mask wait for a Prove, and Pending waits until a Find has arrived."""
 
     def __init__(self):
         key, self.certificate = tls.new_certificate("node1")
@@ -32,6 +32,7 @@ class Server:
             rpc.HEARTBEAT: self._count,
             rpc.STATUS: self._refuse,
             rpc.FIND: self._wait,
+            rpc.MASK: self._wait,
             rpc.PENDING: lambda _: self.waiting.wait(PATIENCE),
             rpc.PROVE: lambda _: self.go_on.set(),
         }
@@ -133,11 +134,17 @@ def test_a_refusal_is_not_repeated(server, call):
     assert server.calls == 2
 
 
-def test_a_call_between_peers_is_not_repeated(router, call):
-    call(rpc.HEARTBEAT).result(PATIENCE)
-    pause()  # or that call's last packet could meet the reset, and gRPC connect again by itself
-    router.forget("reset")
-    assert isinstance(call(rpc.HEARTBEAT).exception(PATIENCE), Unreachable)
+@pytest.mark.parametrize("method", [rpc.FIND, rpc.MASK], ids=["from a client", "between peers"])
+def test_a_call_that_is_cut_off_is_repeated_unless_it_is_between_peers(
+    server, router, call, method
+):
+    call(rpc.HEARTBEAT if method.between_peers else rpc.DESCRIBE).result(PATIENCE)
+    waiting = call(method)
+    assert server.waiting.wait(PATIENCE)
+    router.cut()
+    server.go_on.set()
+    assert isinstance(waiting.exception(PATIENCE), Unreachable) == method.between_peers
+    assert server.calls == (2 if method.between_peers else 3)
 
 
 def test_closing_ends_a_call_for_good(server, channels, call):
