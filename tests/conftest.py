@@ -23,8 +23,14 @@ _SLOW = (
     "tests/protocol/council/test_sentinel.py",
     "tests/protocol/custody/test_catalogue.py",
     "tests/protocol/custody/test_under_way.py",
+    "tests/protocol/events/test_services.py",
+    "tests/protocol/events/test_watching.py",
+    "tests/protocol/profile/test_bulletin.py",
+    "tests/protocol/profile/test_offers.py",
     "tests/protocol/profile/test_restoring.py",
     "tests/protocol/profile/test_retiring.py",
+    "tests/protocol/profile/test_settings.py",
+    "tests/protocol/tether/test_over_time.py",
     "tests/protocol/tether/test_owner.py",
     "tests/seed/host/",
     "tests/seed/memory/test_checkpoints.py",
@@ -41,8 +47,20 @@ _SLOW = (
     "tests/test_readme.py",
 )
 
+# Only `make test-all` runs these. Run it after a change to what they cover, and before a release.
+_LENGTHY = (
+    "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[legibility_gate]",
+    "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[variance_floor]",
+    "tests/seed/memory/test_vault.py::test_a_kill_at_any_step_of_waking",
+    "tests/shardnode/scale/test_conformance.py::test_all_ten_pass[other_trials]",
+    "tests/system/test_crashes.py::test_a_killed_seal_leaves",
+    "tests/system/test_crashes.py::test_a_node_killed_at_each_write",
+)
+
 
 def pytest_itemcollected(item):
+    if item.nodeid.startswith(_LENGTHY):
+        item.add_marker("lengthy")
     if item.nodeid.startswith(_SLOW) and not item.get_closest_marker("quick"):
         item.add_marker("slow")
 

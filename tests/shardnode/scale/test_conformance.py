@@ -13,8 +13,8 @@ from conformance.annex import vector
 from governance.rules.assurance.suite_report import TESTS
 from tests.support.harness import text
 
-_OF_STORAGE = ["dormancy_trigger", "metadata_surface", "erasure_finality", "break_glass_scope"]
-_PARTS = {"storage": _OF_STORAGE, "other_trials": [t for t in TESTS if t not in _OF_STORAGE]}
+_ERASURE = "erasure_finality"  # where replicas differ most from one node
+_PARTS = {"erasure": [_ERASURE], "other_trials": [test for test in TESTS if test != _ERASURE]}
 
 
 @pytest.mark.parametrize("part", _PARTS)
