@@ -28,11 +28,11 @@ demo: $(VENV)/.installed
 	$(BIN)/deepseed demo
 
 test: setup
-	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
+	$(BIN)/pytest -n 3 -m "not slow" $(ARGS)
 
 # ARGS picks among all but the Annex C suite.
 test-all: setup
-	$(BIN)/pytest -n 3 --dist worksteal $(ANNEX:%=--ignore %) $(ARGS)
+	$(BIN)/pytest -n 3 $(ANNEX:%=--ignore %) $(ARGS)
 	$(if $(ARGS),,$(BIN)/pytest $(ANNEX))
 
 annex: setup

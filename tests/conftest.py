@@ -50,11 +50,18 @@ _SLOW = (
 # Only `make test-all` runs these. Run it after a change to what they cover, and before a release.
 _LENGTHY = (
     "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[legibility_gate]",
+    "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[revocation_sla]",
     "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[variance_floor]",
-    "tests/seed/memory/test_vault.py::test_a_kill_at_any_step_of_waking",
-    "tests/shardnode/scale/test_conformance.py::test_all_ten_pass[other_trials]",
+    "tests/seed/memory/test_vault.py::test_a_kill_at_any_step",
+    "tests/shardnode/scale/test_conformance.py",
     "tests/system/test_crashes.py::test_a_killed_seal_leaves",
     "tests/system/test_crashes.py::test_a_node_killed_at_each_write",
+    "tests/system/test_repair.py::test_a_leaving_node_drains_first",
+    "tests/system/test_repair.py::test_a_seed_outlives_four",
+    "tests/system/test_terminal.py::test_a_payload_larger",
+    "tests/system/test_upgrade.py",
+    "tests/test_readme.py::test_shell_examples[assurance]",
+    "tests/test_readme.py::test_shell_examples[governance]",
 )
 
 

@@ -5,7 +5,6 @@ import shlex
 from contextlib import closing
 
 import psycopg
-import pytest
 from psycopg.conninfo import make_conninfo
 
 from conformance import scaled
@@ -13,24 +12,18 @@ from conformance.annex import vector
 from governance.rules.assurance.suite_report import TESTS
 from tests.support.harness import text
 
-_ERASURE = "erasure_finality"  # where replicas differ most from one node
-_PARTS = {"erasure": [_ERASURE], "other_trials": [test for test in TESTS if test != _ERASURE]}
 
-
-@pytest.mark.parametrize("part", _PARTS)
-def test_all_ten_pass(services, monkeypatch, part):
+def test_all_ten_pass(services, monkeypatch):
     """In one mode, to save time: the modes differ in their charters, and not in what is stored."""
     with closing(psycopg.connect(os.environ["SCALE_POSTGRES"], autocommit=True)) as server:
-        server.execute(f"CREATE DATABASE {part}{os.getpid()}")
-    own = make_conninfo(os.environ["SCALE_POSTGRES"], dbname=f"{part}{os.getpid()}")
+        server.execute(f"CREATE DATABASE annex{os.getpid()}")
+    own = make_conninfo(os.environ["SCALE_POSTGRES"], dbname=f"annex{os.getpid()}")
     monkeypatch.setenv("SCALE_POSTGRES", own)
 
-    chosen = [f"--test={test}" for test in _PARTS[part]]
-    command = shlex.join(scaled.COMMAND)
-    result = text("conformance", "--mode", "strict", "--node-command", command, *chosen)
+    result = text("conformance", "--mode", "strict", "--node-command", shlex.join(scaled.COMMAND))
 
     assert result.status == 0, result.out
-    count = sum(len(vector.load(test, "strict")) for test in _PARTS[part])
+    count = sum(len(vector.load(test, "strict")) for test in TESTS)
     assert f"PASSED IN PART: {count} vectors" in result.out
     with closing(psycopg.connect(own)) as database:
         query = "SELECT count(*) FROM pg_tables WHERE tablename = 'slots'"
