@@ -164,9 +164,8 @@ class World:
                 with suppress(DeepSeedError):
                     node.gossip.beat(peer)
 
-    def settle(self) -> None:
-        """Let news spread until no node has any left to hurry on, then run each node's timers."""
-        self.gossip()
+    def spread(self) -> None:
+        """Only the calls that nodes make ahead of their next heartbeat, until none has any left."""
         for _ in range(20):
             hurried = [
                 (node, peer)
@@ -177,6 +176,11 @@ class World:
             for node, peer in hurried:
                 with suppress(DeepSeedError):
                     node.gossip.beat(peer)
+
+    def settle(self) -> None:
+        """Let news spread until no node has any left to hurry on, then run each node's timers."""
+        self.gossip()
+        self.spread()
         for node in self.nodes.values():
             with suppress(DeepSeedError):
                 node.tick()
