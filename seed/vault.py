@@ -40,7 +40,6 @@ from seed.holders import check_in, following, search, sending
 from seed.holders.search import GAP
 from seed.home import host, unfinished
 from seed.home.leases import Leases
-from seed.keys import contact
 from seed.keys import phrase as phrases
 from seed.keys import recovery_card as card
 from seed.keys.keyring import Root
@@ -168,16 +167,25 @@ class Vault:
 
         `tether` is as in `memory.configure`, and holds from the first thing that is remembered.
         """
-        view, admission = enrol.read_network(Path(network))
-        phrase = phrases.generate()
-        root = Root(phrase, view.id)
-        bare = root.keyring(0, rest_on_spike=rest_on_spike)
-        keyring = contact.enrolled(bare, view.charter, contact_note, code_word, no_contact_note)
-        enrol.found(Path(home), keyring, view, admission)
+        new = enrol.newcomer(
+            Path(network), contact_note, code_word, no_note=no_contact_note, rests=rest_on_spike
+        )
+        return cls._enrolled(Path(home), new, tether, clock, transport), new.phrase
+
+    @classmethod
+    def _enrolled(
+        cls,
+        home: Path,
+        new: enrol.Newcomer,
+        tether: bool,
+        clock: Clock | None,
+        transport: Transport | None,
+    ) -> Self:
+        enrol.found(home, new.keyring, new.network, new.admission)
         vault = cls(home, clock=clock, transport=transport)
-        Leases(Path(home)).want(tether)
-        settings.begin(vault._host, root)
-        return vault._joined(), phrase
+        Leases(home).want(tether)
+        settings.begin(vault._host, new.root)
+        return vault._joined()
 
     @classmethod
     @disk_errors()

@@ -7,12 +7,10 @@ from typing import Annotated
 import typer
 
 from governance.commands import keygen
-from governance.members.keys import MemberKey
+from seed.circles import people
 from seed.commands import shared
 from seed.results import Appointed, Outcome
 from seedwire.cli.output import Report, table
-from seedwire.v1.circle_pb2 import Person
-from seedwire.v1.heirs_pb2 import PersonFile
 
 NewKey = Annotated[Path, typer.Argument(help="The new key file. The public one goes beside it.")]
 Name = Annotated[str, typer.Option(help="Your name, as the participant knows you.")]
@@ -36,14 +34,7 @@ def make_key(
     passphrase_file: Path | None,
     send_to: str = "the participant",
 ) -> Report:
-    made = MemberKey.generate(name.strip(), [])
-    person = Person(
-        name=made.member.name,
-        regime=regime.strip().casefold(),
-        signing_key=made.signing.public,
-        box_key=made.box.public,
-    )
-    return keygen.save(made, PersonFile(person=person), key, passphrase_file, send_to)
+    return keygen.save(*people.new_key(name, regime), key, passphrase_file, send_to)
 
 
 def appointed_report(who: str, made: list[Appointed], hint: str = "") -> Report:

@@ -13,14 +13,13 @@ from seed.circles.inherit import Heir
 from seed.commands import circles, shared
 from seed.commands.circles import Key, Name, NewKey, PublicFiles, Threshold
 from seed.commands.shared import Gap, PhraseFile, SeedId
+from seed.custody.request import invitation_words
 from seed.holders.search import WIDE_GAP
 from seedwire import documents, durations, files
 from seedwire.cli.output import Report, progress, say, table
 from seedwire.clock import SystemClock
-from seedwire.crypto import signing
 from seedwire.net.channels import Channels
 from seedwire.v1.heirs_pb2 import HeirCardFile, HeirInvitationFile, HeirTicketFile
-from seedwire.words import as_words
 
 heir = typer.Typer(help="People who can open your seeds once you have long given no sign of life.")
 
@@ -34,10 +33,6 @@ def _at_work(ctx: typer.Context, card: Path, key: Path, passphrase_file: Path | 
     network_file.announce(network_file.unpack(document.network))
     unlocked = options.unlock(key, passphrase_file)
     return ctx.with_resource(Heir.at_work(document, unlocked, SystemClock(), channels))
-
-
-def _words(invitation: HeirInvitationFile) -> str:
-    return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
 
 
 @heir.command()
@@ -135,7 +130,8 @@ def invite(
     invitation = me.invite(me.find(seed_id))
     documents.write(output, invitation)
     hint = f"send {output} to the other heirs, and tell them these words by another way"
-    return Report({"path": str(output), "words": _words(invitation)}, _words(invitation), hint)
+    words = invitation_words(invitation)
+    return Report({"path": str(output), "words": words}, words, hint)
 
 
 @heir.command()
@@ -150,12 +146,11 @@ def consent(
     """As an heir: answer an invitation with a ticket, which is good for a few minutes."""
     files.check_free(output)
     invited = documents.read(invitation, HeirInvitationFile)
-    say(f'this lets the heir who showed "{_words(invited)}" read seed {invited.seed_id.hex()[:12]}')
+    words = invitation_words(invited)
+    say(f'this lets the heir who showed "{words}" read seed {invited.seed_id.hex()[:12]}')
     me = _at_work(ctx, card, key, passphrase_file)
     documents.write(output, me.consent(me.find(invited.seed_id.hex()), invited))
-    return Report(
-        {"path": str(output), "words": _words(invited)}, f"wrote {output}", "send it back"
-    )
+    return Report({"path": str(output), "words": words}, f"wrote {output}", "send it back")
 
 
 @heir.command("open")

@@ -15,6 +15,7 @@ from seed.holders.survey import Survey
 from seed.home import host
 from seed.home.host import Host
 from seed.keys import choices, contact, personal
+from seed.keys import phrase as phrases
 from seed.keys.choices import HEIRS, KIN, NOTE, REST
 from seed.keys.keyring import Keyring, Root
 from seed.warning import warn
@@ -36,6 +37,26 @@ def read_network(path: Path) -> tuple[Network, bytes]:
             "token needs `deepseed council refresh --network FILE` once its amendment is active"
         )
     return network, document.admission
+
+
+@dataclass(frozen=True, repr=False)
+class Newcomer:
+    """A new participant, of whom no disk and no node knows yet."""
+
+    phrase: str
+    root: Root
+    keyring: Keyring
+    network: Network
+    admission: bytes
+
+
+def newcomer(path: Path, note: str, code_word: str, *, no_note: bool, rests: bool) -> Newcomer:
+    network, admission = read_network(path)
+    phrase = phrases.generate()
+    root = Root(phrase, network.id)
+    bare = root.keyring(0, rest_on_spike=rests)
+    keyring = contact.enrolled(bare, network.charter, note, code_word, no_note)
+    return Newcomer(phrase, root, keyring, network, admission)
 
 
 def found(home: Path, keyring: Keyring, network: Network, admission: bytes) -> None:

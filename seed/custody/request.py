@@ -28,6 +28,7 @@ from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
 from seedwire.v1.circle_pb2 import CIRCLE_KIN, CIRCLE_UNSPECIFIED
 from seedwire.v1.files_pb2 import InvitationFile, TicketFile
+from seedwire.v1.heirs_pb2 import HeirInvitationFile
 from seedwire.v1.seed_pb2 import Content, Note
 from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.wake_pb2 import Consent, Request
@@ -183,7 +184,7 @@ def recipient_of(host: Host, seed_id: bytes) -> BoxKey | None:
     return None
 
 
-def invitation_words(invitation: InvitationFile) -> str:
+def invitation_words(invitation: InvitationFile | HeirInvitationFile) -> str:
     """Eight words for both sides to compare, so that nobody can swap the recipient key."""
     return as_words(signing.sha256(invitation.seed_id + invitation.recipient_key))
 

@@ -94,7 +94,18 @@ def note_spike(host: Host) -> None:
     """Put a spike in the place of the signals that made it."""
     if not _spiked_within(host, host.network.parameters.harm_spike_window_ms):
         _mark_spike(host, host.time.read().calendar)
+    else:
+        with suppress(OSError):  # it stays as old as it is, and `last_spike` still changes
+            (host.home / _SPIKED).chmod(0o600)
     wipe(host)
+
+
+def last_spike(host: Host) -> int | None:
+    """A number that differs after each Harm Spike, in whichever process."""
+    try:
+        return (host.home / _SPIKED).stat().st_ctime_ns
+    except OSError:
+        return None
 
 
 def _mark_spike(host: Host, at: int) -> None:
