@@ -1,6 +1,7 @@
 import pytest
 
 from conformance.simulation.world import World
+from tests.support.browser import browse, chromium  # noqa: F401 (fixtures)
 
 # These start real nodes or a browser, or play long histories. A slow test elsewhere is marked so.
 _SLOW = (
@@ -68,6 +69,8 @@ _LENGTHY = (
 def pytest_itemcollected(item):
     if item.nodeid.startswith(_LENGTHY):
         item.add_marker("lengthy")
+    if "chromium" in getattr(item, "fixturenames", ()):
+        item.add_marker("slow")
     if item.nodeid.startswith(_SLOW) and not item.get_closest_marker("quick"):
         item.add_marker("slow")
 
