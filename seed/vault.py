@@ -22,7 +22,6 @@ from seed.custody import (
     offers,
     orders,
     panic,
-    prove,
     renew,
     request,
     retire,
@@ -578,6 +577,8 @@ class Vault:
     @disk_errors()
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
         """Have the holders prove that they keep the seed. A verifier chooses the `nonce`."""
+        from seed.custody import prove  # the audit log's rules are slow to import
+
         return prove.prove(self._host, self._resolve(seed_id), nonce)
 
     @disk_errors()
@@ -588,6 +589,8 @@ class Vault:
 
         `earlier` skips so many newer ones. The phrase opens what a retired keyring was given.
         """
+        from seed.custody import prove
+
         root = self._root(phrase)
         return prove.prove_event(self._host, self._resolve(seed_id, root), event, earlier, root)
 

@@ -1,7 +1,6 @@
 """How to install one of the package's optional extras."""
 
 import shlex
-from importlib import metadata
 
 
 def install_command(extra: str) -> str:
@@ -10,6 +9,8 @@ def install_command(extra: str) -> str:
     It names the dependencies themselves. Deep Seed is not on PyPI, so a command that named it
     could fetch a stranger's package.
     """
+    from importlib import metadata  # slow to import
+
     wanted = [
         requirement.strip()
         for requirement, _, marker in (

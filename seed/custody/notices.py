@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from governance.client import agenda
-from governance.rules.council.motions import standing
 from governance.rules.network import approvals
 from governance.rules.network.amendments import Proposal
 from governance.rules.network.approvals import Class
@@ -58,6 +56,10 @@ def _in_force(host: Host) -> list[Notice]:
 
 
 def _coming(host: Host) -> list[Notice]:
+    # Only here, since the council's rules are slow to import.
+    from governance.client import agenda
+    from governance.rules.council.motions import standing
+
     coming = []
     for tabled in agenda.read(host.nodes).motions:
         approving, _ = standing(tabled.assents)

@@ -1,21 +1,23 @@
 """The entry point: load the one command that was called, run it, and print its report."""
 
+import atexit
 import gc
+import importlib
 import json
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from seedwire.cli.listing import Sections, keep_summaries_whole
+from seedwire.cli import plain_values
+from seedwire.cli.listing import COMMANDS, Sections, keep_summaries_whole
 from seedwire.cli.output import Report, inert, say
 from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable, disk_errors
 
@@ -34,10 +36,11 @@ class Common:
 
     @property
     def home(self) -> Path:
+        if chosen := self.chosen_home or os.environ.get("DEEPSEED_HOME"):
+            return Path(chosen).expanduser()
         import platformdirs
 
-        chosen = self.chosen_home or os.environ.get("DEEPSEED_HOME")
-        return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("deepseed")
+        return platformdirs.user_data_path("deepseed")
 
 
 def _take_common(arguments: list[str]) -> tuple[Common, list[str]]:
@@ -60,19 +63,19 @@ def _take_common(arguments: list[str]) -> tuple[Common, list[str]]:
 def _application(first_word: str) -> typer.Typer:
     app = typer.Typer(cls=Sections, help=_HELP, add_completion=False, rich_markup_mode=None)
     app.callback()(lambda: None)
-    entries = metadata.distribution("deepseed").entry_points.select(group="deepseed.commands")
-    for entry in entries.select(name=first_word) or entries:
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        module, _, attribute = COMMANDS[name].partition(":")
         try:
-            command = entry.load()
+            command = getattr(importlib.import_module(module), attribute)
         except ModuleNotFoundError as missing:
             # A node is deployed without the package that could decrypt a seed.
-            if missing.name not in ("seed", entry.module.partition(".")[0]):
+            if missing.name not in ("seed", module.partition(".")[0]):
                 raise
             continue
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=entry.name)
+            app.add_typer(command, name=name)
         else:
-            app.command(entry.name)(command)
+            app.command(name)(command)
     return app
 
 
@@ -81,11 +84,14 @@ def _run(common: Common, arguments: list[str]) -> Report | int:
     if common.chosen_home == "":
         raise Invalid("--home needs a folder")
     if arguments == ["--version"]:
+        from importlib import metadata
+
         version = metadata.version("deepseed")
         return Report({"version": version}, version)
     arguments = arguments or ["--help"]
     command = typer.main.get_command(_application(arguments[0]))
     keep_summaries_whole(command)
+    plain_values.take_directly(command)
     if not gc.isenabled():  # see main
         gc.freeze()
         gc.enable()
@@ -157,9 +163,24 @@ def _unwinding_on_signals() -> Iterator[None]:
             signal.raise_signal(received[0])
 
 
+def _leave_at_once(statuses: list[int]) -> None:
+    """Skip freeing every module and object, which takes a tenth of a short command's time.
+
+    By now the threads have been joined, and every other exit handler has run.
+    """
+    for status in statuses:  # none after an exception
+        with suppress(OSError, ValueError):  # then Python's own exit reports it
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(status)
+
+
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines name clients' addresses
     # A command's modules live as long as it does, so no collection need ever look through them.
     gc.disable()
+    statuses: list[int] = []
+    atexit.register(_leave_at_once, statuses)  # first, so that it runs last
     with _unwinding_on_signals():
-        sys.exit(run(sys.argv[1:]))
+        statuses.append(run(sys.argv[1:]))
+    sys.exit(statuses[0])

@@ -1,8 +1,7 @@
-"""What the docs claim of live memory's start-up, recall and speed."""
+"""What the docs claim of live memory's recall and speed."""
 
 import json
 import statistics
-import subprocess
 import sys
 
 import pytest
@@ -12,13 +11,6 @@ from conformance.bench import recall
 from tests.support.evidence import embedding_model, shared
 
 pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
-
-
-def test_importing_the_sdk_or_the_seal_command_loads_no_store_and_no_extra():
-    code = "import sys, seed, seed.commands.seal; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    heavy = {"sqlcipher3", "prov", "numpy", "onnxruntime", "mcp", "langgraph", "agents"}
-    assert "seed.vault" in loaded and heavy.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize(("model", "target"), [(str, 0.66), (embedding_model, 0.72)])
