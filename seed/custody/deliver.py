@@ -11,7 +11,7 @@ from seed.custody.draft import signed_descriptor
 from seed.files import frozen
 from seed.holders import check_in
 from seed.holders.survey import Survey
-from seed.holders.upload import Upload, Wait
+from seed.holders.upload import Upload
 from seed.home.host import Host
 from seed.home.outbox import Entry
 from seed.keys import payload
@@ -19,12 +19,12 @@ from seed.keys.payload import Batch
 from seed.results import Progress
 from seed.warning import warn
 from seedwire import documents
-from seedwire.coding.layout import CHUNK, padded_size
+from seedwire.coding.layout import CHUNK, TAG, padded_size
 from seedwire.coding.stripe import Stripe
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Erased, Unavailable
 from seedwire.v1.files_pb2 import FrozenKeysFile, ParcelFile
-from seedwire.v1.seed_pb2 import Deed, Descriptor
+from seedwire.v1.seed_pb2 import Descriptor
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,11 @@ def deliver(
         if entry is None or parcel is None:
             return None
         list_seed(host, entry, parcel)
-        run = _attempt(host, entry, parcel, patient, progress)
-        if host.nodes.catch_up(run.editions) and parcel.envelopes:
-            run = _attempt(host, entry, parcel, patient, progress)  # a holder may have a new card
+        run = Upload(host, parcel, patient=patient)
+        send_rest(host, entry, parcel, run, progress)
+        if host.nodes.catch_up(run.editions) and parcel.envelopes:  # a holder may have a new card
+            run = Upload(host, parcel, patient=patient)
+            send_rest(host, entry, parcel, run, progress)
     return Delivered(status.of_parcel(parcel), run.failures.why())
 
 
@@ -106,14 +108,14 @@ def conclude(host: Host, entry: Entry, parcel: ParcelFile, upload: Upload, last:
     host.note_silent(upload.failures.failed, answered=waiting - set(parcel.envelopes))
 
 
-def _attempt(
-    host: Host, entry: Entry, parcel: ParcelFile, patient: bool, progress: Progress | None
-) -> Upload:
-    upload = Upload(host, parcel, Wait.FOR_ALL if patient else Wait.FOR_ENOUGH)
+def send_rest(
+    host: Host, entry: Entry, parcel: ParcelFile, upload: Upload, progress: Progress | None
+) -> None:
+    """Read from the outbox whatever the upload has not sent, and conclude it."""
     is_spooled = parcel.HasField("descriptor") and entry.payload.exists()
     read = _spooled if is_spooled else _frozen
     total = padded_size((entry.payload if is_spooled else entry.frozen).stat().st_size)
-    with closing(read(host, entry, parcel, upload.deed.body)) as batches:
+    with closing(read(host, entry, parcel, upload)) as batches:
         for batch in batches:
             if batch.descriptor is None:
                 upload.send(batch.first, batch.pieces)
@@ -124,16 +126,17 @@ def _attempt(
                 progress("delivering", total if batch.descriptor else min(done, total), total)
             if upload.is_hopeless:
                 break
-    return upload
 
 
 def _spooled(
-    host: Host, entry: Entry, parcel: ParcelFile, terms: Deed
+    host: Host, entry: Entry, parcel: ParcelFile, upload: Upload
 ) -> Generator[Batch, None, None]:
+    terms = upload.deed.body
     layout = deed.verify_descriptor(parcel.descriptor, terms, host.network).layout
     stripe = Stripe(layout.threshold, len(terms.holders))
     with entry.payload.open("rb") as file:
-        for batch in layout.batches():
+        file.seek(upload.next_chunk * (CHUNK + TAG))
+        for batch in layout.batches()[upload.next_chunk // layout.threshold :]:
             chunks = [file.read(layout.chunk_size(index)) for index in batch]
             if [len(chunk) for chunk in chunks] != [layout.chunk_size(i) for i in batch]:
                 raise Corrupt(f"{entry.payload} is cut short: seal its source again")
@@ -143,10 +146,10 @@ def _spooled(
 
 
 def _frozen(
-    host: Host, entry: Entry, parcel: ParcelFile, terms: Deed
+    host: Host, entry: Entry, parcel: ParcelFile, upload: Upload
 ) -> Generator[Batch, None, None]:
     """A store is encrypted anew for each attempt, so that it needs no second copy on the disk."""
-    keys = documents.read(entry.frozen_keys, FrozenKeysFile)
+    keys, terms = documents.read(entry.frozen_keys, FrozenKeysFile), upload.deed.body
     stripe = Stripe(terms.threshold, len(terms.holders))
     with closing(frozen.blocks(entry.frozen, entry.frozen_log)) as blocks:
         for batch in payload.encrypt(blocks, Secret(keys.payload_key), entry.seed_id, stripe):

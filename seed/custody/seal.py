@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from governance.rules.seeds import deed
-from seed.custody import deliver, spike
+from seed.custody import deliver, spike, status
+from seed.custody.deliver import Delivered
 from seed.custody.draft import Draft, Terms, signed_descriptor
 from seed.holders import attachment, check_in, search, sending
-from seed.holders.upload import Upload, Wait
+from seed.holders.upload import Upload
 from seed.home.host import Host
 from seed.home.outbox import Entry
 from seed.keys.payload import Decryption
@@ -42,8 +43,10 @@ def seal(
     check_in_first(host)
     with suppress(Corrupt, Unavailable):
         search.refill_catalogue(host)  # or the seed could repeat a tag, which links it to another
-    seed_id, is_placed = _seal(host, blocks, terms, began or (lambda _: None))
-    state = "placed" if is_placed else deliver.first_try(host, seed_id, progress)
+    seed_id, settled = _seal(host, blocks, terms, began or (lambda _: None), progress)
+    if settled and settled.state != "placed":
+        deliver.warn_not_placed(host, settled)
+    state = settled.state if settled else deliver.first_try(host, seed_id, progress)
     sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
     spike.resume(host)  # or, if the disk would not take them, has left them owed
     if state != "dark":
@@ -60,8 +63,13 @@ def check_in_first(host: Host) -> None:
         check_in.check_in_if_due(host)
 
 
-def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tuple[bytes, bool]:
-    """The steps of "Sealing" in docs/protocol.md. Returns the id, and whether all holders have it."""
+def _seal(
+    host: Host, blocks: Iterable[bytes], terms: Terms, began: Began, progress: Progress | None
+) -> tuple[bytes, Delivered | None]:
+    """The steps of "Sealing" in docs/protocol.md. Returns the id, and how far the seed has got.
+
+    That is None if a second try might get it further.
+    """
     draft = Draft(host, terms)  # step 1
     with host.outbox.adding(draft.seed_id) as entry:
         began(draft)
@@ -69,37 +77,51 @@ def _seal(host: Host, blocks: Iterable[bytes], terms: Terms, began: Began) -> tu
         batch = next(batches)
         index, may_show_early = host.catalogue.take_index()
         parcel = draft.parcel(index)  # steps 2 and 4 to 6
-        upload = Upload(host, parcel, Wait.FOR_NONE)
+        upload = Upload(host, parcel)
         with entry.new_payload() as spool:
-            # All batches but the last go out as they are read. Alone, they are of no use to a holder.
+            # All batches but the last go out as they are read, while the link keeps up. Alone, they
+            # are of no use to a holder.
             while batch.descriptor is None:
                 entry.check_wanted()
                 if may_show_early:
-                    upload.send(batch.first, batch.pieces)
+                    upload.offer(batch.first, batch.pieces)
                 files.stream(spool, batch.chunks)
                 batch = next(batches)
             files.stream(spool, batch.chunks)
             files.sync(spool)
         parcel.descriptor.CopyFrom(signed_descriptor(batch, draft.keys, host.network))
         if host.keyring.document != draft.keyring.document:
-            return _seal_anew(host, entry, draft, parcel, terms, began)
+            return _seal_anew(host, entry, draft, parcel, terms, began, progress)
         # Step 7 ends with the last batch, which leaves only once the seed is safe in the outbox.
         entry.commit(parcel)
         deliver.list_seed(host, entry, parcel)
-        if may_show_early or batch.first == 0:
+        if upload.has_lapsed:
+            upload = Upload(host, parcel)
+        if upload.next_chunk == batch.first:
             deliver.conclude(host, entry, parcel, upload, batch)
+        else:
+            with suppress(OSError):  # the second try meets it again, and tells of it
+                deliver.send_rest(host, entry, parcel, upload, progress)
     if host.keyring.document != draft.keyring.document:
         warn(
             "the keyring changed as this seal ended, and the seed may have the old guard, kin or "
             "heirs: repeat the command that changed it"
         )
     host.nodes.catch_up(upload.editions)
-    return draft.seed_id, not parcel.envelopes
+    if not upload.silent.issuperset(parcel.envelopes):
+        return draft.seed_id, None
+    return draft.seed_id, Delivered(status.of_parcel(parcel), upload.failures.why())
 
 
 def _seal_anew(
-    host: Host, entry: Entry, draft: Draft, parcel: ParcelFile, terms: Terms, began: Began
-) -> tuple[bytes, bool]:
+    host: Host,
+    entry: Entry,
+    draft: Draft,
+    parcel: ParcelFile,
+    terms: Terms,
+    began: Began,
+    progress: Progress | None,
+) -> tuple[bytes, Delivered | None]:
     """Start again, since the guard was retired or kin were dismissed while the source was read.
 
     The holders may have seen the deed, and a liar could show it in place of a second one. So the
@@ -110,10 +132,11 @@ def _seal_anew(
         entry.check_wanted()
         began(successor)
 
-    seed_id, is_placed = _seal(host, _read_back(host, entry, draft, parcel), terms, began_anew)
+    blocks = _read_back(host, entry, draft, parcel)
+    seed_id, settled = _seal(host, blocks, terms, began_anew, progress)
     if host.catalogue.queued(draft.seed_id):  # a Harm Spike held the first draft
         spike.hold_and_revoke(host, [seed_id])
-    return seed_id, is_placed
+    return seed_id, settled
 
 
 def _read_back(host: Host, entry: Entry, draft: Draft, parcel: ParcelFile) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 GRACE = 0.75  # seconds; longer than a round trip to the far side of the world, with its handshake
 SHORT_GRACE = 0.15  # where a far node's answer would change nothing
-_LONGEST_WAIT = 0.5  # a Ctrl-C that another thread took is acted on only when this one wakes
+LONGEST_WAIT = 0.5  # a Ctrl-C that another thread took is acted on only when this one wakes
 
 
 class _Late(Unreachable):
@@ -49,7 +49,37 @@ class Gatherer:
     """Collects answers, and remembers which nodes were too slow so as to wait for them only once."""
 
     def __init__(self) -> None:
-        self._late: set[str] = set()
+        self._late: dict[str, float] = {}
+        """Since when each has owed its answer."""
+        self.answering: set[str] = set()
+        """The nodes whose latest call to end did so with an answer, or with their own refusal."""
+
+    def owing_for(self, name: str) -> float:
+        """For how many seconds a node that was left behind has not answered."""
+        now = time.monotonic()
+        return now - self._late.get(name, now)
+
+    def first(
+        self, calls: Mapping[str, Future[T]], enough: Callable[[Answers[T]], bool], within: float
+    ) -> Answers[T]:
+        """The first answers that are `enough`, or those that come `within` so many seconds.
+
+        The other calls go on, are in neither list, and do not count as late.
+        """
+        answers: Answers[T] = Answers()
+        waiting, ends = dict(calls), time.monotonic() + within
+        while True:
+            self._take(waiting, answers)
+            if enough(answers) or not waiting or (left := ends - time.monotonic()) <= 0:
+                return answers
+            wait(waiting.values(), min(left, LONGEST_WAIT), FIRST_COMPLETED)
+
+    def collect(self, calls: Mapping[str, Future[T]], *, since: float) -> Answers[T]:
+        """The answers that are in, for a caller that has done its own waiting `since` then."""
+        answers: Answers[T] = Answers()
+        waiting = dict(calls)
+        self._take(waiting, answers)
+        return self._leave_behind(waiting, answers, since)
 
     def gather(
         self,
@@ -69,12 +99,7 @@ class Gatherer:
         waiting = dict(calls)
         started, enough_at = time.monotonic(), None
         while True:
-            for name in [name for name, call in waiting.items() if call.done()]:
-                self._late.discard(name)
-                try:
-                    answers.good[name] = waiting.pop(name).result()
-                except DeepSeedError as error:
-                    answers.failed[name] = error
+            self._take(waiting, answers)
             if not waiting:
                 return answers
             now = time.monotonic()
@@ -84,21 +109,35 @@ class Gatherer:
             if enough_at is not None:
                 # On a slow link or a busy machine everything is slow, so the grace grows too.
                 full = max(grace, enough_at - started)
-                if self._late.issuperset(waiting):
+                if all(name in self._late for name in waiting):
                     full = 0 if skip_late else full / 10
                 left = min(left, enough_at + full - now)
             if left <= 0:
-                self._leave_behind(waiting)
-                answers.failed.update(dict.fromkeys(waiting, _Late("no answer in time")))
-                return answers
-            wait(waiting.values(), min(left, _LONGEST_WAIT), FIRST_COMPLETED)
+                return self._leave_behind(waiting, answers, started)
+            wait(waiting.values(), min(left, LONGEST_WAIT), FIRST_COMPLETED)
 
-    def _leave_behind(self, calls: Mapping[str, Future[T]]) -> None:
-        self._late.update(calls)
+    def _take(self, waiting: dict[str, Future[T]], answers: Answers[T]) -> None:
+        for name in [name for name, call in waiting.items() if call.done()]:
+            self._late.pop(name, None)
+            try:
+                answers.good[name] = waiting.pop(name).result()
+            except DeepSeedError as error:
+                answers.failed[name] = error
+            is_silent = isinstance(answers.failed.get(name), Unreachable)
+            (self.answering.discard if is_silent else self.answering.add)(name)
+
+    def _leave_behind(
+        self, calls: Mapping[str, Future[T]], answers: Answers[T], since: float
+    ) -> Answers[T]:
         for name, call in calls.items():
+            self._late.setdefault(name, since)
+            answers.failed[name] = _Late("no answer in time")
             call.add_done_callback(partial(self._forgive, name))
+        return answers
 
     def _forgive(self, name: str, call: Future[T]) -> None:
         """A node that answers after all is slow and not hung, so it gets the full grace again."""
-        if not isinstance(call.exception(), Unreachable):
-            self._late.discard(name)
+        if isinstance(call.exception(), Unreachable):
+            self.answering.discard(name)
+        else:
+            self._late.pop(name, None)
