@@ -19,7 +19,7 @@ from pathlib import Path
 from conformance.simulation.world import World
 from seed import Vault
 from seed.memory import Memory
-from seed.memory.items import words
+from seed.memory.items import index, words
 from seedwire.cli.output import table
 
 _VOCABULARY = 30_000
@@ -100,7 +100,9 @@ def recall_rows(memory: Memory, count: int) -> list[list[str]]:
             pairs = [
                 (
                     _milliseconds(partial(memory.recall, query)),
-                    _milliseconds(partial(bare, words.expression(words.phrases(query)))),
+                    _milliseconds(
+                        partial(bare, index.expression(w.folded for w in index.asked(query)))
+                    ),
                 )
                 for query in (ask() for _ in range(_QUERIES))
             ]

@@ -17,7 +17,7 @@ from typing import Any
 
 from conformance.bench.memory import offline_vaults
 from seed.memory import Memory
-from seed.memory.recall import relevance
+from seed.memory.items import index
 from seedwire.cli.output import table
 
 HITS = 10
@@ -47,7 +47,7 @@ def by_bm25(turns: dict[str, str]) -> Search:
     names = list(turns)
 
     def search(question: str) -> set[str]:
-        scores = relevance.score_texts(question, turns.values())
+        scores = index.score_texts(question, turns.values())
         return {names[place] for place in sorted(scores, key=lambda p: -scores[p])[:HITS]}
 
     return search

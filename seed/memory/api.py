@@ -10,9 +10,19 @@ from seed.memory import copies, dormancy, extras, limits, tethering
 from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
 from seed.memory.interchange import exporting
-from seed.memory.items import consent, corrections, evaluations, forgetting, merging, rows
+from seed.memory.items import (
+    consent,
+    corrections,
+    evaluations,
+    forgetting,
+    index,
+    merging,
+    rows,
+    times,
+)
 from seed.memory.items.records import Records
 from seed.memory.items.rows import Content, Origin, Scope
+from seed.memory.items.times import When
 from seed.memory.knowtext.api import Knowtext
 from seed.memory.model import (
     AnyKind,
@@ -68,7 +78,9 @@ class Memory:
         source: str = "",
         ref: str = "",
         evidence: str | None = None,
-        at: int | None = None,
+        at: When | None = None,
+        speaker: str = "",
+        follows: str | None = None,
         came_from: Iterable[str] = (),
         spine: str = "",
         why: str = "",
@@ -84,13 +96,13 @@ class Memory:
         """Store a text, durably. A repeat returns the item that already says it.
 
         `ref` names an entry within its `source`: giving it again changes nothing, and raises
-        `Erased` if it has been forgotten.
+        `Erased` if it has been forgotten. `at` is when it was said. With a `speaker` it is a turn,
+        which comes after the item `follows`, or else after the last turn of its source.
         """
         limits.choice(kind, "kind", Kind)
         content = Content(text, kind, spine, why, trigger)
-        origin = Origin(source, ref, agent or "", evidence, at)
-        if at is not None:
-            limits.whole(at, "`at`, in milliseconds since 1970,", 0, NEVER)
+        said = None if at is None else times.period(at, "at").first
+        origin = Origin(source, ref, agent or "", evidence, said, speaker=speaker)
         lifetime = None if ttl is None else durations.parse(ttl)
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         with self._store.transaction() as tx:
@@ -99,6 +111,8 @@ class Memory:
             deadline = NEVER if lifetime is None else tx.now + lifetime
             scope = Scope(rows.audience(audience), bool(sensitive), deadline=deadline)
             inputs = [rows.find(tx, id, agent) for id in limits.names(came_from, "item id")]
+            if follows is not None:
+                origin = replace(origin, follows=rows.find(tx, follows, agent)["n"])
             n = rows.add(tx, content, origin, scope, inputs)
             if embedder:
                 embedder.catch_up(tx)
@@ -119,20 +133,25 @@ class Memory:
         abstract: bool = False,
         context: str = "",
         bubble: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        as_of: When | None = None,
     ) -> Recall:
         """The items that bear on a query, best first.
 
         `limit`, `max_chars` and `depth` are the budget. `expand` gives cold items in full,
         `abstract` gives only promoted ones, and `context` feeds the drift alarm. What is in a
-        CM-2 Thought Bubble is found only if that `bubble` is named.
+        CM-2 Thought Bubble is found only if that `bubble` is named. `since` and `until` keep what was
+        said between them, and `as_of` gives what held then. A date in the query only favours.
         """
+        window = times.Window.of(since, until, as_of)
         request = search.Request(
-            query, limit, max_chars, depth, agent, intent, context, expand, abstract, bubble
+            query, limit, max_chars, depth, agent, intent, context, expand, abstract, bubble, window
         )
         embedder = extras.embedder(state.read(self._store.folder).embedding_model)
         while True:
             with self._store.transaction(durable=False) as tx:
-                if not (embedder and embedder.catch_up(tx)):
+                if not (index.catch_up(tx) or (embedder and embedder.catch_up(tx))):
                     return search.recall(tx, request, embedder)
 
     def what_changed(self, *, agent: str = "") -> Changes:

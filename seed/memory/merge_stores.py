@@ -1,7 +1,7 @@
 """Merge a woken store, attached as `other`, into the live one. Doing it twice changes nothing."""
 
 from seed.memory.cm2 import session
-from seed.memory.items import forgetting, merging, records, rows, sayings, words
+from seed.memory.items import forgetting, index, merging, records, rows, sayings, words
 from seed.memory.knowtext import revisions
 from seed.memory.store.database import Transaction
 
@@ -10,8 +10,6 @@ _CARRY_OVER = [
     "FROM other.contents JOIN renumbered ON old = item WHERE added",
     "INSERT INTO episodes SELECT new, id, source, agent, at, text, sooner "
     "FROM other.episodes JOIN renumbered ON old = item WHERE added",
-    "INSERT INTO main.search (rowid, terms) SELECT new, terms "
-    "FROM renumbered JOIN other.search ON other.search.rowid = old WHERE added ORDER BY new",
     "INSERT OR IGNORE INTO evaluations SELECT new, agent, confidence, importance, half_life, "
     "used, uses FROM other.evaluations JOIN renumbered ON old = item",
     "UPDATE main.items SET follows = b.new FROM renumbered a JOIN other.items o ON o.n = a.old "
@@ -52,6 +50,7 @@ def merge(tx: Transaction) -> None:
     _take_later_standing(tx)
     for statement in _CARRY_OVER:
         tx.run(statement)
+    index.note_unindexed(tx)
     # Either store may have merged, or undone a merge, without the other.
     outlasting = tx.column("SELECT item FROM main.episodes WHERE sooner IS NOT 0")
     merged = tx.column("SELECT n FROM main.items WHERE status = 'merged'")

@@ -88,6 +88,10 @@ class Hit:
     abridged: bool
     disputed: bool
     created: int
+    at: int
+    """When it was last said, within the times that were asked for. `created` is when it was stored."""
+    speaker: str = field(repr=False)
+    """Who said it, if that was given apart from the text."""
 
 
 class Recall(list[Hit]):

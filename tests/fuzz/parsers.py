@@ -4,9 +4,8 @@ import functools
 
 from governance.rules.audit import leaves
 from governance.rules.network import cards, parameters
-from seed.memory.items import words
+from seed.memory.items import index, words
 from seed.memory.scrub import rules
-from seed.memory.store import database
 from seedwire import documents, durations, ids
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
@@ -83,9 +82,7 @@ def _setting(text):
 def _query(text):
     """Whatever a person asks, the index must get an expression that it understands."""
     words.gist(text), words.speaker(text), words.difference(text, "Ana: I never eat fish")
-    if wanted := words.phrases(text):
-        with database.scratch_index() as index:
-            index.execute("SELECT 1 FROM search WHERE search MATCH ?", [words.expression(wanted)])
+    index.score_texts(text, [text])
 
 
 _SHARED = {

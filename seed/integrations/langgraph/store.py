@@ -22,8 +22,8 @@ from langgraph.store.base import (
 )
 
 from seed.memory import Memory
+from seed.memory.items import index
 from seed.memory.items.records import Record, Records, to_json
-from seed.memory.recall import relevance
 from seedwire.errors import Invalid
 
 _SPACE = "langgraph store"
@@ -106,7 +106,7 @@ def _search(records: Records, op: SearchOp) -> list[SearchItem]:
         if all(_passes(item.value.get(key), test) for key, test in (op.filter or {}).items())
     ]
     if op.query:
-        scores = relevance.score_texts(op.query, [_text(item.value) for item in found])
+        scores = index.score_texts(op.query, [_text(item.value) for item in found])
         for place, score in scores.items():
             found[place].score = score
         found.sort(key=lambda item: -(item.score or 0))

@@ -10,7 +10,7 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
-from seed.memory.items import rows
+from seed.memory.items import index
 from seed.memory.store.database import Transaction
 from seedwire.errors import Invalid
 
@@ -62,7 +62,7 @@ class Embedder:
             _STEP,
         )
         for n in waiting:
-            vector = self.embed(rows.content_of(tx, n).searchable)
+            vector = self.embed(index.searchable(tx, n))
             tx.run("INSERT INTO vectors VALUES (?, ?)", n, vector.astype("<f2").tobytes())
         return len(waiting) == _STEP
 

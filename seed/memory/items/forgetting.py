@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from seed.memory import limits
-from seed.memory.items import rows, sayings, words
+from seed.memory.items import index, rows, sayings, words
 from seed.memory.model import Forgotten
 from seed.memory.store.database import NEVER, RESTORED, Transaction, many
 from seedwire.errors import Erased, Invalid
@@ -151,7 +151,7 @@ def delete(tx: Transaction, numbers: list[int]) -> None:
         "(SELECT id FROM items WHERE n IN (SELECT value FROM json_each(?)))",
         *(RESTORED, listed),
     )
-    tx.run("DELETE FROM search WHERE rowid IN (SELECT value FROM json_each(?))", listed)
+    index.remove(tx, numbers)
     tx.run("DELETE FROM items WHERE n IN (SELECT value FROM json_each(?))", listed)
     note_traces(tx)
 

@@ -27,7 +27,7 @@ def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
 
 
 def _same_scope(one: Row, other: Row) -> bool:
-    scope = ("kind", "audience", "sensitive", "abstract", "deadline")
+    scope = ("kind", "audience", "sensitive", "abstract", "deadline", "speaker")
     return all(one[column] == other[column] for column in scope)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from seed.memory import limits
-from seed.memory.items import consent, evaluations, words
+from seed.memory.items import consent, evaluations, index, words
 from seed.memory.model import (
     AnyKind,
     Edge,
@@ -47,10 +47,6 @@ class Content:
         if len(self.spine.splitlines()) > 1:
             raise Invalid("the spine must be one line")
 
-    @property
-    def searchable(self) -> str:
-        return " ".join(filter(None, (self.text, self.spine, self.why, self.trigger)))
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -62,11 +58,14 @@ class Origin:
     evidence: str | None = None
     at: int | None = None
     entry: str = ""  # an import's own id for the entry, which is the same in any source
+    speaker: str = ""  # who said it, if it is a turn and its text does not begin `Name: `
+    follows: int | None = None  # the turn before it, if that is not the last one of its source
 
     def __post_init__(self) -> None:
         limits.text(self.source, "source", limits.LINE, required=bool(self.ref))
         limits.text(self.ref, "ref", limits.LINE)
         limits.text(self.agent, "agent", limits.NAME)
+        limits.text(self.speaker, "speaker", limits.NAME)
         limits.text(self.evidence or "", "evidence", limits.TEXT)
 
     @property
@@ -131,6 +130,8 @@ def add(
     scope = scope.narrowed(came_from)
     at = tx.calendar if origin.at is None else origin.at
     speaker = words.speaker(content.text) if content.kind == "claim" and not came_from else None
+    if origin.speaker.strip() and " ".join(words.split(origin.speaker)) != speaker:
+        speaker = origin.speaker.strip()
     n: int = tx.run(
         "INSERT INTO items VALUES (NULL, ?, ?, 'active', 1, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
         new_id(),
@@ -142,7 +143,7 @@ def add(
         min(scope.expires, tx.horizon + tx.parameters.retention_ms),
         scope.deadline,
         speaker,
-        _last_turn(tx, origin.source, at) if speaker else None,
+        origin.follows or (_last_turn(tx, origin.source, at) if speaker else None),
     ).lastrowid
     tx.run(
         "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -156,7 +157,7 @@ def add(
     )
     episode = (origin.id, origin.source, origin.agent, at, origin.evidence)
     tx.run("INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, 0)", n, *episode)
-    _index(tx, n, content)
+    index.add_item(tx, n)
     evaluations.begin(tx, n)
     for row in came_from:
         link(tx, n, "came_from", row["n"])
@@ -175,10 +176,6 @@ def _last_turn(tx: Transaction, source: str, at: int) -> int | None:
     return None
 
 
-def _index(tx: Transaction, n: int, content: Content) -> None:
-    tx.run("INSERT INTO search (rowid, terms) VALUES (?, ?)", n, words.terms(content.searchable))
-
-
 def content_of(tx: Transaction, n: int) -> Content:
     (row,) = tx.rows(
         "SELECT text, kind, spine, why, cue FROM contents JOIN items ON n = item WHERE n = ?", n
@@ -187,14 +184,12 @@ def content_of(tx: Transaction, n: int) -> Content:
 
 
 def set_status(tx: Transaction, n: int, status: Status) -> None:
-    """Only active items can be found by their words or their gist."""
+    """Only active items can be found by their gist."""
     tx.run("UPDATE items SET status = ?, revision = revision + 1 WHERE n = ?", status, n)
-    tx.run("DELETE FROM search WHERE rowid = ?", n)
-    gist = b""
-    if status == "active":
-        content = content_of(tx, n)
-        gist = words.gist(content.text)
-        _index(tx, n, content)
+    index.remove(tx, [n])
+    if status in index.STATUSES:
+        index.add_item(tx, n)
+    gist = words.gist(content_of(tx, n).text) if status == "active" else b""
     tx.run("UPDATE contents SET gist = ? WHERE item = ?", gist, n)
 
 

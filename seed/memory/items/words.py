@@ -15,7 +15,6 @@ _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _RUN = re.compile(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _SPEAKER = re.compile(r"([^\W\d_][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2})(?:: |：)")
-_MOST_TERMS = 64  # each is one pass over a list of postings
 
 
 def _set(text: str) -> frozenset[str]:
@@ -40,13 +39,6 @@ _NUMBERS = _set("""
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion half once twice first second third
 """)
-TIMES = _set("""
-    morning afternoon evening night noon midday midnight dawn dusk today tonight tomorrow yesterday
-    daily weekly monthly weekday weekend summer autumn winter
-    monday tuesday wednesday thursday friday saturday sunday
-    january february april june july august september october november december
-""")
-_WHEN = re.compile(r"^\W*when\b|\b(?:what|which|good|best) (?:time|day)\b", re.I)
 _IGNORED = _NEGATION | _set("a an the am is are be do does did m s re really very just also")
 
 
@@ -57,31 +49,14 @@ def split(text: str) -> list[str]:
     return "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in folded).split()
 
 
-def terms(text: str) -> str:
-    """The text as it is indexed."""
-    return _UNSPACED_CHARACTER.sub(r" \g<0> ", " ".join(split(text)))
+def runs(plain: str) -> list[str]:
+    """Split words further, where an unspaced script meets another."""
+    return [unspaced or word for unspaced, word in _RUN.findall(plain)]
 
 
-def phrases(query: str) -> list[str]:
-    """What a query asks for. Stop words count only if it has nothing else."""
-    found: list[str] = []
-    for unspaced, word in _RUN.findall(" ".join(split(query))):
-        found += [" ".join(pair) for pair in itertools.pairwise(unspaced)] or [unspaced or word]
-    telling = [phrase for phrase in found if phrase not in STOP]
-    return list(dict.fromkeys(telling or found))[:_MOST_TERMS]
-
-
-def expression(wanted: list[str]) -> str:
-    """An FTS5 query. Phrases hold only letters, digits and marks, so none can act as syntax."""
-    return " OR ".join(f'"{phrase}"' for phrase in wanted)
-
-
-def asks_when(query: str) -> bool:
-    return bool(_WHEN.search(query))
-
-
-def names_a_time(text: str) -> bool:
-    return any(word.removesuffix("s") in TIMES for word in split(text))
+def spaced(word: str) -> str:
+    """A word as it is indexed."""
+    return " ".join(word) if _UNSPACED_CHARACTER.match(word) else word
 
 
 def speaker(text: str) -> str | None:

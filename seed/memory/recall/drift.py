@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Collection
 
-from seed.memory.items import evaluations, words
+from seed.memory.items import evaluations, index
 from seed.memory.store.database import Transaction, many
 
 _SAME_HITS = 0.8
@@ -24,7 +24,7 @@ def watch(tx: Transaction, agent: str, context: str, hits: list[int]) -> bool:
     if not context or not hits:
         return False
     # Twelve bits a word are enough to compare contexts, and too few to say what they were.
-    sketch = {zlib.crc32(phrase.encode()) & 0xFFF for phrase in words.phrases(context)}
+    sketch = {zlib.crc32(word.folded.encode()) & 0xFFF for word in index.asked(context)}
     if not frame or _overlap(hits, json.loads(frame["hits"])) < _SAME_HITS:
         tx.run(
             "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, (SELECT max(n) FROM items), 0)",

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from seed.memory.cm2.session import Session
-from seed.memory.items import consent, words
+from seed.memory.items import consent, index, languages, times, words
 from seed.memory.items import rows as item_rows
-from seed.memory.store import database
 from seed.memory.store.database import Row, Transaction, many
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ _POOL = 4  # candidates a hit: room for weights and context to change the order
 # An answer often shares no word with the question that its neighbour asked. A turn lends this much
 # of its score to the turns one and two steps away.
 _CONTEXT = (0.5, 0.25)
-_TIME = 0.25  # of the weakest match: the right kind of answer only fills a spare place
 _SPEAKER = 1.5  # BM25 gives no weight to a name that starts half the turns
 
 
@@ -41,8 +39,9 @@ class View:
         *,
         abstract: bool = False,
         bubble: str | None = None,
+        window: times.Window = times.ALWAYS,
     ) -> None:
-        self.tx, self.agent = tx, agent
+        self.tx, self.agent, self.window = tx, agent, window
         self.consented = consent.fresh(tx, "sensitive", agent)
         self._without, self._abstract = {*without, "attribute"}, abstract
         self._bubble = bubble
@@ -53,6 +52,8 @@ class View:
 
     def load(self, numbers: Iterable[int]) -> dict[int, Row]:
         """Each item's standing, with this agent's evaluation of it."""
+        if self.window.period:
+            numbers = times.sayings(self.tx, numbers, self.window)
         rows = self.tx.run(
             """
             SELECT n, kind, audience, confirmed, abstract, speaker, follows,
@@ -86,7 +87,8 @@ def candidates(
 ) -> dict[int, Candidate]:
     size = _POOL * max(limit, 10)
     found: dict[int, Candidate] = {}
-    _add(found, _visible(view, _by_words(view.tx, words.phrases(query), size), size), "words")
+    by_words = index.matches(view.tx, query, size, view.window.period)
+    _add(found, _visible(view, by_words, size), "words")
     if embedder:
         near = _visible(view, embedder.nearest(view.tx, query, size), size)
         # Cosines bunch together, so only the lead over the last of a full pool tells anything.
@@ -94,54 +96,18 @@ def candidates(
         _add(found, [(row, score - floor) for row, score in near], "meaning")
     _add_context(found, view, size // _POOL)
 
-    asked = f" {words.terms(query)} ".replace("  ", " ")
+    asked = f" {_spelled(query)} "
     speakers = {candidate.row["speaker"] for candidate in found.values()} - {None}
-    named = {name for name in speakers if f" {' '.join(words.terms(name).split())} " in asked}
+    named = {name for name in speakers if f" {_spelled(name)} " in asked}
     for candidate in found.values():
         if candidate.row["speaker"] in named:
             candidate.score *= _SPEAKER
             candidate.reasons.append("speaker")
-    if len(found) < limit and words.asks_when(query):
-        _add_times(found, view, size)
     return found
 
 
-def _add_times(found: dict[int, Candidate], view: View, size: int) -> None:
-    """The answer to "when?" names a time, and need share no word with the question."""
-    score = _TIME * min((candidate.score for candidate in found.values()), default=1)
-    for row, _ in _visible(view, _by_words(view.tx, sorted(words.TIMES), size), size):
-        # The index's stems make "even" of "evening", so the words themselves are checked.
-        if words.names_a_time(item_rows.content_of(view.tx, row["n"]).searchable):
-            found.setdefault(row["n"], Candidate(row, score, ["time"]))
-
-
-def score_texts(query: str, texts: Iterable[str]) -> dict[int, float]:
-    """BM25 over texts that are not items, by their place. Those that do not match are left out."""
-    expression = words.expression(words.phrases(query))
-    if not expression:
-        return {}
-    with database.scratch_index() as db:
-        db.executemany(
-            "INSERT INTO search (rowid, terms) VALUES (?, ?)", enumerate(map(words.terms, texts))
-        )
-        return dict(
-            db.execute("SELECT rowid, -bm25(search) FROM search WHERE search MATCH ?", [expression])
-        )
-
-
-def _by_words(tx: Transaction, wanted: list[str], size: int) -> Iterable[list[tuple[int, float]]]:
-    """Pages of matches, best first. Later pages are needed only if the first was filtered away."""
-    expression, offset = words.expression(wanted), 0
-    while expression:
-        page = tx.rows(
-            "SELECT rowid, -bm25(search) AS score FROM search WHERE search MATCH ? "
-            "ORDER BY score DESC, rowid DESC LIMIT ? OFFSET ?",
-            *(expression, size, offset),
-        )
-        yield page
-        if len(page) < size:
-            return
-        offset, size = offset + size, size * 16
+def _spelled(text: str) -> str:
+    return " ".join(words.spaced(languages.fold(word)) for word in languages.split(text))
 
 
 def _visible(
@@ -153,7 +119,7 @@ def _visible(
         visible += [(rows[n], score) for n, score in page if n in rows]
         if len(visible) >= size // 2:
             break
-    return visible[:size]
+    return sorted(visible, key=lambda match: -match[1])[:size]
 
 
 def _add(found: dict[int, Candidate], matches: list[tuple[Row, float]], reason: str) -> None:
@@ -182,9 +148,9 @@ def _add_context(found: dict[int, Candidate], view: View, lenders: int) -> None:
         """,
         many(turns),
     ):
-        for index, neighbour in enumerate(around):
+        for place, neighbour in enumerate(around):
             if neighbour is not None:
-                lent[neighbour] += found[n].score * _CONTEXT[index // 2]
+                lent[neighbour] += found[n].score * _CONTEXT[place // 2]
     for n, row in view.load(lent.keys() - found.keys()).items():
         found[n] = Candidate(row)
     for n in lent.keys() & found.keys():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from seed.memory import limits
 from seed.memory.cm2.api import find_bubble
-from seed.memory.items import evaluations, rows
+from seed.memory.items import evaluations, rows, times, words
 from seed.memory.model import Changes, Hit, Intent, Recall
 from seed.memory.recall import drift, intents, relevance
 from seed.memory.recall.relevance import Candidate, View
@@ -36,6 +36,7 @@ class Request:
     expand: bool
     abstract: bool
     bubble: str | None = None
+    window: times.Window = times.ALWAYS
 
     def __post_init__(self) -> None:
         limits.text(self.query, "query", limits.QUERY, required=True)
@@ -59,6 +60,7 @@ def recall(tx: Transaction, request: Request, embedder: "Embedder | None") -> Re
         outside if request.intent else (),
         abstract=request.abstract,
         bubble=bubble,
+        window=request.window,
     )
     found = relevance.candidates(view, request.query, request.limit, embedder)
     _associate(found, view, request.depth)
@@ -155,8 +157,14 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
                 abridged=text != whole,
                 disputed=bool(contradicted and rows.rivals(tx, n)),
                 created=created,
+                at=times.said(tx, n, request.window),
+                speaker=_speaker_apart(candidate.row["speaker"], whole),
             )
     return hits
+
+
+def _speaker_apart(speaker: str | None, text: str) -> str:
+    return speaker if speaker and speaker != words.speaker(text) else ""
 
 
 def what_changed(tx: Transaction, agent: str) -> Changes:

@@ -16,7 +16,7 @@ from seedwire import files
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Invalid, Unavailable
 
-FORMAT = 2
+FORMAT = 3
 NEVER = 2**62  # the deadline of what was given none
 # A restored item keeps its own source. This space of `records` says which file brought it too: the
 # scope is the item's id and the key is that source. Such a record lasts as long as its item.
@@ -45,9 +45,10 @@ class Foreign(Corrupt):
     """A sound store, but another participant's."""
 
 
-INDEX = """CREATE VIRTUAL TABLE search USING fts5(
-    terms, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
-)"""
+# The words are split and folded before they get here. This tokenizer only parts them at spaces.
+INDEX = "CREATE VIRTUAL TABLE terms USING fts5(words, stems, languages UNINDEXED, tokenize = ascii)"
+_SECURE_DELETE = "INSERT INTO terms (terms, rank) VALUES ('secure-delete', 1)"
+TIME_INDEX = "CREATE INDEX IF NOT EXISTS main.episodes_at ON episodes (at)"
 
 # `expires` is where retention ends; Rest moves it. `deadline` is the writer's own, and never moves.
 # `sooner` is how long before its item an episode expires: see `sayings`.
@@ -81,6 +82,7 @@ CREATE TABLE episodes (
 );
 CREATE INDEX episodes_id ON episodes (id);
 CREATE INDEX episodes_source ON episodes (source);
+{TIME_INDEX};
 
 CREATE TABLE evaluations (
     item INTEGER REFERENCES items ON DELETE CASCADE, agent TEXT, confidence REAL NOT NULL,
@@ -96,7 +98,7 @@ CREATE INDEX edges_head ON edges (head, kind);
 
 CREATE TABLE vectors (item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE, vector BLOB);
 {INDEX};
-INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+{_SECURE_DELETE};
 
 CREATE TABLE consolidations (id TEXT PRIMARY KEY, changed INTEGER NOT NULL, record TEXT NOT NULL);
 CREATE TABLE involved (
@@ -125,7 +127,14 @@ CREATE TABLE records (
 
 # What takes a store from each format to the next. Going dark may have to run these, even on a
 # damaged store, so they must not read or rewrite the rows.
-_MIGRATIONS = {1: "ALTER TABLE episodes ADD COLUMN sooner INTEGER DEFAULT 0"}
+_MIGRATIONS = {
+    1: ["ALTER TABLE episodes ADD COLUMN sooner INTEGER DEFAULT 0"],
+    2: [
+        INDEX,  # which `index.catch_up` fills
+        _SECURE_DELETE,
+        f"INSERT INTO meta VALUES ('unindexed', {NEVER})",  # noqa: S608 - a constant
+    ],
+}
 
 # Every read goes through these views, so that what has expired is gone before any sweep.
 _SESSION = """
@@ -251,7 +260,8 @@ def connect(path: Path, key: Secret, owner: str) -> Connection:
         db.execute("PRAGMA journal_mode = WAL")
         for old in range(meta["format"], FORMAT):
             db.execute("BEGIN IMMEDIATE")
-            db.execute(_MIGRATIONS[old])
+            for statement in _MIGRATIONS[old]:
+                db.execute(statement)
             db.execute("UPDATE meta SET value = ? WHERE name = 'format'", (old + 1,))
             db.execute("COMMIT")
         db.executescript(_SESSION)
@@ -334,6 +344,12 @@ def scratch_index() -> Iterator[Connection]:
         yield db
 
 
+def drop_earlier_index(db: Connection) -> None:
+    """Formats 1 and 2 had another, which a migration may not touch and `forget` must not miss."""
+    db.execute("DROP TABLE IF EXISTS main.search")
+
+
 def reindex(db: Connection) -> None:
     """Rebuild the word index, whose inner pages can keep the start of a deleted word."""
-    db.execute("INSERT INTO main.search (search) VALUES ('rebuild')")
+    drop_earlier_index(db)
+    db.execute("INSERT INTO main.terms (terms) VALUES ('rebuild')")

@@ -293,7 +293,7 @@ def test_the_model_finds_by_meaning_even_what_was_stored_before_it(memory, host,
 def test_with_the_model_a_query_need_only_be_close_in_meaning(memory):
     item = memory.remember("Prefers mornings")
     question = "When is a good time to call?"
-    assert [hit.reasons for hit in memory.recall(question)] == [("time",)]
+    assert memory.recall(question) == []
     memory.configure(embedding_model=embedding_model())
     assert [(hit.id, hit.reasons) for hit in memory.recall(question)] == [(item.id, ("meaning",))]
     assert memory.recall("tax return deadline") == []
@@ -311,16 +311,3 @@ def test_a_folder_without_a_model_is_refused(memory, tmp_path, setting):
     with pytest.raises(Invalid, match=str(tmp_path)):
         memory.configure(**{setting: tmp_path})
     assert getattr(memory.status(), setting) == ""
-
-
-def test_a_question_of_when_fills_spare_places_with_items_that_name_a_time(memory):
-    for text in ("Prefers mornings", "Even likes olives"):
-        memory.remember(text)
-    memory.remember("Therapy is on Mondays", sensitive=True)
-    assert [(hit.text, hit.reasons) for hit in memory.recall("when to call?")] == [
-        ("Prefers mornings", ("time",))
-    ]
-    assert memory.recall("whom to call?") == []
-    memory.remember("Hates calls")
-    assert texts(memory.recall("when to call?")) == ["Hates calls", "Prefers mornings"]
-    assert texts(memory.recall("when to call?", 1)) == ["Hates calls"]
