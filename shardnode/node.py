@@ -11,7 +11,7 @@ from governance.rules.network.directory import Network
 from seedwire.clock import Clock
 from seedwire.errors import DeepSeedError, Refused, Unavailable
 from seedwire.limits import MAX_REQUEST
-from seedwire.net import rpc
+from seedwire.net import batching, rpc
 from seedwire.net.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import DescribeRequest, DescribeResponse, ReportRequest, ReportResponse
@@ -76,6 +76,7 @@ class Node:
         witness = Witness(core)
         self.publisher, audits = Publisher(core, witness), AuditQueries(core, witness)
         self.collector = Collector(core)
+        submissions = Submissions(core, self._tokens)
         self.public: dict[Method[Any, Any], Callable[[Any], Any]] = {
             **self.collector.methods,
             rpc.DESCRIBE: self._describe,
@@ -83,7 +84,9 @@ class Node:
             rpc.DEPOSIT: self._deposits.deposit,
             rpc.FIND: seeds.find,
             rpc.STATUS: seeds.status,
-            rpc.SUBMIT: Submissions(core, self._tokens).submit,
+            rpc.SUBMIT: submissions.submit,
+            rpc.STATUS_MANY: lambda batch: batching.answer(rpc.STATUS, batch.items, seeds.status),
+            rpc.SUBMIT_MANY: submissions.submit_many,
             rpc.PROVE: seeds.prove,
             rpc.PROFILE: self.profiles.profile,
             rpc.BULLETIN: Bulletin(core, self.gossip.feed).read,

@@ -68,14 +68,13 @@ class Liars:
         elif response is not None and response is self._wrong:
             self.caught.add(call.callee)
 
-    def tamper(self, call: Call, response: Any) -> Any:
+    def tamper(self, call: Call, response: Any) -> None:
         if call.callee not in self._ledger.liars or self._random.random() >= self.rate:
-            return response
+            return
         self._storm.counts["lies told"] += 1
         if call.method not in self._lies or self._random.random() < 0.1:
             raise self._random.choice([Erased("gone"), Refused("no", ["harm"]), Unavailable("no")])
         self._lies[call.method](call, response)
-        return response
 
     def _sign(self, name: str, message: Any) -> Signed:
         return self._storm.nodes[name].core.sign(message)

@@ -19,6 +19,7 @@ from governance.client import network_file
 from governance.members.keys import MemberKey
 from seedwire import documents
 from seedwire.errors import DeepSeedError
+from seedwire.net import batching
 from seedwire.net.channels import Unreachable
 from seedwire.v1.files_pb2 import NetworkFile
 from shardnode.node import Node
@@ -37,6 +38,8 @@ class Weather:
 
 
 class Observer(Protocol):
+    """It sees a batch as the calls that it stands for."""
+
     def booted(self, name: str) -> None: ...
 
     def arriving(self, call: Call) -> None: ...
@@ -81,7 +84,8 @@ class Storm(World):
         self.severed: set[tuple[str | None, str]] = set()
         """Callers that cannot reach callees."""
         self.delayed: list[Call] = []
-        self.tamper: Callable[[Call, Any], Any] = lambda _, response: response
+        self.tamper: Callable[[Call, Any], object] = lambda *_: None
+        """Alters a response in place, or raises."""
         self.interlude: Callable[[], None] = lambda: None
         """Runs some other step, while a call is on its way."""
         self.interlude_in: int | None = None
@@ -187,7 +191,8 @@ class Storm(World):
             if sender and sender.dead:
                 raise PowerCut
             for observer in self.observers:
-                observer.returned(call, response)
+                for part, answer in call.with_answers(response):
+                    observer.returned(part, None if isinstance(answer, DeepSeedError) else answer)
         return response
 
     def _there_and_back(self, call: Call) -> Any:
@@ -230,17 +235,24 @@ class Storm(World):
         if call.callee not in self.nodes:
             raise Unreachable("no answer")
         self.counts["calls delivered"] += 1
+        if call.method in batching.MANY.values():
+            self.counts[f"batches delivered: {call.method.name}"] += 1
         for observer in self.observers:
-            observer.arriving(call)
+            for part in call.parts:
+                observer.arriving(part)
         try:
             with self._inside(call.callee, "server"):
-                answer = self.tamper(call, super().deliver(call))
+                answer = super().deliver(call)
+                for part, said in call.with_answers(answer):
+                    if not isinstance(said, DeepSeedError):
+                        self.tamper(part, said)
         except Unreachable:
             raise
         except DeepSeedError as error:
             answer = error
         for observer in self.observers:
-            observer.answered(call, answer)
+            for part, said in call.with_answers(answer):
+                observer.answered(part, said)
         if isinstance(answer, DeepSeedError):
             raise answer
         return answer

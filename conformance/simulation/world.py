@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.message import Message
+
 from conformance import founding
 from conformance.simulation.disk import MemoryDisk
 from conformance.simulation.motions import Motions
@@ -19,7 +21,7 @@ from seedwire import documents, durations
 from seedwire.durations import Duration
 from seedwire.errors import DeepSeedError
 from seedwire.limits import MIB
-from seedwire.net import rpc
+from seedwire.net import batching, rpc
 from seedwire.net.channels import Unreachable
 from seedwire.net.rpc import Method, Q, R
 from seedwire.v1.charter_pb2 import Card, Directory
@@ -41,6 +43,20 @@ class Call:
     callee: str
     method: Method[Any, Any]
     request: Any
+
+    @property
+    def parts(self) -> list["Call"]:
+        """The calls that a batch stands for, or else this call."""
+        for single, many in batching.MANY.items():
+            if self.method is many:
+                return [Call(self.caller, self.callee, single, each) for each in self.request.items]
+        return [self]
+
+    def with_answers(self, answer: Any) -> list[tuple["Call", Any]]:
+        """Each of `parts` that has an answer, with it. An error or None is the answer to all."""
+        if self.method not in batching.MANY.values() or not isinstance(answer, Message):
+            return [(part, answer) for part in self.parts]
+        return list(zip(self.parts, batching.results(answer), strict=False))
 
 
 class WorldClock:

@@ -66,6 +66,10 @@ PROFILE_RECORDS_A_SEED = 4  # profiles and further hosts that a token may add, f
 MAX_BULLETIN_TAGS = 4096  # in one answer; a reader that is further behind is told of a gap
 MAX_LEASES = 64  # of one profile: one for each tethered host, and those of lost ones until an order
 
+MAX_BATCH = 64  # statements in one transaction, under the node's one lock; or seeds to describe
+MAX_BATCH_ANSWER = 2 * MIB  # past this a batch's answer ends, so one more item still fits a message
+MAX_AWAITED = 256  # statements that one heartbeat names; with more, the peer just calls back
+
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once
 MAX_SERIAL = 2**32 - 1  # of a card or an alarm

@@ -1,7 +1,8 @@
 """Taking a statement, such as an erasure, or a wake request from a client."""
 
 from governance.rules.seeds import statements
-from seedwire.errors import Corrupt, Invalid, Refused
+from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
+from seedwire.net import batching, rpc
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import signed_pb2 as kinds
 from shardnode.custody import apply
@@ -10,8 +11,12 @@ from shardnode.custody.record import open_record, receipt_place, standing_of
 from shardnode.state.core import Core
 
 
+class _HalfDone(Exception):
+    """A statement was refused after it had written something, which only a rollback undoes."""
+
+
 class Submissions:
-    """Answers `Submit`. What each fact does to the seed is in `apply`."""
+    """Answers `Submit` and `SubmitMany`. What each fact does to the seed is in `apply`."""
 
     def __init__(self, core: Core, tokens: Tokens) -> None:
         self._core, self._tokens = core, tokens
@@ -40,6 +45,30 @@ class Submissions:
                 response.facts.extend(core.store.facts_at(record.found, place) or [receipt])
                 response.facts.extend(core.store.facts(record.found, [kinds.KIND_DROP]))
         return response
+
+    def submit_many(self, request: pb.SubmitManyRequest) -> pb.SubmitManyResponse:
+        """Apply statements in one transaction. If that cannot be, each gets its own."""
+        response: pb.SubmitManyResponse
+        try:
+            with self._core.db.writing(essential=True):
+                response = batching.answer(rpc.SUBMIT, request.items, self._within_batch)
+        except (_HalfDone, Unavailable):  # a nearly full disk may still take them one by one
+            response = batching.answer(rpc.SUBMIT, request.items, self._statement)
+        return response
+
+    def _within_batch(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
+        before = self._core.db.changes
+        try:
+            return self._statement(request)
+        except DeepSeedError:
+            if self._core.db.changes != before:
+                raise _HalfDone from None
+            raise
+
+    def _statement(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
+        if request.fact.kind not in statements.STATEMENTS:
+            raise Invalid("a batch takes only statements")
+        return self.submit(request)
 
     def _admit_tombstone(self, request: pb.SubmitRequest) -> None:
         network = self._core.network

@@ -17,7 +17,7 @@ from urllib.parse import unquote
 
 from seedwire.durations import MINUTE, SECOND
 from seedwire.errors import Unavailable
-from seedwire.limits import MIB
+from seedwire.limits import MAX_BATCH, MIB
 from seedwire.net import rpc
 from seedwire.net.rpc import Method
 
@@ -25,11 +25,13 @@ _STALLED_AFTER = 1.0  # seconds; a client that has kept the node waiting for lon
 _BURST = 5  # seconds of its rate that an address may save up
 _MAX_ADDRESSES = 10_000  # whose rates are remembered
 # More workers would only lengthen the queue for the node's one lock, which statements share.
-_WORKERS = {"statements": 2, "transfers": 8, "queries": 4}
+_WORKERS = {"statements": 2, "batches": 1, "transfers": 8, "queries": 4}
 _LANES: dict[Method[Any, Any], str] = {
     **dict.fromkeys([rpc.SUBMIT, rpc.CAST, rpc.TABLE], "statements"),
+    rpc.SUBMIT_MANY: "batches",  # so a single statement waits for the lock behind one batch at most
     **dict.fromkeys([rpc.DEPOSIT, rpc.RELEASE, rpc.FETCH], "transfers"),
 }
+_STATUS_ITEM = 36  # the bytes of one question in a batch. Each counts as a call
 _SPARE_THREADS = 32  # for calls that are on their way in, or have just been dropped
 _PEER_WORKERS = 16
 PEER_CALLS = 256
@@ -235,9 +237,16 @@ class FairQueue:
         patience = min(method.timeout, self._limits.client_timeout_ms / SECOND)
         call = _Call(line, connection, address_of(connection), patience)
         # Behind a proxy everyone has one address, and a flood would use up a revocation's ration.
-        if lane != "statements":
+        if lane not in ("statements", "batches"):
             self._ration(call.address)
-        return self._lanes[lane].serve(call, receive, work)
+
+        def work_by_size(data: bytes) -> bytes:
+            self._ration(call.address, min(len(data) // _STATUS_ITEM, MAX_BATCH))
+            return work(data)
+
+        return self._lanes[lane].serve(
+            call, receive, work_by_size if method is rpc.STATUS_MANY else work
+        )
 
     def serve_peer(
         self,
@@ -251,10 +260,10 @@ class FairQueue:
         call = _Call(line, line.peer(), peer, min(method.timeout, rpc.DEPOSIT.timeout))
         return self._lanes["peers"].serve(call, receive, work)
 
-    def _ration(self, address: str) -> None:
+    def _ration(self, address: str, calls: int = 1) -> None:
         with self._lock:
             now = self._now()
-            paid_until = max(self._paid_until.get(address, now), now) + 1 / self._limits.rate
+            paid_until = max(self._paid_until.get(address, now), now) + calls / self._limits.rate
             if paid_until - now > _BURST:
                 raise Busy("too many calls come from this address")
             self._paid_until[address] = paid_until

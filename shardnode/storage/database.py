@@ -202,6 +202,11 @@ class Database:
         for action in actions:
             action()
 
+    @property
+    def changes(self) -> int:
+        """It rises with every row that is written."""
+        return self._db.total_changes
+
     def after_commit(self, action: Callable[[], None]) -> None:
         self._after_commit.append(action)
 

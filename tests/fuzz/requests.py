@@ -57,6 +57,14 @@ def _submit(scene):
     )
 
 
+def _many(method, singles):
+    def calls(scene):
+        items = [call.request for call in singles(scene)]
+        return _calls(method, method.request(items=items[:3]), method.request(items=items[3:8]))
+
+    return calls
+
+
 def _cast(scene):
     votes = [("co", VERDICT_ATTEST), ("co", VERDICT_DECLINE), ("co", VERDICT_APPROVE)]
     ballots = [scene.ready.ballot(*vote) for vote in votes]
@@ -197,6 +205,8 @@ VALID = {
     rpc.REPORT: _report,
     rpc.DEPOSIT: _deposit,
     rpc.SUBMIT: _submit,
+    rpc.SUBMIT_MANY: _many(rpc.SUBMIT_MANY, _submit),
+    rpc.STATUS_MANY: _many(rpc.STATUS_MANY, _seen(rpc.STATUS)),
     rpc.CAST: _cast,
     rpc.RELEASE: _release,
     rpc.FETCH: _fetch,

@@ -12,7 +12,7 @@ from seedwire.crypto import boxes
 from seedwire.crypto.boxes import BoxKey
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey, frame
-from seedwire.errors import Refused
+from seedwire.errors import DeepSeedError, Refused
 from seedwire.net import rpc
 from seedwire.net.channels import Unreachable
 from seedwire.v1 import node_pb2 as pb
@@ -47,10 +47,10 @@ def ask(world, node, method, request, caller=None):
 
 
 def cut(world, is_lost):
-    """Drop the calls that `is_lost` picks, until `heal`."""
+    """Drop the calls that `is_lost` picks, until `heal`. It is shown a batch item by item."""
 
     def route(call):
-        if is_lost(call):
+        if any(map(is_lost, call.parts)):
             raise Unreachable("no answer")
         return world.deliver(call)
 
@@ -70,8 +70,9 @@ def lie(world, liars, method, change):
 
     def route(call):
         response = world.deliver(call)
-        if call.callee in liars and call.method == method:
-            change(response)
+        for part, answer in call.with_answers(response) if call.callee in liars else ():
+            if part.method == method and not isinstance(answer, DeepSeedError):
+                change(answer)
         return response
 
     world.route = route

@@ -70,10 +70,13 @@ class Outdated(Unreachable):
     """The node runs a release that does not have the method."""
 
 
-def abort(context: grpc.ServicerContext, error: DeepSeedError) -> NoReturn:
+def as_failure(error: DeepSeedError) -> Failure:
     gates = error.gates if isinstance(error, Refused) else []
-    failure = Failure(code=error.code, message=str(error), gates=gates)
-    context.set_trailing_metadata(((_FAILURE, failure.SerializeToString()),))
+    return Failure(code=error.code, message=str(error), gates=gates)
+
+
+def abort(context: grpc.ServicerContext, error: DeepSeedError) -> NoReturn:
+    context.set_trailing_metadata(((_FAILURE, as_failure(error).SerializeToString()),))
     context.abort(_STATUS[error.code], str(error))
 
 
@@ -97,6 +100,10 @@ def _as_error(call: Any) -> DeepSeedError:
         failure = Failure()
     if _has_code(call, grpc.StatusCode.UNIMPLEMENTED):
         return Outdated("it runs an older release")
+    return from_failure(failure)
+
+
+def from_failure(failure: Failure) -> DeepSeedError:
     if failure.code not in _STATUS:
         return Unreachable("no answer")
     message = failure.message[:300]
@@ -179,7 +186,7 @@ class Channels:
         self, call: _Call, line: _Line, deadline: float, may_repeat: bool, outcome: Any
     ) -> None:
         answer = _answer(call.method, outcome)
-        if not isinstance(answer, Unreachable):
+        if isinstance(answer, Outdated) or not isinstance(answer, Unreachable):
             line.heard_at = time.time()
             if isinstance(answer, DeepSeedError):
                 call.result.set_exception(answer)

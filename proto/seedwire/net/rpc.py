@@ -64,6 +64,10 @@ DEPOSIT = Method(NODE_SERVICE, node.DepositRequest, node.DepositResponse, _BULK,
 FIND = Method(NODE_SERVICE, node.FindRequest, node.FindResponse)
 STATUS = Method(NODE_SERVICE, node.StatusRequest, node.StatusResponse)
 SUBMIT = Method(NODE_SERVICE, node.SubmitRequest, node.SubmitResponse, limit=_WITH_FACT)
+STATUS_MANY = Method(NODE_SERVICE, node.StatusManyRequest, node.StatusManyResponse)
+SUBMIT_MANY = Method(
+    NODE_SERVICE, node.SubmitManyRequest, node.SubmitManyResponse, limit=_WITH_FACT
+)
 PENDING = Method(NODE_SERVICE, node.PendingRequest, node.PendingResponse)
 CAST = Method(NODE_SERVICE, node.CastRequest, node.CastResponse)
 RELEASE = Method(NODE_SERVICE, node.ReleaseRequest, node.ReleaseResponse, _BULK)

@@ -28,7 +28,7 @@ from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/peer.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x19seedwire/v1/council.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"(\n\x06\x43ursor\x12\x0c\n\x04\x62oot\x18\x01 \x01(\x0c\x12\x10\n\x08position\x18\x02 \x01(\x04\"y\n\x10HeartbeatRequest\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\x0c\x12\"\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12!\n\x04head\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\"\xd6\x02\n\x11HeartbeatResponse\x12!\n\x04time\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x1f\n\x04news\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.News\x12!\n\x04next\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\"\n\x06papers\x18\n \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07\x63harter\x18\x0b \x01(\x0c\x12\x12\n\nparameters\x18\x0c \x01(\x0c\x12\x14\n\x0clow_variance\x18\r \x03(\t\x12\x11\n\tobjection\x18\x0e \x01(\x0c\x12/\n\x12profile_statements\x18\x14 \x03(\x0b\x32\x13.seedwire.v1.Signed\"&\n\x04Time\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07wall_ms\x18\x02 \x01(\x04\"9\n\x04News\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\"1\n\x0b\x44\x65\x61lRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"4\n\x0c\x44\x65\x61lResponse\x12$\n\x07\x64\x65\x61ling\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"[\n\x0eInstallRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x08\x64\x65\x61lings\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\"L\n\x0fInstallResponse\x12\"\n\x05ready\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x15\n\rfailed_dealer\x18\x02 \x01(\t\" \n\x0fHandoverRequest\x12\r\n\x05order\x18\x01 \x01(\x0c\"\x94\x01\n\x10HandoverResponse\x12\x10\n\x08subshare\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x0e\n\x06lifted\x18\x08 \x03(\x0c\x12\'\n\x06guards\x18\t \x03(\x0b\x32\x17.seedwire.v1.GuardState\x12\x13\n\x0bnote_change\x18\x14 \x01(\x0c\"8\n\nGuardState\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\x12\r\n\x05spent\x18\x03 \x01(\x08\"`\n\x0eRecoverRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\x0f\n\x07helpers\x18\x03 \x03(\t\x12\r\n\x05nonce\x18\x04 \x01(\x0c\x12\x0e\n\x06survey\x18\x05 \x01(\x08\"\x8e\x01\n\x0fRecoverResponse\x12/\n\x08handover\x18\x01 \x01(\x0b\x32\x1d.seedwire.v1.HandoverResponse\x12#\n\x05state\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Dealing\x12%\n\x04held\x18\x03 \x03(\x0b\x32\x17.seedwire.v1.Generation\"\x1f\n\x0bMaskRequest\x12\x10\n\x08recovery\x18\x01 \x01(\x0c\"\x1c\n\x0cMaskResponse\x12\x0c\n\x04mask\x18\x01 \x01(\x0c\"W\n\rPiecesRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04slot\x18\x02 \x01(\r\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x12\n\ndescriptor\x18\x04 \x01(\x08\"I\n\x0ePiecesResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\x12\'\n\ndescriptor\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed2\xeb\x03\n\x0bPeerService\x12J\n\tHeartbeat\x12\x1d.seedwire.v1.HeartbeatRequest\x1a\x1e.seedwire.v1.HeartbeatResponse\x12;\n\x04\x44\x65\x61l\x12\x18.seedwire.v1.DealRequest\x1a\x19.seedwire.v1.DealResponse\x12\x44\n\x07Install\x12\x1b.seedwire.v1.InstallRequest\x1a\x1c.seedwire.v1.InstallResponse\x12G\n\x08Handover\x12\x1c.seedwire.v1.HandoverRequest\x1a\x1d.seedwire.v1.HandoverResponse\x12\x41\n\x06Pieces\x12\x1a.seedwire.v1.PiecesRequest\x1a\x1b.seedwire.v1.PiecesResponse\x12\x44\n\x07Recover\x12\x1b.seedwire.v1.RecoverRequest\x1a\x1c.seedwire.v1.RecoverResponse\x12;\n\x04Mask\x12\x18.seedwire.v1.MaskRequest\x1a\x19.seedwire.v1.MaskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/peer.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x19seedwire/v1/council.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"(\n\x06\x43ursor\x12\x0c\n\x04\x62oot\x18\x01 \x01(\x0c\x12\x10\n\x08position\x18\x02 \x01(\x04\"\xb2\x01\n\x10HeartbeatRequest\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\x0c\x12\"\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12!\n\x04head\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x10\n\x08\x63\x61n_wait\x18\x05 \x01(\x08\x12%\n\x07\x61waited\x18\x06 \x03(\x0b\x32\x14.seedwire.v1.Awaited\"-\n\x07\x41waited\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x11\n\tstatement\x18\x02 \x01(\x0c\"\xd6\x02\n\x11HeartbeatResponse\x12!\n\x04time\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x1f\n\x04news\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.News\x12!\n\x04next\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\"\n\x06papers\x18\n \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07\x63harter\x18\x0b \x01(\x0c\x12\x12\n\nparameters\x18\x0c \x01(\x0c\x12\x14\n\x0clow_variance\x18\r \x03(\t\x12\x11\n\tobjection\x18\x0e \x01(\x0c\x12/\n\x12profile_statements\x18\x14 \x03(\x0b\x32\x13.seedwire.v1.Signed\"&\n\x04Time\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07wall_ms\x18\x02 \x01(\x04\"9\n\x04News\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\"1\n\x0b\x44\x65\x61lRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"4\n\x0c\x44\x65\x61lResponse\x12$\n\x07\x64\x65\x61ling\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"[\n\x0eInstallRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x08\x64\x65\x61lings\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\"L\n\x0fInstallResponse\x12\"\n\x05ready\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x15\n\rfailed_dealer\x18\x02 \x01(\t\" \n\x0fHandoverRequest\x12\r\n\x05order\x18\x01 \x01(\x0c\"\x94\x01\n\x10HandoverResponse\x12\x10\n\x08subshare\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x0e\n\x06lifted\x18\x08 \x03(\x0c\x12\'\n\x06guards\x18\t \x03(\x0b\x32\x17.seedwire.v1.GuardState\x12\x13\n\x0bnote_change\x18\x14 \x01(\x0c\"8\n\nGuardState\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\x12\r\n\x05spent\x18\x03 \x01(\x08\"`\n\x0eRecoverRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\x0f\n\x07helpers\x18\x03 \x03(\t\x12\r\n\x05nonce\x18\x04 \x01(\x0c\x12\x0e\n\x06survey\x18\x05 \x01(\x08\"\x8e\x01\n\x0fRecoverResponse\x12/\n\x08handover\x18\x01 \x01(\x0b\x32\x1d.seedwire.v1.HandoverResponse\x12#\n\x05state\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Dealing\x12%\n\x04held\x18\x03 \x03(\x0b\x32\x17.seedwire.v1.Generation\"\x1f\n\x0bMaskRequest\x12\x10\n\x08recovery\x18\x01 \x01(\x0c\"\x1c\n\x0cMaskResponse\x12\x0c\n\x04mask\x18\x01 \x01(\x0c\"W\n\rPiecesRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04slot\x18\x02 \x01(\r\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x12\n\ndescriptor\x18\x04 \x01(\x08\"I\n\x0ePiecesResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\x12\'\n\ndescriptor\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed2\xeb\x03\n\x0bPeerService\x12J\n\tHeartbeat\x12\x1d.seedwire.v1.HeartbeatRequest\x1a\x1e.seedwire.v1.HeartbeatResponse\x12;\n\x04\x44\x65\x61l\x12\x18.seedwire.v1.DealRequest\x1a\x19.seedwire.v1.DealResponse\x12\x44\n\x07Install\x12\x1b.seedwire.v1.InstallRequest\x1a\x1c.seedwire.v1.InstallResponse\x12G\n\x08Handover\x12\x1c.seedwire.v1.HandoverRequest\x1a\x1d.seedwire.v1.HandoverResponse\x12\x41\n\x06Pieces\x12\x1a.seedwire.v1.PiecesRequest\x1a\x1b.seedwire.v1.PiecesResponse\x12\x44\n\x07Recover\x12\x1b.seedwire.v1.RecoverRequest\x1a\x1c.seedwire.v1.RecoverResponse\x12;\n\x04Mask\x12\x18.seedwire.v1.MaskRequest\x1a\x19.seedwire.v1.MaskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,40 +37,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CURSOR']._serialized_start=143
   _globals['_CURSOR']._serialized_end=183
-  _globals['_HEARTBEATREQUEST']._serialized_start=185
-  _globals['_HEARTBEATREQUEST']._serialized_end=306
-  _globals['_HEARTBEATRESPONSE']._serialized_start=309
-  _globals['_HEARTBEATRESPONSE']._serialized_end=651
-  _globals['_TIME']._serialized_start=653
-  _globals['_TIME']._serialized_end=691
-  _globals['_NEWS']._serialized_start=693
-  _globals['_NEWS']._serialized_end=750
-  _globals['_DEALREQUEST']._serialized_start=752
-  _globals['_DEALREQUEST']._serialized_end=801
-  _globals['_DEALRESPONSE']._serialized_start=803
-  _globals['_DEALRESPONSE']._serialized_end=855
-  _globals['_INSTALLREQUEST']._serialized_start=857
-  _globals['_INSTALLREQUEST']._serialized_end=948
-  _globals['_INSTALLRESPONSE']._serialized_start=950
-  _globals['_INSTALLRESPONSE']._serialized_end=1026
-  _globals['_HANDOVERREQUEST']._serialized_start=1028
-  _globals['_HANDOVERREQUEST']._serialized_end=1060
-  _globals['_HANDOVERRESPONSE']._serialized_start=1063
-  _globals['_HANDOVERRESPONSE']._serialized_end=1211
-  _globals['_GUARDSTATE']._serialized_start=1213
-  _globals['_GUARDSTATE']._serialized_end=1269
-  _globals['_RECOVERREQUEST']._serialized_start=1271
-  _globals['_RECOVERREQUEST']._serialized_end=1367
-  _globals['_RECOVERRESPONSE']._serialized_start=1370
-  _globals['_RECOVERRESPONSE']._serialized_end=1512
-  _globals['_MASKREQUEST']._serialized_start=1514
-  _globals['_MASKREQUEST']._serialized_end=1545
-  _globals['_MASKRESPONSE']._serialized_start=1547
-  _globals['_MASKRESPONSE']._serialized_end=1575
-  _globals['_PIECESREQUEST']._serialized_start=1577
-  _globals['_PIECESREQUEST']._serialized_end=1664
-  _globals['_PIECESRESPONSE']._serialized_start=1666
-  _globals['_PIECESRESPONSE']._serialized_end=1739
-  _globals['_PEERSERVICE']._serialized_start=1742
-  _globals['_PEERSERVICE']._serialized_end=2233
+  _globals['_HEARTBEATREQUEST']._serialized_start=186
+  _globals['_HEARTBEATREQUEST']._serialized_end=364
+  _globals['_AWAITED']._serialized_start=366
+  _globals['_AWAITED']._serialized_end=411
+  _globals['_HEARTBEATRESPONSE']._serialized_start=414
+  _globals['_HEARTBEATRESPONSE']._serialized_end=756
+  _globals['_TIME']._serialized_start=758
+  _globals['_TIME']._serialized_end=796
+  _globals['_NEWS']._serialized_start=798
+  _globals['_NEWS']._serialized_end=855
+  _globals['_DEALREQUEST']._serialized_start=857
+  _globals['_DEALREQUEST']._serialized_end=906
+  _globals['_DEALRESPONSE']._serialized_start=908
+  _globals['_DEALRESPONSE']._serialized_end=960
+  _globals['_INSTALLREQUEST']._serialized_start=962
+  _globals['_INSTALLREQUEST']._serialized_end=1053
+  _globals['_INSTALLRESPONSE']._serialized_start=1055
+  _globals['_INSTALLRESPONSE']._serialized_end=1131
+  _globals['_HANDOVERREQUEST']._serialized_start=1133
+  _globals['_HANDOVERREQUEST']._serialized_end=1165
+  _globals['_HANDOVERRESPONSE']._serialized_start=1168
+  _globals['_HANDOVERRESPONSE']._serialized_end=1316
+  _globals['_GUARDSTATE']._serialized_start=1318
+  _globals['_GUARDSTATE']._serialized_end=1374
+  _globals['_RECOVERREQUEST']._serialized_start=1376
+  _globals['_RECOVERREQUEST']._serialized_end=1472
+  _globals['_RECOVERRESPONSE']._serialized_start=1475
+  _globals['_RECOVERRESPONSE']._serialized_end=1617
+  _globals['_MASKREQUEST']._serialized_start=1619
+  _globals['_MASKREQUEST']._serialized_end=1650
+  _globals['_MASKRESPONSE']._serialized_start=1652
+  _globals['_MASKRESPONSE']._serialized_end=1680
+  _globals['_PIECESREQUEST']._serialized_start=1682
+  _globals['_PIECESREQUEST']._serialized_end=1769
+  _globals['_PIECESRESPONSE']._serialized_start=1771
+  _globals['_PIECESRESPONSE']._serialized_end=1844
+  _globals['_PEERSERVICE']._serialized_start=1847
+  _globals['_PEERSERVICE']._serialized_end=2338
 # @@protoc_insertion_point(module_scope)

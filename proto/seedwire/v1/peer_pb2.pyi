@@ -19,16 +19,28 @@ class Cursor(_message.Message):
     def __init__(self, boot: _Optional[bytes] = ..., position: _Optional[int] = ...) -> None: ...
 
 class HeartbeatRequest(_message.Message):
-    __slots__ = ("nonce", "edition", "after", "head")
+    __slots__ = ("nonce", "edition", "after", "head", "can_wait", "awaited")
     NONCE_FIELD_NUMBER: _ClassVar[int]
     EDITION_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     HEAD_FIELD_NUMBER: _ClassVar[int]
+    CAN_WAIT_FIELD_NUMBER: _ClassVar[int]
+    AWAITED_FIELD_NUMBER: _ClassVar[int]
     nonce: bytes
     edition: bytes
     after: Cursor
     head: Cursor
-    def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ...) -> None: ...
+    can_wait: bool
+    awaited: _containers.RepeatedCompositeFieldContainer[Awaited]
+    def __init__(self, nonce: _Optional[bytes] = ..., edition: _Optional[bytes] = ..., after: _Optional[_Union[Cursor, _Mapping]] = ..., head: _Optional[_Union[Cursor, _Mapping]] = ..., can_wait: _Optional[bool] = ..., awaited: _Optional[_Iterable[_Union[Awaited, _Mapping]]] = ...) -> None: ...
+
+class Awaited(_message.Message):
+    __slots__ = ("seed_id", "statement")
+    SEED_ID_FIELD_NUMBER: _ClassVar[int]
+    STATEMENT_FIELD_NUMBER: _ClassVar[int]
+    seed_id: bytes
+    statement: bytes
+    def __init__(self, seed_id: _Optional[bytes] = ..., statement: _Optional[bytes] = ...) -> None: ...
 
 class HeartbeatResponse(_message.Message):
     __slots__ = ("time", "directory", "news", "next", "more", "papers", "charter", "parameters", "low_variance", "objection", "profile_statements")
