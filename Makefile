@@ -1,8 +1,8 @@
 # Needs only make and Python 3.11 or later. Every target sets up .venv first.
 PYTHON ?= python3
 VENV ?= .venv
-# The extras to install, separated by commas.
-EXTRAS ?= collective,dev,embeddings,langgraph,mcp,names,openai-agents,scale
+# The extras to install, separated by commas. `models` is left out: it brings PyTorch.
+EXTRAS ?= collective,dev,embeddings,langgraph,mcp,openai-agents,scale
 
 # Without cached bytecode every node and command starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE

@@ -1,56 +1,53 @@
-"""Evidence recall on conversations in LoCoMo's format, beside plain BM25.
+"""Evidence recall on conversations in LoCoMo's format, with each model added in turn.
 
-    python -m conformance.bench.recall DATA.json [--embedding-model FOLDER]
+    python -m conformance.bench.recall DATA.json [--embedding-model FOLDER] [--rerank-model FOLDER]
 
-Each turn is one `remember("speaker: text")`, in order. The score is the mean share of a question's
-evidence turns among the ten hits, over the question categories 1 to 4.
+Each turn is one `remember(text, speaker=…, at=…)`, in order, with its session's date. The score is the
+mean share of a question's evidence turns among the ten hits, over the question categories 1 to 4.
 """
 
 import argparse
 import itertools
 import json
 import statistics
+import time
 from collections import defaultdict
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from conformance.bench.memory import offline_vaults
 from seed.memory import Memory
-from seed.memory.items import index
 from seedwire.cli.output import table
 
 HITS = 10
 Search = Callable[[str], set[str]]  # from a question to the names of the turns found
 
 
-def turns_of(sample: dict[str, Any]) -> dict[str, str]:
-    sessions = (sample["conversation"].get(f"session_{number}") for number in itertools.count(1))
-    return {
-        turn["dia_id"]: f"{turn['speaker']}: {turn['text']}"
-        for session in itertools.takewhile(bool, sessions)
-        for turn in session
-    }
+class Turn(NamedTuple):
+    speaker: str
+    text: str
+    at: datetime
 
 
-def by_memory(memory: Memory, turns: dict[str, str]) -> Search:
+def turns_of(sample: dict[str, Any]) -> dict[str, Turn]:
+    conversation, turns = sample["conversation"], {}
+    for number in itertools.takewhile(lambda n: f"session_{n}" in conversation, itertools.count(1)):
+        at = datetime.strptime(conversation[f"session_{number}_date_time"], "%I:%M %p on %d %B, %Y")
+        for turn in conversation[f"session_{number}"]:
+            turns[turn["dia_id"]] = Turn(turn["speaker"], turn["text"], at)
+    return turns
+
+
+def by_memory(memory: Memory, turns: dict[str, Turn]) -> Search:
     names = defaultdict(list)
     with memory.batch():
-        for name, text in turns.items():
-            names[memory.remember(text).id].append(name)
+        for name, turn in turns.items():
+            names[memory.remember(turn.text, speaker=turn.speaker, at=turn.at).id].append(name)
     return lambda question: {
         name for hit in memory.recall(question, HITS) for name in names[hit.id]
     }
-
-
-def by_bm25(turns: dict[str, str]) -> Search:
-    names = list(turns)
-
-    def search(question: str) -> set[str]:
-        scores = index.score_texts(question, turns.values())
-        return {names[place] for place in sorted(scores, key=lambda p: -scores[p])[:HITS]}
-
-    return search
 
 
 def shares(sample: dict[str, Any], search: Search) -> list[float]:
@@ -64,23 +61,28 @@ def shares(sample: dict[str, Any], search: Search) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--embedding-model")
+    parser.add_argument("--embedding-model", default="")
+    parser.add_argument("--rerank-model", default="")
     options = parser.parse_args()
-    models = {"recall, no model": ""}
+    setups = {"no model": ("", "")}
     if options.embedding_model:
-        models["recall, with the model"] = options.embedding_model
-    results: dict[str, list[float]] = defaultdict(list)
+        setups["with the embedder"] = options.embedding_model, ""
+    if options.rerank_model:
+        setups["and the reranker"] = options.embedding_model, options.rerank_model
+    rows = []
     with offline_vaults() as new_vault:
-        for sample in json.loads(options.data.read_bytes()):
-            turns = turns_of(sample)
-            results["BM25 without stop words"] += shares(sample, by_bm25(turns))
-            for name, folder in models.items():
+        for name, (embedder, reranker) in setups.items():
+            found: list[float] = []
+            spent = 0.0
+            for sample in json.loads(options.data.read_bytes()):
                 memory = new_vault().memory
-                memory.configure(embedding_model=folder)
-                results[name] += shares(sample, by_memory(memory, turns))
-    rows = [
-        (name, f"{statistics.mean(s):.3f}", f"{len(s)} questions") for name, s in results.items()
-    ]
+                memory.configure(embedding_model=embedder, rerank_model=reranker)
+                search = by_memory(memory, turns_of(sample))
+                start = time.process_time()
+                found += shares(sample, search)
+                spent += time.process_time() - start
+            each = f"{1000 * spent / len(found):.0f} ms of CPU each"
+            rows.append((name, f"{statistics.mean(found):.3f}", f"{len(found)} questions", each))
     print(*table(rows), sep="\n")
 
 

@@ -114,12 +114,17 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         spine: str = "",
         why: str = "",
         trigger: str = "",
+        at: str | None = None,
+        speaker: str = "",
+        follows: str | None = None,
     ) -> Result:
         """Store one fact or goal. Importance and confidence run from 0 to 1.
 
         Mark it sensitive if recalling it should need the person's consent. `came_from` lists the
         ids it was drawn from. An invariant, pattern, exception or move needs a one-line spine,
-        why it matters, and the trigger for using it.
+        why it matters, and the trigger for using it. `at` is when it was said, in ISO 8601, if that
+        was not just now. For a turn of a conversation, give its `speaker`, and the id that it
+        `follows` if that is not the last turn.
         """
         with _reported():
             item = memory.remember(
@@ -134,6 +139,9 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
                 spine=spine,
                 why=why,
                 trigger=trigger,
+                at=at,
+                speaker=speaker,
+                follows=follows,
             )
         # A dispute would tell the model what a sensitive item says.
         return {"id": item.id, "disputed": item.disputed and not item.sensitive}
@@ -146,12 +154,17 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         context: str = "",
         expand: bool = False,
         bubble: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        as_of: str | None = None,
     ) -> Result:
         """Find memories, best first. `context` is a line on what is going on now.
 
         `expand` gives long-unused items in full. If `drift` comes back true, call what_changed.
         If `withheld` does, some memories need the person's consent, which you cannot give.
-        `bubble` is the UUID of a Thought Bubble to search too.
+        `bubble` is the UUID of a Thought Bubble to search too. Each hit's `at` is when it was said.
+        `since` and `until` keep what was said between them, and `as_of` gives what held then: each
+        is a date or time in ISO 8601. A date in the query favours what was said then.
         """
         with _reported():
             limits.whole(limit, "the limit", 1, _MOST_HITS)
@@ -165,9 +178,16 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
                 context=context,
                 expand=expand,
                 bubble=bubble,
+                since=since,
+                until=until,
+                as_of=as_of,
             )
         return {
-            "hits": [asdict(hit) | {"created": durations.instant(hit.created)} for hit in hits],
+            "hits": [
+                asdict(hit)
+                | {"created": durations.instant(hit.created), "at": durations.instant(hit.at)}
+                for hit in hits
+            ],
             "drift": hits.drift,
             "withheld": hits.withheld,
         }

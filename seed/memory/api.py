@@ -148,11 +148,18 @@ class Memory:
         request = search.Request(
             query, limit, max_chars, depth, agent, intent, context, expand, abstract, bubble, window
         )
-        embedder = extras.embedder(state.read(self._store.folder).embedding_model)
+        settings = state.read(self._store.folder)
+        embedder = extras.embedder(settings.embedding_model)
+        reranker = extras.reranker(settings.rerank_model)
+
+        def rerank(query: str, text: str) -> float:
+            self._store.give_way()
+            return reranker.score(query, text) if reranker else 0.0
+
         while True:
             with self._store.transaction(durable=False) as tx:
                 if not (index.catch_up(tx) or (embedder and embedder.catch_up(tx))):
-                    return search.recall(tx, request, embedder)
+                    return search.recall(tx, request, embedder, rerank if reranker else None)
 
     def what_changed(self, *, agent: str = "") -> Changes:
         """Answer the drift flag: cool the items that kept returning, and list the newer ones."""
@@ -407,6 +414,7 @@ class Memory:
             current.checkpoint_every,
             store.custody.obstacle() if current.store else "",
             tethering.is_tethered(store),
+            current.rerank_model,
         )
 
     def configure(
@@ -416,6 +424,7 @@ class Memory:
         checkpoint_every: Duration | None = None,
         tether: bool | None = None,
         embedding_model: Path | str | None = None,
+        rerank_model: Path | str | None = None,
         names_model: Path | str | None = None,
     ) -> Overview:
         """Change settings for every process on this host. `0` or `""` turns one off.
@@ -430,6 +439,7 @@ class Memory:
         }
         for name, folder, load in (
             ("embedding_model", embedding_model, extras.embedder),
+            ("rerank_model", rerank_model, extras.reranker),
             ("names_model", names_model, extras.tagger),
         ):
             if folder is not None:

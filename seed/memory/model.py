@@ -145,6 +145,7 @@ class Overview:
     """What would keep live memory from being delivered if it went dark now, if anything."""
     tether: bool
     """Whether the live store is tethered or, with none, whether the next one will be."""
+    rerank_model: str
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import importlib.util
 from pathlib import Path
 
 import pytest
@@ -35,8 +36,23 @@ def embedding_model():
     return model_folder("Xenova/all-MiniLM-L6-v2", "tokenizer.json", "onnx/model.onnx")
 
 
+def _heavy_model(name, vocabulary):
+    if not importlib.util.find_spec("transformers"):
+        pytest.skip("install the `models` extra first")
+    return model_folder(name, "config.json", vocabulary, "model.safetensors")
+
+
+def multilingual_model():
+    name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    return _heavy_model(name, "tokenizer.json")
+
+
+def rerank_model():
+    return _heavy_model("cross-encoder/ms-marco-MiniLM-L6-v2", "tokenizer.json")
+
+
 def names_model():
-    return model_folder("dslim/bert-base-NER", "config.json", "vocab.txt", "model.safetensors")
+    return _heavy_model("dslim/bert-base-NER", "vocab.txt")
 
 
 def store_key(host):

@@ -75,6 +75,7 @@ def configure(
     ] = None,
     tether: Annotated[bool | None, typer.Option(help=TETHER, show_default=False)] = None,
     embedding_model: Folder = None,
+    rerank_model: Folder = None,
     names_model: Folder = None,
 ) -> Report:
     """Change the settings, for every process on this host."""
@@ -84,6 +85,7 @@ def configure(
             checkpoint_every=checkpoint_every,
             tether=tether,
             embedding_model=embedding_model,
+            rerank_model=rerank_model,
             names_model=names_model,
         )
     )
@@ -104,6 +106,7 @@ def _shown(overview: Overview) -> Report:
         ("tethered", "yes" if overview.tether else ""),
         ("cannot be delivered", overview.obstacle),
         ("embedding model", overview.embedding_model),
+        ("rerank model", overview.rerank_model),
         ("names model", overview.names_model),
     ]
     rows += [

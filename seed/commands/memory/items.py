@@ -19,6 +19,7 @@ memory = typer.Typer(help="Use the live memory, and put it to sleep.")
 Audience = Annotated[
     list[str] | None, typer.Option(help="An agent that may recall it. Repeatable.")
 ]
+_TIME = "A date or time, such as 2025-03-01 or 2025-03-01T09:30+01:00."
 Share = Annotated[float | None, typer.Option(help="From 0 to 1.")]
 
 
@@ -28,6 +29,9 @@ def remember(
     text: Annotated[str, typer.Argument(help="The text, or - to keep it out of shell history.")],
     kind: Kind = "claim",
     source: Annotated[str, typer.Option(help="Where it was said.")] = "",
+    at: Annotated[str | None, typer.Option(help=f"When it was said. {_TIME}")] = None,
+    speaker: Annotated[str, typer.Option(help="Who said it, which makes it a turn.")] = "",
+    follows: Annotated[str | None, typer.Option(help="The id of the turn before it.")] = None,
     audience: Audience = None,
     sensitive: Annotated[bool, typer.Option("--sensitive", help="Recall needs consent.")] = False,
     importance: Share = None,
@@ -42,6 +46,9 @@ def remember(
         given(text),
         kind=kind,
         source=source,
+        at=at,
+        speaker=speaker,
+        follows=follows,
         audience=audience or (),
         sensitive=sensitive,
         importance=importance,
@@ -67,6 +74,13 @@ def recall(
     context: Annotated[str, typer.Option(help="What is going on, for the drift alarm.")] = "",
     expand: Annotated[bool, typer.Option("--expand", help="Give cold items in full.")] = False,
     bubble: Annotated[str | None, typer.Option(help="Search this Thought Bubble too.")] = None,
+    since: Annotated[
+        str | None, typer.Option(help=f"Only what was said from then. {_TIME}")
+    ] = None,
+    until: Annotated[str | None, typer.Option(help="Only what was said up to then.")] = None,
+    as_of: Annotated[
+        str | None, typer.Option(help="What held then, though since replaced.")
+    ] = None,
 ) -> Report:
     """Find what bears on a query, best first."""
     hits = opened(ctx).recall(
@@ -79,6 +93,9 @@ def recall(
         context=context,
         expand=expand,
         bubble=bubble,
+        since=since,
+        until=until,
+        as_of=as_of,
     )
     hint = "" if hits else "nothing matched: `deepseed memory list` shows what there is"
     if hits.withheld:
@@ -86,7 +103,11 @@ def recall(
     if hits.drift:
         hint = "the context has changed but the hits have not: run `deepseed memory what-changed`"
     flags = {"intent": hits.intent, "drift": hits.drift, "withheld": hits.withheld}
-    lines = [f"{hit.id}  {'(disputed) ' if hit.disputed else ''}{hit.text}" for hit in hits]
+    lines = [
+        f"{hit.id}  {durations.instant(hit.at)[:10]}  {'(disputed) ' if hit.disputed else ''}"
+        f"{hit.speaker and hit.speaker + ': '}{hit.text}"
+        for hit in hits
+    ]
     return Report({"hits": [asdict(hit) for hit in hits], **flags}, lines, hint)
 
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from seed.memory import limits
 from seed.memory.cm2.session import Session, is_local
 from seed.memory.files import outputs
-from seed.memory.items import forgetting
+from seed.memory.items import forgetting, words
 from seed.memory.model import Exported, ExportFormat
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
 from seed.memory.store.life_cycle import Store
@@ -54,6 +54,7 @@ def _item(tx: Transaction, row: Row) -> Line:
         **{name: bool(row[name]) for name in STANDING},
         **_lifetime(tx, row),
         "turn": row["speaker"] is not None,
+        **({"speaker": row["speaker"]} if words.speaker_apart(row["speaker"], row["text"]) else {}),
         "follows": row["previous"],
         "episode": _episode(tx, row),
         "evaluations": [{name: each[name] for name in JUDGEMENT} for each in judged],

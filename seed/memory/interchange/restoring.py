@@ -86,6 +86,7 @@ class _Restoration:
             evidence=None if evidence is None else limits.text(evidence, "evidence", limits.TEXT),
             at=_number(episode, "at"),
             entry=_entry(episode["entry"]),
+            speaker=line.get("speaker", ""),
         )
         limits.choice(line["status"], "status", Status)
         if not all(isinstance(line[name], bool) for name in STANDING):
@@ -119,7 +120,7 @@ class _Restoration:
             "follows = ? WHERE n = ?",
             *(line["id"], _number(line, "revision", 1), line["confirmed"]),
             _number(line, "created", 0, LATEST),
-            words.speaker(line["text"]) if line["turn"] else None,
+            (line.get("speaker") or words.speaker(line["text"])) if line["turn"] else None,
             *(None if line["follows"] is None else self._held(line["follows"]), n),
         )
         if "expires" in line["episode"]:

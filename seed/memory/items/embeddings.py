@@ -1,16 +1,13 @@
 """Recall by meaning, with a sentence model in a local folder. Vectors live inside the store."""
 
 import functools
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-import tokenizers
 from numpy.typing import NDArray
 
-from seed.memory.items import index
+from seed.memory.items import index, networks
 from seed.memory.store.database import Transaction
 from seedwire.errors import Invalid
 
@@ -23,32 +20,14 @@ Vectors = NDArray[np.float32]
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
-        graph, vocabulary = folder / "onnx" / "model.onnx", folder / "tokenizer.json"
-        if not (graph.is_file() and vocabulary.is_file()):
-            raise Invalid(
-                f"{folder} lacks onnx/model.onnx or tokenizer.json: download the model there, "
-                "or choose another with `deepseed memory configure --embedding-model`"
-            )
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # one sentence is too little to share out
-        try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary).compile()
-            self._model = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception as error:  # neither library has a base class for its errors
-            raise Invalid(f"cannot load the model in {folder}: {error}") from None
-        self._inputs = [entry.name for entry in self._model.get_inputs()]
-        with graph.open("rb") as file:
-            self._name = hashlib.file_digest(file, "sha256").hexdigest()
+        self._network = networks.Network(folder, "", "embedding-model")
+        self._encode = networks.folder_encoder(folder, _TOKENS)
+        self._name = self._network.fingerprint()
+        if self._network(self._encode("a").ids).ndim != 2:
+            raise Invalid(f"the model in {folder} gives no embeddings: choose a sentence model")
 
     def embed(self, text: str) -> Vectors:
-        encoded = self._tokenizer.encode(
-            text[: 20 * _TOKENS], padding=None, truncation=tokenizers.Truncation(_TOKENS)
-        )
-        ids = np.array([encoded.ids], np.int64)
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        states = self._model.run(None, {name: feed[name] for name in self._inputs})[0]
-        mean: Vectors = states[0].mean(axis=0)
+        mean: Vectors = self._network(self._encode(text[: 20 * _TOKENS]).ids).mean(axis=0)
         return mean / np.float32(np.linalg.norm(mean))
 
     def catch_up(self, tx: Transaction) -> bool:

@@ -6,9 +6,10 @@ only picks a page of items, and `_score` ranks the page, counting each word once
 """
 
 import itertools
+import json
 import math
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seed.memory.items import languages, times, words
@@ -63,7 +64,7 @@ def searchable(tx: Transaction, n: int) -> str:
         "WHERE n = ?",
         n,
     )
-    if speaker and speaker != words.speaker(text):
+    if words.speaker_apart(speaker, text):
         text = f"{speaker}: {text}"
     return " ".join(filter(None, (text, *rest)))
 
@@ -121,10 +122,18 @@ def expression(tokens: Iterable[str]) -> str:
 
 
 def matches(
-    tx: Transaction, text: str, size: int, during: times.Period | None = None
+    tx: Transaction,
+    text: str,
+    size: int,
+    during: Sequence[times.Period] = (),
+    without: Collection[str] = (),
 ) -> Iterator[Page]:
-    """Pages of items, best first. Later pages are needed only if the first was filtered away."""
-    return _pages(tx.db, asked(text), _population(tx), size, during)
+    """Pages of items, best first. Later pages are needed only if the first was filtered away.
+
+    They were said `during` those periods, if any are given. `without` are folded words to pass over.
+    """
+    wanted = [word for word in asked(text) if word.folded not in without]
+    return _pages(tx.db, wanted, _population(tx), size, during)
 
 
 def score_texts(query: str, texts: Iterable[str]) -> dict[int, float]:
@@ -133,7 +142,7 @@ def score_texts(query: str, texts: Iterable[str]) -> dict[int, float]:
         count = 0
         for count, text in enumerate(texts, 1):
             add(db, count - 1, text)
-        return dict(next(_pages(db, asked(query), count, count + 1, None), []))
+        return dict(next(_pages(db, asked(query), count, count + 1, ()), []))
 
 
 def _population(tx: Transaction) -> int:
@@ -161,7 +170,7 @@ def _term(db: Connection, word: Word, population: int, *, alone: bool) -> _Term 
 
 
 def _pages(
-    db: Connection, wanted: list[Word], population: int, size: int, during: times.Period | None
+    db: Connection, wanted: list[Word], population: int, size: int, during: Sequence[times.Period]
 ) -> Iterator[Page]:
     alone = len(wanted) == 1 or all(word.is_stop for word in wanted)
     terms = [term for word in wanted if (term := _term(db, word, population, alone=alone))]
@@ -173,12 +182,7 @@ def _pages(
             "SELECT rowid, words, stems, languages FROM main.terms WHERE rowid IN ("  # noqa: S608
             f"SELECT rowid FROM main.terms WHERE terms MATCH :match {within} "
             "ORDER BY bm25(terms), rowid DESC LIMIT :size OFFSET :offset)",
-            {
-                "match": match,
-                "size": size,
-                "offset": offset,
-                **(during._asdict() if during else {}),
-            },
+            {"match": match, "size": size, "offset": offset, "periods": json.dumps(during)},
         ).fetchall()
         usual = statistics.median([row[1].count(" ") + 1 for row in page] or [1])
         scored = [(n, _score(terms, usual, *row)) for n, *row in page]

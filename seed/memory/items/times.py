@@ -1,6 +1,6 @@
 """When items were said. An item that was said again has a time for each saying."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
@@ -14,10 +14,12 @@ When = datetime | date | int | str
 
 LATEST = 253_402_214_400_000  # the last day of the year 9999, after which no time can be shown
 
-# A repeat is an item of its own, merged into the one that stands for it.
+# The items said in the `:periods`. A repeat is an item too, merged into the one that stands for it.
 SAID_DURING = """
     WITH RECURSIVE said (n) AS (
-        SELECT n FROM main.episodes CROSS JOIN living ON n = item WHERE at BETWEEN :first AND :last
+        SELECT n FROM json_each(:periods) p
+            CROSS JOIN main.episodes ON at BETWEEN p.value ->> 0 AND p.value ->> 1
+            CROSS JOIN living ON n = item
         UNION SELECT tail FROM said CROSS JOIN main.edges ON head = said.n
             CROSS JOIN main.items i ON i.n = head
             WHERE edges.kind = 'supersedes' AND i.status = 'merged'
@@ -106,3 +108,16 @@ def sayings(tx: Transaction, numbers: Iterable[int], window: Window) -> dict[int
 def said(tx: Transaction, n: int, window: Window) -> int:
     """When an item was last said inside the window or, if never in it, at all."""
     return max((sayings(tx, [n], window) or sayings(tx, [n], ALWAYS))[n])
+
+
+def latest(tx: Transaction, period: Period, size: int) -> Iterator[list[int]]:
+    """Pages of what was said in a period, the last first. For a repeat, the item that it repeats."""
+    offset = 0
+    while page := tx.column(
+        "SELECT coalesce((SELECT tail FROM main.edges JOIN main.items ON n = head WHERE head = item "
+        "AND edges.kind = 'supersedes' AND status = 'merged'), item) "
+        "FROM main.episodes WHERE at BETWEEN ? AND ? ORDER BY at DESC LIMIT ? OFFSET ?",
+        *(*period, size, offset),
+    ):
+        yield page
+        offset, size = offset + size, size * 16

@@ -65,6 +65,11 @@ def speaker(text: str) -> str | None:
     return " ".join(split(found[1])) if found else None
 
 
+def speaker_apart(name: str | None, text: str) -> str:
+    """An item's speaker, unless the text itself begins with that name."""
+    return name if name and name != speaker(text) else ""
+
+
 def fingerprint(*parts: str) -> bytes:
     framed = "".join(f"{len(part)}:{part}" for part in parts)
     return hashlib.sha256(framed.encode()).digest()[:16]

@@ -1,7 +1,7 @@
-"""How well each item answers a query: by its words, its meaning, and the turns around it."""
+"""How well each item answers a query: by its words, its meaning, its date and the turns around it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from seed.memory.cm2.session import Session
 from seed.memory.items import consent, index, languages, times, words
 from seed.memory.items import rows as item_rows
+from seed.memory.recall import dates
 from seed.memory.store.database import Row, Transaction, many
+from seedwire.durations import DAY
 
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder
@@ -19,6 +21,14 @@ _POOL = 4  # candidates a hit: room for weights and context to change the order
 # of its score to the turns one and two steps away.
 _CONTEXT = (0.5, 0.25)
 _SPEAKER = 1.5  # BM25 gives no weight to a name that starts half the turns
+# An item said in a period that the query names counts this much more, and gets a share of the best
+# match's score whatever its words. People tell of a day afterwards, so the next ten count for half.
+_DATE, _DATE_ALONE, _TOLD_WITHIN = 1.0, 0.3, 10 * DAY
+_DATE_WORDS = 0.1  # "yesterday" in an item meant another day than it does in the query
+_RERANKED = 40  # each costs a pass through the model
+_RERANK_WEIGHT, _RANK_DAMPING = 1.0, 10  # of reciprocal rank fusion
+
+Rerank = Callable[[str, str], float]  # how well a text, the second, answers a query
 
 
 @dataclass
@@ -83,12 +93,12 @@ class View:
 
 
 def candidates(
-    view: View, query: str, limit: int, embedder: "Embedder | None"
+    view: View, query: str, limit: int, embedder: "Embedder | None", rerank: Rerank | None = None
 ) -> dict[int, Candidate]:
     size = _POOL * max(limit, 10)
     found: dict[int, Candidate] = {}
-    by_words = index.matches(view.tx, query, size, view.window.period)
-    _add(found, _visible(view, by_words, size), "words")
+    mention = dates.mentioned(query, view.window.as_of or view.tx.calendar)
+    _add(found, _by_words(view, query, size, mention), "words")
     if embedder:
         near = _visible(view, embedder.nearest(view.tx, query, size), size)
         # Cosines bunch together, so only the lead over the last of a full pool tells anything.
@@ -103,7 +113,71 @@ def candidates(
         if candidate.row["speaker"] in named:
             candidate.score *= _SPEAKER
             candidate.reasons.append("speaker")
+    if mention:
+        _favour_dates(found, view, query, size, mention)
+    if rerank:
+        _rerank(found, view, query, rerank)
     return found
+
+
+def _by_words(
+    view: View, query: str, size: int, mention: dates.Mention | None
+) -> list[tuple[Row, float]]:
+    window = [view.window.period] if view.window.period else []
+    spent = mention.spent if mention else ()
+    best = _visible(view, index.matches(view.tx, query, size, window, spent), size)
+    if not mention:
+        return best
+    # The best matches of the period may be far from the best of all.
+    periods = [times.Period(first, last + _TOLD_WITHIN) for first, last in mention.periods]
+    then = _visible(view, index.matches(view.tx, query, size, periods, spent), size)
+    both = {row["n"]: (row, score) for row, score in then + best}
+    return sorted(both.values(), key=lambda match: -match[1])
+
+
+def _favour_dates(
+    found: dict[int, Candidate], view: View, query: str, size: int, mention: dates.Mention
+) -> None:
+    """A date lifts what was said then, and hides nothing that the query finds without it."""
+    if mention.spent and len(found) < size:
+        window = [view.window.period] if view.window.period else []
+        for row, _ in _visible(view, index.matches(view.tx, query, size, window), size):
+            found.setdefault(row["n"], Candidate(row, _DATE_WORDS, ["words"]))
+    for period in mention.periods:
+        if len(found) >= 2 * size:
+            break
+        pages = ([(n, 0.0) for n in page] for page in times.latest(view.tx, period, size))
+        for row, _ in _visible(view, pages, size):
+            found.setdefault(row["n"], Candidate(row))
+    for n, said in times.sayings(view.tx, found, view.window).items():
+        share = max(
+            1 if first <= at <= last else 0.5 if last < at <= last + _TOLD_WITHIN else 0
+            for at in said
+            for first, last in mention.periods
+        )
+        if share:
+            found[n].score += share * (found[n].score * _DATE + _DATE_ALONE)
+            found[n].reasons.append("date")
+    for n in [n for n, candidate in found.items() if not candidate.reasons]:
+        del found[n]  # it is in the window by one saying, and in the period by another
+
+
+def _rerank(found: dict[int, Candidate], view: View, query: str, rerank: Rerank) -> None:
+    """Blend the model's order with ours, which knows of dates, speakers and neighbours.
+
+    The best items trade scores among themselves, so that the weights that come later mean the same.
+    """
+    ours = sorted(found, key=lambda n: -found[n].score)[:_RERANKED]
+    theirs = sorted(ours, key=lambda n: -rerank(query, index.searchable(view.tx, n)))
+    blend = {
+        n: 1 / (_RANK_DAMPING + ours.index(n)) + _RERANK_WEIGHT / (_RANK_DAMPING + theirs.index(n))
+        for n in ours
+    }
+    scores = [found[n].score for n in ours]
+    for n, score in zip(sorted(ours, key=lambda n: -blend[n]), scores, strict=True):
+        if score > found[n].score:
+            found[n].reasons.append("reranked")
+        found[n].score = score
 
 
 def _spelled(text: str) -> str:

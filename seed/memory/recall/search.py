@@ -50,7 +50,12 @@ class Request:
             limits.choice(self.intent, "intent", Intent)
 
 
-def recall(tx: Transaction, request: Request, embedder: "Embedder | None") -> Recall:
+def recall(
+    tx: Transaction,
+    request: Request,
+    embedder: "Embedder | None",
+    rerank: relevance.Rerank | None = None,
+) -> Recall:
     intent = request.intent or intents.classify(request.query)
     outside = intents.outside(intent)
     bubble = None if request.bubble is None else find_bubble(tx, request.bubble, request.agent)
@@ -62,7 +67,7 @@ def recall(tx: Transaction, request: Request, embedder: "Embedder | None") -> Re
         bubble=bubble,
         window=request.window,
     )
-    found = relevance.candidates(view, request.query, request.limit, embedder)
+    found = relevance.candidates(view, request.query, request.limit, embedder, rerank)
     _associate(found, view, request.depth)
 
     for_goals = _serving_goals(view)
@@ -158,13 +163,9 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
                 disputed=bool(contradicted and rows.rivals(tx, n)),
                 created=created,
                 at=times.said(tx, n, request.window),
-                speaker=_speaker_apart(candidate.row["speaker"], whole),
+                speaker=words.speaker_apart(candidate.row["speaker"], whole),
             )
     return hits
-
-
-def _speaker_apart(speaker: str | None, text: str) -> str:
-    return speaker if speaker and speaker != words.speaker(text) else ""
 
 
 def what_changed(tx: Transaction, agent: str) -> Changes:

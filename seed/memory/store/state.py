@@ -11,7 +11,7 @@ from seedwire import files
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt, Invalid
 
-FORMAT = 2
+FORMAT = 3
 RESCUE = "run `deepseed memory seal` and wake that seed"
 _KEY_HEADER = b"deepseed store key 1\n"
 _KEY_SIZE = 32
@@ -42,6 +42,7 @@ class State:
     terms: str = ""  # under which the fallback was made
     checkpoint_every: int = 0
     checkpointed: int = 0  # when the last rolling checkpoint began
+    rerank_model: str = ""
 
     @property
     def dormant(self) -> list[str]:
@@ -60,7 +61,7 @@ def _is_sound(state: State) -> bool:
     names = [name for name in (state.store, state.discard) if name is not None]
     typed: list[tuple[object, type]] = [(state.dark, bool), (state.idle, int)]
     typed += [(state.embedding_model, str), (state.names_model, str), (state.terms, str)]
-    typed += [(state.checkpoint_every, int), (state.checkpointed, int)]
+    typed += [(state.checkpoint_every, int), (state.checkpointed, int), (state.rerank_model, str)]
     seeds = [] if state.fallback is None else [state.fallback]
     for copy in state.copies:
         typed += [(copy.taken, int), (copy.expires or 0, int), (copy.dormant, bool)]

@@ -306,7 +306,7 @@ def test_the_model_proposes_a_paraphrase_and_merges_nothing(memory):
     assert len(memory.items()) == 2
 
 
-@pytest.mark.parametrize("setting", ["embedding_model", "names_model"])
+@pytest.mark.parametrize("setting", ["embedding_model", "rerank_model", "names_model"])
 def test_a_folder_without_a_model_is_refused(memory, tmp_path, setting):
     with pytest.raises(Invalid, match=str(tmp_path)):
         memory.configure(**{setting: tmp_path})

@@ -72,6 +72,7 @@ def test_the_rules_meet_their_targets_on_the_presidio_set():
     assert tally.other_words_lost / tally.other_words < 0.1
 
 
+@pytest.mark.slow
 def test_the_model_finds_names_that_the_rules_miss(memory):
     text = "yesterday kofi mensah flew to nairobi"
     assert memory.scrub(text).text == text
