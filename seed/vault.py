@@ -352,6 +352,7 @@ class Vault:
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
         renew.ask_if_unanswered(self._host)
+        self._host.errands.wait()
         seeds = listing.list_seeds(self._host, self._root(phrase), gap)
         self._link.listen()
         self._tell()
@@ -388,6 +389,7 @@ class Vault:
     @disk_errors()
     def status(self, seed_id: str, phrase: str | None = None) -> Status:
         root = self._root(phrase)
+        self._host.errands.wait()  # or it could show a request that a wake has closed
         return listing.one_seed(self._host, self._resolve(seed_id, root), root)
 
     @disk_errors()
@@ -488,7 +490,7 @@ class Vault:
         accepts = (CONTENT_BYTES,) if into is None else (CONTENT_BYTES, CONTENT_FOLDER)
         with wake.opening(self._host, known, authority, accepts) as opened:
             if into is None:
-                return b"".join(opened.blocks(progress))
+                return opened.read(progress)
             opened.publish(Path(into), progress)
             return Woken(Path(into), sorted(opened.faulty))
 
@@ -711,7 +713,9 @@ class Vault:
         collective.withdraw(self._host, topic)
 
     def close(self) -> None:
-        """Close the connections. A later call opens them again."""
+        """Finish sending, and close the connections. A later call opens them again."""
+        self._host.errands.wait()
+        self._link.follow_keyring()  # an errand may have read the profile
         self._link.close()
         self._host.nodes.transport.close()
 

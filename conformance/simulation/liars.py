@@ -150,7 +150,7 @@ class Liars:
         elif lie == 2:
             response.envelope = _flipped(response.envelope)
         else:
-            body = call.request.consent.body
+            body = call.request.consent.body or call.request.early_consent.body
             context = wake.release_context(self._ledger.digest(Consent, body), call.callee)
             response.envelope = boxes.seal(
                 Consent.FromString(body).recipient_key, bytes(96), context

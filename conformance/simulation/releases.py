@@ -31,7 +31,9 @@ class Releases:
                 self._storm.counts[f"releases refused by {answer.gates[0]} alone"] += 1
             return
         self._storm.counts["releases checked"] += 1
-        seed, signed = ledger.seeds[call.request.seed_id], call.request.consent
+        seed, is_early = ledger.seeds[call.request.seed_id], call.request.HasField("early_consent")
+        signed = call.request.early_consent if is_early else call.request.consent
+        self._storm.counts["releases asked for early"] += is_early
         token = Consent.FromString(signed.body)
         [(generation, holders)] = [
             (rank, names) for rank, names in seed.holders.items() if rank[1] == answer.order

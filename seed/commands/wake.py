@@ -84,7 +84,7 @@ def open_seed(
             if not ctx.obj.json:
                 opened.pour(sys.stdout.buffer, bar)
             elif opened.size <= MAX_DOCUMENT:
-                fields["base64"] = base64.b64encode(b"".join(opened.blocks(bar))).decode()
+                fields["base64"] = base64.b64encode(opened.read(bar)).decode()
             else:
                 raise Invalid("the seed is too large to put in JSON: pass -o PATH")
     return Report({**fields, "faulty": sorted(opened.faulty)})

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from governance.rules.seeds import circles, retention, wake
 from seed.custody import notices, orders, spike, status
-from seed.holders import search
+from seed.holders import expecting, search
 from seed.holders.survey import Survey
 from seed.home.events import CHECKPOINT_RENEWAL
 from seed.home.host import Host
@@ -98,6 +98,7 @@ def observe(host: Host, survey: Survey) -> int | None:
     if not (survey.gone and host.outbox.is_emptied and host.known_deed(seed_id) is None):
         _note_releases(host, survey, own)
     note_gone(host, survey)
+    expecting.note(host, survey)
     requests = _note_requests(host, survey, own, is_heard)
     if survey.deed and not survey.gone:
         _note_changes(host, survey, own)

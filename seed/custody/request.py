@@ -12,12 +12,12 @@ from governance.rules.seeds import statements, wake
 from governance.rules.seeds.notes import boxed
 from seed.custody import deliver, notes, renew, status
 from seed.custody.owner import owner_of
-from seed.holders import sending
+from seed.holders import expecting, sending
 from seed.holders.handing_in import hand_in
 from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.keys import circle_boxes, contact
-from seed.keys.keyring import Root
+from seed.keys.keyring import Owner, Root
 from seed.results import WakeRequest
 from seed.warning import warn
 from seedwire import durations, files
@@ -33,6 +33,9 @@ from seedwire.v1.seed_pb2 import Content, Note
 from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.wake_pb2 import Consent, Request
 from seedwire.words import as_words
+
+# Short, or a liar could keep a token that came too soon, and have the others release for nothing.
+_EARLY_TOKEN_LIFE = durations.MINUTE
 
 
 def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> WakeRequest:
@@ -56,6 +59,7 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
                 f"recovery phrase: run `deepseed revoke {seed_id.hex()[:12]}`, and tell an Ombud"
             )
         host.events.adopt_request(seed_id, digest)
+        expecting.note(host, survey)
         return described(host, digest, survey.lock_left(digest))
     # 2. Sign a request with the owner key, and submit it to the holders.
     body = new_request(host, survey, contact.read(root, owner.box))
@@ -94,6 +98,7 @@ def submit(host: Host, survey: Survey, key: SigningKey, body: Request) -> bytes:
     hand_in(host, survey, fact, "the request")
     # A holder also takes a request that is dead on arrival, and ends it at once.
     after = Survey(host, survey.seed_id)
+    expecting.note(host, after)
     if any(
         len(way.wakes(digest)) >= way.roster.threshold for way in (after, *after.ways_to_wake())
     ):
@@ -138,14 +143,16 @@ def require_open_gates(host: Host, survey: Survey) -> bytes:
 
 def consent(host: Host, survey: Survey, key: SigningKey, recipient_key: bytes) -> Signed:
     """Step 4: sign a short-lived token that lets the holders release to `recipient_key`."""
-    now = max(host.clock.wall(), 0)
-    body = Consent(
-        request=require_open_gates(host, survey),
-        recipient_key=recipient_key,
-        issued_ms=now,
-        expires_ms=now + host.network.parameters.token_ttl_ms,
+    request, life = require_open_gates(host, survey), host.network.parameters.token_ttl_ms
+    return _token(
+        host, survey.seed_id, key, Consent(request=request, recipient_key=recipient_key), life
     )
-    note_own(host, survey.seed_id, body)
+
+
+def _token(host: Host, seed_id: bytes, key: SigningKey, body: Consent, life: int) -> Signed:
+    body.issued_ms = max(host.clock.wall(), 0)
+    body.expires_ms = body.issued_ms + life
+    note_own(host, seed_id, body)
     return key.sign(body, host.network.id)
 
 
@@ -162,6 +169,14 @@ def permit_from_phrase(host: Host, survey: Survey, root: Root) -> Permit:
     token = consent(host, survey, owner.key, recipient.public)
     renewal = renew.after_wake(host, survey, owner)
     return Permit(token, recipient, Secret(owner.box.secret), owner.box.content, renewal=renewal)
+
+
+def early_permit(host: Host, seed_id: bytes, owner: Owner, request: bytes) -> Permit:
+    """As `permit_from_phrase`, before any holder has said that its gates are open."""
+    recipient = BoxKey(Secret.random())
+    body = Consent(request=request, recipient_key=recipient.public)
+    token = _token(host, seed_id, owner.key, body, _EARLY_TOKEN_LIFE)
+    return Permit(token, recipient, Secret(owner.box.secret), owner.box.content)
 
 
 def invite(host: Host, seed_id: bytes) -> InvitationFile:

@@ -50,7 +50,7 @@ def seal(
     sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
     spike.resume(host)  # or, if the disk would not take them, has left them owed
     if state != "dark":
-        attachment.report(host)
+        attachment.report(host, in_background=True)
     if host.is_gone(seed_id):
         raise Erased("the seed was erased as it was being sealed: seal it again")
     return seed_id, state

@@ -1,6 +1,7 @@
 """This home's word about itself in the profile: that it is a host, and how many tags it has used."""
 
 from contextlib import suppress
+from functools import partial
 
 from governance.rules.profile import statements
 from governance.rules.profile.statements import ATTACHMENT, Statement
@@ -62,9 +63,13 @@ def _last_word(host: Host, stored: ProfileFile) -> Statement | None:
     return max(ours, key=lambda each: each.rank, default=None)
 
 
-def report(host: Host, *, left: bool = False) -> None:
+def report(host: Host, *, left: bool = False, in_background: bool = False) -> None:
     """After a seal: send whatever the profile lacks, without waiting long."""
     with suppress(Corrupt, Invalid, OSError):
         refresh(host, left=left)
         if host.profile.waiting():
-            profile.fetch(host, within=_WITHIN)
+            fetch = partial(profile.fetch, host, within=_WITHIN)
+            if in_background:
+                host.errands.run(fetch)
+            else:
+                fetch()

@@ -14,7 +14,9 @@ from governance.rules.network.directory import Network
 from governance.rules.seeds import deed
 from seed.home import next_check
 from seed.home.catalogue import RESERVE, Catalogue
+from seed.home.errands import Errands
 from seed.home.events import Events, note_first_version
+from seed.home.expected import Expected
 from seed.home.outbox import Outbox
 from seed.home.stored_keyring import StoredKeyring
 from seed.home.stored_profile import StoredProfile
@@ -25,6 +27,7 @@ from seedwire.clock import Clock
 from seedwire.crypto import boxes
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
 from seedwire.limits import KIB
+from seedwire.net.channels import Channels
 from seedwire.net.rpc import Transport
 from seedwire.v1.files_pb2 import NetworkFile
 from seedwire.v1.signed_pb2 import KIND_ERASURE
@@ -89,6 +92,10 @@ class Host:
         self.profile = StoredProfile(home, network.id)
         self.events = Events(home, self.time)
         self.recipients = home / "recipients"
+        # Whoever brings their own network also decides when things happen.
+        self.errands = Errands(in_threads=isinstance(transport, Channels))
+        self.expected: dict[bytes, Expected] = {}
+        """By seed: the wakes that this process has heard of, and may start early."""
         self.present_at = 0
         """The date of the last sign of life from this process. It is never written down."""
         self.has_new_terms = False

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from governance.rules.audit.leaves import Event
 from governance.rules.council.sentinel import Trigger
 from governance.rules.seeds import gates, generations, wake
+from seedwire.coding.layout import Layout
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.signing import Verified
 from seedwire.durations import MINUTE
@@ -45,6 +46,8 @@ class _Grant:
     slot: int
     statements: int
     used_at: int
+    unread: set[int]
+    """The first chunk of each batch that has not been read."""
 
 
 def _guard_statements(holding: Holding) -> int:
@@ -74,6 +77,9 @@ class Release:
             # 5b. Verify the consent token, and check every gate.
             generation = generations.named(record.holding, order)
             token, opened = self._pass_gates(record, request, generation.roster)
+            is_other = generation.roster.number and generation.roster.order != order
+            if is_other and request.HasField("early_consent"):
+                raise Unavailable("the shares have moved: ask for the seed's status")
             share = read_share(core, record.stored, generation)
             # 5c. Record the release. It is on the disk before the share leaves.
             self._record(record, opened, token)
@@ -104,13 +110,15 @@ class Release:
                 return wake.verify_consent(signed, keys, record.core.network)
             return None
 
-        token = genuine(request.consent)
+        is_early = request.HasField("early_consent")
+        token = genuine(request.early_consent if is_early else request.consent)
         others = list(filter(None, map(genuine, request.co_consents[:MAX_HEIRS])))
         named = next((w for w in holding.wakes if token and w.digest == token.body.request), None)
         # With a token that names no open request, report the other gates for one that is open.
         case = record.case(named or next(iter(holding.wakes), None), roster)
         shut = gates.shut_for_release(case, token, others)
-        if token and "quorum" in shut:
+        # An early call stands for a question about the gates, which anyone may ask with `Status`.
+        if token and "quorum" in shut and not is_early:
             record.core.restrictions.sight(Trigger.EXTRACTION_PRESSURE, record.seed_id)
         if shut or token is None or named is None:
             raise Refused(f"these gates are shut: {', '.join(shut)}", shut)
@@ -136,7 +144,11 @@ class Release:
         earlier = self._by_token.get(token.digest)
         secret = earlier.secret if earlier else secrets.token_bytes(32)
         now = self._core.now().odometer
-        grant = _Grant(secret, record.seed_id, slot, _guard_statements(record.holding), now)
+        holding = record.holding
+        fragment = fragment_in(holding, slot)
+        layout = Layout(fragment.padded_size if fragment else 0, holding.terms.threshold)
+        unread = {batch.start for batch in layout.batches()}
+        grant = _Grant(secret, record.seed_id, slot, _guard_statements(holding), now, unread)
         self._by_token[token.digest] = self._by_secret[secret] = grant
         return grant
 
@@ -157,6 +169,7 @@ class Release:
         if fragment is None:
             raise Unavailable("this node no longer holds the fragment: open the seed again")
         grant.used_at = core.now().odometer
+        grant.unread.discard(first)
         try:
             return core.fragments.read(fragment, holding.terms.threshold, first)
         except Corrupt:
@@ -164,9 +177,15 @@ class Release:
             raise
 
     def drop_idle_grants(self) -> None:
-        """End the grants that have not been used for ten minutes."""
+        """End the grants that have not been used for ten minutes.
+
+        A wake does not wait for a far holder. The scrub reads what it has left, to find any damage.
+        """
         with self._core.db.locked():
             now = self._core.now().odometer
+            for grant in self._by_token.values():
+                if grant.unread and now - grant.used_at > _GRANT_IDLE:
+                    self._core.damaged.add(grant.seed_id)
             self._by_token = {
                 token: grant
                 for token, grant in self._by_token.items()

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from conformance.simulation.world import Wire
 from seed import Vault
+from seed.custody import wake
 from seed.holders import download, upload
 from seedwire.net import fanout
 from seedwire.net.channels import Unreachable
@@ -29,8 +30,9 @@ class Distant(Wire):
         self.calls, self.most_open = Counter(), 0
         self._rates, self._free_at = (up * 125_000, down * 125_000), [0.0, 0.0]
         self._connected_at, self._due, self._order = {}, [], itertools.count()
-        for module in (fanout, upload, download):
+        for module in (fanout, upload, download, wake):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now))
+        for module in (fanout, upload, download):
             monkeypatch.setattr(module, "wait", self._wait)
 
     def open(self, home):

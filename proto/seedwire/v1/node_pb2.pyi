@@ -337,16 +337,18 @@ class CastResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ...) -> None: ...
 
 class ReleaseRequest(_message.Message):
-    __slots__ = ("seed_id", "consent", "generation", "co_consents")
+    __slots__ = ("seed_id", "consent", "generation", "co_consents", "early_consent")
     SEED_ID_FIELD_NUMBER: _ClassVar[int]
     CONSENT_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     CO_CONSENTS_FIELD_NUMBER: _ClassVar[int]
+    EARLY_CONSENT_FIELD_NUMBER: _ClassVar[int]
     seed_id: bytes
     consent: _signed_pb2.Signed
     generation: _signed_pb2.Signed
     co_consents: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
-    def __init__(self, seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., generation: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., co_consents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
+    early_consent: _signed_pb2.Signed
+    def __init__(self, seed_id: _Optional[bytes] = ..., consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., generation: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., co_consents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., early_consent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
 
 class ReleaseResponse(_message.Message):
     __slots__ = ("envelope", "order", "descriptor", "pieces")

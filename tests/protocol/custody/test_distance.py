@@ -52,3 +52,60 @@ def test_a_network_that_hangs_costs_a_seal_one_time_out(world, home, monkeypatch
     assert wire.open(home).seal(b"a memory").state == "dark"
     assert wire.calls["Deposit"] == 5
     assert world.open(home).sync() == 0
+
+
+def opened_up(world, wire, home, phrase, data):
+    """A vault that has sealed and asked over this wire, some hours after the time-lock's end."""
+    vault = wire.open(home)
+    seed_id = vault.seal(data).id
+    request = vault.request_wake(seed_id, phrase)
+    world.advance("76h")
+    world.approve(request.id)
+    wire.idle()
+    wire.calls.clear()
+    return vault, seed_id
+
+
+@pytest.fixture
+def woken_in(world, monkeypatch):
+    """The seconds until a wake has its bytes, and the wire. `later` changes some round trips."""
+
+    def measure(data, later=(), **link):
+        enrolled, phrase = world.enrol()
+        wire = Distant(world, monkeypatch, **link)
+        vault, seed_id = opened_up(world, wire, enrolled._host.home, phrase, data)
+        holders = vault._host.known_deed(bytes.fromhex(seed_id)).body.holders
+        wire.trips |= {holders[slot - 1]: trip for slot, trip in dict(later).items()}
+        began, wire.received, ends = wire.now, 0, []
+        assert vault.wake(seed_id, phrase, progress=lambda *_: ends.append(wire.now)) == data
+        return ends[-1] - began, wire
+
+    return measure
+
+
+@pytest.mark.parametrize("size", [4 * KIB, MIB])
+@pytest.mark.parametrize("later", [{}, {1: 0.3}, {1: math.inf, 2: math.inf}])
+def test_a_wake_takes_one_round_trip_to_the_nearest_holders(woken_in, size, later):
+    seconds, wire = woken_in(LARGE[:size], later)
+    assert seconds == pytest.approx(0.1)
+    assert "Status" not in wire.calls
+
+
+def test_a_large_wake_has_its_batches_on_their_way_together_and_not_from_afar(woken_in):
+    seconds, wire = woken_in(LARGE, {1: 0.3})
+    assert seconds == pytest.approx(0.25)
+    assert wire.calls["Fetch"] == 3 * 4  # the near spare checks each of its batches
+
+
+def test_a_narrow_link_fetches_nothing_twice(woken_in):
+    _, wire = woken_in(LARGE, down=8)
+    assert wire.received < (12 + 2.1) * MIB  # all five send their first batch
+
+
+def test_a_large_seal_opens_its_window(world, home, monkeypatch):
+    wire = Distant(world, monkeypatch)
+    vault = wire.open(home)
+    vault.seal(b"opens the connections")
+    began = wire.now
+    assert vault.seal(LARGE * 3).state == "placed"
+    assert wire.now - began == pytest.approx(0.4)  # for twelve batches
