@@ -335,8 +335,10 @@ def opening(
     is_clear = sending.flush(host, seed_id)  # a killed wake may owe its close
     with unfinished.recorded(host, seed_id) as record:  # before any holder releases its share
         given = offers.collect(host, seed_id) if authority is None else authority
-        opened = _open_early(host, seed_id, given, accepts) if is_clear else None
+        faulty: set[str] = set()
+        opened = _open_early(host, seed_id, given, accepts, faulty) if is_clear else None
         opened = opened or _open(host, seed_id, given, accepts)
+        opened.faulty |= faulty
         opened.record = record
         yield opened
     # 9. The output is safe: close the request. A memory's wake has more to send after that.
@@ -360,7 +362,11 @@ def released(host: Host, survey: Survey, permit: Callable[[Survey], Permit]) -> 
 
 
 def _open_early(
-    host: Host, seed_id: bytes, authority: Root | TicketFile, accepts: tuple[Content, ...]
+    host: Host,
+    seed_id: bytes,
+    authority: Root | TicketFile,
+    accepts: tuple[Content, ...],
+    faulty: set[str],
 ) -> Opened | None:
     """Open it in one round trip. None if there are no grounds to try, or if that fails in any way."""
     if not isinstance(authority, Root) or not (expected := expecting.take(host, seed_id)):
@@ -371,7 +377,7 @@ def _open_early(
             # Waking a memory ends its Rest, and for that the seed's latest terms are needed.
             if owner.box.content in accepts and owner.box.content != CONTENT_MEMORY:
                 permit = requests.early_permit(host, seed_id, owner, expected.request)
-                return Opened(host, terms, expected.holders, permit, set(), early=True)
+                return Opened(host, terms, expected.holders, permit, faulty, early=True)
     return None
 
 
