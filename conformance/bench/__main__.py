@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,20 +13,16 @@ from conformance.bench import (
     idling,
     importing,
     meter,
-    spreading,
     throughput,
     transfer,
     versus,
 )
 
 BENCHMARKS = {
-    "speed": versus.speed,
     "outage": transfer.outage,
     "large": transfer.large,
     "flat": growth.flat,
-    "clients": throughput.clients,
-    "revocation": spreading.revocation,
-    "moves": spreading.moves,
+    "storage": throughput.storage,
     "crowd": crowding.crowd,
     "rounds": idling.rounds,
     "import": importing.chatgpt,
@@ -34,17 +31,25 @@ BENCHMARKS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m conformance.bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(BENCHMARKS)}.")
-    names = parser.parse_args().names or list(BENCHMARKS)
-    if unknown := set(names) - BENCHMARKS.keys():
-        parser.error(f"{', '.join(sorted(unknown))}: choose from {', '.join(BENCHMARKS)}")
+    known = ["speed", *BENCHMARKS]
+    parser.add_argument("names", nargs="*", help=f"Any of {', '.join(known)}. Default: speed.")
+    versus.add_options(parser)
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(known):
+        parser.error(f"{', '.join(sorted(unknown))}: choose from {', '.join(known)}")
     print(
         f"{os.cpu_count()} cores ({platform.machine()}), Python {platform.python_version()}, "
         f"load average {meter.load()} at the start."
     )
-    for name in names:
+    has_failed = False
+    for name in options.names or ["speed"]:
         with tempfile.TemporaryDirectory(prefix="deepseed-") as scratch:
-            print(f"\n{name}:\n\n{BENCHMARKS[name](Path(scratch))}", flush=True)
+            print(f"\n{name}:\n", flush=True)
+            if name == "speed":
+                has_failed |= not versus.speed(Path(scratch), options)
+            else:
+                print(BENCHMARKS[name](Path(scratch)), flush=True)
+    sys.exit(has_failed)
 
 
 if __name__ == "__main__":

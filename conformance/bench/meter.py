@@ -22,6 +22,12 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
+def children_cpu_seconds(pid: int) -> float:
+    """Of those that it has waited for."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def pids_of(net: Sandbox) -> list[int]:
     return [node.pid for node in net.nodes if node.pid]
 
@@ -32,6 +38,10 @@ def peak_rss(pid: int) -> int:
         if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
             return int(found[1]) * KIB
     return 0
+
+
+def forget_peak_rss(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 def peak_rss_of_command(*arguments: str | Path) -> int:
@@ -48,8 +58,8 @@ def peak_rss_of_command(*arguments: str | Path) -> int:
     return peak
 
 
-def until(done: Callable[[], object], what: str, every: float = 0.01) -> None:
-    deadline = time.monotonic() + 600
+def until(done: Callable[[], object], what: str, every: float = 0.01, seconds: float = 600) -> None:
+    deadline = time.monotonic() + seconds
     while not done():
         if time.monotonic() > deadline:
             raise Unavailable(f"gave up waiting for {what}")

@@ -6,17 +6,19 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from conformance.bench import meter
+from conformance.bench import links, meter, work
+from conformance.bench.proxy import BACK, FRONT, Port
+from conformance.bench.sides import Side, Timed
 from seedwire.errors import Invalid, Unavailable
-from seedwire.limits import MIB
+from seedwire.limits import KIB, MIB
 
 _NODES = 5
-_FIRST_PORT = 40_000  # every port is free in a new network namespace
+_FIRST_PORT = 11_000  # below those of a sandbox and of outgoing calls, in a namespace of its own
 _WEB_PORT = _FIRST_PORT + _NODES + 1
 
 
@@ -26,25 +28,39 @@ def program() -> str:
     raise Invalid("Tahoe-LAFS is not installed: run `make bench`, or name its program in TAHOE")
 
 
-@dataclass(frozen=True)
-class Grid:
-    client: Path
-    storage_pids: list[int]
-    pids: list[int]
-    _web: http.client.HTTPConnection
+class Grid(Side):
+    def __init__(self, client_pid: int, storage_pids: list[int], folder: Path) -> None:
+        super().__init__("Tahoe", client_pid)
+        self._storage_pids, self._folder = storage_pids, folder
+        self._web = http.client.HTTPConnection(FRONT, _WEB_PORT, timeout=300, blocksize=MIB)
 
-    def put(self, source: Path) -> str:
+    def node_pids(self) -> list[int]:
+        return self._storage_pids
+
+    def begin(self) -> None:
+        self.close()  # it hangs up on a connection that was idle
+        self.seal(work.random_file(self._folder / "first", KIB))
+
+    def seal(self, source: Path) -> Timed:
+        started = time.perf_counter()
         with source.open("rb") as file:
             self._web.request("PUT", "/uri", file, {"Content-Length": str(source.stat().st_size)})
-        return self._answer().read().decode()
+        capability = self._answer().read().decode()
+        # With shares.happy at 5, it succeeds only if each node has a share.
+        return Timed(time.perf_counter() - started, 0, {"id": capability, "state": "placed"})
 
-    def get(self, cap: str, target: Path) -> None:
-        self._web.request("GET", f"/uri/{cap}")
+    def open_gates(self, seed_ids: list[str]) -> None:
+        """It has none."""
+
+    def wake(self, seed_id: str, target: Path) -> Timed:
+        started = time.perf_counter()
+        self._web.request("GET", f"/uri/{seed_id}")
         with target.open("wb") as file:
             shutil.copyfileobj(self._answer(), file, MIB)
+        return Timed(time.perf_counter() - started)
 
-    def put_command(self, source: Path) -> list[str | Path]:
-        return [program(), "-d", self.client, "put", source]
+    def close(self) -> None:
+        self._web.close()
 
     def is_connected(self) -> bool:
         with suppress(OSError), closing(self._web):
@@ -60,8 +76,8 @@ class Grid:
         return response
 
 
-def _listening(port: int) -> list[str]:
-    return [f"--port=tcp:{port}:interface=127.0.0.1", f"--location=tcp:127.0.0.1:{port}"]
+def _listening(port: int, at: str = FRONT) -> list[str]:
+    return [f"--port=tcp:{port}:interface={at}", f"--location=tcp:{FRONT}:{port}"]
 
 
 def _use_foolscap(node: Path) -> None:
@@ -74,7 +90,7 @@ def _use_foolscap(node: Path) -> None:
 
 
 @contextmanager
-def running(folder: Path) -> Iterator[Grid]:
+def running(folder: Path, *, at_a_distance: bool) -> Iterator[Grid]:
     if not meter.is_isolated():
         # Its log port binds every address, and has no setting.
         raise Invalid("Tahoe-LAFS must run in a network namespace of its own: use `make bench`")
@@ -96,13 +112,16 @@ def running(folder: Path) -> Iterator[Grid]:
             return process.pid
 
         folder.mkdir()
+        ports = [Port(_FIRST_PORT + 1 + node, node) for node in range(_NODES)]
+        wire = stack.enter_context(links.running(ports)) if at_a_distance else None
         start("introducer", "create-introducer", *_listening(_FIRST_PORT))
         furl = folder / "introducer" / "private" / "introducer.furl"
         meter.until(lambda: furl.exists() and furl.read_text(), "Tahoe's introducer")
         introducer = f"--introducer={furl.read_text().strip()}"
+        options, at = (introducer, "--webport=none"), BACK if wire else FRONT
         storage = [
-            start(f"node{n}", "create-node", introducer, "--webport=none", *_listening(port))
-            for n, port in enumerate(range(_FIRST_PORT + 1, _WEB_PORT), 1)
+            start(f"node{port.node}", "create-node", *options, *_listening(port.number, at))
+            for port in ports
         ]
         client = start(
             "client",
@@ -111,9 +130,7 @@ def running(folder: Path) -> Iterator[Grid]:
             f"--webport=tcp:{_WEB_PORT}:interface=127.0.0.1",
             *("--shares-needed=3", "--shares-happy=5", "--shares-total=5"),
         )
-        web = http.client.HTTPConnection("127.0.0.1", _WEB_PORT, blocksize=MIB)
-        grid = Grid(
-            folder / "client", storage, [*storage, client], stack.enter_context(closing(web))
-        )
-        meter.until(grid.is_connected, "Tahoe's storage nodes", every=0.2)
+        grid = stack.enter_context(closing(Grid(client, storage, folder)))
+        grid.wire = wire
+        meter.until(grid.is_connected, "Tahoe's storage nodes", every=0.2, seconds=120)
         yield grid

@@ -12,25 +12,12 @@ from functools import partial
 from pathlib import Path
 
 from conformance.bench import work
+from conformance.bench.driver import seal_until
 from conformance.bench.meter import Meter, markdown, shown
 from conformance.cluster import NODE_COMMAND
 from seed import Vault
-from seedwire.errors import DeepSeedError
-from seedwire.limits import KIB
 
 _CLIENTS, _SECONDS = 32, 30
-
-
-def _seal_until(deadline: float, vault: Vault) -> list[tuple[str, float]]:
-    """The state and the time of each seal."""
-    seals = []
-    while (started := time.perf_counter()) < deadline:
-        try:
-            state: str = vault.seal(os.urandom(4 * KIB)).state
-        except DeepSeedError:
-            state = "failed"
-        seals.append((state, time.perf_counter() - started))
-    return seals
 
 
 def _row(folder: Path, command: Sequence[str]) -> list[object]:
@@ -44,7 +31,7 @@ def _row(folder: Path, command: Sequence[str]) -> list[object]:
         work.rest()
         whole = Meter(cluster.pids())
         with whole.run(), ThreadPoolExecutor(_CLIENTS) as pool:
-            seal = partial(_seal_until, time.perf_counter() + _SECONDS)
+            seal = partial(seal_until, time.perf_counter() + _SECONDS)
             seals = [each for own in pool.map(seal, vaults) for each in own]
         waiting = sum(vault.sync() for vault in vaults)
     states = Counter(state for state, _ in seals)
@@ -58,7 +45,7 @@ def _row(folder: Path, command: Sequence[str]) -> list[object]:
     ]
 
 
-def clients(folder: Path) -> str:
+def storage(folder: Path) -> str:
     with warnings.catch_warnings(action="ignore"):
         rows = [["SQLite and files", *_row(folder / "local", NODE_COMMAND)]]
         if "SCALE_POSTGRES" in os.environ:

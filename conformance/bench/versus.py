@@ -1,112 +1,94 @@
-"""Deep Seed beside Tahoe-LAFS: the same bytes, turn by turn, in one network namespace."""
+"""The headline: Deep Seed beside Tahoe-LAFS and an earlier commit, over delayed and limited links."""
 
+import argparse
+import json
+import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
-from importlib.util import find_spec
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from conformance.bench import chart, meter, tahoe, work
-from conformance.bench.meter import Meter, in_mib, markdown, shown, verdict
-from conformance.sandbox import Sandbox
-from seed import Vault
-from seedwire.limits import KIB, MIB
+from conformance.bench import builds, chart, races, spreading, table
+from conformance.bench.arena import Arena
+from conformance.bench.links import ONE_FAR, REGIONS, SLOW_UPLINK
+from conformance.bench.meter import markdown
+from conformance.bench.table import COSTS, TIMES, Row
+from seedwire.limits import MIB
 
-CHART = Path("docs/images/speed.svg")
+FIRST_RELEASE = "047dccf"
+PAGE = builds.CHECKOUT / "docs/benchmarks.md"
+CHART = builds.CHECKOUT / "docs/images/speed.svg"
 
-# The size, the runs, and how many times as fast as Tahoe it should be.
-_SIZES = {"4 KiB": (4 * KIB, 21, 1.0), "1 MiB": (MIB, 21, 1.5), "256 MiB": (256 * MIB, 5, 3.0)}
-_COMMAND_RUNS, _COMMAND_TARGET = 11, 2.0
-
-
-@dataclass(frozen=True)
-class _Race:
-    work: str
-    ours: Meter
-    theirs: Meter
-    target: float
-
-    @property
-    def ratio(self) -> float:
-        return self.theirs.median / self.ours.median
-
-    def row(self) -> list[str]:
-        times = [shown(each.median) for each in (self.ours, self.theirs)]
-        cpu = [shown(each.cpu) for each in (self.ours, self.theirs)]
-        aim = f"{self.target:g}×: {verdict(self.ratio >= self.target)}"
-        return [self.work, *times, f"{self.ratio:.2f}×", aim, *cpu]
-
-
-def _transfers(folder: Path, net: Sandbox, grid: tahoe.Grid) -> Iterator[_Race]:
-    vault, phrase = Vault.create(folder / "home", network=net.network)
-    source, out = folder / "source", folder / "out"
-    with vault:
-        vault.seal(b"opens the connections")
-        grid.put(work.random_file(source, KIB))
-        for name, (size, runs, target) in _SIZES.items():
-            seal = _Race(f"Seal {name}", Meter(net), Meter(grid.pids), target)
-            wake = _Race(f"Wake {name}", Meter(net), Meter(grid.pids), target)
-            for _ in range(runs):
-                work.random_file(source, size)  # or Tahoe would find that it has them already
-                work.rest()
-                with seal.ours.run():
-                    seed_id = work.placed(vault.seal(source))
-                work.open_gates(net, vault, seed_id, phrase)
-                work.rest()
-                with wake.ours.run():
-                    vault.wake(seed_id, phrase, into=out)
-                work.check_and_remove(source, out)
-                work.rest()
-                with seal.theirs.run():
-                    cap = grid.put(source)
-                work.rest()
-                with wake.theirs.run():
-                    grid.get(cap, out)
-                work.check_and_remove(source, out)
-            yield from (seal, wake)
+# Those on loopback come first, since a network that is behind the proxy stays there.
+RACES: dict[str, Callable[[Arena], Iterator[Row]]] = {
+    "gossip": races.gossip,
+    "command": races.command,
+    "small-near": partial(races.small, link=None),
+    "large-near": partial(races.large, link=None, size=256 * MIB),
+    "clients": races.clients,
+    "small": partial(races.small, link=REGIONS),
+    "large": partial(races.large, link=REGIONS, size=64 * MIB),
+    "small-far": partial(races.small, link=ONE_FAR),
+    "cold-far": partial(races.cold, link=ONE_FAR),
+    "cold-slow": partial(races.cold, link=SLOW_UPLINK),
+    "spread": partial(spreading.revocation, link=REGIONS),
+    "many": races.many,
+    "spike": spreading.spike,
+    "repair": spreading.repair,
+}
 
 
-def _commands(folder: Path, net: Sandbox, grid: tahoe.Grid) -> _Race:
-    race = _Race("Seal 4 KiB by command", Meter(net), Meter(grid.pids), _COMMAND_TARGET)
-    source = folder / "source"
-    ours: list[str | Path] = [*meter.COMMAND, "seal", source, "--home", folder / "home"]
-    for _ in range(_COMMAND_RUNS):
-        work.random_file(source, 4 * KIB)
-        for timed, command in (race.ours, ours), (race.theirs, grid.put_command(source)):
-            work.rest()
-            with timed.run():
-                subprocess.run(command, check=True, capture_output=True)
-    return race
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("options of speed")
+    group.add_argument("--races", nargs="+", choices=list(RACES), default=list(RACES))
+    group.add_argument("--against", default=FIRST_RELEASE, help="The baseline: a git revision.")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--write", action="store_true", help="Update the docs' tables and chart.")
+    either.add_argument("--tiny", action="store_true", help="Only see that each race runs.")
 
 
-def _memory(when: str, net: Sandbox, grid: tahoe.Grid) -> list[str]:
-    ours, theirs = (max(map(meter.peak_rss, p)) for p in (meter.pids_of(net), grid.storage_pids))
-    return [when, in_mib(ours), in_mib(theirs), verdict(ours < theirs)]
+def _publish(row: Row) -> list[list[str]]:
+    if costs := row.costs():
+        table.put(PAGE, COSTS, costs)
+    return table.put(PAGE, TIMES, row.times())
 
 
-def _compare(folder: Path) -> str:
-    with work.network() as net, tahoe.running(folder / "tahoe") as grid:
-        memory = [_memory("idle", net, grid)]
-        races = [*_transfers(folder, net, grid), _commands(folder, net, grid)]
-        memory.append(_memory("streaming", net, grid))
-    if CHART.parent.is_dir() and find_spec("matplotlib"):
-        chart.draw({race.work: race.ratio for race in races}, CHART)
-    head = ["Work", "Deep Seed", "Tahoe", "As fast", "Target", "Our CPU", "Its CPU"]
-    return "\n\n".join(
-        [
-            markdown(head, [race.row() for race in races]),
-            markdown(["A node's peak RSS", "Deep Seed", "Tahoe", "Below it"], memory),
-        ]
-    )
+def _race(folder: Path, options: argparse.Namespace) -> list[str]:
+    """Prints each row as it comes, and returns the races that failed."""
+    costs, failed, rows = [], [], []
+    print(markdown(TIMES, []), flush=True)
+    with closing(Arena(folder, options.against, is_tiny=options.tiny)) as arena:
+        for name in (each for each in RACES if each in options.races):
+            started = time.monotonic()
+            try:
+                for row in RACES[name](arena):
+                    print(table.line(row.times()), flush=True)
+                    costs.append(row.costs())
+                    if options.write:
+                        rows = _publish(row)
+            except Exception:
+                traceback.print_exc()
+                failed.append(name)
+                arena.close()
+            print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    print(f"\n{markdown(COSTS, [each for each in costs if each])}", flush=True)
+    if rows:
+        chart.draw(rows, CHART)
+    return failed
 
 
-def speed(folder: Path) -> str:
-    tahoe.program()
+def speed(folder: Path, options: argparse.Namespace) -> bool:
+    """In a network namespace that has only loopback. Returns whether every race finished."""
     loopback_only = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    command = [*loopback_only, sys.executable, "-m", __name__, str(folder)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    command = [sys.executable, "-m", __name__, str(folder), json.dumps(vars(options))]
+    return not subprocess.run([*loopback_only, *command]).returncode
 
 
 if __name__ == "__main__":
-    print(_compare(Path(sys.argv[1])))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
+    if failures := _race(Path(sys.argv[1]), argparse.Namespace(**json.loads(sys.argv[2]))):
+        sys.exit(f"these races failed, for the causes above: {' '.join(failures)}")
