@@ -23,7 +23,8 @@ def draw(rows: Sequence[Sequence[str]], path: Path) -> None:
         widths = [ratio - 1 for ratio in ratios.values()]
         bars = axes.barh(list(ratios), widths, left=1, label=f"against {rival}")
         axes.bar_label(bars, [f"{ratio:g}×" for ratio in ratios.values()], padding=3)
-    axes.set_yticks(range(len(races)), [f"{race['Work']}, {race['Link']}" for race in races])
+    labels = [f"{race['Work']}, {race['Link']}" for race in races]
+    axes.set_yticks(range(len(races)), [each.replace("`", "") for each in labels])
     axes.axvline(1, color="grey", linewidth=1)
     axes.use_sticky_edges = False
     axes.set(xscale="log", xlabel="Times as fast", xmargin=0.15, ymargin=0.01)

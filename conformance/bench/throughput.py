@@ -53,5 +53,7 @@ def storage(folder: Path) -> str:
 
             rows.append(["PostgreSQL and S3", *_row(folder / "shared", scaled.COMMAND)])
     head = ["Storage", "Seals a second", "Median", "99th percentile", "CPU a seal", "Errors"]
-    missing = "" if len(rows) > 1 else "\n\nFor PostgreSQL, run `.ci/services make bench`."
+    missing = (
+        "" if len(rows) > 1 else "\n\nFor PostgreSQL, run `.ci/services make bench ARGS=storage`."
+    )
     return markdown([*head, "Degraded, then after `sync`"], rows) + missing
