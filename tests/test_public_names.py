@@ -20,9 +20,10 @@ VAULT = """
     update_network wake withdraw_contribution write_heirs_card
 """
 MEMORY = """
-    batch checkpoint close configure confirm consent consents correct evaluate export finish forget
-    go_dark import_from inspect items link maintain recall records remember renew resolve rest
-    resume scope scrub seal sources start status topology wake what_changed withdraw_consent
+    batch checkpoint close configure confirm consent consents correct evaluate export extract
+    extraction_prompt finish forget go_dark history import_from inspect items link maintain recall
+    records remember renew resolve rest resume scope scrub seal sources start status topology undo
+    wake what_changed withdraw_consent
 """
 
 

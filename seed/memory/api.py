@@ -1,12 +1,12 @@
 """`vault.memory`: one participant's live memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from seed.memory import copies, dormancy, extras, limits, tethering
+from seed.memory import copies, dormancy, extraction, extras, limits, tethering
 from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
 from seed.memory.interchange import exporting
@@ -15,8 +15,10 @@ from seed.memory.items import (
     corrections,
     evaluations,
     forgetting,
+    history,
     index,
     merging,
+    replacing,
     rows,
     times,
 )
@@ -41,6 +43,7 @@ from seed.memory.model import (
     Link,
     Overview,
     Recall,
+    Revision,
     Stage,
 )
 from seed.memory.recall import search
@@ -81,6 +84,7 @@ class Memory:
         at: When | None = None,
         speaker: str = "",
         follows: str | None = None,
+        replaces: str | None = None,
         came_from: Iterable[str] = (),
         spine: str = "",
         why: str = "",
@@ -98,6 +102,9 @@ class Memory:
         `ref` names an entry within its `source`: giving it again changes nothing, and raises
         `Erased` if it has been forgotten. `at` is when it was said. With a `speaker` it is a turn,
         which comes after the item `follows`, or else after the last turn of its source.
+
+        The item that it `replaces` becomes history. If a person has confirmed that item, it stays,
+        and the two are `disputed` instead.
         """
         limits.choice(kind, "kind", Kind)
         content = Content(text, kind, spine, why, trigger)
@@ -113,12 +120,85 @@ class Memory:
             inputs = [rows.find(tx, id, agent) for id in limits.names(came_from, "item id")]
             if follows is not None:
                 origin = replace(origin, follows=rows.find(tx, follows, agent)["n"])
-            n = rows.add(tx, content, origin, scope, inputs)
+            old = None if replaces is None else replacing.target(tx, replaces, text, agent)
+            scope = replacing.within(scope, old) if old else scope
+            new = rows.add(tx, content, origin, scope, inputs)
+            rivals = replacing.supersede(tx, new, old, origin.agent) if old else []
             if embedder:
                 embedder.catch_up(tx)
-            n = merging.absorb(tx, n, origin.agent, embedder)
+            n = merging.absorb(tx, new, origin.agent, embedder)
+            for rival in set(rivals) - {n, *rows.rivals(tx, n)} if rivals else ():
+                merging.dispute(tx, rival, n)
+            merging.compare(tx, new)
             evaluations.judge(tx, n, origin.agent, confidence, importance, half_life)
             return rows.load(tx, n)
+
+    def extract(
+        self,
+        messages: Iterable[Mapping[str, Any] | str],
+        *,
+        model: Callable[[str], str],
+        person: str = "",
+        source: str = "",
+        agent: str = "",
+        audience: Iterable[str] = (),
+        sensitive: bool = False,
+    ) -> list[Item]:
+        """Have the caller's `model` draw claims from a conversation, check them, and store them.
+
+        A message has a `role`, `content`, and perhaps a `name` and `at`. `person` is the
+        participant's name in them. `model` takes a prompt and returns its answer. If any of that is
+        unsound, this raises `Invalid` and stores nothing. Within one `source`, a claim is taken from
+        a message once, and never after it was forgotten.
+        """
+        if not callable(model):
+            raise Invalid("the model must be a function that takes a prompt and returns the answer")
+        limits.text(source, "source", limits.LINE)
+        audience = limits.names(audience, "audience name")
+        self._store.refuse_in_batch()  # whose lock would keep a Harm Spike waiting for the model
+        said = extraction.conversation(messages, person)
+        with self._caught_up() as tx:
+            shown = extraction.related(tx, said, agent)
+        if not said:
+            return []
+        claims = extraction.check(model(extraction.prompt(said, shown)), said, shown)
+        stored = []
+        with self._store.transaction() as tx:
+            for claim in claims:
+                if (ref := extraction.entry(tx, claim, source)) is None:
+                    continue
+                item = self.remember(
+                    claim.text,
+                    kind=claim.kind,
+                    source=source,
+                    ref=ref,
+                    evidence=claim.evidence,
+                    at=claim.message.at,
+                    replaces=claim.replaces,
+                    agent=agent,
+                    audience=audience,
+                    sensitive=sensitive or claim.sensitive,
+                    confidence=claim.confidence,
+                )
+                stored.append(history.standing(tx, rows.find(tx, item.id)["n"]))
+            return [rows.load(tx, n) for n in dict.fromkeys(stored)]
+
+    def extraction_prompt(
+        self, messages: Iterable[Mapping[str, Any] | str], *, person: str = "", agent: str = ""
+    ) -> str:
+        """What `extract` would give its model. To hand in an answer, pass `model=lambda _: answer`."""
+        said = extraction.conversation(messages, person)
+        with self._caught_up() as tx:
+            return extraction.prompt(said, extraction.related(tx, said, agent))
+
+    @contextmanager
+    def _caught_up(self) -> Iterator[Transaction]:
+        """A transaction in which no item still waits to be indexed or compared."""
+        while True:
+            with self._store.transaction(durable=False) as tx:
+                if not _catch_up(tx):
+                    yield tx
+                    return
 
     def recall(
         self,
@@ -158,7 +238,7 @@ class Memory:
 
         while True:
             with self._store.transaction(durable=False) as tx:
-                if not (index.catch_up(tx) or (embedder and embedder.catch_up(tx))):
+                if not (_catch_up(tx) or (embedder and embedder.catch_up(tx))):
                     return search.recall(tx, request, embedder, rerank if reranker else None)
 
     def what_changed(self, *, agent: str = "") -> Changes:
@@ -209,8 +289,21 @@ class Memory:
 
     def inspect(self, id: str) -> Inspection:
         """An item with its episodes, evaluations and edges. Looking does not reinforce it."""
-        with self._store.transaction(durable=False) as tx:
+        with self._caught_up() as tx:
             return rows.inspect(tx, rows.find(tx, id)["n"])
+
+    def history(self, id: str) -> list[Revision]:
+        """What an item replaced and what replaced it, oldest first. The current one is last."""
+        with self._store.transaction(durable=False) as tx:
+            return history.revisions(tx, rows.find(tx, id)["n"])
+
+    def undo(self, id: str, *, keep: bool = False) -> Item:
+        """Undo a replacement, by the id of either item. The old one comes back, confirmed.
+
+        The new one becomes history, unless `keep` says that both are true.
+        """
+        with self._store.transaction() as tx:
+            return rows.load(tx, replacing.undo(tx, id, keep=keep))
 
     def items(
         self,
@@ -225,7 +318,7 @@ class Memory:
         limits.whole(offset, "the offset", 0, NEVER)
         if kind is not None:
             limits.choice(kind, "kind", AnyKind)
-        with self._store.transaction(durable=False) as tx:
+        with self._caught_up() as tx:
             return [rows.load(tx, n) for n in rows.listing(tx, kind, disputed, limit, offset)]
 
     def sources(self) -> dict[str, int]:
@@ -456,6 +549,10 @@ class Memory:
     def close(self) -> None:
         """Let go of the open file. The next call opens it again."""
         self._store.release()
+
+
+def _catch_up(tx: Transaction) -> bool:
+    return index.catch_up(tx) or merging.catch_up(tx)
 
 
 def _imported(tx: Transaction, episode: str) -> int | None:

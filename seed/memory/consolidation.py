@@ -6,7 +6,7 @@ from typing import Any
 
 from governance.rules.council.modes import Act, Mode, allows
 from seed.memory import extras, limits
-from seed.memory.items import consent, ledger, merging
+from seed.memory.items import consent, ledger, merging, replacing
 from seed.memory.items import rows as item_rows
 from seed.memory.items.ledger import Consolidation, Operation, Stage
 from seed.memory.items.rows import Content, Origin, Scope
@@ -108,8 +108,12 @@ class Consolidations:
     def list(self, stage: Stage | None = None) -> list[Consolidation]:
         if stage is not None:
             limits.choice(stage, "stage", Stage)
-        with self._store.transaction(durable=False) as tx:
-            return [record for record in ledger.matching(tx) if stage in (None, record.stage)]
+        while True:
+            with self._store.transaction(durable=False) as tx:
+                if not merging.catch_up(tx):
+                    return [
+                        record for record in ledger.matching(tx) if stage in (None, record.stage)
+                    ]
 
     def review(self, id: str, *, approve: bool, by: str = "participant") -> Consolidation:
         """Record a person's decision. Approving a promotion logs their consent to its text."""
@@ -144,13 +148,7 @@ class Consolidations:
         limits.text(by, "approver", limits.NAME, required=True)
         with self._store.transaction() as tx:
             record = _at(ledger.find(tx, id), "applied")
-            touched = _reverse(tx, record)
-            ledger.save(tx, replace(record, stage="undone"))
-            inputs = {row["id"]: row["revision"] for row in touched}
-            undo = Consolidation(item_rows.new_id(), "undo", "applied", inputs, by, tx.now)
-            return ledger.save(
-                tx, replace(undo, approver=by, reviewed=tx.now, applied=tx.now, undoes=record.id)
-            )
+            return ledger.note_undone(tx, record, _reverse(tx, record), by)
 
     def export(self) -> str:
         """Every record as W3C PROV-JSON: ids, agents and times, but no remembered text."""
@@ -217,6 +215,8 @@ def _carry_out(tx: Transaction, record: Consolidation, rows: list[Row]) -> str:
 def _reverse(tx: Transaction, record: Consolidation) -> list[Row]:
     if record.operation == "undo":
         raise Invalid("an undo cannot be undone: propose the change again")
+    if record.operation == "replacement":
+        return replacing.reverse(tx, record)
     if record.output:
         output = item_rows.find(tx, record.output)
         built_on = tx.row(

@@ -1,7 +1,7 @@
 """Merge a woken store, attached as `other`, into the live one. Doing it twice changes nothing."""
 
 from seed.memory.cm2 import session
-from seed.memory.items import forgetting, index, merging, records, rows, sayings, words
+from seed.memory.items import forgetting, index, merging, records, replacing, rows, sayings, words
 from seed.memory.knowtext import revisions
 from seed.memory.store.database import Transaction
 
@@ -59,6 +59,7 @@ def merge(tx: Transaction) -> None:
     forgetting.erase(tx, forgetting.cascade(tx, _forgotten_meanwhile(tx, newest)))
     session.reconcile(tx)
     revisions.reconcile(tx)
+    replacing.reconcile(tx)
 
     # What the fresh store was told again joins the woken item.
     for n in tx.column(

@@ -6,7 +6,7 @@ from typing import Literal
 from seed.memory.store.state import Copy
 
 Primitive = Literal["invariant", "pattern", "exception", "move"]
-Kind = Literal["claim", "goal", "summary", Primitive]
+Kind = Literal["claim", "hearsay", "goal", "summary", Primitive]
 Enveloped = Literal["object", "attribute", "quarantined"]  # CM-2: only its own calls change these
 AnyKind = Literal[Kind, "field", Enveloped]
 Status = Literal["active", "merged", "superseded", "retired"]
@@ -78,6 +78,16 @@ class Inspection:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """An item in a history, and the time in which it held."""
+
+    item: Item
+    since: int
+    until: int | None
+    agent: str
+
+
+@dataclass(frozen=True)
 class Hit:
     id: str
     text: str = field(repr=False)
@@ -92,6 +102,10 @@ class Hit:
     """When it was last said, within the times that were asked for. `created` is when it was stored."""
     speaker: str = field(repr=False)
     """Who said it, if that was given apart from the text."""
+    changed_by: tuple[str, ...]
+    """The ids of later items that seem to change it, the newest first."""
+    changes: tuple[str, ...]
+    """The ids of earlier items that it seems to change."""
 
 
 class Recall(list[Hit]):

@@ -4,7 +4,7 @@ import functools
 
 from governance.rules.audit import leaves
 from governance.rules.network import cards, parameters
-from seed.memory.items import index, words
+from seed.memory.items import differences, index, words
 from seed.memory.scrub import rules
 from seedwire import documents, durations, ids
 from seedwire.crypto import signing
@@ -81,7 +81,7 @@ def _setting(text):
 
 def _query(text):
     """Whatever a person asks, the index must get an expression that it understands."""
-    words.gist(text), words.speaker(text), words.difference(text, "Ana: I never eat fish")
+    words.gist(text), words.speaker(text), differences.between(text, "Ana: I never eat fish")
     index.score_texts(text, [text])
 
 

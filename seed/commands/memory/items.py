@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from seed.commands.memory import cm2, dormancy, interchange, review
+from seed.commands.memory import cm2, dormancy, extraction, interchange, review
 from seed.commands.memory.options import Agent, ItemId, describe, given, item_report, opened
 from seed.memory.files.intake import source_of
-from seed.memory.model import AnyKind, Intent, Kind, Link
+from seed.memory.model import AnyKind, Hit, Intent, Kind, Link
 from seedwire import durations
 from seedwire.cli.output import Report, table
 from seedwire.errors import Invalid
@@ -32,6 +32,9 @@ def remember(
     at: Annotated[str | None, typer.Option(help=f"When it was said. {_TIME}")] = None,
     speaker: Annotated[str, typer.Option(help="Who said it, which makes it a turn.")] = "",
     follows: Annotated[str | None, typer.Option(help="The id of the turn before it.")] = None,
+    replaces: Annotated[
+        str | None, typer.Option(help="The id of an item that this makes out of date.")
+    ] = None,
     audience: Audience = None,
     sensitive: Annotated[bool, typer.Option("--sensitive", help="Recall needs consent.")] = False,
     importance: Share = None,
@@ -49,6 +52,7 @@ def remember(
         at=at,
         speaker=speaker,
         follows=follows,
+        replaces=replaces,
         audience=audience or (),
         sensitive=sensitive,
         importance=importance,
@@ -59,6 +63,8 @@ def remember(
         trigger=trigger,
     )
     hint = "it contradicts another item: see `deepseed memory list --disputed`"
+    if replaces:
+        hint = f"it is in dispute: `deepseed memory resolve {item.id[:12]}` decides for it"
     return Report(asdict(item), item.id, hint if item.disputed else "")
 
 
@@ -104,11 +110,18 @@ def recall(
         hint = "the context has changed but the hits have not: run `deepseed memory what-changed`"
     flags = {"intent": hits.intent, "drift": hits.drift, "withheld": hits.withheld}
     lines = [
-        f"{hit.id}  {durations.instant(hit.at)[:10]}  {'(disputed) ' if hit.disputed else ''}"
+        f"{hit.id}  {durations.instant(hit.at)[:10]}  {_marks(hit)}"
         f"{hit.speaker and hit.speaker + ': '}{hit.text}"
         for hit in hits
     ]
     return Report({"hits": [asdict(hit) for hit in hits], **flags}, lines, hint)
+
+
+def _marks(hit: Hit) -> str:
+    marks = ["hearsay"] * (hit.kind == "hearsay") + ["disputed"] * hit.disputed
+    marks += ["confirmed"] * bool("confirmed" in hit.reasons and hit.changed_by)
+    marks += [f"changed by {id[:8]}" for id in hit.changed_by[:1]]
+    return "".join(f"({mark}) " for mark in marks)
 
 
 @memory.command()
@@ -156,6 +169,18 @@ def inspect(ctx: typer.Context, id: ItemId) -> Report:
     ]
     rows += [("edge", f"{edge.tail} {edge.kind} {edge.head}") for edge in found.edges]
     return Report(asdict(found), table(rows))
+
+
+@memory.command()
+def history(ctx: typer.Context, id: ItemId) -> Report:
+    """Show what an item replaced and what replaced it, oldest first."""
+    found = opened(ctx).history(id)
+    rows = [
+        (durations.instant(each.since), each.item.status, each.agent or "-", describe(each.item))
+        for each in found
+    ]
+    hint = "`deepseed memory undo ID` brings a replaced item back" if len(found) > 1 else ""
+    return Report({"history": list(map(asdict, found))}, table(rows), hint)
 
 
 @memory.command()
@@ -241,6 +266,7 @@ def forget(
 
 
 memory.add_typer(dormancy.commands)
+memory.add_typer(extraction.commands)
 memory.add_typer(review.commands)
 memory.add_typer(interchange.commands)
 memory.add_typer(cm2.commands, name="cm2")

@@ -45,6 +45,7 @@ def document(ctx: typer.Context, data: dict[str, Any], text: str, hint: str = ""
 
 def describe(item: Item) -> str:
     marks = [mark for mark in ("disputed", "sensitive", "confirmed") if getattr(item, mark)]
+    marks += ["hearsay"] * (item.kind == "hearsay")
     return f"{item.id}  {''.join(f'({mark}) ' for mark in marks)}{item.text}"
 
 

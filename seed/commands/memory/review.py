@@ -134,9 +134,22 @@ def reject(ctx: typer.Context, id: ProposalId, by: By = "participant") -> Report
 
 
 @commands.command()
-def undo(ctx: typer.Context, id: ProposalId, by: By = "participant") -> Report:
-    """Reverse a merge, summary, retirement or promotion."""
-    return Report(asdict(opened(ctx).consolidations.undo(id, by=by)), "undone")
+def undo(
+    ctx: typer.Context,
+    id: Annotated[str, typer.Argument(help="A proposal's id, or either item's of a replacement.")],
+    by: By = "participant",
+    keep: Annotated[bool, typer.Option("--keep", help="Keep the new item too.")] = False,
+) -> Report:
+    """Reverse a replacement, merge, summary, retirement or promotion."""
+    memory = opened(ctx)
+    try:
+        record = memory.consolidations.get(id)
+    except Invalid:
+        item = memory.undo(id, keep=keep)
+        return Report(asdict(item), f"back in recall: {describe(item)}")
+    if keep:
+        raise Invalid("--keep is for a replacement: name one of its items")
+    return Report(asdict(memory.consolidations.undo(record.id, by=by)), "undone")
 
 
 @commands.command()

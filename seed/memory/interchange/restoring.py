@@ -18,6 +18,7 @@ from seed.memory.items import (
     ledger,
     merging,
     records,
+    replacing,
     rows,
     sayings,
     words,
@@ -272,6 +273,7 @@ class _Restoration:
         revisions.reconcile(tx)
         self._narrow()
         self._supersede()
+        replacing.reconcile(tx)
         for n in tx.column(
             "SELECT DISTINCT n FROM living JOIN contents a ON a.item = n JOIN contents b "
             "ON b.gist = a.gist AND b.item <= ?1 WHERE n > ?1 AND status = 'active'",

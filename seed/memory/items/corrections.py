@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from seed.memory.items import merging, rows
+from seed.memory.items import merging, rows, words
 from seed.memory.items.rows import Origin, Scope
 from seed.memory.store.database import Row, Transaction, many
 from seedwire.errors import Invalid
@@ -20,7 +20,10 @@ def correct(tx: Transaction, old: Row, text: str) -> int:
     # The old spine would still be served once the item is cold, so it cannot be kept.
     lines = text.strip().splitlines() if isinstance(text, str) else []
     spine = lines[0][:200] if content.spine and lines else ""
-    n = rows.add(tx, replace(content, text=text, spine=spine), Origin("correction"), Scope(), [old])
+    kind = "claim" if content.kind == "hearsay" else content.kind  # it is now the person's own word
+    speaker = old["speaker"] if old["speaker"] != words.speaker(content.text) else None
+    origin = Origin("correction", speaker=speaker or "")
+    n = rows.add(tx, replace(content, text=text, spine=spine, kind=kind), origin, Scope(), [old])
     tx.run("UPDATE items SET expires = ? WHERE n = ?", tx.horizon + tx.parameters.retention_ms, n)
     tx.run(
         "INSERT OR REPLACE INTO evaluations SELECT ?, agent, confidence, importance, half_life, "
@@ -36,7 +39,9 @@ def correct(tx: Transaction, old: Row, text: str) -> int:
     rows.link(tx, n, "supersedes", old["n"])
     rows.set_status(tx, old["n"], "superseded")
     confirm(tx, n)
-    return merging.absorb(tx, n)
+    kept = merging.absorb(tx, n)
+    merging.compare(tx, n)
+    return kept
 
 
 def confirm(tx: Transaction, n: int) -> None:

@@ -1,5 +1,6 @@
 """Erasure, which follows everything that was derived, and the sweep of what has expired."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from seed.memory import limits
@@ -134,7 +135,28 @@ def erase(tx: Transaction, numbers: list[int]) -> None:
         many(numbers),
     )
     bury(tx, (id for row in rows for id in row if id))
+    _drop_shared_evidence(tx, many(numbers))
     delete(tx, numbers)
+
+
+def _drop_shared_evidence(tx: Transaction, numbers: str) -> None:
+    """One sentence can be the evidence of two claims, and the one that stays must not quote it."""
+    doomed = tx.rows(
+        "SELECT source, at, text FROM episodes WHERE text != '' "
+        "AND item IN (SELECT value FROM json_each(?))",
+        numbers,
+    )
+    quotes = defaultdict(list)
+    for source, at, text in doomed:
+        quotes[source, at].append(text)
+    for n, source, at, text in tx.rows(
+        "SELECT item, source, at, text FROM episodes CROSS JOIN items ON n = item "
+        "WHERE at IN (SELECT value FROM json_each(?)) AND text != '' "
+        "AND kind IN ('claim', 'goal', 'hearsay') AND item NOT IN (SELECT value FROM json_each(?))",
+        *(many({at for _, at in quotes}), numbers),
+    ):
+        if any(quote in text or text in quote for quote in quotes.get((source, at), ())):
+            tx.run("UPDATE episodes SET text = NULL WHERE item = ?", n)
 
 
 def delete(tx: Transaction, numbers: list[int]) -> None:

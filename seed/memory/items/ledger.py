@@ -1,15 +1,15 @@
-"""Consolidation records: each attempt to merge, summarise, retire or promote, and its outcome."""
+"""Consolidation records: each attempt to merge, summarise, retire, promote or replace."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from seed.memory.items import rows
 from seed.memory.model import Kind
-from seed.memory.store.database import Transaction
+from seed.memory.store.database import Row, Transaction
 from seedwire.errors import Invalid
 
-Operation = Literal["merge", "summary", "retirement", "promotion", "undo"]
+Operation = Literal["merge", "summary", "retirement", "promotion", "replacement", "undo"]
 Stage = Literal["proposed", "approved", "rejected", "applied", "stale", "undone"]
 
 
@@ -70,3 +70,13 @@ def find(tx: Transaction, id: str) -> Consolidation:
     if len(records) != 1:
         raise Invalid("that id names no proposal, or several: see `deepseed memory proposals`")
     return records[0]
+
+
+def note_undone(
+    tx: Transaction, record: Consolidation, touched: list[Row], by: str
+) -> Consolidation:
+    """Returns the new record, which says that this one was reversed."""
+    save(tx, replace(record, stage="undone"))
+    inputs = {row["id"]: row["revision"] for row in touched}
+    undo = Consolidation(rows.new_id(), "undo", "applied", inputs, by, tx.now)
+    return save(tx, replace(undo, approver=by, reviewed=tx.now, applied=tx.now, undoes=record.id))

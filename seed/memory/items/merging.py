@@ -1,18 +1,21 @@
 """Repeats merge at once, likenesses become proposals, and contradictions become disputes."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from seed.memory.items import evaluations, ledger, rows, sayings, words
+from seed.memory.items import differences, evaluations, ledger, rows, sayings, subjects
 from seed.memory.items.ledger import Consolidation
-from seed.memory.store.database import Row, Transaction, many
+from seed.memory.store.database import NEVER, Row, Transaction, many
 
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder
 
 POLICY = "deepseed"  # the proposer and approver of what happens by rule
 _ALIKE = 0.9  # cosine
+_COMPARED = "compared"  # in `meta`: every item up to this number has been compared with the rest
+_STEP = 200  # items compared in one transaction, so that going dark never waits for long
 
 
 def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
@@ -23,7 +26,11 @@ def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
         return "scope"
     if other["n"] in rows.rivals(tx, one["n"]):
         return "dispute"
-    return words.difference(*(rows.content_of(tx, row["n"]).text for row in (one, other)))
+    return differences.between(*_texts(tx, one, other))
+
+
+def _texts(tx: Transaction, one: Row, other: Row) -> tuple[str, str]:
+    return rows.content_of(tx, one["n"]).text, rows.content_of(tx, other["n"]).text
 
 
 def _same_scope(one: Row, other: Row) -> bool:
@@ -36,6 +43,8 @@ def merge(tx: Transaction, kept: Row, repeats: Sequence[Row]) -> None:
         rows.set_status(tx, row["n"], "merged")
         rows.link(tx, kept["n"], "supersedes", row["n"])
         sayings.outlast(tx, kept["n"], row["n"])
+        if row["confirmed"]:
+            tx.run("UPDATE items SET confirmed = 1 WHERE n = ?", kept["n"])
 
 
 def unmerge(tx: Transaction, kept: Row, repeats: Sequence[Row]) -> None:
@@ -82,7 +91,7 @@ def absorb(tx: Transaction, n: int, agent: str = "", embedder: "Embedder | None"
     if new["kind"] in rows.ENVELOPED:  # two CM-2 objects are two, whatever they say
         return n
     for row in alike:
-        if row["equal"] and _same_scope(row, new):
+        if row["equal"] and _same_scope(row, new) and differences.is_repeat(*_texts(tx, row, new)):
             merge(tx, row, [new])
             evaluations.reinforce(tx, [row["n"]], agent)
             record = _proposal(tx, row, new, "equal after normalising")
@@ -94,7 +103,7 @@ def absorb(tx: Transaction, n: int, agent: str = "", embedder: "Embedder | None"
     if new["speaker"]:  # a turn records what was said: it neither disputes nor restates another
         return n
 
-    for row in alike:
+    for row in alike:  # this finds the negation of a text of any length, and `compare` the rest
         if obstacle(tx, row, new) == "negation":
             dispute(tx, row["n"], n)
     similar = [(row["n"], "the same telling words") for row in alike]
@@ -106,3 +115,52 @@ def absorb(tx: Transaction, n: int, agent: str = "", embedder: "Embedder | None"
             ledger.save(tx, _proposal(tx, pair[0], pair[1], criterion))
             break
     return n
+
+
+def compare(tx: Transaction, n: int) -> None:
+    """Note what a new item changes, and dispute what it negates. An import leaves this for later."""
+    _compare(tx, n)
+    if not _waiting(tx, 1, before=n):
+        tx.set_meta(_COMPARED, n)
+
+
+def catch_up(tx: Transaction) -> bool:
+    """Compare the next few items that wait. Returns whether more may be waiting."""
+    waiting = _waiting(tx, _STEP)
+    if not waiting:
+        return False
+    if tx.meta(_COMPARED) is None:
+        _drop_unsound_proposals(tx)
+    for n in waiting:
+        _compare(tx, n)
+    tx.set_meta(_COMPARED, waiting[-1])
+    return len(waiting) == _STEP
+
+
+def _waiting(tx: Transaction, most: int, before: int = NEVER) -> list[int]:
+    return tx.column(
+        "SELECT n FROM main.items WHERE n > coalesce((SELECT value FROM main.meta WHERE name = ?), 0) "
+        "AND n < ? ORDER BY n LIMIT ?",
+        *(_COMPARED, before, most),
+    )
+
+
+def _compare(tx: Transaction, n: int) -> None:
+    for row in subjects.note(tx, n):
+        pair = _active(tx, [row["n"], n])
+        if len(pair) == 2 and _same_scope(*pair) and row["n"] not in rows.rivals(tx, n):
+            dispute(tx, row["n"], n)
+
+
+def _drop_unsound_proposals(tx: Transaction) -> None:
+    """Earlier versions did not look at signs and units, and proposed "A+" with "A-"."""
+    for document in tx.column(
+        "SELECT record FROM consolidations WHERE record ->> 'operation' = 'merge' "
+        "AND record ->> 'stage' IN ('proposed', 'approved')"
+    ):
+        record = Consolidation(**json.loads(document))
+        found = [
+            row for id in record.inputs for row in tx.rows("SELECT * FROM items WHERE id = ?", id)
+        ]
+        if any(differences.between(*_texts(tx, found[0], row)) for row in found[1:]):
+            ledger.save(tx, replace(record, stage="stale"))

@@ -1,7 +1,6 @@
 """Text as words: for the index, for queries, and for telling a repeat from a contradiction."""
 
 import hashlib
-import itertools
 import re
 import unicodedata
 
@@ -34,12 +33,7 @@ _NEGATION = _set("""
     not no never none nor neither nobody nothing nowhere without
     nicht kein keine nie pas jamais nunca não non niet не нет
 """)
-_NUMBERS = _set("""
-    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-    hundred thousand million billion half once twice first second third
-""")
-_IGNORED = _NEGATION | _set("a an the am is are be do does did m s re really very just also")
+IGNORED = _NEGATION | _set("a an the am is are be do does did m s re really very just also")
 
 
 def split(text: str) -> list[str]:
@@ -82,43 +76,13 @@ def digest(text: str) -> bytes:
     return fingerprint(*(t.lower() if p else t for t, p in zip(tokens, plain, strict=True)))
 
 
-def _uncontracted(text: str) -> list[str]:
+def uncontracted(text: str) -> list[str]:
+    """Its words, with "not" for each "n't"."""
     text = text.lower().replace("’", "'").replace("won't", "will not")
     return split(re.sub("can't|cannot", "can not", text).replace("n't", " not"))
 
 
 def gist(text: str) -> bytes:
     """Equal for texts with the same telling words in the same order, negated or not."""
-    telling = [word for word in _uncontracted(text) if word not in _IGNORED]
+    telling = [word for word in uncontracted(text) if word not in IGNORED]
     return fingerprint(*(word.removesuffix("s") for word in telling)) if telling else digest(text)
-
-
-def _negations(text: str) -> list[str]:
-    """What each negation applies to, since "bad, isn't it?" is not "not bad, is it?"."""
-    pairs = itertools.pairwise([*_uncontracted(text), ""])
-    negated = [following.removesuffix("s") for word, following in pairs if word in _NEGATION]
-    return negated + re.findall("[不没沒無无]|ない|ません", text)
-
-
-def _numbers(text: str) -> list[str]:
-    return re.findall(r"-?\d+(?:[.,:/]\d+)*", text) + [w for w in split(text) if w in _NUMBERS]
-
-
-def _names(text: str) -> set[str]:
-    # The first word counts too: "Ana" and "Eva" cannot be told from "Likes" and "Enjoys".
-    capitalised = (word for word in re.findall(r"\w+", text) if word[0].isupper())
-    return {word for name in capitalised for word in split(name)} - STOP - _NEGATION
-
-
-def difference(one: str, other: str) -> str | None:
-    """Why two texts must never merge, if a reason shows in their words."""
-    if _negations(one) != _negations(other):
-        return "negation"
-    if _numbers(one) != _numbers(other):
-        return "numbers"
-    names = {name.removesuffix("s") for name in _names(one) | _names(other)}
-    first, second = (
-        [word.removesuffix("s") for word in split(text) if word.removesuffix("s") in names]
-        for text in (one, other)
-    )
-    return "names" if list(dict.fromkeys(first)) != list(dict.fromkeys(second)) else None

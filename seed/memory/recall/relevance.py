@@ -1,13 +1,14 @@
 """How well each item answers a query: by its words, its meaning, its date and the turns around it."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from seed.memory.cm2.session import Session
-from seed.memory.items import consent, index, languages, times, words
+from seed.memory.items import consent, history, index, languages, times, words
 from seed.memory.items import rows as item_rows
 from seed.memory.recall import dates
 from seed.memory.store.database import Row, Transaction, many
@@ -20,6 +21,7 @@ _POOL = 4  # candidates a hit: room for weights and context to change the order
 # An answer often shares no word with the question that its neighbour asked. A turn lends this much
 # of its score to the turns one and two steps away.
 _CONTEXT = (0.5, 0.25)
+_LONGEST_LINE = 50  # replacements through which an old wording still finds the current item
 _SPEAKER = 1.5  # BM25 gives no weight to a name that starts half the turns
 # An item said in a period that the query names counts this much more, and gets a share of the best
 # match's score whatever its words. People tell of a day afterwards, so the next ten count for half.
@@ -36,6 +38,8 @@ class Candidate:
     row: Row
     score: float = 0.0
     reasons: list[str] = field(default_factory=list)
+    changed_by: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
 
 
 class View:
@@ -64,15 +68,38 @@ class View:
         """Each item's standing, with this agent's evaluation of it."""
         if self.window.period:
             numbers = times.sayings(self.tx, numbers, self.window)
+        as_of = self.window.as_of
+        return {
+            n: row
+            for n, row in self._admitted(numbers, superseded=as_of is not None).items()
+            if row["status"] == "active" or history.held_at(self.tx, n, as_of or 0)
+        }
+
+    def heirs(self, numbers: Collection[int]) -> dict[int, Row]:
+        """For each of these that an agent replaced, the item that now holds in its place."""
+        if not (numbers and (later := history.replacements(self.tx, numbers))):
+            return {}
+        later = {n: later[n] for n in self._admitted(later, superseded=True)}
+        found: dict[int, Row] = {}
+        for _ in range(_LONGEST_LINE):
+            rows = self.load(set(later.values()))
+            found |= {n: rows[m] for n, m in later.items() if m in rows}
+            onward = history.replacements(self.tx, set(later.values()) - rows.keys())
+            if not (later := {n: onward[m] for n, m in later.items() if m in onward}):
+                break
+        return found
+
+    def _admitted(self, numbers: Iterable[int], *, superseded: bool) -> dict[int, Row]:
         rows = self.tx.run(
             """
-            SELECT n, kind, audience, confirmed, abstract, speaker, follows,
+            SELECT n, kind, status, audience, confirmed, abstract, speaker, follows,
                 confidence, importance, half_life, used, uses
             FROM json_each(?1) j CROSS JOIN living ON n = j.value
             CROSS JOIN evaluations ON item = n AND agent IN ('', ?2)
-            WHERE status = 'active' AND sensitive <= ?3 AND abstract >= ?4
+            WHERE (status = 'active' OR (?5 AND status = 'superseded' AND kind != 'object'))
+                AND sensitive <= ?3 AND abstract >= ?4
             """,
-            *(many(numbers), self.agent, self.consented, self._abstract),
+            *(many(numbers), self.agent, self.consented, self._abstract, superseded),
         )
         # The key's order puts the agent's own evaluation after the default, which it replaces.
         return {
@@ -187,13 +214,16 @@ def _spelled(text: str) -> str:
 def _visible(
     view: View, pages: Iterable[list[tuple[int, float]]], size: int
 ) -> list[tuple[Row, float]]:
-    visible: list[tuple[Row, float]] = []
+    visible: dict[int, tuple[Row, float]] = {}
     for page in pages:
         rows = view.load(n for n, _ in page)
-        visible += [(rows[n], score) for n, score in page if n in rows]
+        rows |= view.heirs([n for n, _ in page if n not in rows])
+        for n, score in page:
+            if n in rows and score > visible.get(rows[n]["n"], (None, -math.inf))[1]:
+                visible[rows[n]["n"]] = rows[n], score
         if len(visible) >= size // 2:
             break
-    return sorted(visible, key=lambda match: -match[1])[:size]
+    return sorted(visible.values(), key=lambda match: -match[1])[:size]
 
 
 def _add(found: dict[int, Candidate], matches: list[tuple[Row, float]], reason: str) -> None:

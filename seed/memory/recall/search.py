@@ -7,7 +7,7 @@ from seed.memory import limits
 from seed.memory.cm2.api import find_bubble
 from seed.memory.items import evaluations, rows, times, words
 from seed.memory.model import Changes, Hit, Intent, Recall
-from seed.memory.recall import drift, intents, relevance
+from seed.memory.recall import changes, drift, intents, relevance
 from seed.memory.recall.relevance import Candidate, View
 from seed.memory.store.database import Transaction, many
 
@@ -85,8 +85,11 @@ def recall(
             candidate.reasons.append("goal")
 
     hits = _fit(tx, sorted(found.values(), key=lambda c: -c.score), request)
+    hits = dict(sorted(hits.items(), key=lambda each: -each[1].score))
+    if arranged := changes.arrange(view, [found[n] for n in hits], request.limit):
+        hits = _fill(tx, arranged, request)
     evaluations.reinforce(tx, hits, request.agent)
-    result = Recall(sorted(hits.values(), key=lambda hit: -hit.score))
+    result = Recall(hits.values())
     result.intent = intent
     result.withheld = view.withheld()
     result.drift = drift.watch(tx, request.agent, request.context, list(hits))
@@ -134,6 +137,10 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
         if place < request.limit or candidate.score >= _CONTENDER * ranked[0].score
     ]
     contenders.sort(key=lambda candidate: -_KEPT_LONGEST.get(candidate.row["kind"], 1))
+    return _fill(tx, contenders, request)
+
+
+def _fill(tx: Transaction, contenders: list[Candidate], request: Request) -> dict[int, Hit]:
     room = request.max_chars or limits.TEXT * limits.HITS
     hits: dict[int, Hit] = {}
     for candidate in contenders:
@@ -164,6 +171,8 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
                 created=created,
                 at=times.said(tx, n, request.window),
                 speaker=words.speaker_apart(candidate.row["speaker"], whole),
+                changed_by=candidate.changed_by,
+                changes=candidate.changes,
             )
     return hits
 

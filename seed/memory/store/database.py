@@ -50,6 +50,24 @@ INDEX = "CREATE VIRTUAL TABLE terms USING fts5(words, stems, languages UNINDEXED
 _SECURE_DELETE = "INSERT INTO terms (terms, rank) VALUES ('secure-delete', 1)"
 TIME_INDEX = "CREATE INDEX IF NOT EXISTS main.episodes_at ON episodes (at)"
 
+# What `items.subjects` derives from the texts.
+_SUBJECTS = [
+    """CREATE TABLE subjects (
+        key INTEGER, confirmed INTEGER, item INTEGER REFERENCES items ON DELETE CASCADE,
+        needed INTEGER NOT NULL, PRIMARY KEY (key, confirmed, item)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX subjects_item ON subjects (item)",
+    """CREATE TRIGGER confirming AFTER UPDATE OF confirmed ON items BEGIN
+        UPDATE subjects SET confirmed = new.confirmed WHERE item = new.n;
+    END""",
+    """CREATE TABLE related (
+        earlier INTEGER REFERENCES items ON DELETE CASCADE,
+        later INTEGER REFERENCES items ON DELETE CASCADE,
+        verdict INTEGER NOT NULL, PRIMARY KEY (earlier, later)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX related_later ON related (later)",
+]
+
 # `expires` is where retention ends; Rest moves it. `deadline` is the writer's own, and never moves.
 # `sooner` is how long before its item an episode expires: see `sayings`.
 _SCHEMA = f"""
@@ -99,6 +117,7 @@ CREATE INDEX edges_head ON edges (head, kind);
 CREATE TABLE vectors (item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE, vector BLOB);
 {INDEX};
 {_SECURE_DELETE};
+{";".join(_SUBJECTS)};
 
 CREATE TABLE consolidations (id TEXT PRIMARY KEY, changed INTEGER NOT NULL, record TEXT NOT NULL);
 CREATE TABLE involved (
@@ -133,6 +152,7 @@ _MIGRATIONS = {
         INDEX,  # which `index.catch_up` fills
         _SECURE_DELETE,
         f"INSERT INTO meta VALUES ('unindexed', {NEVER})",  # noqa: S608 - a constant
+        *_SUBJECTS,  # which `merging.catch_up` fills
     ],
 }
 

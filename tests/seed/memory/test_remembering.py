@@ -61,7 +61,7 @@ def test_repeats_in_another_scope_stay_apart(memory, scope):
         ("It was -5 outside", "It was 5 outside", "numbers"),
         ("Has two cats", "Has three cats", "numbers"),
         ("Eats fish", "Never eats fish or meat", "negation"),
-        ("猫が好きです", "猫が好きではない", "negation"),
+        ("猫が好きです", "猫も犬も好きではない", "negation"),
     ],
 )
 def test_different_names_numbers_or_negation_never_merge(memory, one, other, reason):

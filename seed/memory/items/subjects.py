@@ -1,0 +1,136 @@
+"""Finds the items that are on the same subject as a new one, and notes which would change which.
+
+This is done as an item is written, so that recall only looks the result up. Each pair is judged in
+both orders, since either item may be said again later. Both tables are derived from the texts alone:
+they go when their items go, and are made again for items that come from another store.
+"""
+
+import math
+import zlib
+from collections import Counter
+
+from seed.memory.items import comparing, differences, languages, statements, words
+from seed.memory.items.comparing import Verdict
+from seed.memory.items.statements import TOPICS, Statement
+from seed.memory.store.database import Row, Transaction, many
+
+_KINDS = ("claim", "hearsay", "goal", "summary")
+_KEY_LETTERS = 4  # of a stem: few enough that a wrong guess at the language gives the same key
+_MOST_KEYS = 16
+_SHORT = 10  # telling words
+_LOOK_BACK = 48  # items for each key: the confirmed ones, then the newest
+_MOST_COMPARED = 5
+# What may stand before a colon in a text that is still about the participant.
+_PARTICIPANT = frozenset({"user", "human", "me", "update", "correction", "note", "edit"})
+
+_ITEMS = (
+    "SELECT items.*, substr(text, 1, ?) AS text FROM json_each(?) j "
+    "CROSS JOIN main.items ON n = j.value CROSS JOIN main.contents ON item = n "
+    "WHERE status IN ('active', 'superseded') AND NOT abstract"
+)
+
+
+def note(tx: Transaction, n: int) -> list[Row]:
+    """Compare an item with the others. Returns those that it contradicts word for word."""
+    new = tx.row(_ITEMS, statements.LONGEST + 1, many([n]))
+    if not new or new["kind"] not in _KINDS or len(new["text"]) > statements.LONGEST:
+        return []
+    voice, text = _voice(new)
+    if voice == "assistant":  # half of an imported chat, and no word of the participant's
+        return []
+    statement = statements.read(text, is_chat=bool(new["speaker"]))
+    keys, needed = _keys(statement), _needed(statement)
+    if not keys:
+        return []
+    contradicted = []
+    for row in tx.rows(_ITEMS, statements.LONGEST, many(_candidates(tx, n, keys, needed))):
+        other_voice, other_text = _voice(row)
+        if voice != other_voice or (row["kind"] == "goal") != (new["kind"] == "goal"):
+            continue
+        other = statements.read(other_text, is_chat=bool(row["speaker"]))
+        ours, theirs = statements.in_one_language(statement, other)
+        is_opposite = comparing.contradict(ours, theirs) and not differences.in_measure(
+            text, other_text
+        )
+        for pair, order in (((row["n"], n), (theirs, ours)), ((n, row["n"]), (ours, theirs))):
+            verdict = Verdict.CHANGES if is_opposite else comparing.verdict(*order)
+            # Every reply continues something, and recall brings a turn's neighbours already.
+            if verdict == Verdict.CHANGES or (verdict is not None and not voice):
+                tx.run("INSERT OR IGNORE INTO related VALUES (?, ?, ?)", *pair, verdict.value)
+        if is_opposite and not _is_talk(new, ours):
+            contradicted.append(row)
+    tx.run(
+        "INSERT OR IGNORE INTO subjects SELECT value, ?, ?, ? FROM json_each(?)",
+        *(new["confirmed"], n, needed, many(keys)),
+    )
+    return contradicted
+
+
+def _voice(row: Row) -> tuple[str, str]:
+    """Who speaks, if not the participant, and the text without that name."""
+    speaker, text = row["speaker"] or "", row["text"]
+    if speaker and speaker == words.speaker(text):
+        roles = {role for word in speaker.split() for role in _roles(word)}
+        if roles & (TOPICS | {"single"}):  # a label, as in "Address: 4 Elm Road"
+            return "", text
+        text = text.replace("：", ":", 1).partition(":")[2]
+    return "" if speaker.casefold() in _PARTICIPANT else speaker.casefold(), text
+
+
+def _roles(word: str) -> set[str]:
+    return statements.roles_anywhere(languages.fold(word))
+
+
+def _is_talk(row: Row, statement: Statement) -> bool:
+    """A turn records what was said, and disputes nothing. "Diet: eats meat" only looks like one."""
+    speaker = row["speaker"]
+    return bool(speaker) and (
+        speaker != words.speaker(row["text"]) or speaker == "user" or "i" in statement.roles
+    )
+
+
+def _keys(statement: Statement) -> dict[int, bool]:
+    """A key for each topic and word, with whether it is a topic's."""
+    topics = sorted({role for clause in statement.clauses for role in clause.roles & TOPICS})
+    names = {f"#{topic}": True for topic in topics}
+    names |= {term.stem[:_KEY_LETTERS]: False for term in statement.terms}
+    return {zlib.crc32(name.encode()): names[name] for name in list(names)[:_MOST_KEYS]}
+
+
+def _needed(statement: Statement) -> int:
+    """How many words another item must share with this one to be worth comparing."""
+    least = 1 if len(statement.terms) <= _SHORT else 2
+    fewest = min(
+        (
+            math.ceil(
+                len(clause.terms) / (5 if clause.roles & {"ended", "now", "new", "single"} else 2.5)
+            )
+            for clause in statement.clauses
+        ),
+        default=1,
+    )
+    return max(least, fewest)
+
+
+def _candidates(tx: Transaction, n: int, keys: dict[int, bool], needed: int) -> list[int]:
+    """The items that share most, with rare words counting for more."""
+    shared: Counter[int] = Counter()
+    scores: dict[int, float] = {}
+    enough, confirmed = {}, set()
+    for key, is_topic in keys.items():
+        found = tx.rows(
+            "SELECT item, needed, confirmed FROM subjects WHERE key = ? AND item != ? "
+            "ORDER BY confirmed DESC, item DESC LIMIT ?",
+            *(key, n, _LOOK_BACK),
+        )
+        worth = 1 / math.sqrt(len(found) + 1)
+        for item, theirs, is_confirmed in found:
+            shared[item] += _MOST_KEYS if is_topic else 1
+            scores[item] = scores.get(item, 0) + worth + is_topic
+            enough[item] = theirs if theirs < needed else needed
+            if is_confirmed:
+                confirmed.add(item)
+    ranked = sorted((m for m in shared if shared[m] >= enough[m]), key=lambda m: (-scores[m], -m))
+    # However many texts a model writes, they cannot crowd out a confirmed one.
+    vouched = [m for m in ranked if m in confirmed]
+    return list({*ranked[:_MOST_COMPARED], *vouched[:_MOST_COMPARED]})
