@@ -4,6 +4,7 @@ The model gets only what an agent may do. Waking, erasing, reviewing and consent
 and no tool takes a participant or an agent as an argument.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from seed.memory import Consolidation, Memory, limits
+from seed.memory import Consolidation, Item, Memory, limits
 from seed.memory.knowtext.schema import Mode
 from seed.memory.model import Intent, Kind, Link, Primitive
 from seedwire import durations
@@ -78,6 +79,7 @@ def server(vault: "Vault", *, agent: str = "assistant", allow_signal: bool = Fal
     )
     for tool in _memory_tools(vault.memory, agent) + _proposal_tools(vault.memory, agent):
         app.tool(annotations=_ADDS)(tool)
+    _offer_extraction(app, vault.memory, agent)
     _offer_knowtext(app, vault.memory, agent)
     _offer_cm2(app, vault.memory, agent)
 
@@ -103,6 +105,11 @@ def server(vault: "Vault", *, agent: str = "assistant", allow_signal: bool = Fal
     return app
 
 
+def _stored(item: Item) -> Result:
+    # A dispute would tell the model what a sensitive item says.
+    return {"id": item.id, "disputed": item.disputed and not item.sensitive}
+
+
 def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
     def remember(
         text: str,
@@ -117,6 +124,7 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         at: str | None = None,
         speaker: str = "",
         follows: str | None = None,
+        replaces: str | None = None,
     ) -> Result:
         """Store one fact or goal. Importance and confidence run from 0 to 1.
 
@@ -125,6 +133,10 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         why it matters, and the trigger for using it. `at` is when it was said, in ISO 8601, if that
         was not just now. For a turn of a conversation, give its `speaker`, and the id that it
         `follows` if that is not the last turn.
+
+        If it makes a memory out of date, give that id as `replaces`. Should the person have
+        confirmed that memory, both stay and `disputed` is true: ask them which holds. What somebody
+        else says is of the kind "hearsay".
         """
         with _reported():
             item = memory.remember(
@@ -142,9 +154,9 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
                 at=at,
                 speaker=speaker,
                 follows=follows,
+                replaces=replaces,
             )
-        # A dispute would tell the model what a sensitive item says.
-        return {"id": item.id, "disputed": item.disputed and not item.sensitive}
+        return _stored(item)
 
     def recall(
         query: str,
@@ -165,6 +177,9 @@ def _memory_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         `bubble` is the UUID of a Thought Bubble to search too. Each hit's `at` is when it was said.
         `since` and `until` keep what was said between them, and `as_of` gives what held then: each
         is a date or time in ISO 8601. A date in the query favours what was said then.
+
+        A hit with `changed_by` may be out of date: read those later hits too. If it is "confirmed"
+        and they are not, ask the person which holds. A hit of the kind "hearsay" is not their word.
         """
         with _reported():
             limits.whole(limit, "the limit", 1, _MOST_HITS)
@@ -249,6 +264,36 @@ def _proposal_tools(memory: Memory, agent: str) -> list[Callable[..., Result]]:
         return submit(ledger.propose_promotion, came_from, **lesson, **edges)
 
     return [propose_merge, propose_summary, propose_retirement, propose_promotion]
+
+
+def _offer_extraction(app: MCPServer, memory: Memory, agent: str) -> None:
+    @app.tool(annotations=_READS)
+    def extraction_prompt(messages: list[dict[str, Any]], person: str = "") -> Result:
+        """How to draw lasting facts from a conversation. Answer it, then call extract.
+
+        Each message has a `role` (user, assistant or tool), its exact `content`, and perhaps a
+        `name` and the time `at`. If the user's have names, `person` is that of the one you serve.
+        """
+        with _reported():
+            return {"prompt": memory.extraction_prompt(messages, person=person, agent=agent)}
+
+    @app.tool(annotations=_ADDS)
+    def extract(messages: list[dict[str, Any]], answer: str | Result, person: str = "") -> Result:
+        """Check and store your answer to extraction_prompt, for the same messages.
+
+        If any claim is unsound, nothing is stored, and the error says which to mend.
+        """
+        text = answer if isinstance(answer, str) else json.dumps(answer)
+        with _reported():
+            items = memory.extract(
+                messages, model=lambda _: text, person=person, source="mcp", agent=agent
+            )
+        return {"items": [_stored(item) | {"kind": item.kind} for item in items]}
+
+    @app.prompt()
+    def remember_conversation() -> str:
+        """Keep what this conversation has shown about the person."""
+        return "Call extraction_prompt with our messages, do as it says, and then call extract."
 
 
 def _offer_knowtext(app: MCPServer, memory: Memory, agent: str) -> None:

@@ -55,11 +55,9 @@ _TOKEN = re.compile(
 _POINTS = re.compile("[\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670]")
 _IRREGULAR = {"won't": "will not", "can't": "can not", "shan't": "shall not", "ain't": "is not"}
 # "Went" is negated as "did not go".
-_PRESENT = dict(
-    pair.split(":")
-    for pair in "went:go ate:eat drank:drink took:take saw:see met:meet paid:pay told:tell "
-    "gave:give made:make knew:know slept:sleep drove:drive spoke:speak sent:send won:win".split()
-)
+_PAST = """went:go ate:eat drank:drink took:take saw:see met:meet paid:pay told:tell gave:give
+    made:make knew:know slept:sleep drove:drive spoke:speak sent:send won:win"""
+_PRESENT = dict(pair.split(":") for pair in _PAST.split())
 _CONTRACTION = re.compile(r"\b(?:won't|can't|shan't|ain't)|n't\b", re.I)
 _KATAKANA = re.compile("[\u30a0-\u30ff]+")
 # Negation inside a word. What is left when the match is replaced is the word as it is affirmed.
