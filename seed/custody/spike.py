@@ -131,6 +131,11 @@ def settle(host: Host) -> None:
         (host.home / _OWED).unlink()
 
 
+def is_owed(host: Host) -> bool:
+    """True from a spike's first moment. It reads no catalogue, which may be locked."""
+    return (host.home / _OWED).exists()
+
+
 def is_unfinished(host: Host) -> bool:
     return bool(host.catalogue.setting(_UNFINISHED)) or (host.home / _OWED).exists()
 

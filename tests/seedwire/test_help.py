@@ -14,7 +14,7 @@ def shown(capsys, *command):
 def test_every_command_is_listed_once_under_who_uses_it(capsys):
     page = shown(capsys)
     listed = re.findall(r"(?m)^  ([a-z-]+)  ", page.partition("Every day:")[2])
-    assert listed[:2] == ["init", "seal"] and sorted(listed) == sorted(COMMANDS)
+    assert listed[:3] == ["app", "init", "seal"] and sorted(listed) == sorted(COMMANDS)
 
 
 @pytest.mark.parametrize("command", ["", "council", "memory", "memory cm2", "node", "wake"])

@@ -6,6 +6,7 @@ from typer.core import TyperGroup
 
 SECTIONS = {
     "Every day": {
+        "app": "seed.commands.app:app",
         "init": "seed.commands.enrol:init",
         "seal": "seed.commands.seal:seal",
         "list": "seed.commands.listing:list_seeds",

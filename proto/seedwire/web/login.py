@@ -91,5 +91,9 @@ class Login:
         """By the wall clock, which also counts while a laptop sleeps."""
         return not self._is_closed and self._clock.wall() - self._used_at < self.idle
 
+    def leave(self) -> None:
+        """End the visit. The code begins another."""
+        self._visit = None
+
     def close(self) -> None:
         self._is_closed = True
