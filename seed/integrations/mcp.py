@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
 from seed.memory import Consolidation, Item, Memory, limits
 from seed.memory.knowtext.schema import Mode
@@ -68,10 +68,32 @@ def _reported() -> Iterator[None]:
         raise ToolError(f"{error.code}: {error}") from None
 
 
+class _Strict(MCPServer):
+    """The library drops an argument that a tool lacks, so `senstive` would store a secret openly."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = tool.input_schema | {"additionalProperties": False}
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Any = None
+    ) -> CallToolResult | InputRequiredResult:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(
+                    f"invalid: {name} has no argument {unknown[0][:40]!r}, and nothing was done. "
+                    f"It takes: {', '.join(known) or 'none'}"
+                )
+        return await super().call_tool(name, arguments, context)
+
+
 def server(vault: "Vault", *, agent: str = "assistant", allow_signal: bool = False) -> MCPServer:
     """`allow_signal` lets the model record harm signals, enough of which seal the memory."""
     limits.text(agent, "agent", limits.NAME, required=True)
-    app: MCPServer = MCPServer(
+    app: MCPServer = _Strict(
         "deepseed",
         instructions=_INSTRUCTIONS,
         version=metadata.version("deepseed"),

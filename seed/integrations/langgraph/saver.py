@@ -2,11 +2,13 @@
 
 A thread is one scope. Its keys are JSON lists, `["state", namespace, checkpoint]` and
 `["write", namespace, checkpoint, task, index]`, so that a key's prefix selects a checkpoint's rows.
+`threads` adds the records of its parts.
 """
 
 import asyncio
 import itertools
 import json
+import threading
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
@@ -23,19 +25,17 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
+from seed.integrations import outage
+from seed.integrations.langgraph import threads
+from seed.integrations.langgraph.threads import key as _key
+from seed.integrations.langgraph.threads import under as _under
 from seed.memory import Memory
 from seed.memory.items.records import Record, Records
-from seedwire.errors import Invalid
+from seedwire.errors import Invalid, Unavailable
 
 _SPACE = "langgraph thread"
-
-
-def _key(*parts: str | int) -> str:
-    return json.dumps(parts)
-
-
-def _under(*parts: str) -> str:
-    return _key(*parts).removesuffix("]") + ","
+_LOOK_BACK = 12  # checkpoints, to tell a list that grows from one that is replaced
+_MOST_TRACED = 20_000  # threads and checkpoints, which is far more than are ever in use at once
 
 
 def _address(config: RunnableConfig) -> tuple[str, str]:
@@ -48,12 +48,37 @@ def _config(thread: str, namespace: str, checkpoint: str) -> RunnableConfig:
     return {"configurable": address}
 
 
+class _Origins:
+    """The store in which each recent run began, by its thread and its checkpoints. Only ids."""
+
+    def __init__(self) -> None:
+        self._stores: dict[tuple[str, str | None], str] = {}
+        self._lock = threading.Lock()
+
+    def note(self, thread: str, checkpoint: str | None, store: str) -> None:
+        with self._lock:
+            self._stores.pop((thread, checkpoint), None)
+            self._stores[thread, checkpoint] = store
+            if len(self._stores) > _MOST_TRACED:
+                del self._stores[next(iter(self._stores))]
+
+    def of(self, thread: str, *ancestors: str | None) -> str | None:
+        """A run's first checkpoint has no ancestor, and goes by the thread's last reading."""
+        known = (self._stores.get((thread, each)) for each in (*filter(None, ancestors), None))
+        return next((each for each in known if each is not None), None)
+
+
 class SeedSaver(BaseCheckpointSaver[int]):
-    """`graph.compile(checkpointer=SeedSaver(vault.memory))`."""
+    """`graph.compile(checkpointer=SeedSaver(vault.memory))`.
+
+    While the memory is shut, a run starts with no history and saves nothing, with a warning.
+    Deleting, copying, pruning and `update_state` raise.
+    """
 
     def __init__(self, memory: Memory, *, serde: SerializerProtocol | None = None) -> None:
         super().__init__(serde=serde)
         self._memory = memory
+        self._origins = _Origins()
 
     def _pack(self, header: list[Any], *values: object) -> bytes:
         typed = [self.serde.dumps_typed(value) for value in values]
@@ -73,9 +98,26 @@ class SeedSaver(BaseCheckpointSaver[int]):
         parent, metadata = itertools.islice(self._unpack(record), 2)
         return parent, metadata
 
+    def _join(
+        self, records: Records, record: Record, checkpoint: Checkpoint, parent: str | None
+    ) -> str | None:
+        """Put the thread's earlier parts before a checkpoint. Returns its parent in the whole."""
+        thread, id = record.scope, threads.id_of(record)
+        parts = threads.parts_of(records, thread)
+        for part in threads.before(parts, id):
+            states = threads.states(records, thread, part)
+            if threads.has_joined(checkpoint, part) or not (last := next(states, None)):
+                continue
+            ending = (last, *itertools.islice(states, _LOOK_BACK))
+            threads.join(checkpoint, part, [[*self._unpack(each)][2] for each in ending])
+            parent = parent or threads.id_of(last)  # a delta channel is rebuilt through these
+        return parent
+
     def _tuple(self, records: Records, record: Record) -> CheckpointTuple:
         _, namespace, id = json.loads(record.key)
         parent, metadata, checkpoint = self._unpack(record)
+        if not namespace:
+            parent = self._join(records, record, checkpoint, parent)
         writes = []
         for write in records.scan(record.scope, _under("write", namespace, id)):
             *_, task, index = json.loads(write.key)
@@ -91,12 +133,22 @@ class SeedSaver(BaseCheckpointSaver[int]):
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         thread, namespace = _address(config)
-        with self._memory.records(_SPACE) as records:
-            if id := get_checkpoint_id(config):
-                record = records.get(thread, _key("state", namespace, id))
-            else:
-                record = next(records.scan(thread, _under("state", namespace), reverse=True), None)
-            return self._tuple(records, record) if record else None
+        try:
+            with outage.opened(self._memory, _SPACE) as records:
+                if id := get_checkpoint_id(config):
+                    record = records.get(thread, _key("state", namespace, id))
+                else:
+                    latest = records.scan(thread, _under("state", namespace), reverse=True)
+                    record = next(latest, None)
+                found, store = self._tuple(records, record) if record else None, records.store_id
+        except outage.Shut as shut:
+            shut.warn()
+            found, store = None, outage.NO_STORE
+        if not namespace:
+            self._origins.note(thread, None, store)
+        if found:
+            self._origins.note(thread, found.checkpoint["id"], store)
+        return found
 
     def list(
         self,
@@ -106,15 +158,28 @@ class SeedSaver(BaseCheckpointSaver[int]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> Iterator[CheckpointTuple]:
+        try:
+            return self._list(config, filter, before, limit)
+        except outage.Shut as shut:
+            shut.warn()
+            return iter(())
+
+    def _list(
+        self,
+        config: RunnableConfig | None,
+        filter: dict[str, Any] | None,
+        before: RunnableConfig | None,
+        limit: int | None,
+    ) -> Iterator[CheckpointTuple]:
         options = config["configurable"] if config else {}
         namespace, only = options.get("checkpoint_ns"), options.get("checkpoint_id")
         prefix = _under("state") if namespace is None else _under("state", namespace)
         end = get_checkpoint_id(before) if before else None
-        with self._memory.records(_SPACE) as records:
-            threads = [str(options["thread_id"])] if "thread_id" in options else records.scopes()
+        with outage.opened(self._memory, _SPACE) as records:
+            scopes = [str(options["thread_id"])] if "thread_id" in options else records.scopes()
             found = [
                 (id, record)
-                for thread in threads
+                for thread in scopes
                 for record in records.scan(thread, prefix)
                 if (id := json.loads(record.key)[2]) == (only or id) and (not end or id < end)
             ]
@@ -136,10 +201,26 @@ class SeedSaver(BaseCheckpointSaver[int]):
         # Each checkpoint is stored whole, so that it does not lean on older ones that will expire.
         thread, namespace = _address(config)
         described = get_checkpoint_metadata(config, metadata)
-        value = self._pack([get_checkpoint_id(config)], described, checkpoint)
-        with self._memory.records(_SPACE) as records:
-            records.put(thread, _key("state", namespace, checkpoint["id"]), value)
-        return _config(thread, namespace, checkpoint["id"])
+        id, parent = checkpoint["id"], get_checkpoint_id(config)
+        value = self._pack([parent], described, checkpoint)
+        is_by_hand = metadata.get("source") == "update"
+        origin = self._origins.of(thread, parent, *metadata.get("parents", {}).values())
+        try:
+            with outage.opened(self._memory, _SPACE) as records:
+                origin = records.store_id if origin is None else origin
+                if outage.is_own(records, origin):
+                    if not namespace:
+                        threads.extend(records, thread, id, parent)
+                    records.put(thread, _key("state", namespace, id), value)
+                elif is_by_hand:
+                    raise Unavailable("the memory was shut during this update: make it again")
+        except outage.Shut as shut:
+            if is_by_hand:
+                raise shut.error from None
+            shut.warn()
+            origin = outage.NO_STORE  # later checkpoints would lack their parent
+        self._origins.note(thread, id, origin)
+        return _config(thread, namespace, id)
 
     def put_writes(
         self,
@@ -150,13 +231,18 @@ class SeedSaver(BaseCheckpointSaver[int]):
     ) -> None:
         thread, namespace = _address(config)
         checkpoint = config["configurable"]["checkpoint_id"]
-        with self._memory.records(_SPACE) as records:
-            for place, (channel, value) in enumerate(writes):
-                index = WRITES_IDX_MAP.get(channel, place)
-                key = _key("write", namespace, checkpoint, task_id, index)
-                # Errors and interrupts, which have negative indexes, replace earlier ones.
-                if index < 0 or not records.get(thread, key):
-                    records.put(thread, key, self._pack([task_path, channel], value))
+        try:
+            with outage.opened(self._memory, _SPACE) as records:
+                if not outage.is_own(records, self._origins.of(thread, checkpoint)):
+                    return
+                for place, (channel, value) in enumerate(writes):
+                    index = WRITES_IDX_MAP.get(channel, place)
+                    key = _key("write", namespace, checkpoint, task_id, index)
+                    # Errors and interrupts, which have negative indexes, replace earlier ones.
+                    if index < 0 or not records.get(thread, key):
+                        records.put(thread, key, self._pack([task_path, channel], value))
+        except outage.Shut as shut:
+            shut.warn()
 
     def delete_thread(self, thread_id: str) -> None:
         with self._memory.records(_SPACE) as records:
@@ -192,7 +278,10 @@ class SeedSaver(BaseCheckpointSaver[int]):
                 _delete_checkpoint(records, record)
                 continue
             # A delta channel is rebuilt from its ancestors, back to its last snapshot.
-            parent, metadata = self._summary(record)
+            parent, metadata, checkpoint = self._unpack(record)
+            if not namespace and threads.before(threads.parts_of(records, thread), id):
+                parent = self._join(records, record, checkpoint, parent)  # before those parts go
+                records.put(thread, record.key, self._pack([parent], metadata, checkpoint))
             needed[namespace] = parent if metadata.get("counters_since_delta_snapshot") else None
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:

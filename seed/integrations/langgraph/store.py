@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -21,6 +22,7 @@ from langgraph.store.base import (
     validate_op_namespace,
 )
 
+from seed.integrations import outage
 from seed.memory import Memory
 from seed.memory.items import index
 from seed.memory.items.records import Record, Records, to_json
@@ -31,7 +33,11 @@ _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte
 
 
 class SeedStore(BaseStore):
-    """`graph.compile(store=SeedStore(vault.memory))`. Reading never extends a value's life."""
+    """`graph.compile(store=SeedStore(vault.memory))`. Reading never extends a value's life.
+
+    While the memory is shut, reads find nothing and a run's `put` is dropped, with a warning.
+    A `put` outside a run raises, and so does any `delete`, which the wake would undo.
+    """
 
     supports_ttl = True
 
@@ -42,12 +48,19 @@ class SeedStore(BaseStore):
         ops = list(ops)
         for op in ops:
             validate_op_namespace(op)
-        with self._memory.records(_SPACE) as records:
-            # As in LangGraph's own stores, a batch's reads see none of its writes.
-            results = [_read(records, op) for op in ops]
-            for op in ops:
-                if isinstance(op, PutOp):
+        puts = [op for op in ops if isinstance(op, PutOp)]
+        try:
+            with outage.opened(self._memory, _SPACE) as records:
+                # As in LangGraph's own stores, a batch's reads see none of its writes.
+                results = [_read(records, op) for op in ops]
+                for op in puts:
                     _write(records, op)
+        except outage.Shut as shut:
+            is_in_run = var_child_runnable_config.get() is not None
+            if any(op.value is None or not is_in_run for op in puts):
+                raise shut.error from None
+            shut.warn()
+            return [None if isinstance(op, GetOp | PutOp) else [] for op in ops]
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:

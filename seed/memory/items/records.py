@@ -1,6 +1,7 @@
 """Opaque values that a framework keeps in the store, so that they go dark and expire with it."""
 
 import json
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -32,7 +33,8 @@ def grave(*path: str) -> str:
 
 def to_json(value: object) -> bytes:
     try:
-        return json.dumps(value, ensure_ascii=False).encode()
+        # A lone surrogate, as in a file name that is not UTF-8, becomes JSON's own escape.
+        return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
     except (TypeError, ValueError, RecursionError):
         raise Invalid("the value is not JSON: use dicts, lists, strings and numbers") from None
 
@@ -59,6 +61,19 @@ class Records:
     @property
     def now(self) -> int:
         return self._tx.now
+
+    @property
+    def after_dormant(self) -> int:
+        """Now, or if the clock has gone back, a time after all that this home's dormant stores hold."""
+        asleep = (copy.taken + 1 for copy in self._tx.state.copies if copy.dormant)
+        return max([self.now, *asleep])
+
+    @property
+    def store_id(self) -> str:
+        """It lasts through `forget`, a seal and a wake. A fresh store has another."""
+        if (found := self._tx.meta("store_id")) is None:
+            self._tx.set_meta("store_id", found := secrets.token_hex(8))
+        return str(found)
 
     def _path(self, *names: str) -> tuple[str, ...]:
         return self._space, *(limits.text(name, "scope or key", _LONGEST_KEY) for name in names)

@@ -9,6 +9,8 @@ that lacks only the store. With the folder locked, the steps are:
 4. Overwrite the key, and the box with which t nodes' parts would open a tethered one.
 5. Write `state.json` and remove the renamed file, now or once there is room.
 
+A store that was begun beside a dormant one, and holds nothing, is destroyed instead.
+
 After a crash, `finish` repeats steps 3 to 5. Steps 2 to 4 need no free space and read no key.
 A tethered store whose secret is not in RAM goes dark with its fallback. Only if that is damaged
 are the nodes called.
@@ -92,6 +94,10 @@ def _seal(folder: Path, custody: Custody, current: State, overdue: int) -> State
             if not (seed and custody.is_fallback_whole(seed)):
                 custody.tether.open(key.seed)  # the one way left to make a seed that wakes
             key = custody.tether.unwrap(key)
+        if any(not custody.is_gone(each) for each in current.dormant) and _is_blank(
+            store, key, custody
+        ):
+            return _discard(folder, custody, current)
         frozen_at = _freeze(store, key, custody, overdue)
         taken = frozen_at or taken
         if frozen_at or not seed or not custody.has_fallback(seed) or fits(store, key, custody):
@@ -112,6 +118,30 @@ def _seal(folder: Path, custody: Custody, current: State, overdue: int) -> State
     expires = None if lifetime is None else time.calendar + lifetime
     dark = current.darkened(Copy(seed, taken, expires, dormant=True))
     finish(folder, custody, dark)
+    return dark
+
+
+def _is_blank(path: Path, key: Secret, custody: Custody) -> bool:
+    """Whether a seed of the store would hold nothing. In any doubt it is not."""
+    tables = ("items", "records", "tombstones", "consolidations", "consents")
+    # A name with a colon is about another seed, such as its tether's, which a wake must let go.
+    rows = " UNION ALL ".join(f"SELECT 1 FROM {each}" for each in tables)  # noqa: S608
+    query = f"{rows} UNION ALL SELECT 1 FROM meta WHERE name GLOB '*:*' LIMIT 1"  # noqa: S608
+    with (
+        suppress(DeepSeedError, OSError),
+        database.checked(),
+        closing(database.connect(path, key, custody.owner)) as db,
+    ):
+        return not db.execute(query).fetchall()
+    return False
+
+
+def _discard(folder: Path, custody: Custody, current: State) -> State:
+    """Back to how it was before this store began. If that cannot be written, it is sealed."""
+    dark = replace(current, store=None, discard=current.store, dark=True, fallback=None, terms="")
+    state.write(folder, dark)
+    with suppress(DeepSeedError, OSError):  # the next call sweeps again
+        finish(folder, custody, dark)
     return dark
 
 

@@ -16,7 +16,7 @@ from langgraph.types import Command, interrupt
 
 from seed.integrations.langgraph import SeedSaver, SeedStore
 from seedwire.durations import MINUTE
-from seedwire.errors import Dormant, Invalid
+from seedwire.errors import Invalid
 from tests.support.evidence import readable
 from tests.support.keeper import PHRASE, open_memory
 
@@ -47,9 +47,8 @@ def test_a_spike_covers_a_graph_which_resumes_after_the_wake(memory, host):
     graph = builder.compile(checkpointer=SeedSaver(memory), store=store)
     graph.invoke({"said": ["Quoxal"]}, THREAD)
     seed = memory.seal().id
-    for call in (lambda: graph.get_state(THREAD), lambda: store.get(("user",), "first")):
-        with pytest.raises(Dormant):
-            call()
+    with pytest.warns(UserWarning, match="without memory"):
+        assert not graph.get_state(THREAD).values and store.get(("user",), "first") is None
     assert b"Quoxal" not in readable(host)
     memory.wake(seed, PHRASE)
     assert store.get(("user",), "first").value == {"text": "Quoxal"}

@@ -165,6 +165,7 @@ def test_an_older_home_rests_new_memory_and_is_told_until_it_answers(world):
     vault, phrase = world.enrol(rest_on_spike=False)
     older, chosen = vault.seal(b"older").id, vault.seal(b"chosen", retention="30d").id
     vault.memory.start()
+    vault.memory.remember("Likes tea")
     older_memory = vault.memory.seal().id
     # With a later sequence, so that it does not take the answer from the profile again.
     document = altered(vault._host.keyring.document, rest_refused=False, settings_sequence=2)
@@ -212,6 +213,7 @@ def test_an_attached_keyring_carries_the_answer(world):
     world.attach(world.folder / "service", world.folder / "keyring")
     service = world.open(world.folder / "service")
     service.memory.start()
+    service.memory.remember("Likes tea")
     assert service.memory.seal().expires_at is not None
 
 

@@ -159,7 +159,8 @@ def test_a_model_remembers_recalls_and_proposes_over_stdio_until_a_spike(home):
         async with Client(command) as client:
             assert {tool.name for tool in (await client.list_tools()).tools} == AGENT_TOOLS
             ids = [(await use(client, "remember", text=t))["id"] for t in ("Likes tea", "Bakes")]
-            recalled = await use(client, "recall", query="tea", agent="doctor")
+            assert "no argument" in await use(client, "recall", query="tea", agent="doctor")
+            recalled = await use(client, "recall", query="tea")
             assert [hit["text"] for hit in recalled["hits"]] == ["Likes tea"]
             assert recalled["withheld"]
             probe = await use(client, "remember", text="Tea never gives her hives", sensitive=True)
