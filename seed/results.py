@@ -86,6 +86,10 @@ class WakeRequest:
     words: str
     """What the council sees. Read them to the member, so that they approve this very request."""
     unlocks_at: str
+    also: dict[str, str] = field(default_factory=dict, hash=False)
+    """The other dormant seeds that it covers, each with the words of a request for it alone."""
+    seed: str = ""
+    """The seed whose `status` shows these `words`."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from seed.custody import (
     settings,
     status,
     sync,
+    together,
     wake,
 )
 from seed.custody.draft import Terms
@@ -67,7 +68,7 @@ from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
-from seedwire.errors import DeepSeedError, Invalid, Unavailable, disk_errors
+from seedwire.errors import DeepSeedError, Erased, Invalid, Unavailable, disk_errors
 from seedwire.net.channels import Channels
 from seedwire.net.rpc import Transport
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle
@@ -431,8 +432,18 @@ class Vault:
 
     @disk_errors()
     def revoke(self, seed_id: str) -> Outcome:
-        """Kill the seed's wake requests, even those that this host has never seen."""
-        return self._guard(Revocation, seed_id)
+        """Kill the seed's wake requests, even those that this host has never seen.
+
+        For this home's dormant memory it does so for each seed, and returns one that is not yet
+        effective if there is any.
+        """
+        outcomes, own = [self._guard(Revocation, seed_id)], self._link.dormant()
+        if (named := self._resolve(seed_id)) in own:
+            for each in own:
+                if each != named:
+                    with suppress(Erased):
+                        outcomes.append(self._guard(Revocation, each.hex()))
+        return min(outcomes, key=lambda each: each.effective)
 
     def _guard(self, kind: type[Hold] | type[Revocation], typed: str) -> Outcome:
         seed_id = self._resolve(typed)
@@ -441,11 +452,20 @@ class Vault:
         )
 
     @disk_errors()
-    def request_wake(self, seed_id: str, phrase: str, *, kin: bool = False) -> WakeRequest:
-        """Start the time-lock. The request's id and words go to the council, or to the `kin`."""
+    def request_wake(
+        self, seed_id: str, phrase: str, *, kin: bool = False, alone: bool = False
+    ) -> WakeRequest:
+        """Start the time-lock. The request's id and words go to the council, or to the `kin`.
+
+        For dormant memory, it asks the council for the rest of that memory too, unless `alone`.
+        """
         root = self._owner(phrase)
         self._link.listen(now=True)  # an order that it obeyed later would revoke the request
-        return request.request(self._host, self._resolve(seed_id, root), root, kin=kin)
+        host, known = self._host, self._resolve(seed_id, root)
+        others = (
+            [] if kin or alone else together.dormant_with(host, root, known, self._link.dormant())
+        )
+        return together.request(host, root, known, others, kin=kin)
 
     @overload
     def wake(

@@ -11,7 +11,7 @@ from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
 from governance.members import wording
 from governance.members.contact import Reading
-from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated
+from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated, with_parts
 from governance.rules.council.effects import State
 from seedwire import durations
 from seedwire.cli.output import Report, say, table
@@ -42,6 +42,7 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
         "path": waiting.path,
         "shut": waiting.shut,
         "ended": waiting.ended,
+        "covers": [each.request.hex() for each in waiting.parts[1:]],
         "unlocks_at": durations.instant(now + waiting.lock_left_ms),
         "closes_at": durations.instant(now + waiting.window_left_ms),
         "approved_by": waiting.approved_by,
@@ -85,6 +86,8 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
         rows[2:] = [["ended", "revoked or lapsed; an Ombud can still decline it"]]
     elif waiting.is_note_change:
         rows[2:] = [["lapses", f"in {durations.show(waiting.window_left_ms)}"], rows[3]]
+    if waiting.parts:
+        rows.append(["covers", f"{len(waiting.parts)} seeds: your answer counts for each"])
     if waiting.declined_by:
         rows.append(["declined by", ", ".join(waiting.declined_by)])
     if waiting.unsure:
@@ -137,7 +140,7 @@ def _chosen(
     member: MemberSession, typed: list[str], verdict: Verdict
 ) -> dict[bytes, Waiting | Tabled]:
     """All are looked up before any is signed, so a slip in one signs nothing."""
-    known: dict[bytes, Waiting | Tabled] = {each.request: each for each in member.listed()}
+    known: dict[bytes, Waiting | Tabled] = {w.request: w for w in with_parts(member.listed())}
     if verdict in (VERDICT_APPROVE, VERDICT_DECLINE):
         known |= {each.motion.digest: each for each in member_motions.read(member).motions}
     chosen = {}

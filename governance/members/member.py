@@ -1,8 +1,8 @@
 """A member at work: seeing which wakes wait, and voting on them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from governance.client.nodes import Nodes
@@ -10,10 +10,10 @@ from governance.members import contact
 from governance.members.contact import Contact
 from governance.members.keys import MemberKey
 from governance.rules.council.sentinel import REPEATED_COERCION
-from governance.rules.seeds import gates, notes, votes
+from governance.rules.seeds import gates, notes, votes, wake
 from seedwire import ids
 from seedwire.clock import Clock
-from seedwire.errors import Invalid, Unavailable
+from seedwire.errors import DeepSeedError, Invalid, Unavailable
 from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1 import node_pb2 as pb
@@ -54,6 +54,10 @@ class Waiting:
     """Only an Ombud can read any of it."""
     ended: bool
     """Revoked or lapsed. An Ombud can still decline it, and so bind its seed."""
+    covers: tuple[bytes, ...] = ()
+    """The other requests that this one lists, as being for the same person's memory."""
+    parts: tuple["Waiting", ...] = ()
+    """If it is shown as one with those: each of them alone, itself first. A vote is on them all."""
 
     @property
     def contact_note(self) -> str | None:
@@ -76,6 +80,48 @@ class Waiting:
     @property
     def words(self) -> str:
         return as_words(self.request)
+
+
+def _as_one(listed: list[Waiting]) -> list[Waiting]:
+    """Show a request together with those that it covers.
+
+    Anyone can list another's request in their own. So an Ombud's one call must do for each: a
+    request whose contact note or code word differs stays apart.
+    """
+    left = {(each.request, each.ended): each for each in listed if each.path == "council"}
+    shown = [each for each in listed if each.path != "council"]
+    for lead in sorted(left.values(), key=lambda each: -len(each.covers)):
+        if left.pop((lead.request, lead.ended), None):
+            named = (left.get((digest, lead.ended)) for digest in lead.covers)
+            alike = [each for each in named if each and each.contact == lead.contact]
+            others = [left.pop((each.request, each.ended)) for each in alike]
+            shown.append(_joined([lead, *others]) if others else lead)
+    return sorted(shown, key=lambda each: (each.request, each.ended))
+
+
+def _joined(parts: list[Waiting]) -> Waiting:
+    """It is as far on as its slowest part, and shows every objection to any."""
+    # Of one Ombud's findings, the one with fewest votes to lift it comes last, and is shown.
+    findings = sorted(
+        (f for each in parts for f in each.findings), key=lambda f: -len(f.lift_votes)
+    )
+    return replace(
+        parts[0],
+        shut=[gate for gate in gates.GATES if any(gate in each.shut for each in parts)],
+        lock_left_ms=max(each.lock_left_ms for each in parts),
+        window_left_ms=min(each.window_left_ms for each in parts),
+        approved_by=sorted(set.intersection(*(set(each.approved_by) for each in parts))),
+        attested_by=sorted(set.intersection(*(set(each.attested_by) for each in parts))),
+        declined_by=sorted({name for each in parts for name in each.declined_by}),
+        unsure=sorted({name for each in parts for name in each.unsure}),
+        findings=list({f.found_by: f for f in findings}.values()),
+        parts=tuple(parts),
+    )
+
+
+def with_parts(listed: Iterable[Waiting]) -> list[Waiting]:
+    """Also each covered request, which its own id or words name alone."""
+    return [each for whole in listed for each in (whole, *whole.parts[1:])]
 
 
 def is_coercion_repeated(listed: Iterable[Waiting]) -> bool:
@@ -137,7 +183,7 @@ class MemberSession:
                 fixed = entry.status.path.encode(), entry.contact_commitment, entry.contact_note.box
                 reports[entry.status.request, bytes([entry.ended]), *fixed][name] = entry
         agreed = (list(each.values()) for _, each in sorted(reports.items()))
-        return [self._merged(entries) for entries in agreed if len(entries) >= self._threshold]
+        return _as_one([self._merged(each) for each in agreed if len(each) >= self._threshold])
 
     def _listings(self) -> dict[str, list[pb.PendingWake]]:
         answers = self._page(dict.fromkeys(self.nodes.network.cards, b""))
@@ -190,6 +236,7 @@ class MemberSession:
             }.items():
                 found[key].append(each.lift_votes)
 
+        covers = Counter(d for entry in entries for d in set(entry.covers[: wake.MAX_COVERED]))
         return Waiting(
             request=statuses[0].request,
             path=statuses[0].path,
@@ -207,12 +254,13 @@ class MemberSession:
             ],
             contact=contact.read(entries, self.key.box, threshold),
             ended=entries[0].ended,
+            covers=tuple(sorted(digest for digest, count in covers.items() if count >= threshold)),
         )
 
     def find(self, typed: str) -> Waiting:
         """By its id, the start of its id, or its words."""
         pending, words = (
-            self.listed(),
+            with_parts(self.listed()),
             " ".join(typed.lower().replace(",", " ").replace("-", " ").split()),
         )
         if " " in words:
@@ -229,7 +277,19 @@ class MemberSession:
         left = [each for each in waiting.findings if self.name not in each.lift_votes]
         return min(left, key=lambda each: each.found_by != self.name, default=None)
 
-    def sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
+    def sign(self, waiting: Waiting, verdict: Verdict) -> list[Signed]:
+        """One decision, as a vote on each request that it is about."""
+        parts = list(waiting.parts)
+        if verdict == VERDICT_LIFT:  # one Ombud's findings, and so only what the member was shown
+            shown = self.to_lift(waiting)
+            lifts = ((each, self.to_lift(each)) for each in parts)
+            parts = [each for each, f in lifts if f and shown and f.found_by == shown.found_by]
+        wait = waiting.lock_left_ms
+        return [
+            self._sign(replace(each, lock_left_ms=wait), verdict) for each in parts or [waiting]
+        ]
+
+    def _sign(self, waiting: Waiting, verdict: Verdict) -> Signed:
         network, now = self.nodes.network, self.clock.wall()
         is_finding = verdict == VERDICT_DECLINE and self.is_ombud
         if waiting.ended and not (is_finding or verdict == VERDICT_LIFT):
@@ -256,8 +316,24 @@ class MemberSession:
         return self.key.signing.sign(body, network.id)
 
 
-def cast(nodes: Nodes, vote: Signed) -> list[str]:
-    """Returns the nodes that took the vote. They pass it on to the other holders."""
+def cast(nodes: Nodes, signed: Signed | Sequence[Signed]) -> list[str]:
+    """Returns the nodes that took a vote. They pass it on to the other holders.
+
+    Each is sent even if another fails, so that a decline binds as many seeds as it can.
+    """
+    took: set[str] = set()
+    failures: list[DeepSeedError] = []
+    for vote in [signed] if isinstance(signed, Signed) else signed:
+        try:
+            took.update(_cast(nodes, vote))
+        except DeepSeedError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+    return sorted(took)
+
+
+def _cast(nodes: Nodes, vote: Signed) -> list[str]:
     threshold = min(each.body.threshold for each in nodes.network.charters)
     answers = nodes.ask(rpc.CAST, pb.CastRequest(vote=vote), lambda a: len(a.good) >= threshold)
     if len(answers.good) >= threshold:

@@ -47,12 +47,22 @@ def request(
     kin: Annotated[
         bool, typer.Option("--kin", help="Let your kin stand in for the council.")
     ] = False,
+    alone: Annotated[
+        bool, typer.Option("--alone", help="Leave out the other seeds of your dormant memory.")
+    ] = False,
     phrase_file: PhraseFile = None,
 ) -> Report:
     """Start the time-lock, and put the request before the council."""
-    made = shared.open_vault(ctx).request_wake(seed_id, shared.read_phrase(phrase_file), kin=kin)
+    made = shared.open_vault(ctx).request_wake(
+        seed_id, shared.read_phrase(phrase_file), kin=kin, alone=alone
+    )
     fields = asdict(made)
     say(f'the council will see it as "{made.words}"; the time-lock ends at {made.unlocks_at}')
+    if made.also:
+        say("it covers these seeds too. If the council sees several requests, these are theirs:")
+        for line in table([(seed[:12], words) for seed, words in made.also.items()]):
+            say(line)
+        seed_id = made.seed[:12]
     return Report({"request": fields.pop("id"), **fields}, made.id, f"deepseed status {seed_id}")
 
 

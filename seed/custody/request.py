@@ -38,11 +38,14 @@ from seedwire.words import as_words
 _EARLY_TOKEN_LIFE = durations.MINUTE
 
 
-def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> WakeRequest:
+def request(
+    host: Host, seed_id: bytes, root: Root, *, kin: bool = False, covers: Sequence[bytes] = ()
+) -> WakeRequest:
     """Ask to wake a seed, which starts the time-lock at each holder.
 
     An open request is returned as it is, so that asking twice does not restart the time-lock.
     Asking again gives the contact note to any Ombud who has joined since.
+    A new request lists `covers`, the digests of others that its words are to stand for.
     """
     deliver.deliver(host, seed_id)
     sending.flush(host, seed_id)  # or a revocation that waits here would kill the new request
@@ -63,6 +66,7 @@ def request(host: Host, seed_id: bytes, root: Root, *, kin: bool = False) -> Wak
         return described(host, digest, survey.lock_left(digest))
     # 2. Sign a request with the owner key, and submit it to the holders.
     body = new_request(host, survey, contact.read(root, owner.box))
+    wake.cover(body, covers)
     if kin:
         wrapped = survey.box_of(CIRCLE_KIN, owner.box.kin_box)
         if not wrapped:

@@ -33,13 +33,23 @@ class _Thawed:
 
 @disk_errors()
 def wake(store: Store, seed_id: str, proof: Any) -> None:
+    """Wake a seed, and then the rest of the dormant memory that was asked for."""
     store.refuse_in_batch()
     with store.workspace() as work:
+        others = store.custody.requested_with(seed_id, proof, state.read(store.folder).dormant)
         if seed_id == tethering.of_live_store(store):
             with store.custody.fetch(seed_id, proof, work) as fetched:
                 tethering.recover(store, seed_id, fetched)
         else:
             _wake(store, seed_id, proof, work)
+        for other in others:
+            try:
+                with store.workspace() as more:
+                    _require_wanted(work)  # a Harm Spike between two seeds stops the rest
+                    _wake(store, other, proof, more)
+            except DeepSeedError as error:
+                _require_wanted(work)
+                warn(f"part of the memory is still dormant, in seed {other[:12]}: {error}")
     try:
         copies.send_owed(store)
     except DeepSeedError as error:  # the memory is awake, and the caller must not be told otherwise
@@ -118,11 +128,15 @@ def _catch_up(tx: Transaction, *, postpone: bool) -> int:
     return min(taken, tx.now)
 
 
+def _require_wanted(work: Path) -> None:
+    if not (work / "wanted").exists():
+        raise Refused("the memory was sealed again while it was waking: retry", ["harm"])
+
+
 def _awake(store: Store, work: Path, woken: Copy, *others: Copy) -> State:
     """The state with this seed woken. Call it under the lock."""
     current = store.settle()
-    if not (work / "wanted").exists():
-        raise Refused("the memory was sealed again while it was waking: retry", ["harm"])
+    _require_wanted(work)
     listed = {copy.seed: copy for copy in (*others, *current.copies)}
     expires = store.custody.time().calendar + store.custody.parameters.retention_ms
     known = listed.pop(woken.seed, woken)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from governance.rules.seeds.deed import authenticate
-from seed.custody import attention, deliver, erase, renew, seal, status, wake
+from seed.custody import attention, deliver, erase, renew, seal, status, together, wake
 from seed.custody.draft import Draft, Terms
 from seed.files import frozen, inputs
 from seed.harm import signals
@@ -19,6 +19,7 @@ from seed.holders import check_in, following, search, sending
 from seed.holders.survey import Survey
 from seed.home.host import Host
 from seed.home.timekeeping import Time
+from seed.keys.keyring import Root
 from seed.keys.tethered_key import TetheredKey
 from seed.memory_link.tether import Tether, key_in
 from seed.results import Sealed
@@ -97,7 +98,7 @@ class Custody:
         host.reload()
         host.make_room()
         terms = Terms(
-            CONTENT_MEMORY, "live memory", resting=rests, rests_on_spike=rests, store_key=store_key
+            CONTENT_MEMORY, together.LABEL, resting=rests, rests_on_spike=rests, store_key=store_key
         )
         draft = seal.prepare(host, terms, index=index)
         for drafts in list(self._kept.values()):
@@ -244,6 +245,13 @@ class Custody:
 
     def authority(self, phrase: str | None, ticket: str | None) -> wake.Authority:
         return wake.authority(self._host, phrase, ticket)
+
+    def requested_with(self, seed_id: str, proof: wake.Authority, own: list[str], /) -> list[str]:
+        if not isinstance(proof, Root):  # a ticket is for one seed
+            return []
+        raw = [bytes.fromhex(each) for each in own]
+        others = together.dormant_with(self._host, proof, bytes.fromhex(seed_id), raw)
+        return [each.hex() for each in together.requested(self._host, others)]
 
     @contextmanager
     def fetch(self, seed_id: str, proof: wake.Authority, folder: Path, /) -> Iterator["Fetched"]:

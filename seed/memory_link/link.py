@@ -62,6 +62,15 @@ class MemoryLink:
         except DeepSeedError:  # closed but not yet sealed, or damaged
             return False
 
+    def dormant(self) -> list[bytes]:
+        """The seeds that this home's memory went into, and that have not been woken here."""
+        if self._folder.exists():
+            from seed.memory.store import state
+
+            with suppress(DeepSeedError, OSError):
+                return [bytes.fromhex(each) for each in state.read(self._folder).dormant]
+        return []
+
     def listen(self, now: bool = False) -> None:
         """Obey any order that has come. It waits only briefly for the nodes."""
         with _as_warning():

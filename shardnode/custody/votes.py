@@ -88,6 +88,7 @@ class WakeVotes:
                 entry = pb.PendingWake(
                     status=wake_status(case, opened, for_member=True),
                     unsure=[m.name for key, m in members.items() if key in case.ballot.unsure],
+                    covers=wake.covered(opened.request),
                 )
                 yield entry, opened.request.contact_notes
         for ended in holding.ended:
@@ -95,7 +96,8 @@ class WakeVotes:
                 request = Request.FromString(ended.request)
                 path = NAMES.get(request.circle, "council")
                 status = pb.WakeStatus(request=digest, path=path, shut=["consent"])
-                yield pb.PendingWake(status=status, ended=True), request.contact_notes
+                entry = pb.PendingWake(status=status, ended=True, covers=wake.covered(request))
+                yield entry, request.contact_notes
         for change in holding.notes:
             if change.digest == digest:
                 yield pb.PendingWake(status=notes.status(self._core.case(holding), change)), ()

@@ -140,6 +140,9 @@ class Keeper:
     def authority(self, phrase, ticket):
         return phrase
 
+    def requested_with(self, seed_id, proof, own):
+        return []
+
     @contextmanager
     def fetch(self, seed_id, proof, folder):
         if proof != PHRASE:

@@ -1,6 +1,6 @@
 """The signed parts of a wake: the request, the council's votes and the consent token."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from governance.rules.network.directory import Network
 from governance.rules.seeds import circles, deed, notes, statements
@@ -12,6 +12,10 @@ from seedwire.v1.circle_pb2 import CIRCLE_HEIRS
 from seedwire.v1.signed_pb2 import Signed
 
 RECIPIENT_MARK = 16
+MAX_COVERED = 64
+"""How many other requests one can stand for."""
+# Released nodes refuse a new field, and ignore a digest in `supersedes` that is no revocation's.
+_COVERS = signing.sha256(b"deepseed: this request also stands for the following")
 
 
 def release_context(token: bytes, node: str) -> bytes:
@@ -22,6 +26,18 @@ def release_context(token: bytes, node: str) -> bytes:
 def recipient_mark(recipient_key: bytes) -> bytes:
     """How a node lists a release, so that a host can tell its own from another's."""
     return signing.sha256(recipient_key)[:RECIPIENT_MARK]
+
+
+def cover(request: pb.Request, others: Sequence[bytes]) -> None:
+    """List other requests in this one, so that its digest and its words stand for them too."""
+    if others:
+        request.supersedes.extend([_COVERS, *others])
+
+
+def covered(request: pb.Request) -> list[bytes]:
+    """The digests that `cover` listed. They open no gate: each request needs its own votes."""
+    listed = list(request.supersedes)
+    return listed[listed.index(_COVERS) + 1 :][:MAX_COVERED] if _COVERS in listed else []
 
 
 def speakers(request: pb.Request, owner_key: bytes) -> list[bytes]:

@@ -36,7 +36,10 @@ def wake(
     vault = open_vault(ctx)
     phrase, answer = read_authority(vault, seed_id, phrase_file, ticket)
     vault.memory.wake(seed_id, phrase, ticket=answer)
-    return _shown(vault.memory.status())
+    overview = vault.memory.status()
+    if left := [copy.seed[:12] for copy in overview.copies if copy.dormant]:
+        say(f"part of the memory is still dormant: see `deepseed status {left[-1]}`")
+    return _shown(overview)
 
 
 @commands.command()

@@ -205,6 +205,9 @@ class Custody(Protocol):
     def authority(self, phrase: str | None, ticket: str | None) -> Any:
         """The proof that `fetch` takes."""
 
+    def requested_with(self, seed_id: str, proof: Any, own: list[str], /) -> list[str]:
+        """The other dormant seeds that have a wake request. `own` lists this home's."""
+
     def fetch(self, seed_id: str, proof: Any, folder: Path, /) -> AbstractContextManager[Fetched]:
         """Pass the gates, and write the store into `folder`.
 

@@ -257,7 +257,7 @@ def test_revoking_in_haste_is_no_escape_even_behind_a_burst_of_requests(seed):
     seed.ask_to_wake()
     world.advance("10m")
     ombud = world.seat("co")
-    signed_in_time = ombud.sign(ombud.find(seed.request.hex()), VERDICT_DECLINE)
+    [signed_in_time] = ombud.sign(ombud.find(seed.request.hex()), VERDICT_DECLINE)
     listed = []
     for _ in range(MAX_ENDED_REQUESTS + 2):
         listed.append(seed.guarded(Revocation))

@@ -171,6 +171,7 @@ def test_an_older_home_rests_new_memory_and_is_told_until_it_answers(world):
     document = altered(vault._host.keyring.document, rest_refused=False, settings_sequence=2)
     vault._host.replace_keyring(Keyring(document))
     vault.memory.start()
+    vault.memory.remember("Likes coffee")
     vault = world.open(world.folder / "home1")
     for call in (vault.memory.items, vault.sync, vault.list, vault.posture):
         with pytest.warns(UserWarning, match="rest --always"):
