@@ -32,6 +32,7 @@ _SLOW = (
     "tests/protocol/profile/test_retiring.py",
     "tests/protocol/profile/test_settings.py",
     "tests/protocol/tether/test_over_time.py",
+    "tests/test_readme.py::test_python_examples[docs/tutorial.md]",
     "tests/protocol/tether/test_owner.py",
     "tests/seed/host/",
     "tests/seed/memory/test_checkpoints.py",

@@ -35,7 +35,7 @@ def run(command, folder):
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/sdk.md", "docs/cm2.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/sdk.md", "docs/cm2.md"])
 def test_python_examples(page, tmp_path):
     result = run([sys.executable, "-c", examples(page, "python")], tmp_path)
     assert result.returncode == 0, result.stderr
