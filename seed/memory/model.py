@@ -15,7 +15,20 @@ EdgeKind = Literal["came_from", "supersedes", Link]
 Intent = Literal["planning", "risk", "repair", "execution", "synthesis"]
 Tier = Literal["hot", "warm", "cold"]
 ExportFormat = Literal["jsonl", "markdown"]
-ImportFormat = Literal[ExportFormat, "chatgpt", "claude-code", "cm2", "knowtext", "mcp", "mem0"]
+ImportFormat = Literal[
+    ExportFormat,
+    "chatgpt",
+    "claude-ai",
+    "claude-code",
+    "cm2",
+    "codex",
+    "gemini-cli",
+    "gemini-takeout",
+    "knowtext",
+    "letta",
+    "mcp",
+    "mem0",
+]
 
 
 @dataclass(frozen=True)
@@ -177,6 +190,8 @@ class Imported:
     imported: int
     unchanged: int
     skipped: tuple[Skipped, ...]
+    reworded: int = 0
+    """Of the unchanged, lines of notes whose item has gained its note's name or its lead-in."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ def _imported(result: Imported, hint: str = "", *, dry_run: bool = False) -> Rep
         f"{'would import' if dry_run else 'imported'} {result.imported:,} ({result.format}); "
         f"{result.unchanged:,} unchanged"
     ]
+    if result.reworded:
+        lines.append(f"{result.reworded:,} of those now also say which note and list they are from")
     for reason in dict.fromkeys(each.reason for each in result.skipped):
         skipped = [each for each in result.skipped if each.reason == reason]
         places = list(dict.fromkeys(each.where for each in skipped))
@@ -36,10 +38,12 @@ def _imported(result: Imported, hint: str = "", *, dry_run: bool = False) -> Rep
 @commands.command("import")
 def import_from(
     ctx: typer.Context,
-    path: Annotated[Path, typer.Argument(help="A file, a folder, or ChatGPT's ZIP.")],
+    path: Annotated[Path, typer.Argument(help="A file, a folder or a ZIP.")],
     format: Annotated[ImportFormat | None, typer.Option(help="Default: recognise it.")] = None,
     source: Annotated[str | None, typer.Option(help="Its name. Default: the whole path.")] = None,
-    user: Annotated[str | None, typer.Option(help="Whose memories, in a mem0 export.")] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Whose memories, in an export of several people's.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would happen.")
     ] = False,

@@ -136,19 +136,16 @@ def _order(file: Input) -> tuple[bool, int]:
 def read(files: list[Input], intake: Intake) -> None:
     tx = intake.tx
     for file in sorted(files, key=_order):
-        intake.file = intake.file and file.name
-        file.report(0)
-        try:
-            found = _parsed(file)
-            if session.forgotten(tx, found.uuid):
-                intake.skip("" if intake.file else file.name, FORGOTTEN)
-            elif is_new(tx, found):
-                _check_act(tx, found)
-                session.store(tx, found, intake.source)
-                intake.imported += 1
-            else:
-                intake.unchanged += 1
-        except NonCompliant as reason:
-            _quarantine(intake, file.name, file.whole(), str(reason))
-        except Unreadable as error:
-            intake.unreadable(error)
+        with intake.reading(file):
+            try:
+                found = _parsed(file)
+                if session.forgotten(tx, found.uuid):
+                    intake.skip("" if intake.file else file.name, FORGOTTEN)
+                elif is_new(tx, found):
+                    _check_act(tx, found)
+                    session.store(tx, found, intake.source)
+                    intake.imported += 1
+                else:
+                    intake.unchanged += 1
+            except NonCompliant as reason:
+                _quarantine(intake, file.name, file.whole(), str(reason))

@@ -1,33 +1,47 @@
 """Where every format's entries become items, and where what was left out is counted."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from seed.memory import limits
+from seed.memory.files.inputs import Input, Unreadable
 from seed.memory.items import forgetting, merging, rows, words
 from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.model import Imported, Skipped
-from seed.memory.store.database import Row, Transaction
+from seed.memory.store.database import NEVER, Row, Transaction
 from seedwire.errors import Invalid
 
 FORGOTTEN = "forgotten earlier, and not taken in again"
 LISTED = 100  # places named for one reason. The rest are only counted, so the report stays small
 LATEST = 253_402_214_400_000  # the last day of the year 9999, after which no time can be shown
+_FAR = 10**11  # as seconds the year 5138, and as milliseconds 1973
+_NAMED = 10  # users that an error lists
+
+Key = tuple[str, ...]
 
 
 def moment(value: Any) -> int | None:
-    """Seconds since 1970 or ISO 8601, as milliseconds. A time without a zone is taken as UTC."""
+    """ISO 8601, or seconds or milliseconds since 1970. A time without a zone is taken as UTC."""
     try:
         if isinstance(value, str):
             parsed = datetime.fromisoformat(value)
             value = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-        millis = round(float(value) * 1000) if isinstance(value, int | float | Decimal) else -1
+        elif type(value) in (int, float) and value > _FAR:
+            value /= 1000
+        millis = round(value * 1000) if type(value) in (int, float) else -1
     except (ValueError, OverflowError):
         return None
     return millis if 0 <= millis < LATEST else None
+
+
+def entry_id(key: Key, start: int = 0) -> str:
+    """What the store, and its tombstones, know an entry by. It must never change."""
+    return words.fingerprint(*key, str(start)).hex()
 
 
 def printable(name: str) -> str:
@@ -42,10 +56,14 @@ def source_of(path: Path) -> str:
 class Intake:
     """One import, inside one transaction."""
 
-    def __init__(self, tx: Transaction, source: str, agent: str = "") -> None:
-        self.tx, self.source, self.agent = tx, source, agent
+    def __init__(
+        self, tx: Transaction, source: str, agent: str = "", user: str | None = None
+    ) -> None:
+        self.tx, self.source, self.agent, self.user = tx, source, agent, user
         self.file = ""  # the one being read, if there are several
-        self.imported = self.unchanged = 0
+        self.imported = self.unchanged = self.reworded = 0
+        self.declined = 0  # of the skipped, those that were understood but are not wanted
+        self._users: dict[str, set[str]] = {}
         self._skipped: list[Skipped] = []
         self._reasons: Counter[str] = Counter()
 
@@ -55,11 +73,58 @@ class Intake:
             place = ", ".join(filter(None, (self.file, where)))
             self._skipped.append(Skipped(printable(place), reason))
 
-    def unreadable(self, error: Invalid) -> None:
-        """A folder's import goes on without one such file."""
-        if not self.file:
-            raise error
-        self.skip("", str(error))
+    def decline(self, where: str, reason: str) -> None:
+        self.declined += 1
+        self.skip(where, reason)
+
+    def owns(self, where: str, format: str, owner: str) -> bool:
+        """Whether an entry of `owner` may come in. `settle_users` refuses a mixture afterwards."""
+        users = self._users.setdefault(format, set())
+        if owner and (len(users) <= _NAMED or owner == self.user):
+            users.add(owner)
+        if self.user is None:
+            return len(users) < 2
+        if owner != self.user:
+            self.decline(where, "not that user's")
+        return owner == self.user
+
+    def settle_users(self) -> None:
+        def named(users: Iterable[str]) -> str:
+            return ", ".join(name[:80] for name in sorted(users)[:_NAMED])
+
+        if self.user is None:
+            for users in self._users.values():
+                if len(users) > 1:
+                    raise Invalid(
+                        f"the export holds several users ({named(users)}): "
+                        "say whose it is, with --user"
+                    )
+        elif not (everyone := set().union(*self._users.values())):
+            raise Invalid("this export names no users to choose from: leave out --user")
+        elif self.user not in everyone:
+            raise Invalid(
+                f"the export holds nothing of that user: choose one of its own ({named(everyone)})"
+            )
+
+    @contextmanager
+    def reading(self, file: Input) -> Iterator[None]:
+        """A folder's import goes on without a file that cannot be read, or without its rest."""
+        self.file = self.file and file.name
+        file.report(0)
+        try:
+            yield
+        except Unreadable as error:
+            if not self.file:
+                raise
+            self.skip("", str(error))
+
+    def held(self, entry: str) -> list[Row]:
+        """The items that an entry has brought, oldest first."""
+        return self.tx.rows(
+            "SELECT living.*, digest, at FROM episodes JOIN living ON n = episodes.item "
+            "JOIN contents ON contents.item = n WHERE episodes.id = ? ORDER BY at, n",
+            entry,
+        )
 
     def result(self, format: str) -> Imported:
         rest = [
@@ -67,7 +132,8 @@ class Intake:
             for reason, count in self._reasons.items()
             if count > LISTED
         ]
-        return Imported(format, self.source, self.imported, self.unchanged, (*self._skipped, *rest))
+        counts = (self.imported, self.unchanged, (*self._skipped, *rest), self.reworded)
+        return Imported(format, self.source, *counts)
 
     def origin(self, entry: str, evidence: str | None = None, at: int | None = None) -> Origin:
         return Origin(self.source, agent=self.agent, evidence=evidence, at=at, entry=entry)
@@ -75,7 +141,7 @@ class Intake:
     def take(
         self,
         where: str,
-        key: tuple[str, ...],
+        key: Key,
         text: str,
         *,
         at: int | None = None,
@@ -83,26 +149,27 @@ class Intake:
         evidence: str | None = None,
         revisable: bool = False,
         opening: bool = False,
+        follows: Key = (),
+        until: int | None = None,
     ) -> list[int]:
         """Store an entry, unless it is known. Returns the new items: several if it is very long.
 
         `key` leaves out the file's name, so that a renamed copy or a later export is known too.
         If the entry is `revisable`, another text under a known key supersedes the one held.
         An `opening` turn begins a conversation, however soon it comes after the last.
+        An entry that `follows` a forgotten one may repeat it, and so stays out.
+        The other program would have dropped it at `until`, and so does the store.
         """
         text = text.replace("\r\n", "\n")
         taken = []
+        deadline = NEVER if until is None else self.tx.now + until - self.tx.calendar
         for start in range(0, len(text), limits.TEXT):
             part = text[start : start + limits.TEXT]
-            entry = words.fingerprint(*key, str(start)).hex()
+            entry = entry_id(key, start)
             if forgetting.buried(self.tx, entry):
-                self.skip(where, FORGOTTEN)
+                self.decline(where, FORGOTTEN)
                 break
-            held = self.tx.rows(
-                "SELECT living.*, digest, at FROM episodes JOIN living ON n = episodes.item "
-                "JOIN contents ON contents.item = n WHERE episodes.id = ? ORDER BY at, n",
-                entry,
-            )
+            held = self.held(entry)
             later = held and at is not None and at > held[-1]["at"]
             known = {row["digest"] for row in (held[-1:] if later else held)}  # it may change back
             if held and (not revisable or words.digest(part) in known):
@@ -111,17 +178,22 @@ class Intake:
                 self.add_behind(
                     Content(part, spine=spine), self.origin(entry, evidence, at), held[-1]
                 )
+            elif follows and forgetting.buried(self.tx, entry_id(follows)):
+                self.decline(where, FORGOTTEN)
+                break
             elif part.strip():
                 origin = self.origin(entry, evidence, at)
-                n = self.add(Content(part, spine=spine), origin, held)
+                n = self.add(Content(part, spine=spine), origin, held, deadline)
                 if opening:
                     self.tx.run("UPDATE items SET follows = NULL WHERE n = ?", n)
                 taken.append(merging.absorb(self.tx, n))
         return taken
 
-    def add(self, content: Content, origin: Origin, earlier: list[Row]) -> int:
+    def add(
+        self, content: Content, origin: Origin, earlier: list[Row], deadline: int = NEVER
+    ) -> int:
         """Add an item as the revision that follows `earlier`, no more open than the last of them."""
-        n = rows.add(self.tx, content, origin, Scope.after(earlier))
+        n = rows.add(self.tx, content, origin, replace(Scope.after(earlier), deadline=deadline))
         rows.supersede(self.tx, n, earlier)
         for row in earlier[-1:]:  # even if it is retired, so that they are forgotten together
             rows.link(self.tx, n, "supersedes", row["n"])
@@ -134,9 +206,3 @@ class Intake:
         rows.link(self.tx, current["n"], "supersedes", n)
         rows.set_status(self.tx, n, "superseded")
         self.imported += 1
-
-    def turn(
-        self, where: str, key: tuple[str, ...], role: str, text: str, at: Any, *, first: bool
-    ) -> None:
-        """Store a turn as `Role: words`, which recall reads together with its neighbours."""
-        self.take(where, key, f"{role.title()}: {text}", at=moment(at), opening=first)

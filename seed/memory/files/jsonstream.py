@@ -1,16 +1,20 @@
-"""JSON of any size, one element or one line at a time. No error quotes what it has read."""
+"""The one reader of JSON and JSON Lines, a record at a time. No error quotes what it has read.
+
+Programs write the same records as a list, as a list inside an object, one to a line, or one after
+another. `records` takes them all, so a format only says what a record means.
+"""
 
 import itertools
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from string import whitespace
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import ijson
 
-from seed.memory.files.inputs import Input
-from seedwire.errors import Invalid
+from seed.memory.files.inputs import Input, Skip, Unreadable
 from seedwire.limits import MIB
 
 DEPTH = 64
@@ -28,8 +32,12 @@ _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # ijson turns the refusal of an integer of over 4,300 digits into a SystemError.
 _BROKEN = (ijson.JSONError, ValueError, ArithmeticError, SystemError)
 
+_DECODER = json.JSONDecoder()
+_SPACE = re.compile(r"[\s\ufeff]*")
+_WHOLE_LINE = re.compile(rb"(?:\A|[\r\n])[ \t]*(\{[^\r\n]*\})[ \t]*(?=[\r\n]|\Z)")
+
 Event = tuple[str, Any]
-Skip = Callable[[str, str], None]
+Record = dict[str, Any]
 
 
 def _mended(data: bytes) -> bytes:
@@ -38,34 +46,36 @@ def _mended(data: bytes) -> bytes:
     return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)
 
 
-def _batches(pieces: Iterable[bytes], name: str) -> Iterator[list[Event]]:
+def _batches(pieces: Iterable[bytes]) -> Iterator[list[Event]]:
     events = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events)
+    parser = ijson.basic_parse_coro(events, multiple_values=True)
     rest, silent = b"", 0
-    for piece in pieces:
-        # Cut after a quote, comma or bracket, which is never the middle of an escape.
-        cut = max(map(piece.rfind, (b'"', b",", b"[", b"\n"))) + 1
-        if cut:
-            try:
+    try:
+        for piece in pieces:
+            # Cut after a quote, comma or bracket, which is never the middle of an escape.
+            cut = max(map(piece.rfind, (b'"', b",", b"[", b"\n"))) + 1
+            if cut:
                 parser.send(_mended(rest + piece[:cut]))
-            except _BROKEN:
-                yield events  # those before the fault, so that the error can say where it is
-                raise
-        rest = piece[cut:] if cut else rest + piece
-        silent = 0 if events else silent + len(piece)
-        if silent > STRING:
-            raise Invalid(f"{name} holds a value of over {STRING // MIB} MiB: remove it")
-        yield events
-        events.clear()
-    if rest:
-        parser.send(_mended(rest))
-    parser.close()
+            rest = piece[cut:] if cut else rest + piece
+            silent = 0 if events else silent + len(piece)
+            if silent > STRING:
+                raise Unreadable(f"it holds a value of over {STRING // MIB} MiB: remove that")
+            yield events
+            events.clear()
+        if rest:
+            parser.send(_mended(rest))
+        parser.close()
+    except _BROKEN:
+        yield events  # those before the fault, so that the error can say where it is
+        raise
     yield events
 
 
-def _build(first: Event, events: Iterator[Event], name: str, room: int) -> Any:
-    """The value that begins with `first`, or None if it takes more than `room`."""
-    root: list[Any] = []
+def _build(first: Event, events: Iterator[Event], root: list[Any], room: int) -> int:
+    """Add to `root` the value that begins with `first`. Returns what is left of `room`.
+
+    Past its room a value is only read over. If the events break off, `root` has its beginning.
+    """
     inner: Any = root
     outer: list[Any] = []
     key = None
@@ -81,6 +91,8 @@ def _build(first: Event, events: Iterator[Event], name: str, room: int) -> Any:
             opens = event in ("start_map", "start_array")
             if opens:
                 value = {} if event == "start_map" else []
+            elif type(value) is Decimal:
+                value = float(value)
             if room < 0:
                 pass
             elif type(inner) is dict:
@@ -91,60 +103,59 @@ def _build(first: Event, events: Iterator[Event], name: str, room: int) -> Any:
                 outer.append(inner)
                 inner = value
                 if len(outer) > DEPTH:
-                    raise Invalid(f"{name} is {_TOO_DEEP}, which no real export is. Check the path")
+                    raise Unreadable(f"it is {_TOO_DEEP}, which no real export is: check the path")
         if not outer:
             break
-    return root[0] if room >= 0 else None
+    return room
 
 
-def _array(events: Iterator[Event], name: str) -> Iterator[Any]:
+def _array(events: Iterator[Event]) -> Iterator[Any]:
     for event in events:
         if event[0] == "end_array":
             return
-        yield _build(event, events, name, ELEMENT)
+        built: list[Any] = []
+        yield built[0] if _build(event, events, built, ELEMENT) >= 0 else None
 
 
-def _listed(file: Input, keys: Collection[str], skip: Skip) -> Iterator[Any]:
-    events = itertools.chain.from_iterable(_batches(file.pieces(), file.name))
-    top, _ = next(events)
-    found = top == "start_array"
-    if found:
-        yield from _array(events, file.name)
+def _other_lists(wrapper: Record, lists: Collection[str], skip: Skip) -> None:
+    for key, value in wrapper.items():
+        if key not in lists and isinstance(value, list) and value:
+            skip(f"key {key[:40]}", f"a list other than {' or '.join(lists)}")
+
+
+def _object(events: Iterator[Event], lists: Collection[str], skip: Skip) -> Iterator[Any]:
+    """The elements of the object's `lists`. If it has none of those, the object itself."""
+    members: Record = {}
+    room, wraps = ELEMENT, False
     for event, key in events:
-        if event == "map_key":
-            first = next(events)
-            if key in keys and first[0] == "start_array":
-                found = True
-                yield from _array(events, file.name)
-            else:
-                _build(first, events, file.name, 0)
-                if first[0] == "start_array":
-                    skip(f"key {key[:40]}", f"a list other than {' or '.join(keys)}")
-    if not found:
-        raise Invalid(f"{file.name} holds no list of {' or '.join(keys)}. Check the path")
+        if event == "end_map":
+            break
+        first = next(events)
+        if key in lists and first[0] == "start_array":
+            wraps = True
+            yield from _array(events)
+        elif (room := _build(first, events, built := list[Any](), room - len(key))) >= 0:
+            members[key] = built[0]
+    if wraps:
+        _other_lists(members, lists, skip)
+    if room < 0 or not wraps:
+        yield members if room >= 0 else None
 
 
-def elements(
-    file: Input, keys: Collection[str], noun: str, skip: Skip
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The objects of a list that is the whole file, or is under one of `keys`, with their places."""
-    number = 0
-    try:
-        for number, element in enumerate(_listed(file, keys, skip), 1):
-            if isinstance(element, dict):
-                yield f"{noun} {number}", element
-            else:
-                skip(f"{noun} {number}", f"not an object, or larger than {ELEMENT // MIB} MiB")
-    except _BROKEN:
-        where = f"{file.name}, after {noun} {number}" if number else file.name
-        raise Invalid(
-            f"{where}: not JSON in UTF-8, or cut short. Mend it or export it again"
-        ) from None
+def _streamed(file: Input, lists: Collection[str], skip: Skip) -> Iterator[Any]:
+    events = itertools.chain.from_iterable(_batches(file.pieces()))
+    for event, value in events:
+        if event == "start_array":
+            yield from _array(events)
+        elif event == "start_map":
+            yield from _object(events, lists, skip)
+        else:
+            yield value
 
 
 def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEPTH):
+    level = [[value]]
+    for _ in range(DEPTH + 1):
         inside = (each.values() if isinstance(each, dict) else each for each in level)
         level = [each for values in inside for each in values if isinstance(each, dict | list)]
         if not level:
@@ -152,23 +163,36 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def _object(line: str) -> dict[str, Any] | str:
-    """The line's object, or what is wrong with it."""
+def _values(line: str) -> Iterator[Any]:
+    """The values of a line, which may be glued together. A string says what is wrong with it."""
     try:
-        value = json.loads(_mended(line.encode()).decode())
+        line = _mended(line.encode()).decode()
+        place = 0
+        while (space := _SPACE.match(line, place)) and space.end() < len(line):
+            value, place = _DECODER.raw_decode(line, space.end())
+            if not isinstance(value, dict):
+                yield "not a JSON object"
+                return
+            yield _TOO_DEEP if _too_deep(value) else value
     except UnicodeError:
-        return "not UTF-8"
+        yield "not UTF-8"
     except ValueError:
-        return "not JSON"
+        yield "not JSON"
     except RecursionError:
-        return _TOO_DEEP
-    if not isinstance(value, dict):
-        return "not a JSON object"
-    return _TOO_DEEP if _too_deep(value) else value
+        yield _TOO_DEEP
 
 
-def lines(file: Input, skip: Skip, limit: int = LINE) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The objects of a JSON Lines file, with their places."""
+def _within(value: Any, lists: Collection[str]) -> list[Any]:
+    """The records of a value that has been read whole."""
+    if isinstance(value, list):
+        return value
+    wrapped = [each for key in lists if isinstance(each := member(value, key), list)]
+    return list(itertools.chain(*wrapped)) if wrapped else [value]
+
+
+def _by_line(
+    file: Input, lists: Collection[str], skip: Skip, limit: int
+) -> Iterator[tuple[str, Any]]:
     pieces = file.lines(limit)
     for number, line in enumerate(pieces, 1):
         where = f"line {number}"
@@ -176,12 +200,71 @@ def lines(file: Input, skip: Skip, limit: int = LINE) -> Iterator[tuple[str, dic
             if not line.endswith("\n"):
                 next((piece for piece in pieces if piece.endswith("\n")), None)
             skip(where, f"longer than {limit // MIB} MiB")
-        elif line.strip(whitespace):
-            value = _object(line)
+            continue
+        for value in _values(line):
             if isinstance(value, str):
                 skip(where, value)
+                continue
+            if (inside := _within(value, lists)) != [value]:
+                _other_lists(value, lists, skip)
+            yield from ((where, each) for each in inside)
+
+
+def _has_lines(name: str, head: bytes) -> bool:
+    """Whether each line stands alone, so that a bad one need not spoil the rest."""
+    first, *rest = head.lstrip().splitlines() or [b""]
+    if first.startswith(b"[") or first.rstrip().endswith((b"{", b"[", b",")):
+        return False
+    if name.lower().endswith((".jsonl", ".ndjson")):
+        return True
+    return any(rest) and bool(_WHOLE_LINE.search(head))
+
+
+def records(
+    file: Input, skip: Skip, noun: str = "entry", lists: Collection[str] = (), limit: int = LINE
+) -> Iterator[tuple[str, Record]]:
+    """Each object with its place. An object that has one of `lists` stands for their elements."""
+    if _has_lines(file.name, file.head()):
+        placed = _by_line(file, lists, skip, limit)
+    else:
+        placed = ((f"{noun} {n}", each) for n, each in enumerate(_streamed(file, lists, skip), 1))
+    where = ""
+    try:
+        for where, each in placed:
+            if isinstance(each, dict):
+                yield where, each
             else:
-                yield where, value
+                skip(where, f"not an object, or larger than {ELEMENT // MIB} MiB")
+    except _BROKEN:
+        after = f"after {where}: " if where else ""
+        raise Unreadable(
+            f"{after}not JSON in UTF-8, or cut short. Mend it or export it again"
+        ) from None
+
+
+def sample(head: bytes) -> list[Any]:
+    """The values with which a file begins, as far as `head` reaches. The last may be cut short."""
+    values: list[Any] = []
+    with suppress(Unreadable, *_BROKEN):
+        events = itertools.chain.from_iterable(_batches([head]))
+        for event in events:
+            _build(event, events, values, ELEMENT)
+    if not head.lstrip().startswith(b"["):  # the lines after a bad one count too
+        for line in head.decode(errors="replace").split("\n")[1:]:
+            if line.startswith("{"):
+                values += _values(line)
+    return values
+
+
+def sampled(values: list[Any], lists: Collection[str]) -> Iterator[Record]:
+    """The records that `records` would give for a sample."""
+    return (each for value in values for each in _within(value, lists) if isinstance(each, dict))
+
+
+def parsed(text: str) -> Record:
+    """The object that a program has packed into a string, or an empty one."""
+    value = next(_values(text), None)
+    return value if isinstance(value, dict) else {}
 
 
 def member(value: Any, *path: str) -> Any:
@@ -194,3 +277,13 @@ def member(value: Any, *path: str) -> Any:
 def string(value: Any, *path: str) -> str:
     found = member(value, *path)
     return found.strip() if isinstance(found, str) else ""
+
+
+def listed(value: Any, *path: str) -> list[Any]:
+    found = member(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def first(value: Any, *keys: str) -> Any:
+    """The first of `keys` that has a value: programs name one field in several ways."""
+    return next(filter(None, (member(value, key) for key in keys)), None)

@@ -1,101 +1,89 @@
-"""`MEMORY.md` and the Markdown notes beside it."""
+"""`MEMORY.md`, an Obsidian vault, or any other Markdown notes."""
 
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import unquote
 
-import yaml
-
 from seed.memory import limits
-from seed.memory.files.inputs import Input, Unreadable
-from seed.memory.files.intake import Intake
-from seed.memory.files.jsonstream import string
-from seed.memory.items import rows, words
+from seed.memory.files import front_matter, markdown
+from seed.memory.files.front_matter import Field
+from seed.memory.files.inputs import Input
+from seed.memory.files.intake import Intake, moment, printable
+from seed.memory.files.markdown import LONGEST, Passage, Span
+from seed.memory.interchange.note_entries import NoteEntries
+from seed.memory.items import rows
+from seed.memory.items.rows import Content
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,8192}?)^---[ \t]*$", re.S | re.M)
-_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s+(.*)")
-_RULE = re.compile(r"-{3,}|\*{3,}|_{3,}|={3,}")
 _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]|\]\(([^()\n]{1,200}\.md)\)")
-_LONGEST_HEADING = 200  # it is repeated in every block below it
-
-
-def _front_matter(intake: Intake, text: str) -> tuple[Any, str]:
-    """Its fields, and the note with blank lines in its place, which keeps the lines' numbers."""
-    found = _FRONT_MATTER.match(text)
-    if not found:
-        return None, text
-    try:
-        # This loader makes only strings, lists and dicts, whatever the tags ask for.
-        fields = yaml.load(found[1], yaml.BaseLoader)  # noqa: S506
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-        intake.skip("line 1", "front matter that is not YAML, which was read as text")
-        return None, text
-    if not isinstance(fields, dict):  # two rules, with prose between them
-        return None, text
-    return fields, "\n" * found[0].count("\n") + text[found.end() :]
-
-
-def _field(fields: Any, key: str) -> str:
-    """YAML leaves an emoji that is escaped as JSON has it in two halves, which cannot be stored."""
-    return string(fields, key).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Each paragraph, list item or fenced block, after its heading, with its line's number."""
-    heading, start, fenced = "", 0, False
-    block: list[str] = []
-
-    def finished() -> Iterator[tuple[int, str]]:
-        if body := "\n".join(block).strip():
-            yield start, f"{heading} — {body}" if heading else body
-        block.clear()
-
-    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
-        fence = line.lstrip().startswith(("```", "~~~"))
-        if fenced or (block and line[:1].isspace()):
-            block.append(line)
-        elif title := _HEADING.fullmatch(line):
-            yield from finished()
-            heading = title[1].strip("#: \t")[:_LONGEST_HEADING]
-        elif _RULE.fullmatch(line):
-            yield from finished()
-        elif line:
-            bullet = _BULLET.fullmatch(line)
-            if bullet or (block and not block[-1]):
-                yield from finished()
-            start = start if block else number
-            block.append(bullet[1] if bullet else line)
-        elif block and block[-1]:
-            block.append("")  # the block ends here, unless an indented line follows
-        fenced ^= fence
-    yield from finished()
+_DAY = re.compile(r"(?<!\d)(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_DATED = ("date", "updated", "modified", "updated_at", "created", "created_at")
+# What a browser, a file manager or Notion adds to a name.
+_ADDED = re.compile(r"(?: \(\d+\)| - Copy| copy(?: \d+)?| [0-9a-f]{32})(?=/|$)")
+_SAYS_NOTHING = re.compile(r"(?i)(?:^|/)(?:memory|index|readme|untitled)$")
 
 
 def _name(link: str) -> str:
     return PurePosixPath(link.strip().casefold()).name.removesuffix(".md")
 
 
-def _note(intake: Intake, text: str) -> Iterator[tuple[int, str, str]]:
-    """Store a note. Yields each new item, its text, and the name that the note gives itself."""
-    fields, body = _front_matter(intake, text)
-    name, description = _field(fields, "name"), " ".join(_field(fields, "description").split())
-    if name or description:
+def _day(text: str) -> int | None:
+    found = _DAY.search(text)
+    return found and moment("-".join(found.groups()))
+
+
+def _names(file: Input, title: str) -> tuple[str, str]:
+    """The note's path without its suffix, and its title. Each says whom or what it is about."""
+    path = printable(file.name).removesuffix(PurePosixPath(file.name).suffix)
+    path = _SAYS_NOTHING.sub("", _ADDED.sub("", path))
+    folder, _, stem = path.rpartition("/")
+    same = title and re.sub(r"[\W_]", "", stem.casefold()) == re.sub(r"[\W_]", "", title.casefold())
+    return (folder if same else path)[-LONGEST:], title[:LONGEST]
+
+
+def _passages(fields: list[Field], body: str, title: str, summary: str) -> list[Passage]:
+    """The fields come first, but for those that the items hold elsewhere."""
+    elsewhere = {title[:LONGEST], summary[: limits.LINE]} - {""}
+    kept = [
+        each.typed
+        for each in fields
+        if each.key not in ("title", "name", "description") or each.value not in elsewhere
+    ]
+    lines = body.split("\n")
+    if summary or front_matter.value(fields, "name"):
         # Such a file is one memory, which its description sums up.
-        lines = "\n".join(line.rstrip() for line in body.strip().split("\n"))
-        blocks = [(1, re.sub("\n{3,}", "\n\n", lines) or description or name)]
-    else:
-        blocks = list(_blocks(body))
-    if not blocks:
+        text = re.sub("\n{3,}", "\n\n", "\n".join(map(str.rstrip, lines)).strip())
+        text = "\n\n".join(filter(None, (text or summary, "\n".join(kept)))) or title
+        return [Passage(Span(text, range(len(lines))))]
+    passages = list(markdown.passages(body))
+    if kept or (title and not passages):
+        top = range(len(body) - len(body.lstrip("\n")))
+        passages.insert(0, Passage(Span("\n".join(kept) or title, top)))
+    return passages
+
+
+def _note(intake: Intake, file: Input) -> Iterator[tuple[int, str, str]]:
+    """Store a note. Yields each new item, its text, and the name that the note gives itself."""
+    text = file.text()
+    fields, body = front_matter.split(text)
+    title = front_matter.value(fields, "name", "title")
+    summary = front_matter.value(fields, "description")
+    passages, names = _passages(fields, body, title, summary), _names(file, title)
+    if not passages:
         intake.skip("line 1", "no text")
-    evidence = text if (name or description) and len(text) <= limits.TEXT else None
-    for number, block in blocks:
-        key = ("markdown", words.digest(block).hex())
-        spine = description[: limits.LINE]
-        for n in intake.take(f"line {number}", key, block, spine=spine, evidence=evidence):
-            yield n, block, name
+    dated = front_matter.value(fields, *_DATED)
+    written = moment(dated) or _day(dated) or _day(file.name) or moment(file.modified)
+    evidence = text if fields and len(passages) == 1 and len(text) <= limits.TEXT else None
+    entries = NoteEntries(intake, text, passages)
+    for passage in passages:
+        days = filter(None, (_day(heading.text) for heading in reversed(passage.headings)))
+        at = min(next(days, written) or intake.tx.calendar, intake.tx.calendar)
+        whole = passage.text(*names)
+        for start in range(0, len(whole), limits.TEXT):
+            if (part := whole[start : start + limits.TEXT]).strip():
+                content = Content(part, spine=summary[: limits.LINE])
+                if n := entries.take(passage, content, evidence, at):
+                    yield n, part, title
 
 
 def read(files: list[Input], intake: Intake) -> None:
@@ -103,17 +91,11 @@ def read(files: list[Input], intake: Intake) -> None:
     firsts: dict[str, int] = {}
     links: list[tuple[int, str]] = []
     for file in files:
-        intake.file = intake.file and file.name
-        file.report(0)
-        try:
-            text = file.text()
-        except Unreadable as error:
-            intake.unreadable(error)
-            continue
-        for n, block, name in _note(intake, text):
-            firsts.setdefault(_name(file.name), n)
-            firsts.setdefault(_name(name or file.name), n)
-            links += [(n, _name(wiki or unquote(path))) for wiki, path in _LINK.findall(block)]
+        with intake.reading(file):
+            for n, text, title in _note(intake, file):
+                firsts.setdefault(_name(file.name), n)
+                firsts.setdefault(_name(title or file.name), n)
+                links += [(n, _name(wiki or unquote(path))) for wiki, path in _LINK.findall(text)]
     for n, name in links:
         if firsts.get(name, n) != n:
             rows.link(intake.tx, n, "rhymes_with", firsts[name])

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from seed.memory import limits
 from seed.memory.cm2 import admission, session
 from seed.memory.files import jsonstream
-from seed.memory.files.inputs import Input
+from seed.memory.files.inputs import Input, Unreadable
 from seed.memory.files.intake import FORGOTTEN, LATEST, Intake
 from seed.memory.interchange.exporting import FORMAT, JUDGEMENT, STANDING, Line
 from seed.memory.items import (
@@ -31,8 +31,13 @@ from seed.memory.store.database import NEVER, RESTORED, many
 from seedwire.errors import Invalid, Refused
 from seedwire.limits import MIB
 
+LISTS = ()
 _LONGEST_LINE = 96 * MIB  # the largest value of a framework, in base64
 _ENTRY = re.compile("[0-9a-z:-]{0,80}")
+
+
+def fits(record: Line) -> bool:
+    return jsonstream.string(record, "format").startswith("deepseed.memory.")
 
 
 def _id(value: Any) -> str:
@@ -283,10 +288,17 @@ class _Restoration:
 
 
 def read(file: Input, intake: Intake) -> None:
+    try:
+        _restore(file, intake)
+    except Unreadable as error:  # which would keep the part before it
+        raise Invalid(f"cannot import {file.name}: {error}") from None
+
+
+def _restore(file: Input, intake: Intake) -> None:
     def refuse(where: str, reason: str) -> NoReturn:
         raise Invalid(f"{file.name}, {where}: {reason}. Mend it, or export it again") from None
 
-    lines = jsonstream.lines(file, refuse, _LONGEST_LINE)
+    lines = jsonstream.records(file, refuse, "line", limit=_LONGEST_LINE)
     where, header = next(lines, ("line 1", {}))
     if header.get("format") != FORMAT:
         raise Invalid(f"{file.name} does not begin as {FORMAT} does. Check the path, or upgrade")
