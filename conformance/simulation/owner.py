@@ -124,9 +124,12 @@ class Owner:
         retention = self._random.choice([None, None, "4d"])
         self._state(seed, lambda id: self.vault.renew(id, self.phrase, retention=retention))
 
-    def retire_keyring(self) -> None:
+    def retire_keyring(self) -> bool:
+        """False if it was refused, as it is while too few nodes answer to find every seed."""
         with self.acting():
             self.vault.retire_keyring(self.phrase, gap=1)
+            return True
+        return False
 
     def request(self, seed: Seed) -> None:
         with self.acting(seed):

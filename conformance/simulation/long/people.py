@@ -279,7 +279,8 @@ class Participant(Owner):
         self._obstruct(copy)
         yield decade.between(HOUR, 20 * DAY)
         is_heard = all(map(self.survival.is_owed, self.kept()))
-        self.retire_keyring()
+        if not self.retire_keyring():
+            return
         decade.note("keyrings retired")
         yield 2 * decade.parameters.time_lock_ms + decade.parameters.harm_hold_ms
         if not is_heard:
