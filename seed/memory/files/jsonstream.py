@@ -29,7 +29,9 @@ _ESCAPES = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-# ijson turns the refusal of an integer of over 4,300 digits into a SystemError.
+# Python refuses such an integer. ijson then raises late, and leaves an event that crashes whoever
+# reads it.
+_HUGE = re.compile(rb"(?<!\d)\d{4300}")
 _BROKEN = (ijson.JSONError, ValueError, ArithmeticError, SystemError)
 
 _DECODER = json.JSONDecoder()
@@ -49,13 +51,13 @@ def _mended(data: bytes) -> bytes:
 def _batches(pieces: Iterable[bytes]) -> Iterator[list[Event]]:
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=True)
-    rest, silent = b"", 0
+    rest, sent, silent = b"", b"", 0
     try:
         for piece in pieces:
             # Cut after a quote, comma or bracket, which is never the middle of an escape.
             cut = max(map(piece.rfind, (b'"', b",", b"[", b"\n"))) + 1
             if cut:
-                parser.send(_mended(rest + piece[:cut]))
+                parser.send(sent := _mended(rest + piece[:cut]))
             rest = piece[cut:] if cut else rest + piece
             silent = 0 if events else silent + len(piece)
             if silent > STRING:
@@ -63,10 +65,11 @@ def _batches(pieces: Iterable[bytes]) -> Iterator[list[Event]]:
             yield events
             events.clear()
         if rest:
-            parser.send(_mended(rest))
+            parser.send(sent := _mended(rest))
         parser.close()
     except _BROKEN:
-        yield events  # those before the fault, so that the error can say where it is
+        if not _HUGE.search(sent):
+            yield events  # those before the fault, so that the error can say where it is
         raise
     yield events
 

@@ -34,10 +34,13 @@ class Passage:
     lead_in: Span | None = None
 
     def text(self, *names: str) -> str:
-        """Such as `Ines › Health — Never give her: peanuts`."""
-        titles = {title.casefold(): title for title in (*names, *(h.text for h in self.headings))}
+        """The names and headings, a dash, the lead-in and the body."""
+        titles = list(filter(None, names))
+        for heading in self.headings:  # a note's first heading often repeats its name
+            if not f"/{''.join(titles[-1:])}".casefold().endswith(f"/{heading.text}".casefold()):
+                titles.append(heading.text)
         words = f"{self.lead_in.text} {self.body.text}" if self.lead_in else self.body.text
-        return " — ".join(filter(None, (" › ".join(filter(None, titles.values())), words)))
+        return " — ".join(filter(None, (" › ".join(filter(None, titles)), words)))
 
 
 @cache
@@ -76,8 +79,9 @@ def _rows(table: list["Token"], lines: list[str]) -> list[Span]:
         return [_span(table[0], lines)]
     spans = []
     for row, cells in rest:
-        pairs = zip(names, cells, strict=False)
-        named = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+        # The first row names its empty columns too, so that no name is lost.
+        pairs = (pair for pair in zip(names, cells, strict=False) if pair[1] or not spans)
+        named = "; ".join(f"{name}: {cell}".strip() if name else cell for name, cell in pairs)
         # The parser drops the cells that lie past the last column.
         whole = len(re.findall(r"(?<!\\)\|", row.text.strip("|"))) < len(names)
         spans.append(Span(named if whole else f"{header.text[:LONGEST]}\n{row.text}", row.lines))
@@ -101,9 +105,9 @@ def _heading(block: list["Token"], lines: list[str]) -> tuple[int, Span] | None:
     span = _span(block[0], lines)
     if block[0].type == "heading_open":
         return int(block[0].tag[1]), Span(block[1].content.strip("#: \t"), span.lines)
-    if block[0].type == "paragraph_open" and (bold := _BOLD.fullmatch(span.text)):
-        if not bold[2].endswith((".", "!", "。")):
-            return _BELOW_ALL_HEADINGS, Span(bold[2].strip(": "), span.lines)
+    bold = block[0].type == "paragraph_open" and _BOLD.fullmatch(span.text)
+    if bold and not bold[2].endswith((".", "!", "。")):
+        return _BELOW_ALL_HEADINGS, Span(bold[2].strip(": "), span.lines)
     return None
 
 
@@ -121,8 +125,11 @@ def passages(text: str) -> Iterator[Passage]:
     above: dict[int, Span] = {}
     bare: Passage | None = None  # a heading with nothing under it so far
     paragraph: Passage | None = None  # held back, since it may lead in to what follows
+    lead_in, in_list = None, False
     for block in _blocks(text):
-        heading, lead_in = _heading(block, lines), None
+        heading, is_list = _heading(block, lines), block[0].type in _LISTS
+        # To CommonMark another kind of bullet begins another list, but not to its reader.
+        lead_in, in_list = lead_in if in_list and is_list else None, is_list
         parts = [] if heading else _parts(block, lines)
         if paragraph and parts and _leads(paragraph.body, block[0]):
             lead_in = paragraph.body

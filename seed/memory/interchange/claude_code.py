@@ -66,15 +66,12 @@ def _replies(line: Record, tools: set[str]) -> Iterator[str]:
     for block in listed(line, "message", "content"):
         if string(block, "type") != "tool_result":
             continue
-        result, answers = (
-            "\n".join(turns.texts(block.get("content"))),
-            member(line, "toolUseResult"),
-        )
+        result = "\n".join(turns.texts(block.get("content")))
+        answers = member(line, "toolUseResult", "answers")
         if block.get("is_error") and (refusal := _REFUSAL.match(result)):
             yield result[refusal.end() :].partition("\n\nNote: The user's next message")[0]
-        elif isinstance(answers := member(answers, "answers"), dict):
-            if string(block, "tool_use_id") not in tools:
-                yield from (f"(asked “{q}”) {a}" for q, a in answers.items() if string(a))
+        elif isinstance(answers, dict) and string(block, "tool_use_id") not in tools:
+            yield from (f"(asked “{q}”) {a}" for q, a in answers.items() if string(a))
 
 
 def _queued(line: Record) -> str:

@@ -29,9 +29,9 @@ def fits(record: Record) -> bool:
 
 def _calls(message: Any, tool: str, argument: str) -> Iterator[str]:
     for call in listed(message, "tool_calls"):
-        if string(call, "function", "name") == tool:
-            if text := string(parsed(string(call, "function", "arguments")), argument):
-                yield text
+        text = string(parsed(string(call, "function", "arguments")), argument)
+        if text and string(call, "function", "name") == tool:
+            yield text
 
 
 def _said(message: Any) -> str:

@@ -76,12 +76,12 @@ def seems(file: Input) -> str:
         return f"seems to be {kind}, which cannot be imported. Save its text as a .md file"
     if b"\0" in head:
         return "is not UTF-8 text. Check the path, or save it as UTF-8"
-    if values := [each for each in jsonstream.sample(head) if isinstance(each, dict | list)]:
+    if "json" in (kind or PurePosixPath(file.name).suffix) or start == b"{":
         try:
-            found = any(True for _ in jsonstream.records(file, lambda *_: None, lists=mem0.LISTS))
+            found = sum(1 for _ in jsonstream.records(file, lambda *_: None, lists=mem0.LISTS))
         except Unreadable as error:
             return f"seems to be damaged JSON ({error})"
-        if not found or not any(values):
-            return "is JSON with no entries in it. Check the path, or export again"
+        if not found:
+            return "holds no JSON entries. Check the path, or export again"
         return f"is JSON, but not an export of {', '.join(list(JSON_FORMATS)[1:])}. Check the path"
     return "seems to be plain text. To take it in as notes, add --format markdown"

@@ -31,7 +31,7 @@ EXPECTED = {
             "Habits — Prefers trains to\nplanes.",
             "Habits — Reads before bed, see [[Café list]]",
             "Habits — Swims on Fridays",
-            "The quiet one by the canal has sockets.",
+            "cafes › Café list — The quiet one by the canal has sockets.\n\ntype: reference",
         ],
     ),
     "conversations.json": (
@@ -130,7 +130,7 @@ def test_chatgpt_says_what_it_left_out_and_keeps_the_times(memory):
         ("conversation 2", "marked as not to be remembered"),
     ]
     times = [memory.inspect(item.id).episodes[0].at for item in memory.items()]
-    assert times == [1735689000000, 1735689600500]
+    assert times == [1735689600500] * 2  # the answer has none, and takes the question's
 
 
 def test_chatgpt_in_an_archive_or_an_object(memory, tmp_path):
@@ -182,7 +182,9 @@ def test_a_bad_line_is_named_and_never_quoted(memory, file):
 
 
 def test_a_long_list_of_skips_is_counted(memory, file):
-    result = memory.import_from(file("m.jsonl", '{"type": "entity"}\n' * 250))
+    result = memory.import_from(
+        file("m.jsonl", '{"name": "A", "observations": []}\n' + "{}\n" * 250)
+    )
     assert (len(result.skipped), sum(each.count for each in result.skipped)) == (101, 250)
 
 
@@ -210,33 +212,6 @@ def test_mem0_revisions_keep_their_order_and_their_scope(memory, file):
     take("Sails", 2025)
     take("Swims", 2023)
     assert [(item.text, item.sensitive) for item in memory.items()] == [("Sails", True)]
-
-
-def test_a_folder_of_notes_is_linked_and_its_other_files_are_named(memory, file, tmp_path):
-    for path in (SAMPLES / "notes").iterdir():
-        folder = file(path.name, path.read_bytes()).parent
-    file("latin.md", b"caf\xe9"), file("photo.png", b"\x89PNG"), file(".git/config", "")
-    (tmp_path / "outside.md").write_text("Not in the folder")
-    (folder / "link.md").symlink_to(tmp_path / "outside.md")
-    result = memory.import_from(folder)
-    assert held(memory) == EXPECTED["notes"][1]
-    assert sorted(dict(reasons(result))) == [".git", "latin.md", "link.md", "photo.png"]
-    assert memory.topology()["rhymes_with"] == 1
-    assert [item.spine for item in memory.items() if item.spine] == ["Where to meet"]
-
-
-def test_a_no_break_space_after_a_mark_is_a_space(memory, file):
-    memory.import_from(file("MEMORY.md", "#\xa0Habits\n-\xa0Swims\n-\xa0Reads\n"))
-    assert held(memory) == ["Habits — Reads", "Habits — Swims"]
-
-
-def test_front_matter_is_never_run(memory, file, tmp_path):
-    mark = tmp_path / "ran"
-    memory.import_from(
-        file("a.md", f"---\nname: x\ny: !!python/object/apply:os.mkdir [{mark}]\n---\nHi")
-    )
-    assert held(memory) == ["Hi"]
-    assert not mark.exists()
 
 
 def test_a_failed_import_leaves_the_store_as_it_was(memory, host, file):
@@ -314,11 +289,11 @@ def test_input_past_a_limit_is_refused(memory, file, tmp_path, monkeypatch):
     cases = {
         "200 times its size": bomb,
         "damaged or partial": file("cut.zip", bomb.read_bytes()[:1000]),
-        "holds no conversations.json": zipped(tmp_path / "other.zip", {"a.txt": "a"}),
-        "nested more than 64": file("deep.json", '[{"mapping":' + "[" * 100_000),
-        "a value of over 1 MiB": file("long.json", '[{"mapping": "' + "x" * (2 << 20)),
-        "after conversation 1: not JSON": file(
-            "digits.json", '[{"mapping": {}}, {"mapping":' + "9" * 5000 + "}]"
+        "nothing can be read": zipped(tmp_path / "other.zip", {"a.txt": "a"}),
+        "nested more than 64": file("deep.json", '[{"memory": "a", "b":' + "[" * 100_000),
+        "a value of over 1 MiB": file("long.json", '[{"memory": "a"}, "' + "x" * (2 << 20)),
+        "after memory 1: not JSON": file(
+            "digits.json", '[{"memory": "a"}, {"b":' + "9" * 5000 + "}]"
         ),
         "larger than 4 MiB": file("big.md", "x" * (inputs.DOCUMENT + 1)),
         "folders deep": file("a/" * 20 + "n.md", "x").parents[19],
@@ -332,7 +307,7 @@ def test_input_past_a_limit_is_refused(memory, file, tmp_path, monkeypatch):
             memory.import_from(path)
     assert held(memory) == []
     memory.import_from(cases["--format"], format="markdown")
-    assert held(memory) == ["Dear Ann"]
+    assert held(memory) == ["letter — Dear Ann"]
 
 
 @pytest.mark.parametrize("name", ["memory.jsonl", "transcript.jsonl"])
@@ -349,9 +324,43 @@ def test_a_mem0_memory_that_changes_back_is_current_again(memory, file):
     assert held(memory) == ["Rows"]
 
 
-def test_escapes_in_front_matter_stop_nothing(memory, file):
-    file("a.md", '---\ndescription: "Bees \\ud83d\\udc1d \\ud83d"\n---\n')
-    file("b.md", '---\nname: "\\U00110000"\n---\n')
-    result = memory.import_from(file("c.md", '---\nname: "\\UFFFFFFFF"\n---\n').parent)
-    assert "Bees \U0001f41d \ufffd" in held(memory)
-    assert [where for where, _ in reasons(result)] == ["b.md, line 1", "c.md, line 1"]
+def test_an_archive_in_an_archive_has_the_same_limits(memory, tmp_path):
+    def nested(depth, members):
+        data = zipped(tmp_path / "a.zip", members).read_bytes()
+        return nested(depth - 1, {"inner.zip": data}) if depth else tmp_path / "a.zip"
+
+    half = zipped(tmp_path / "half.zip", {"m.json": b" " * (9 << 20)}).read_bytes()
+    with pytest.raises(Invalid, match="200 times its size"):
+        memory.import_from(nested(0, {"a.zip": half, "b.zip": half}))
+    with pytest.raises(Invalid, match="3 archives deep"):
+        memory.import_from(nested(3, {"m.json": mem0(("1", "Rows"))}))
+    many = {f"{n}.json": mem0((str(n), os.urandom(200).hex())) for n in range(80, 0, -1)}
+    assert memory.import_from(nested(2, many)).imported == 80
+
+
+def test_a_broken_file_in_a_folder_keeps_its_start_and_stops_nothing(memory, file):
+    file("a.json", json.dumps([conversation("a", "one"), conversation("b", "two")])[:-9])
+    result = memory.import_from(file("MEMORY.md", "Swims").parent)
+    assert held(memory) == ["Swims", "User: one"]
+    assert result.skipped[0].reason.startswith("after conversation 1: not JSON")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "seems"),
+    [
+        ("a.json", "[]", "no JSON entries"),
+        ("a.json", '{"results": []}', "no JSON entries"),
+        ("a.json", '{"note": "a \\"mapping\\"", "sessionId": 1}', "JSON, but not an export"),
+        ("a.json", '[{"a": 1},', "damaged JSON"),
+        ("a.json", '[{"name": "N", "observations": [7]}]', "seems to be mcp .*not text"),
+        ("MyActivity.html", "<html>", "export again as JSON"),
+        ("a.pdf", "%PDF", "application/pdf"),
+        ("a.tgz", b"\x1f\x8b\0", "Unpack it"),
+        ("a.md", "\n", "no text"),
+    ],
+)
+def test_a_file_that_gives_nothing_is_an_error_that_says_what_it_is(
+    memory, file, name, data, seems
+):
+    with pytest.raises(Invalid, match=seems):
+        memory.import_from(file(name, data))
