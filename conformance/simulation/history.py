@@ -69,7 +69,7 @@ class History:
             faults.deliver_late,
         ]
 
-    def do(self, step: Callable[..., None], *arguments: object) -> None:
+    def do(self, step: Callable[..., object], *arguments: object) -> None:
         storm = self.storm
         name = step.__qualname__.removeprefix("History.")
         self.trace.append(f"{storm.time / SECOND:>10.0f} s  {'  ' * storm.depth}{name}")

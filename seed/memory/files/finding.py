@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from seed.memory.files import archives
@@ -28,7 +27,7 @@ _DOCUMENTS = (".md", ".markdown", ".txt", ".eo", ".ea")
 
 def _file(path: Path, name: str) -> Input:
     status = path.stat()
-    return Input(name, status.st_size, status.st_mtime, partial(open, path, "rb"))
+    return Input(name, status.st_size, status.st_mtime, lambda: path.open("rb"))
 
 
 def _walk(root: Path, skip: Skip) -> Iterator[Input]:

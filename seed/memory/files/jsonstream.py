@@ -157,7 +157,7 @@ def _streamed(file: Input, lists: Collection[str], skip: Skip) -> Iterator[Any]:
 
 
 def _too_deep(value: Any) -> bool:
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(DEPTH + 1):
         inside = (each.values() if isinstance(each, dict) else each for each in level)
         level = [each for values in inside for each in values if isinstance(each, dict | list)]

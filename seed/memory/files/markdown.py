@@ -77,7 +77,7 @@ def _rows(table: list["Token"], lines: list[str]) -> list[Span]:
     (header, names), *rest = rows
     if not rest or max(map(len, names)) > LONGEST:
         return [_span(table[0], lines)]
-    spans = []
+    spans: list[Span] = []
     for row, cells in rest:
         # The first row names its empty columns too, so that no name is lost.
         pairs = (pair for pair in zip(names, cells, strict=False) if pair[1] or not spans)
