@@ -248,8 +248,8 @@ class World:
         self.vote(request_id, VERDICT_ATTEST, "co")
 
     def open_gates(self, vault: Vault, seed_id: str, phrase: str) -> str:
-        """Request a wake, wait out the charter's time-lock, and approve. Returns the request's id."""
-        request = vault.request_wake(seed_id, phrase)
+        """Ask for this one seed, wait out the time-lock, and approve. Returns the request's id."""
+        request = vault.request_wake(seed_id, phrase, alone=True)
         self.advance(self.network.parameters.time_lock_ms / durations.SECOND)
         self.approve(request.id)
         return request.id

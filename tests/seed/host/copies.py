@@ -141,7 +141,7 @@ def _wake(machine, seed_id):
         try:
             if machine.is_tethered and vault.status(seed_id, phrase).content == "tether":
                 return "tether", set()
-            machine.approve(vault.request_wake(seed_id, phrase).id)
+            machine.approve(vault.request_wake(seed_id, phrase, alone=True).id)
             if vault.status(seed_id, phrase).content != "memory":
                 return "file", {vault.wake(seed_id, phrase).decode()}
             vault.memory.wake(seed_id, phrase)

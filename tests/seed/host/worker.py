@@ -140,7 +140,8 @@ class Worker:
         return self._opened
 
     def _authority(self, seed_id):
-        self._ask("council", None, self._vault.request_wake(seed_id, self._phrase).id)
+        request = self._vault.request_wake(seed_id, self._phrase, alone=True)
+        self._ask("council", None, request.id)
         if not self._clock.is_wrong:
             return {"phrase": self._phrase}
         # Nodes refuse consent that a wrong clock has dated, so it comes from another device.

@@ -25,6 +25,13 @@ def asleep(world):
     return vault, phrase, seeds
 
 
+def approved(world, vault, seed, phrase):
+    made = vault.request_wake(seed, phrase)
+    world.advance("3d")
+    world.approve(made.id)
+    return made.id
+
+
 def known(vault):
     return {item.text for item in vault.memory.items()}
 
@@ -54,7 +61,7 @@ def test_one_request_and_one_wake_bring_back_every_seed(world, asleep, tmp_path,
 
 def test_each_seed_keeps_its_own_gates(world, asleep):
     vault, phrase, seeds = asleep
-    world.open_gates(vault, seeds[2], phrase)
+    approved(world, vault, seeds[2], phrase)
     vault.hold(seeds[0])
     assert world.seat("cc").pending()[0].shut == ["harm"]
     with pytest.warns(UserWarning, match=f"still dormant, in seed {seeds[0][:12]}: shut: harm"):
@@ -98,7 +105,7 @@ def test_an_ombud_never_attests_anothers_request_with_a_covering_one(world, asle
 
 def test_one_decline_binds_every_seed_and_one_vote_lifts_it(world, asleep):
     vault, phrase, seeds = asleep
-    made = world.open_gates(vault, seeds[2], phrase)
+    made = approved(world, vault, seeds[2], phrase)
     world.vote(made, VERDICT_DECLINE, "co")
     listed = world.seat("cc").listed()
     assert all(each.findings for each in listed[0].parts) and not is_coercion_repeated(listed)
@@ -115,7 +122,7 @@ def test_one_revocation_ends_the_whole_request(world, asleep):
 
 def test_going_dark_between_two_seeds_stops_the_wake(world, asleep, monkeypatch):
     vault, phrase, seeds = asleep
-    world.open_gates(vault, seeds[2], phrase)
+    approved(world, vault, seeds[2], phrase)
     wake_one = dormancy._wake
     monkeypatch.setattr(dormancy, "_wake", lambda *a: (wake_one(*a), vault.memory.go_dark()))
     with pytest.raises(Refused, match="sealed again"):
