@@ -738,6 +738,7 @@ class Vault:
         self._link.follow_keyring()  # an errand may have read the profile
         self._link.close()
         self._host.nodes.transport.close()
+        self._host.catalogue.close()
 
     def __enter__(self) -> Self:
         return self

@@ -40,13 +40,14 @@ def has_checksum(path: Path) -> bool:
     return '"checksum":' in files.read_text(path, MAX_DOCUMENT, "file")
 
 
-def dumps(document: Message) -> str:
+def dumps(document: Message, *, indent: int | None = 2) -> str:
+    """With no `indent` it is one line, which is quicker to write."""
     named = json_format.ParseDict({"format": _format(type(document))}, type(document)())
     named.MergeFrom(document)
     if "checksum" in named.DESCRIPTOR.fields_by_name:
         named.ClearField("checksum")
         json_format.ParseDict({"checksum": _checksum(named)}, named)
-    return json_format.MessageToJson(named, preserving_proto_field_name=True) + "\n"
+    return json_format.MessageToJson(named, preserving_proto_field_name=True, indent=indent) + "\n"
 
 
 def loads(text: str, kind: type[M], name: str, damage: type[DeepSeedError] = Invalid) -> M:

@@ -84,13 +84,20 @@ def deliver(
     return Delivered(status.of_parcel(parcel), run.failures.why())
 
 
-def list_seed(host: Host, entry: Entry, parcel: ParcelFile) -> None:
-    """Put the seed in the catalogue. If the disk refuses, a search finds it by its tag later."""
+def list_seed(host: Host, entry: Entry, parcel: ParcelFile, *, ask_in: int = 0) -> None:
+    """Put the seed in the catalogue. If the disk refuses, a search finds it by its tag later.
+
+    Unless there is news of it, the nodes are first asked about it after `ask_in`.
+    """
     with suppress(Corrupt, Unavailable):
         if entry.seed_id not in host.catalogue.seeds(entry.seed_id.hex()):
             index = parcel.tag_index if parcel.HasField("tag_index") else None
             host.catalogue.add(entry.seed_id, index, parcel.deed)
-            host.events.ask_again(entry.seed_id)  # from now on the bulletin is read for it
+            # From now on the bulletin is read for it.
+            if ask_in:
+                host.events.ask_in(entry.seed_id, ask_in)
+            else:
+                host.events.ask_again(entry.seed_id)
 
 
 def conclude(host: Host, entry: Entry, parcel: ParcelFile, upload: Upload, last: Batch) -> None:

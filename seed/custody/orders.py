@@ -59,7 +59,11 @@ def note_if_empty(host: Host) -> None:
     time = host.time.read()
     if not _holds_anything(host):
         with host.profile.editing() as stored:
-            stored.empty_wall, stored.empty_counted = max(time.wall, 1), time.counted
+            # A note that is a moment old only lets a few more orders bind, and saves each of a run
+            # of seals two syncs.
+            ages = time.wall - stored.empty_wall, time.counted - stored.empty_counted
+            if not all(0 <= age < host.network.parameters.clock_tolerance_ms // 10 for age in ages):
+                stored.empty_wall, stored.empty_counted = max(time.wall, 1), time.counted
 
 
 def hear(host: Host, *, within: float | None = None) -> Duty:

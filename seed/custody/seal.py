@@ -21,6 +21,7 @@ from seed.results import Progress
 from seed.warning import warn
 from seedwire import documents, files
 from seedwire.crypto.secret import Secret
+from seedwire.durations import HOUR
 from seedwire.errors import Corrupt, Erased, Unavailable
 from seedwire.v1.files_pb2 import ParcelFile
 
@@ -47,6 +48,8 @@ def seal(
     if settled and settled.state != "placed":
         deliver.warn_not_placed(host, settled)
     state = settled.state if settled else deliver.first_try(host, seed_id, progress)
+    if state != "placed":
+        host.events.ask_again(seed_id)
     sending.flush(host, seed_id)  # a Harm Spike during the seal has left its statements queued
     spike.resume(host)  # or, if the disk would not take them, has left them owed
     if state != "dark":
@@ -94,7 +97,7 @@ def _seal(
             return _seal_anew(host, entry, draft, parcel, terms, began, progress)
         # Step 7 ends with the last batch, which leaves only once the seed is safe in the outbox.
         entry.commit(parcel)
-        deliver.list_seed(host, entry, parcel)
+        deliver.list_seed(host, entry, parcel, ask_in=HOUR)  # its holders are about to answer
         if upload.has_lapsed:
             upload = Upload(host, parcel)
         if upload.next_chunk == batch.first:

@@ -1,7 +1,7 @@
 """This home's word about itself in the profile: that it is a host, and how many tags it has used."""
 
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from governance.rules.profile import statements
 from governance.rules.profile.statements import ATTACHMENT, Statement
@@ -12,6 +12,7 @@ from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.v1.profile_pb2 import Attachment, ProfileFile
+from seedwire.v1.signed_pb2 import Signed
 
 _TAGS_A_STEP = 32  # a word after every seal would let nodes tie each seed to the profile
 _LAST_SEQUENCE = 2**64 - 1
@@ -58,9 +59,15 @@ def _last_word(host: Host, stored: ProfileFile) -> Statement | None:
     for each in (*stored.waiting, *(aged.signed for aged in stored.known)):
         if each.signatures and each.signatures[-1].key == key:
             with suppress(Corrupt, Invalid):
-                found.append(statements.verify(each, host.network.id))
+                found.append(_verified(each.SerializeToString(), host.network.id))
     ours = (each for each in found if each.kind == ATTACHMENT)
     return max(ours, key=lambda each: each.rank, default=None)
+
+
+@lru_cache(maxsize=256)
+def _verified(signed: bytes, network: bytes) -> Statement:
+    """Every seal looks at its home's last word."""
+    return statements.verify(Signed.FromString(signed), network)
 
 
 def report(host: Host, *, left: bool = False, in_background: bool = False) -> None:

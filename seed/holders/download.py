@@ -67,7 +67,7 @@ class Download:
         first, *later = layout.batches()
         waiting, started = deque(later), deque([(first, self._first_batch(), time.monotonic())])
         while started:
-            while waiting and len(started) <= self._window.size:
+            while waiting and len(started) < self._window.size:
                 batch = waiting.popleft()
                 started.append((batch, self._start(batch), time.monotonic()))
             batch, calls, at = started.popleft()

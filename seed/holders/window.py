@@ -1,10 +1,11 @@
 """How many batches of a payload are on their way at once."""
 
+from seedwire.coding import heap
 from seedwire.limits import MIB
 
 _LEAST = 2  # so that coding one overlaps with carrying another
-_MOST_BYTES = 30 * MIB  # each is in memory twice: with us, and with gRPC
-_MOST = 6
+_MOST_BYTES = 25 * MIB  # each is in memory twice: with us, and with gRPC
+_MOST = 5
 _QUICK, _SLOW = 1.5, 3.0  # seconds
 
 
@@ -16,6 +17,7 @@ class Window:
 
     def __init__(self, holders: int) -> None:
         """A batch has about 1 MiB for each of so many holders."""
+        heap.keep_freed(6 * MIB)
         self.size = _LEAST
         self._most = max(_LEAST, min(_MOST_BYTES // (holders * MIB), _MOST))
 

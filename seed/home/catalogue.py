@@ -1,8 +1,16 @@
 """The host's own records: its seeds' deeds, statements that wait for delivery, and harm signals."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +18,7 @@ from google.protobuf.message import DecodeError
 
 from governance.rules.seeds.statements import BODIES
 from seed.home import spare_queue
+from seed.home.idle_connections import IdleConnections
 from seedwire import files, forking
 from seedwire.errors import Corrupt, Unavailable
 from seedwire.v1.signed_pb2 import KIND_ERASURE, Fact, Signed
@@ -27,6 +36,7 @@ RESERVE = "reserve"
 # such a run show the nodes nothing until they have succeeded.
 _MOST_UNLISTED = 64
 _MOST_SHOWN_EARLY = 32
+_A_RUN = 3  # seals by one process. It leaves one tag unused when it ends
 _TABLES = ("seeds", "statements", "signals", "consents", "anchors", "settings")
 _TEXT_SETTINGS = ("mode", "silent")  # the others are numbers
 
@@ -43,9 +53,11 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_IDLE = IdleConnections()
+
 
 class Catalogue:
-    """A connection for each call, so any thread or process may use it.
+    """Each call has a connection to itself, so any thread or process may use it.
 
     Only SQLite may open the file: closing any other descriptor of it drops this process's locks.
     """
@@ -54,10 +66,17 @@ class Catalogue:
         self._path = path
         self._dequeued: set[bytes] = set()
         """The statements that this process has taken off the queue, and the spare copy may list."""
+        self._taken = 0
+        self._ahead: list[tuple[int, int]] = []
+        """A tag index that is taken already for the next seal, and the process that took it."""
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
+        return _IDLE.use(self._path, self._connect)
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+        with ExitStack() as on_failure:
+            on_failure.callback(db.close)
             db.text_factory = bytes.decode  # its error, unlike SQLite's, is told from a disk's
             [(version,)] = db.execute("PRAGMA user_version")
             # Unlike a write-ahead log, this journal lets us read on a full disk.
@@ -76,7 +95,14 @@ class Catalogue:
                     f"{self._path} has format {version}: upgrade deepseed. If this is the newest "
                     "release, the file is damaged: delete it, and run `deepseed list`"
                 )
-            yield db
+            on_failure.pop_all()
+        return db
+
+    def close(self) -> None:
+        """Let go of the file. A later call opens it again."""
+        if not forking.is_spoiled():
+            with forking.guarded():
+                _IDLE.close(self._path)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -105,6 +131,7 @@ class Catalogue:
 
     def mend(self) -> None:
         """Replace a damaged file with what can be read of it. The nodes know the lost seeds."""
+        self.close()  # the pages that a connection has cached would hide damage
         if not self._is_damaged():
             return
         with files.locked(self._path.parent), ExitStack() as stack:
@@ -120,6 +147,7 @@ class Catalogue:
                     # An erasure that waited may be lost, so the nodes say anew which seeds are gone.
                     db.execute("DELETE FROM seeds WHERE gone NOT NULL")
                     _raise(db, REBUILT, 1)
+                Catalogue(fresh).close()
                 for path in (fresh, self._path):
                     Path(f"{path}-journal").unlink(missing_ok=True)
                 fresh.replace(self._path)
@@ -182,6 +210,13 @@ class Catalogue:
 
     def take_index(self) -> tuple[int, bool]:
         """A new seed's tag index, and whether nodes may see the tag before the seal is complete."""
+        self._taken += 1
+        with suppress(IndexError):
+            ahead, process = self._ahead.pop()
+            # Unless another process or host has sealed since, and has used it or a later one.
+            is_next = (self.setting("listed_index"), self.next_index) == (ahead, ahead + 1)
+            if is_next and process == os.getpid():
+                return ahead, True
         with self.transaction() as db:
             rows = db.execute("SELECT name, value FROM settings WHERE name LIKE '%_index'")
             known: dict[str, int] = dict(_checked("settings", rows))
@@ -205,8 +240,15 @@ class Catalogue:
                 deed = CASE WHEN gone IS NULL THEN coalesce(deed, ?3) END""",
                 (seed_id, index, deed and deed.SerializeToString()),
             )
-            if index is not None:
-                _skip_to(db, index + 1)
+            if index is None:
+                return
+            _skip_to(db, index + 1)
+            [(free,)] = db.execute("SELECT value FROM settings WHERE name = 'next_index'")
+            # In a run of seals this commit also takes the next one's tag, which saves it another.
+            if not (self._taken >= _A_RUN and free == index + 1):
+                return
+            _raise(db, "next_index", free + 1)
+        self._ahead = [(free, os.getpid())]
 
     def seeds(self, prefix: str = "") -> dict[bytes, str | None]:
         """Ids, oldest first. The value is `erased` or `composted` for one that is gone."""
@@ -302,9 +344,8 @@ class _InMemory(Catalogue):
     def keep_spare(self, *, is_needed: bool) -> None:
         """A stand-in may lack part of the queue, so it leaves the copy alone."""
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        yield self.db
+    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
+        return nullcontext(self.db)
 
 
 _Row = tuple[Any, ...]

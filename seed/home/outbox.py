@@ -65,7 +65,7 @@ class Entry:
         """End the draft, durably. Raises Erased if the seal has been stopped."""
         try:
             with self.draft.open("r+b") as file:
-                file.write(documents.dumps(parcel).encode())
+                file.write(documents.dumps(parcel, indent=None).encode())
                 files.sync(file)
             self.draft.rename(self.fallback if as_fallback else self._parcel)
             files.sync_folder(self.folder)

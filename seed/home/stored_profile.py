@@ -9,6 +9,7 @@ from governance.rules.profile import statements
 from governance.rules.profile.fold import Entry, Profile
 from seedwire import documents, files
 from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.limits import MAX_DOCUMENT
 from seedwire.v1.profile_pb2 import AgedStatement, ProfileFile
 from seedwire.v1.signed_pb2 import Signed
 
@@ -21,11 +22,16 @@ class StoredProfile:
     def __init__(self, home: Path, network: bytes) -> None:
         self._path, self._network = home / FILE, network
         self._unsaved: ProfileFile | None = None
+        self._last = "", ProfileFile()
+        """The file's text and what it says, since parsing takes much longer than reading."""
 
     def read(self) -> ProfileFile:
         stored, unsaved = ProfileFile(), self._unsaved
         with suppress(Corrupt, Invalid, OSError):
-            stored = documents.read(self._path, ProfileFile)
+            text, last = files.read_text(self._path, MAX_DOCUMENT, "profile"), self._last
+            if text != last[0]:
+                last = self._last = text, documents.loads(text, ProfileFile, str(self._path))
+            stored.CopyFrom(last[1])
         return stored if unsaved is None else _merged(stored, unsaved)
 
     @contextmanager

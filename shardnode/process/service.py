@@ -15,8 +15,10 @@ from pathlib import Path
 
 from governance.client import network_file
 from seedwire import files
+from seedwire.coding import heap
 from seedwire.durations import SECOND
 from seedwire.errors import Invalid, Unavailable
+from seedwire.limits import MIB
 from shardnode.process import logs
 from shardnode.process.config import Config
 from shardnode.process.runtime import Runtime
@@ -35,6 +37,7 @@ def _prepare_process(settings: Config) -> None:
     if platform.libc_ver()[0] == "glibc":
         # Or each thread keeps a heap of its own with a few batches in it: 20 MiB in all.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    heap.keep_freed(6 * MIB)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would outlive an erasure
     needed = (2 + bool(settings.analyst_listen)) * settings.limits.connections + _OWN_FILES
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

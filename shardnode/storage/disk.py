@@ -49,7 +49,7 @@ class FolderDisk:
         files.make_folder(folder / FRAGMENTS)
 
     def _open(self, name: str) -> int:
-        return os.open(self._folder / name, os.O_RDWR | os.O_CREAT, 0o600)
+        return os.open(f"{self._folder}/{name}", os.O_RDWR | os.O_CREAT, 0o600)
 
     def database(self) -> sqlite3.Connection:
         os.close(self._open(DATABASE))  # SQLite would create it readable by all
@@ -104,7 +104,7 @@ class FolderDisk:
 
     def size(self, name: str) -> int:
         try:
-            return (self._folder / name).stat().st_size
+            return os.stat(f"{self._folder}/{name}").st_size  # noqa: PTH116
         except FileNotFoundError:
             return 0
 

@@ -56,13 +56,13 @@ class Scalar:
         return self._bytes
 
     def __add__(self, other: "Scalar") -> "Scalar":
-        return Scalar(bindings.crypto_core_ed25519_scalar_add(self._bytes, other._bytes))
+        return _reduced(bindings.crypto_core_ed25519_scalar_add(self._bytes, other._bytes))
 
     def __sub__(self, other: "Scalar") -> "Scalar":
-        return Scalar(bindings.crypto_core_ed25519_scalar_sub(self._bytes, other._bytes))
+        return _reduced(bindings.crypto_core_ed25519_scalar_sub(self._bytes, other._bytes))
 
     def __mul__(self, other: "Scalar") -> "Scalar":
-        return Scalar(bindings.crypto_core_ed25519_scalar_mul(self._bytes, other._bytes))
+        return _reduced(bindings.crypto_core_ed25519_scalar_mul(self._bytes, other._bytes))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scalar) and hmac.compare_digest(self._bytes, other._bytes)
@@ -72,6 +72,13 @@ class Scalar:
 
     def __repr__(self) -> str:
         return "Scalar(…)"
+
+
+def _reduced(canonical: bytes) -> Scalar:
+    """For the results of libsodium's arithmetic, which need no second reduction."""
+    scalar = Scalar.__new__(Scalar)
+    scalar._bytes = canonical
+    return scalar
 
 
 ZERO = Scalar(b"")

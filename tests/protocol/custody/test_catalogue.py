@@ -1,5 +1,6 @@
 """The host's catalogue: shared by several processes, damaged, and mended."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -53,9 +54,11 @@ def test_processes_that_share_a_new_catalogue_lose_nothing_and_repeat_no_tag(tmp
     path = tmp_path / "catalogue.db"
     workers = [subprocess.Popen([sys.executable, "-c", _WORK, path]) for _ in range(3)]
     assert [worker.wait() for worker in workers] == [0] * 3
-    expected = [index.to_bytes(32, "big") for index in range(45)]
-    assert list(Catalogue(path).seeds()) == expected
-    assert sorted(seed_id for seed_id, _ in Catalogue(path).queued()) == expected
+    listed = list(Catalogue(path).seeds())
+    assert (
+        len(listed) == 45 and int.from_bytes(listed[-1]) < 2 * 45
+    )  # some were taken ahead in vain
+    assert sorted(seed_id for seed_id, _ in Catalogue(path).queued()) == listed
 
 
 def replacing(old, new):
@@ -247,3 +250,44 @@ def test_the_outbox_is_delivered_though_there_is_no_room_to_mend(world, monkeypa
     assert not seed.host.outbox.entries()
     monkeypatch.undo()
     assert seed.vault.sync() == 0 and seed.wake() == DATA
+
+
+def tag_indexes(seed):
+    with seed.host.catalogue.reading() as db:
+        return [index for (index,) in db.execute("SELECT tag_index FROM seeds ORDER BY rowid")]
+
+
+def test_a_seal_in_a_run_opens_no_connection_and_commits_once(seed, monkeypatch):
+    for _ in range(3):
+        seed.vault.seal(b"begins the run")
+    statements, syncs = [], []
+    with seed.host.catalogue.reading() as db:
+        db.set_trace_callback(statements.append)
+    monkeypatch.setattr(sqlite3, "connect", None)
+    monkeypatch.setattr(os, "fsync", syncs.append)
+    seed.vault.seal(b"one more")
+    assert statements.count("COMMIT") == 1
+    assert len(syncs) == 5  # the outbox entry's folder, payload, parcel, commit and removal
+    assert tag_indexes(seed) == [0, 1, 2, 3, 4]
+    assert not [wait for of, wait in seed.host.events.waits().items() if of and wait <= 0]
+
+
+def test_a_tag_that_was_taken_ahead_is_never_used_twice_or_out_of_order(seed, monkeypatch):
+    for _ in range(2):
+        seed.vault.seal(b"begins the run")
+    seed.world.open(seed.host.home).seal(b"another process")
+    seed.vault.seal(b"after that")
+    monkeypatch.setattr(os, "getpid", lambda: 0)
+    seed.vault.seal(b"a forked child, whose parent may use the same")
+    seed.host.catalogue.skip_to(9)  # another host has used the one that this took ahead
+    seed.vault.seal(b"the last")
+    assert tag_indexes(seed) == [0, 1, 2, 4, 5, 7, 9]
+
+
+def test_a_catalogue_that_is_replaced_during_a_call_is_read_afresh(seed, tmp_path):
+    catalogue, path = seed.host.catalogue, seed.host.home / "catalogue.db"
+    other = Catalogue(tmp_path / "other.db")
+    other.set("mode", "the other's")
+    with catalogue.reading():
+        (tmp_path / "other.db").replace(path)
+    assert catalogue.setting("mode") == "the other's"
