@@ -135,6 +135,11 @@ class Vaults:
             raise Unavailable("too few nodes answered for the erasure to take effect. Try again")
         orders.leave(self[participant]._host)
         self._destroy(self.home(participant))
+        if certificates.waiting_for:
+            warn(
+                "this service's home for them is gone. To erase what their other hosts deliver "
+                "later, the participant runs `deepseed erase --all` on a machine of their own"
+            )
         return certificates
 
     @disk_errors()
