@@ -32,7 +32,7 @@ from shardnode.peers.bulletin import Bulletin
 from shardnode.peers.gossip import Gossip
 from shardnode.peers.monitor import Monitor
 from shardnode.profiles.keeper import Profiles
-from shardnode.repair import rebuild, receiver
+from shardnode.repair import errands, rebuild, receiver
 from shardnode.repair.dealer import Dealer
 from shardnode.repair.masks import Masks
 from shardnode.repair.policy import MovePolicy
@@ -104,10 +104,10 @@ class Node:
         }
         self.for_peers: dict[Method[Any, Any], Callable[[str, Any], Any]] = {
             rpc.HEARTBEAT: self.gossip.heartbeat,
-            rpc.DEAL: self._dealer.deal,
-            rpc.HANDOVER: self._dealer.handover,
-            rpc.INSTALL: partial(receiver.install, core),
-            rpc.PIECES: lambda _, request: rebuild.serve_pieces(core, request),
+            **errands.served(core, rpc.DEAL, self._dealer.deal),
+            **errands.served(core, rpc.INSTALL, partial(receiver.install, core)),
+            **_served_in_turn(rpc.HANDOVER, self._dealer.handover),
+            **_served_in_turn(rpc.PIECES, lambda _, request: rebuild.serve_pieces(core, request)),
             rpc.RECOVER: recovery.help,
             rpc.MASK: self._masks.serve,
             rpc.COSIGN: witness.cosign,
@@ -179,6 +179,15 @@ class Node:
 
     def close(self) -> None:
         self.core.db.close()
+
+
+def _served_in_turn(method: Method[Q, R], serve: Callable[[str, Q], R]) -> errands.Handlers:
+    """For a peer's method that only reads, and for its batches."""
+
+    def many(peer: str, batch: Any) -> Any:
+        return batching.answer(method, batch.items, partial(serve, peer))
+
+    return {method: serve, batching.MANY[method]: many}
 
 
 class _ShortCut:

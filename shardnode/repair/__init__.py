@@ -6,6 +6,7 @@ their share (`dealer`); each next holder combines its sub-shares (`receiver`) an
 `rebuild`s its fragment; and all their signatures make the certificate. Old shares are dropped only
 on seeing that, in `shardnode.custody.record`. If a holder is out of reach, the signatures of the
 rest make a partial certificate, for which nothing is dropped. `misses` notes who failed an order.
+Small seeds move in groups, which share their calls and commits: see `errands`.
 
 A holder that has lost its share needs no move: by `recovery`, t others rebuild it, under `masks`.
 `uncertified` finds the lost shares whose certificate has yet to come.

@@ -15,13 +15,13 @@ from seedwire.crypto.signing import Verified
 from seedwire.errors import Corrupt, DeepSeedError, Refused
 from seedwire.limits import KIB
 from seedwire.net import rpc
-from seedwire.net.fanout import Gatherer
 from seedwire.v1.peer_pb2 import DealRequest, InstallRequest, InstallResponse
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order, Roster
 from seedwire.v1.signed_pb2 import KIND_GENERATION, Fact, Signature, Signed
 from shardnode.custody import apply
-from shardnode.custody.record import open_record
+from shardnode.custody.record import OpenRecord
 from shardnode.repair import misses
+from shardnode.repair.errands import Errand, alone, ask, write
 from shardnode.repair.policy import MovePolicy
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -125,6 +125,12 @@ class Coordinator:
         self, stored: Record, holders: Sequence[str], parent: Generation | None = None
     ) -> bool:
         """Try once. Returns whether the next generation got a certificate, whole or partial."""
+        return alone(self._core, self.moving(stored, holders, parent))
+
+    def moving(
+        self, stored: Record, holders: Sequence[str], parent: Generation | None = None
+    ) -> Errand[bool]:
+        """As `move`, for running beside others."""
         core, parent = self._core, parent or self.parents(stored)[0]
         body = Order(
             seed_id=stored.seed_id,
@@ -135,23 +141,26 @@ class Coordinator:
             nonce=secrets.token_bytes(16),
         )
         order = generations.verify_order(core.sign(body), core.network)
-        dealings = self._gather_dealings(stored, order, parent)
+        dealings = yield from self._gather_dealings(stored, order, parent)
         if len(dealings) < parent.roster.threshold:
             return False
         generation = generations.successor(order, parent, [dealing for _, dealing in dealings])
         request = InstallRequest(order=order.signed, dealings=[signed for signed, _ in dealings])
-        certificate = self._gather_ready(stored, request, generation)
+        certificate = yield from self._gather_ready(stored, request, generation)
         if certificate is None:
             return False
-        with open_record(core, stored.seed_id, essential=True) as record:
+
+        def adopt(record: OpenRecord) -> None:
             # It has checked the dealings, so it needs no vouchers, though it may not have dealt.
             record.involve(generation.roster)
             apply.take(record, Fact(kind=KIND_GENERATION, signed=certificate))
+
+        yield from write(stored.seed_id, adopt, essential=True)
         return True
 
     def _gather_dealings(
         self, record: Record, order: Verified[Order], parent: Generation
-    ) -> list[tuple[Signed, Dealing]]:
+    ) -> Errand[list[tuple[Signed, Dealing]]]:
         core, live = self._core, self._core.live()
         candidates = _shuffled([name for name in parent.roster.holders if name in live])
         blamed = misses.blamed(record.holding, order.body.holders)
@@ -159,7 +168,7 @@ class Coordinator:
         request, dealings = DealRequest(order=order.signed), list[tuple[Signed, Dealing]]()
         while 0 < (missing := parent.roster.threshold - len(dealings)) <= len(candidates):
             asked, candidates = candidates[:missing], candidates[missing:]
-            for name, call in {n: core.call(n, rpc.DEAL, request) for n in asked}.items():
+            for name, call in (yield from ask(asked, rpc.DEAL, request)).items():
                 with suppress(DeepSeedError):
                     signed = call.result().dealing
                     dealing = generations.verify_dealing(signed, order, parent, core.network)
@@ -170,7 +179,7 @@ class Coordinator:
 
     def _gather_ready(
         self, record: Record, request: InstallRequest, generation: Generation
-    ) -> Signed | None:
+    ) -> Errand[Signed | None]:
         """Ask those that failed before first, the latest first, and stop once it is in vain.
 
         A holder must keep every share that it has signed for, so a vain order should reach few.
@@ -181,7 +190,7 @@ class Coordinator:
         rest = [name for name in everyone if name in hoped_for and name not in doubtful]
         body, signatures = generation.SerializeToString(deterministic=True), {}
         for asked in (*([name] for name in doubtful), rest):
-            signatures.update(self._install(record, request, body, asked))
+            signatures.update((yield from self._install(record, request, body, asked)))
             hoped_for -= set(asked) - signatures.keys()
             if not self._is_enough(record, generation.roster.number, everyone, hoped_for):
                 return None
@@ -189,24 +198,29 @@ class Coordinator:
 
     def _install(
         self, stored: Record, request: InstallRequest, body: bytes, names: Sequence[str]
-    ) -> dict[str, Signature]:
+    ) -> Errand[dict[str, Signature]]:
         """These holders' signatures on the generation in `body`. Who gave none is noted."""
         core = self._core
         size = max((fragment.padded_size for fragment in stored.holding.fragments), default=None)
         timeout = None if size is None else rpc.HANDOVER.timeout + size / _SLOWEST_LINK
-        calls = {name: core.call(name, rpc.INSTALL, request, timeout) for name in names}
-        answers = Gatherer().gather(calls, enough=lambda _: False).good
+        calls = yield from ask(names, rpc.INSTALL, request, timeout)
         dealers = {signing.parse(Dealing, each.body).node for each in request.dealings}
-        signatures = {}
-        with open_record(core, stored.seed_id, essential=True) as record:
+        signatures, blames = {}, {}
+        for name, call in calls.items():
+            answer = InstallResponse() if call.exception() else call.result()
+            ready = Signed(body=body, signatures=answer.ready.signatures[:1])
+            key = core.network.nodes_ever[name].signing_key
+            if signing.has_signed(ready, Generation, core.network.id, key):
+                signatures[name] = ready.signatures[0]
+            elif answer.failed_dealer in dealers:
+                blames[name] = answer.failed_dealer
+
+        def note(record: OpenRecord) -> None:
             for name in names:
-                answer = answers.get(name, InstallResponse())
-                ready = Signed(body=body, signatures=answer.ready.signatures[:1])
-                key = core.network.nodes_ever[name].signing_key
-                if signing.has_signed(ready, Generation, core.network.id, key):
-                    signatures[name] = ready.signatures[0]
+                if name in signatures:
                     misses.note_signed(record.holding, name)
                 else:
-                    blamed = answer.failed_dealer if answer.failed_dealer in dealers else None
-                    misses.note_failed(record.holding, name, blamed, core.now().odometer)
+                    misses.note_failed(record.holding, name, blames.get(name), core.now().odometer)
+
+        yield from write(stored.seed_id, note, essential=True)
         return signatures

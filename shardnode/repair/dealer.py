@@ -10,9 +10,10 @@ from seedwire.durations import MINUTE
 from seedwire.errors import Invalid, Refused, Unavailable
 from seedwire.v1.holding_pb2 import Holding
 from seedwire.v1.peer_pb2 import DealRequest, DealResponse, HandoverRequest, HandoverResponse
-from seedwire.v1.seed_pb2 import Dealing, Order
+from seedwire.v1.seed_pb2 import Dealing, Generation, Order
 from shardnode.custody import takeover
-from shardnode.custody.record import kept, open_record, read_share
+from shardnode.custody.record import OpenRecord, kept, read_share
+from shardnode.repair.errands import Errand, write
 from shardnode.repair.policy import MovePolicy
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -52,12 +53,13 @@ class Dealer:
         self._core, self._policy = core, policy
         self._dealt: dict[bytes, _Dealt] = {}
 
-    def deal(self, peer: str, request: DealRequest) -> DealResponse:
+    def deal(self, peer: str, request: DealRequest) -> Errand[DealResponse]:
         core = self._core
         order = generations.verify_order(request.order, core.network)
         if order.body.coordinator != peer:
             raise Invalid("an order comes from its coordinator")
-        with open_record(core, order.body.seed_id) as record:
+
+        def accept(record: OpenRecord) -> tuple[Holding, Generation, Share]:
             holding = record.holding
             parent = generations.named(holding, order.body.parent.order)
             if (order.body.deed, order.body.parent) != (parent.deed, parent.roster):
@@ -69,6 +71,9 @@ class Dealer:
             self._count(holding, order)
             # On disk before any sub-share exists, so that an erasure receipt will name this order.
             record.involve(generations.ordered(order))
+            return holding, parent, share
+
+        holding, parent, share = yield from write(order.body.seed_id, accept)
         commitments, subshares = sharing.deal(
             share.value, parent.roster.threshold, len(order.body.holders), blind=share.blind
         )

@@ -1,7 +1,7 @@
 """Each next holder's part in a move, new or not: combine sub-shares, store the share, sign ready."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 
 from governance.rules.seeds import deed, generations, retention
 from governance.rules.seeds.generations import rank
@@ -16,8 +16,9 @@ from seedwire.v1.peer_pb2 import HandoverRequest, HandoverResponse, InstallReque
 from seedwire.v1.seed_pb2 import Dealing, Generation, Order
 from seedwire.v1.signed_pb2 import KIND_DEED
 from shardnode.custody import takeover
-from shardnode.custody.record import OpenRecord, fragment_in, lacking, open_record
+from shardnode.custody.record import OpenRecord, fragment_in, lacking
 from shardnode.repair import rebuild
+from shardnode.repair.errands import Errand, ask, write
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
@@ -29,7 +30,7 @@ class _DealerFailed(Exception):
         self.name = name
 
 
-def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
+def install(core: Core, peer: str, request: InstallRequest) -> Errand[InstallResponse]:
     order = generations.verify_order(request.order, core.network)
     if order.body.coordinator != peer or core.name not in order.body.holders:
         raise Invalid("an order goes from its coordinator to its holders")
@@ -38,8 +39,8 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
     slot = generations.slot_of(generations.ordered(order), core.name)
     dealers = [core.network.from_node(signed, Dealing).body.node for signed in request.dealings]
     try:
-        handovers = _fetch_handovers(core, order, dealers)
-        stored = _take_over_facts(core, order.body, handovers)
+        handovers = yield from _fetch_handovers(order, dealers)
+        stored = yield from _take_over_facts(order.body, handovers)
         parent = generations.named(stored.holding, order.body.parent.order)
         dealings = [
             generations.verify_dealing(signed, order, parent, core.network)
@@ -50,29 +51,25 @@ def install(core: Core, peer: str, request: InstallRequest) -> InstallResponse:
     except _DealerFailed as failure:
         return InstallResponse(failed_dealer=failure.name)
 
-    with opened_with_fragment(core, stored, slot) as record:
-        _store(record, order.body, generation, share, dealings)
+    with ExitStack() as stack:
+        is_lost = fragment_in(stored.holding, slot) is None
+        fresh = (yield from rebuild.rebuilding(stack, core, stored, slot)) if is_lost else None
+
+        def keep(record: OpenRecord) -> None:
+            if fresh:
+                record.add_fragment(*fresh)
+            _store(record, order.body, generation, share, dealings)
+
+        yield from write(stored.seed_id, keep)
     return InstallResponse(ready=core.sign(generation))
 
 
-@contextmanager
-def opened_with_fragment(core: Core, stored: Record, slot: int) -> Iterator[OpenRecord]:
-    """Rebuild a slot's fragment if this node lacks it, and open the record to store a share."""
-    with ExitStack() as stack:
-        is_lost = fragment_in(stored.holding, slot) is None
-        fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if is_lost else None
-        with open_record(core, stored.seed_id) as record:
-            if fresh:
-                record.add_fragment(*fresh)
-            yield record
-
-
 def _fetch_handovers(
-    core: Core, order: Verified[Order], dealers: Sequence[str]
-) -> dict[str, HandoverResponse]:
+    order: Verified[Order], dealers: Sequence[str]
+) -> Errand[dict[str, HandoverResponse]]:
     """Fetch the sub-shares straight from each dealer, so the coordinator never sees one."""
     request = HandoverRequest(order=order.digest)
-    calls = {name: core.call(name, rpc.HANDOVER, request) for name in dealers}
+    calls = yield from ask(dealers, rpc.HANDOVER, request)
     handovers = {}
     for name, call in calls.items():
         try:
@@ -82,11 +79,14 @@ def _fetch_handovers(
     return handovers
 
 
-def _take_over_facts(core: Core, order: Order, handovers: dict[str, HandoverResponse]) -> Record:
-    with open_record(core, order.seed_id) as record:
+def _take_over_facts(order: Order, handovers: dict[str, HandoverResponse]) -> Errand[Record]:
+    def take(record: OpenRecord) -> OpenRecord:
         if record.found and record.found.standing == STANDING_COMPOSTED:
             _revive(record, order, handovers)
         takeover.take(record, handovers)
+        return record
+
+    record = yield from write(order.seed_id, take)
     parent = generations.named(record.holding, order.parent.order)
     if (order.deed, order.parent) != (parent.deed, parent.roster):
         raise Unavailable("the order does not follow this node's newest generation")

@@ -7,8 +7,8 @@ helpers are, and the masks between those two hide everything but the sum of thei
 """
 
 import secrets
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import combinations
 
 from governance.rules.seeds import generations
@@ -21,8 +21,15 @@ from seedwire.net.fanout import Gatherer
 from seedwire.v1.peer_pb2 import MaskRequest, RecoverRequest, RecoverResponse
 from seedwire.v1.seed_pb2 import Generation
 from shardnode.custody import takeover
-from shardnode.custody.record import current_share, kept, open_record, read_share
-from shardnode.repair import dealer, receiver, uncertified
+from shardnode.custody.record import (
+    OpenRecord,
+    current_share,
+    fragment_in,
+    kept,
+    open_record,
+    read_share,
+)
+from shardnode.repair import dealer, rebuild, receiver, uncertified
 from shardnode.repair.masks import Masks
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
@@ -117,7 +124,7 @@ class Recovery:
         core = self._core
         with open_record(core, generation.seed_id) as record:
             takeover.take(record, {name: each.handover for name, each in answers.items()})
-        with receiver.opened_with_fragment(core, record.stored, share.slot) as record:
+        with _opened_with_fragment(core, record.stored, share.slot) as record:
             # Under the lock: an erasure, a certificate or the host's delivery may have come first.
             holding = record.holding
             is_usable = generation in generations.usable(holding)
@@ -183,3 +190,15 @@ class Recovery:
             if not core.is_current(roster):
                 raise Unavailable("this node has not caught up with its peers")
             return record, generation, read_share(core, record, generation)
+
+
+@contextmanager
+def _opened_with_fragment(core: Core, stored: Record, slot: int) -> Iterator[OpenRecord]:
+    """Rebuild a slot's fragment if this node lacks it, and open the record to store a share."""
+    with ExitStack() as stack:
+        is_lost = fragment_in(stored.holding, slot) is None
+        fresh = stack.enter_context(rebuild.rebuilt(core, stored, slot)) if is_lost else None
+        with open_record(core, stored.seed_id) as record:
+            if fresh:
+                record.add_fragment(*fresh)
+            yield record

@@ -1,20 +1,24 @@
 """Finding the seeds that need a share back, a refresh or a new holder, and taking turns at them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from seedwire.crypto.signing import sha256
 from seedwire.errors import Corrupt, DeepSeedError
+from seedwire.limits import MIB
 from shardnode.custody.record import kept, lacking, refresh_at
 from shardnode.repair import misses
 from shardnode.repair.coordinator import Coordinator
+from shardnode.repair.errands import Errand, together
 from shardnode.repair.policy import MovePolicy
 from shardnode.repair.recovery import Recovery
 from shardnode.state.core import Core
 from shardnode.storage.seeds import Record
 
 _TURN_BEATS = 3  # each holder leaves those ahead of it this long to act
+_GROUP_SEEDS = 25  # that move in step. Their commits each hold a node's lock for some 30 ms
+_GROUP_BYTES = MIB  # of payload, which a new holder has in memory at once
 _SEEDS_AN_ALERT = 20  # whose records are read for the names that an alert gives
 
 
@@ -65,17 +69,40 @@ class MoveScheduler:
             (each.next_at, sha256(seed_id + core.name.encode()), seed_id)
             for seed_id, each in self._attempts.items()
         )
-        done = sum(self._attempt(seed_id) for at, _, seed_id in waiting[:limit] if at <= now)
+        done = 0
+        for group in self._groups(seed_id for at, _, seed_id in waiting[:limit] if at <= now):
+            attempts = together(core, [self._attempt(seed_id) for seed_id in group])
+            done += sum(each.result() for each in attempts)
         core.alerts.condition("refresh_overdue", self._overdue())
         return done
 
-    def _attempt(self, seed_id: bytes) -> bool:
+    def _groups(self, seed_ids: Iterable[bytes]) -> Iterator[list[bytes]]:
+        """A seed that is large, or has failed before, goes alone, so that it holds up no other."""
+        group, room = list[bytes](), _GROUP_BYTES
+        for seed_id in seed_ids:
+            size = _GROUP_BYTES if self._attempts[seed_id].failures else self._size(seed_id)
+            if group and (size > room or len(group) == _GROUP_SEEDS):
+                yield group
+                group, room = [], _GROUP_BYTES
+            group.append(seed_id)
+            room -= size
+        if group:
+            yield group
+
+    def _size(self, seed_id: bytes) -> int:
+        """A whole group's worth, if this node has no fragment to tell by."""
+        with suppress(Corrupt):
+            if (record := self._core.store.load(seed_id)) and record.holding.fragments:
+                return record.holding.fragments[0].padded_size
+        return _GROUP_BYTES
+
+    def _attempt(self, seed_id: bytes) -> Errand[bool]:
         core, attempts = self._core, self._attempts[seed_id]
         done: bool | None = False
         with suppress(DeepSeedError):
             record = core.store.load(seed_id)
             if record and record.is_kept:
-                done = self._mend(record, attempts.failures)
+                done = yield from self._mend(record, attempts.failures)
         if done:
             del self._attempts[seed_id]
             return True
@@ -86,7 +113,7 @@ class MoveScheduler:
         attempts.failures += 1
         return False
 
-    def _mend(self, record: Record, failures: int) -> bool | None:
+    def _mend(self, record: Record, failures: int) -> Errand[bool | None]:
         """Do what is due for a seed. None if no peer was worth a call."""
         seed_id = record.seed_id
         if self._is_arriving(seed_id):
@@ -95,7 +122,7 @@ class MoveScheduler:
         if is_due:
             with suppress(DeepSeedError):
                 done = False
-                done = self._recover_or_move(record, failures)
+                done = yield from self._recover_or_move(record, failures)
         if done is None and lacking(record.holding, self._core.name):
             return None
         # A disk that was put back leaves a node no doubt of its own. But whoever keeps a
@@ -105,7 +132,7 @@ class MoveScheduler:
             return is_sure and (bool(done) or not is_due)
         return done
 
-    def _recover_or_move(self, record: Record, failures: int) -> bool | None:
+    def _recover_or_move(self, record: Record, failures: int) -> Errand[bool | None]:
         core, holding = self._core, record.holding
         missing = lacking(holding, core.name)
         possible = [each for each in missing if self._recovery.helpers(each)]
@@ -122,8 +149,10 @@ class MoveScheduler:
             if (holders := self._coordinator.plan(record, parent))
             and (holders != parent.roster.holders or self._needs_refresh(record))
         ]
+        if not plans:
+            return failed
         # In turn, since liars can make the most promising generation a dead end.
-        return self._coordinator.move(record, *plans[failures % len(plans)]) if plans else failed
+        return (yield from self._coordinator.moving(record, *plans[failures % len(plans)]))
 
     def _needs_refresh(self, record: Record) -> bool:
         core = self._core

@@ -218,6 +218,10 @@ VALID = {
     rpc.INSTALL: _install,
     rpc.HANDOVER: _handover,
     rpc.PIECES: _pieces,
+    rpc.DEAL_MANY: _many(rpc.DEAL_MANY, _deal),
+    rpc.INSTALL_MANY: _many(rpc.INSTALL_MANY, _install),
+    rpc.HANDOVER_MANY: _many(rpc.HANDOVER_MANY, _handover),
+    rpc.PIECES_MANY: _many(rpc.PIECES_MANY, _pieces),
     rpc.RECOVER: _recover,
     rpc.MASK: lambda _: _calls(rpc.MASK, peer_pb2.MaskRequest(recovery=bytes(32))),
     rpc.CONSISTENCY: lambda _: _calls(

@@ -18,8 +18,8 @@ POINT_SIZE = 32
 IDENTITY = (1).to_bytes(POINT_SIZE, "little")
 
 
-# Points are public, and one move checks each of its own several times.
-_is_valid = lru_cache(maxsize=256)(bindings.crypto_core_ed25519_is_valid_point)
+# Points are public, and a group of moves checks each of its own several times.
+_is_valid = lru_cache(maxsize=1024)(bindings.crypto_core_ed25519_is_valid_point)
 
 
 def is_point(data: bytes) -> bool:

@@ -11,6 +11,10 @@ from seedwire.net.rpc import Method, Q, R
 MANY: dict[Method[Any, Any], Method[Any, Any]] = {
     rpc.SUBMIT: rpc.SUBMIT_MANY,
     rpc.STATUS: rpc.STATUS_MANY,
+    rpc.DEAL: rpc.DEAL_MANY,
+    rpc.INSTALL: rpc.INSTALL_MANY,
+    rpc.HANDOVER: rpc.HANDOVER_MANY,
+    rpc.PIECES: rpc.PIECES_MANY,
 }
 """For each method that has one, the method that takes a batch."""
 
@@ -30,10 +34,14 @@ def split(method: Method[Q, R], requests: Sequence[Q]) -> Iterator[slice]:
         yield slice(start, len(requests))
 
 
-def answer(method: Method[Q, R], items: Sequence[Q], serve: Callable[[Q], R]) -> Any:
-    """The response to a batch. It ends early if it grows large, and the rest is not served."""
+def check_count(items: Sequence[Q]) -> None:
     if len(items) > MAX_BATCH:
         raise Invalid(f"a batch has at most {MAX_BATCH} items")
+
+
+def answer(method: Method[Q, R], items: Sequence[Q], serve: Callable[[Q], R]) -> Any:
+    """The response to a batch. It ends early if it grows large, and the rest is not served."""
+    check_count(items)
     response, size = MANY[method].response(), 0
     for item in items:
         try:

@@ -24,55 +24,80 @@ _sym_db = _symbol_database.Default()
 
 from seedwire.v1 import charter_pb2 as seedwire_dot_v1_dot_charter__pb2
 from seedwire.v1 import council_pb2 as seedwire_dot_v1_dot_council__pb2
+from seedwire.v1 import node_pb2 as seedwire_dot_v1_dot_node__pb2
 from seedwire.v1 import seed_pb2 as seedwire_dot_v1_dot_seed__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/peer.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x19seedwire/v1/council.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"(\n\x06\x43ursor\x12\x0c\n\x04\x62oot\x18\x01 \x01(\x0c\x12\x10\n\x08position\x18\x02 \x01(\x04\"\xb2\x01\n\x10HeartbeatRequest\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\x0c\x12\"\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12!\n\x04head\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x10\n\x08\x63\x61n_wait\x18\x05 \x01(\x08\x12%\n\x07\x61waited\x18\x06 \x03(\x0b\x32\x14.seedwire.v1.Awaited\"-\n\x07\x41waited\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x11\n\tstatement\x18\x02 \x01(\x0c\"\xd6\x02\n\x11HeartbeatResponse\x12!\n\x04time\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x1f\n\x04news\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.News\x12!\n\x04next\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\"\n\x06papers\x18\n \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07\x63harter\x18\x0b \x01(\x0c\x12\x12\n\nparameters\x18\x0c \x01(\x0c\x12\x14\n\x0clow_variance\x18\r \x03(\t\x12\x11\n\tobjection\x18\x0e \x01(\x0c\x12/\n\x12profile_statements\x18\x14 \x03(\x0b\x32\x13.seedwire.v1.Signed\"&\n\x04Time\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07wall_ms\x18\x02 \x01(\x04\"9\n\x04News\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\"1\n\x0b\x44\x65\x61lRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"4\n\x0c\x44\x65\x61lResponse\x12$\n\x07\x64\x65\x61ling\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"[\n\x0eInstallRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x08\x64\x65\x61lings\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\"L\n\x0fInstallResponse\x12\"\n\x05ready\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x15\n\rfailed_dealer\x18\x02 \x01(\t\" \n\x0fHandoverRequest\x12\r\n\x05order\x18\x01 \x01(\x0c\"\x94\x01\n\x10HandoverResponse\x12\x10\n\x08subshare\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x0e\n\x06lifted\x18\x08 \x03(\x0c\x12\'\n\x06guards\x18\t \x03(\x0b\x32\x17.seedwire.v1.GuardState\x12\x13\n\x0bnote_change\x18\x14 \x01(\x0c\"8\n\nGuardState\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\x12\r\n\x05spent\x18\x03 \x01(\x08\"`\n\x0eRecoverRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\x0f\n\x07helpers\x18\x03 \x03(\t\x12\r\n\x05nonce\x18\x04 \x01(\x0c\x12\x0e\n\x06survey\x18\x05 \x01(\x08\"\x8e\x01\n\x0fRecoverResponse\x12/\n\x08handover\x18\x01 \x01(\x0b\x32\x1d.seedwire.v1.HandoverResponse\x12#\n\x05state\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Dealing\x12%\n\x04held\x18\x03 \x03(\x0b\x32\x17.seedwire.v1.Generation\"\x1f\n\x0bMaskRequest\x12\x10\n\x08recovery\x18\x01 \x01(\x0c\"\x1c\n\x0cMaskResponse\x12\x0c\n\x04mask\x18\x01 \x01(\x0c\"W\n\rPiecesRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04slot\x18\x02 \x01(\r\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x12\n\ndescriptor\x18\x04 \x01(\x08\"I\n\x0ePiecesResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\x12\'\n\ndescriptor\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed2\xeb\x03\n\x0bPeerService\x12J\n\tHeartbeat\x12\x1d.seedwire.v1.HeartbeatRequest\x1a\x1e.seedwire.v1.HeartbeatResponse\x12;\n\x04\x44\x65\x61l\x12\x18.seedwire.v1.DealRequest\x1a\x19.seedwire.v1.DealResponse\x12\x44\n\x07Install\x12\x1b.seedwire.v1.InstallRequest\x1a\x1c.seedwire.v1.InstallResponse\x12G\n\x08Handover\x12\x1c.seedwire.v1.HandoverRequest\x1a\x1d.seedwire.v1.HandoverResponse\x12\x41\n\x06Pieces\x12\x1a.seedwire.v1.PiecesRequest\x1a\x1b.seedwire.v1.PiecesResponse\x12\x44\n\x07Recover\x12\x1b.seedwire.v1.RecoverRequest\x1a\x1c.seedwire.v1.RecoverResponse\x12;\n\x04Mask\x12\x18.seedwire.v1.MaskRequest\x1a\x19.seedwire.v1.MaskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16seedwire/v1/peer.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x19seedwire/v1/council.proto\x1a\x16seedwire/v1/node.proto\x1a\x16seedwire/v1/seed.proto\x1a\x18seedwire/v1/signed.proto\"(\n\x06\x43ursor\x12\x0c\n\x04\x62oot\x18\x01 \x01(\x0c\x12\x10\n\x08position\x18\x02 \x01(\x04\"\xb2\x01\n\x10HeartbeatRequest\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\x0c\x12\"\n\x05\x61\x66ter\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12!\n\x04head\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x10\n\x08\x63\x61n_wait\x18\x05 \x01(\x08\x12%\n\x07\x61waited\x18\x06 \x03(\x0b\x32\x14.seedwire.v1.Awaited\"-\n\x07\x41waited\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x11\n\tstatement\x18\x02 \x01(\x0c\"\xd6\x02\n\x11HeartbeatResponse\x12!\n\x04time\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x1f\n\x04news\x18\x03 \x03(\x0b\x32\x11.seedwire.v1.News\x12!\n\x04next\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.Cursor\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\"\n\x06papers\x18\n \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07\x63harter\x18\x0b \x01(\x0c\x12\x12\n\nparameters\x18\x0c \x01(\x0c\x12\x14\n\x0clow_variance\x18\r \x03(\t\x12\x11\n\tobjection\x18\x0e \x01(\x0c\x12/\n\x12profile_statements\x18\x14 \x03(\x0b\x32\x13.seedwire.v1.Signed\"&\n\x04Time\x12\r\n\x05nonce\x18\x01 \x01(\x0c\x12\x0f\n\x07wall_ms\x18\x02 \x01(\x04\"9\n\x04News\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\"1\n\x0b\x44\x65\x61lRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"4\n\x0c\x44\x65\x61lResponse\x12$\n\x07\x64\x65\x61ling\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\"[\n\x0eInstallRequest\x12\"\n\x05order\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12%\n\x08\x64\x65\x61lings\x18\x02 \x03(\x0b\x32\x13.seedwire.v1.Signed\"L\n\x0fInstallResponse\x12\"\n\x05ready\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\x15\n\rfailed_dealer\x18\x02 \x01(\t\" \n\x0fHandoverRequest\x12\r\n\x05order\x18\x01 \x01(\x0c\"\x94\x01\n\x10HandoverResponse\x12\x10\n\x08subshare\x18\x01 \x01(\x0c\x12 \n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x11.seedwire.v1.Fact\x12\x0e\n\x06lifted\x18\x08 \x03(\x0c\x12\'\n\x06guards\x18\t \x03(\x0b\x32\x17.seedwire.v1.GuardState\x12\x13\n\x0bnote_change\x18\x14 \x01(\x0c\"8\n\nGuardState\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0e\n\x06\x61ge_ms\x18\x02 \x01(\x04\x12\r\n\x05spent\x18\x03 \x01(\x08\"`\n\x0eRecoverRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\r\n\x05order\x18\x02 \x01(\x0c\x12\x0f\n\x07helpers\x18\x03 \x03(\t\x12\r\n\x05nonce\x18\x04 \x01(\x0c\x12\x0e\n\x06survey\x18\x05 \x01(\x08\"\x8e\x01\n\x0fRecoverResponse\x12/\n\x08handover\x18\x01 \x01(\x0b\x32\x1d.seedwire.v1.HandoverResponse\x12#\n\x05state\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.Dealing\x12%\n\x04held\x18\x03 \x03(\x0b\x32\x17.seedwire.v1.Generation\"\x1f\n\x0bMaskRequest\x12\x10\n\x08recovery\x18\x01 \x01(\x0c\"\x1c\n\x0cMaskResponse\x12\x0c\n\x04mask\x18\x01 \x01(\x0c\"W\n\rPiecesRequest\x12\x0f\n\x07seed_id\x18\x01 \x01(\x0c\x12\x0c\n\x04slot\x18\x02 \x01(\r\x12\x13\n\x0b\x66irst_chunk\x18\x03 \x01(\r\x12\x12\n\ndescriptor\x18\x04 \x01(\x08\"I\n\x0ePiecesResponse\x12\x0e\n\x06pieces\x18\x01 \x03(\x0c\x12\'\n\ndescriptor\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\":\n\x0f\x44\x65\x61lManyRequest\x12\'\n\x05items\x18\x01 \x03(\x0b\x32\x18.seedwire.v1.DealRequest\"<\n\x10\x44\x65\x61lManyResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.seedwire.v1.DealResult\"n\n\nDealResult\x12-\n\x08response\x18\x01 \x01(\x0b\x32\x19.seedwire.v1.DealResponseH\x00\x12\'\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.FailureH\x00\x42\x08\n\x06result\"@\n\x12InstallManyRequest\x12*\n\x05items\x18\x01 \x03(\x0b\x32\x1b.seedwire.v1.InstallRequest\"B\n\x13InstallManyResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.seedwire.v1.InstallResult\"t\n\rInstallResult\x12\x30\n\x08response\x18\x01 \x01(\x0b\x32\x1c.seedwire.v1.InstallResponseH\x00\x12\'\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.FailureH\x00\x42\x08\n\x06result\"B\n\x13HandoverManyRequest\x12+\n\x05items\x18\x01 \x03(\x0b\x32\x1c.seedwire.v1.HandoverRequest\"D\n\x14HandoverManyResponse\x12,\n\x07results\x18\x01 \x03(\x0b\x32\x1b.seedwire.v1.HandoverResult\"v\n\x0eHandoverResult\x12\x31\n\x08response\x18\x01 \x01(\x0b\x32\x1d.seedwire.v1.HandoverResponseH\x00\x12\'\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.FailureH\x00\x42\x08\n\x06result\">\n\x11PiecesManyRequest\x12)\n\x05items\x18\x01 \x03(\x0b\x32\x1a.seedwire.v1.PiecesRequest\"@\n\x12PiecesManyResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.seedwire.v1.PiecesResult\"r\n\x0cPiecesResult\x12/\n\x08response\x18\x01 \x01(\x0b\x32\x1b.seedwire.v1.PiecesResponseH\x00\x12\'\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.seedwire.v1.FailureH\x00\x42\x08\n\x06result2\xaa\x06\n\x0bPeerService\x12J\n\tHeartbeat\x12\x1d.seedwire.v1.HeartbeatRequest\x1a\x1e.seedwire.v1.HeartbeatResponse\x12;\n\x04\x44\x65\x61l\x12\x18.seedwire.v1.DealRequest\x1a\x19.seedwire.v1.DealResponse\x12\x44\n\x07Install\x12\x1b.seedwire.v1.InstallRequest\x1a\x1c.seedwire.v1.InstallResponse\x12G\n\x08Handover\x12\x1c.seedwire.v1.HandoverRequest\x1a\x1d.seedwire.v1.HandoverResponse\x12\x41\n\x06Pieces\x12\x1a.seedwire.v1.PiecesRequest\x1a\x1b.seedwire.v1.PiecesResponse\x12G\n\x08\x44\x65\x61lMany\x12\x1c.seedwire.v1.DealManyRequest\x1a\x1d.seedwire.v1.DealManyResponse\x12P\n\x0bInstallMany\x12\x1f.seedwire.v1.InstallManyRequest\x1a .seedwire.v1.InstallManyResponse\x12S\n\x0cHandoverMany\x12 .seedwire.v1.HandoverManyRequest\x1a!.seedwire.v1.HandoverManyResponse\x12M\n\nPiecesMany\x12\x1e.seedwire.v1.PiecesManyRequest\x1a\x1f.seedwire.v1.PiecesManyResponse\x12\x44\n\x07Recover\x12\x1b.seedwire.v1.RecoverRequest\x1a\x1c.seedwire.v1.RecoverResponse\x12;\n\x04Mask\x12\x18.seedwire.v1.MaskRequest\x1a\x19.seedwire.v1.MaskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seedwire.v1.peer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CURSOR']._serialized_start=143
-  _globals['_CURSOR']._serialized_end=183
-  _globals['_HEARTBEATREQUEST']._serialized_start=186
-  _globals['_HEARTBEATREQUEST']._serialized_end=364
-  _globals['_AWAITED']._serialized_start=366
-  _globals['_AWAITED']._serialized_end=411
-  _globals['_HEARTBEATRESPONSE']._serialized_start=414
-  _globals['_HEARTBEATRESPONSE']._serialized_end=756
-  _globals['_TIME']._serialized_start=758
-  _globals['_TIME']._serialized_end=796
-  _globals['_NEWS']._serialized_start=798
-  _globals['_NEWS']._serialized_end=855
-  _globals['_DEALREQUEST']._serialized_start=857
-  _globals['_DEALREQUEST']._serialized_end=906
-  _globals['_DEALRESPONSE']._serialized_start=908
-  _globals['_DEALRESPONSE']._serialized_end=960
-  _globals['_INSTALLREQUEST']._serialized_start=962
-  _globals['_INSTALLREQUEST']._serialized_end=1053
-  _globals['_INSTALLRESPONSE']._serialized_start=1055
-  _globals['_INSTALLRESPONSE']._serialized_end=1131
-  _globals['_HANDOVERREQUEST']._serialized_start=1133
-  _globals['_HANDOVERREQUEST']._serialized_end=1165
-  _globals['_HANDOVERRESPONSE']._serialized_start=1168
-  _globals['_HANDOVERRESPONSE']._serialized_end=1316
-  _globals['_GUARDSTATE']._serialized_start=1318
-  _globals['_GUARDSTATE']._serialized_end=1374
-  _globals['_RECOVERREQUEST']._serialized_start=1376
-  _globals['_RECOVERREQUEST']._serialized_end=1472
-  _globals['_RECOVERRESPONSE']._serialized_start=1475
-  _globals['_RECOVERRESPONSE']._serialized_end=1617
-  _globals['_MASKREQUEST']._serialized_start=1619
-  _globals['_MASKREQUEST']._serialized_end=1650
-  _globals['_MASKRESPONSE']._serialized_start=1652
-  _globals['_MASKRESPONSE']._serialized_end=1680
-  _globals['_PIECESREQUEST']._serialized_start=1682
-  _globals['_PIECESREQUEST']._serialized_end=1769
-  _globals['_PIECESRESPONSE']._serialized_start=1771
-  _globals['_PIECESRESPONSE']._serialized_end=1844
-  _globals['_PEERSERVICE']._serialized_start=1847
-  _globals['_PEERSERVICE']._serialized_end=2338
+  _globals['_CURSOR']._serialized_start=167
+  _globals['_CURSOR']._serialized_end=207
+  _globals['_HEARTBEATREQUEST']._serialized_start=210
+  _globals['_HEARTBEATREQUEST']._serialized_end=388
+  _globals['_AWAITED']._serialized_start=390
+  _globals['_AWAITED']._serialized_end=435
+  _globals['_HEARTBEATRESPONSE']._serialized_start=438
+  _globals['_HEARTBEATRESPONSE']._serialized_end=780
+  _globals['_TIME']._serialized_start=782
+  _globals['_TIME']._serialized_end=820
+  _globals['_NEWS']._serialized_start=822
+  _globals['_NEWS']._serialized_end=879
+  _globals['_DEALREQUEST']._serialized_start=881
+  _globals['_DEALREQUEST']._serialized_end=930
+  _globals['_DEALRESPONSE']._serialized_start=932
+  _globals['_DEALRESPONSE']._serialized_end=984
+  _globals['_INSTALLREQUEST']._serialized_start=986
+  _globals['_INSTALLREQUEST']._serialized_end=1077
+  _globals['_INSTALLRESPONSE']._serialized_start=1079
+  _globals['_INSTALLRESPONSE']._serialized_end=1155
+  _globals['_HANDOVERREQUEST']._serialized_start=1157
+  _globals['_HANDOVERREQUEST']._serialized_end=1189
+  _globals['_HANDOVERRESPONSE']._serialized_start=1192
+  _globals['_HANDOVERRESPONSE']._serialized_end=1340
+  _globals['_GUARDSTATE']._serialized_start=1342
+  _globals['_GUARDSTATE']._serialized_end=1398
+  _globals['_RECOVERREQUEST']._serialized_start=1400
+  _globals['_RECOVERREQUEST']._serialized_end=1496
+  _globals['_RECOVERRESPONSE']._serialized_start=1499
+  _globals['_RECOVERRESPONSE']._serialized_end=1641
+  _globals['_MASKREQUEST']._serialized_start=1643
+  _globals['_MASKREQUEST']._serialized_end=1674
+  _globals['_MASKRESPONSE']._serialized_start=1676
+  _globals['_MASKRESPONSE']._serialized_end=1704
+  _globals['_PIECESREQUEST']._serialized_start=1706
+  _globals['_PIECESREQUEST']._serialized_end=1793
+  _globals['_PIECESRESPONSE']._serialized_start=1795
+  _globals['_PIECESRESPONSE']._serialized_end=1868
+  _globals['_DEALMANYREQUEST']._serialized_start=1870
+  _globals['_DEALMANYREQUEST']._serialized_end=1928
+  _globals['_DEALMANYRESPONSE']._serialized_start=1930
+  _globals['_DEALMANYRESPONSE']._serialized_end=1990
+  _globals['_DEALRESULT']._serialized_start=1992
+  _globals['_DEALRESULT']._serialized_end=2102
+  _globals['_INSTALLMANYREQUEST']._serialized_start=2104
+  _globals['_INSTALLMANYREQUEST']._serialized_end=2168
+  _globals['_INSTALLMANYRESPONSE']._serialized_start=2170
+  _globals['_INSTALLMANYRESPONSE']._serialized_end=2236
+  _globals['_INSTALLRESULT']._serialized_start=2238
+  _globals['_INSTALLRESULT']._serialized_end=2354
+  _globals['_HANDOVERMANYREQUEST']._serialized_start=2356
+  _globals['_HANDOVERMANYREQUEST']._serialized_end=2422
+  _globals['_HANDOVERMANYRESPONSE']._serialized_start=2424
+  _globals['_HANDOVERMANYRESPONSE']._serialized_end=2492
+  _globals['_HANDOVERRESULT']._serialized_start=2494
+  _globals['_HANDOVERRESULT']._serialized_end=2612
+  _globals['_PIECESMANYREQUEST']._serialized_start=2614
+  _globals['_PIECESMANYREQUEST']._serialized_end=2676
+  _globals['_PIECESMANYRESPONSE']._serialized_start=2678
+  _globals['_PIECESMANYRESPONSE']._serialized_end=2742
+  _globals['_PIECESRESULT']._serialized_start=2744
+  _globals['_PIECESRESULT']._serialized_end=2858
+  _globals['_PEERSERVICE']._serialized_start=2861
+  _globals['_PEERSERVICE']._serialized_end=3671
 # @@protoc_insertion_point(module_scope)

@@ -1,5 +1,6 @@
 from seedwire.v1 import charter_pb2 as _charter_pb2
 from seedwire.v1 import council_pb2 as _council_pb2
+from seedwire.v1 import node_pb2 as _node_pb2
 from seedwire.v1 import seed_pb2 as _seed_pb2
 from seedwire.v1 import signed_pb2 as _signed_pb2
 from google.protobuf.internal import containers as _containers
@@ -197,3 +198,83 @@ class PiecesResponse(_message.Message):
     pieces: _containers.RepeatedScalarFieldContainer[bytes]
     descriptor: _signed_pb2.Signed
     def __init__(self, pieces: _Optional[_Iterable[bytes]] = ..., descriptor: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+
+class DealManyRequest(_message.Message):
+    __slots__ = ("items",)
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[DealRequest]
+    def __init__(self, items: _Optional[_Iterable[_Union[DealRequest, _Mapping]]] = ...) -> None: ...
+
+class DealManyResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[DealResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[DealResult, _Mapping]]] = ...) -> None: ...
+
+class DealResult(_message.Message):
+    __slots__ = ("response", "failure")
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    response: DealResponse
+    failure: _node_pb2.Failure
+    def __init__(self, response: _Optional[_Union[DealResponse, _Mapping]] = ..., failure: _Optional[_Union[_node_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class InstallManyRequest(_message.Message):
+    __slots__ = ("items",)
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[InstallRequest]
+    def __init__(self, items: _Optional[_Iterable[_Union[InstallRequest, _Mapping]]] = ...) -> None: ...
+
+class InstallManyResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[InstallResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[InstallResult, _Mapping]]] = ...) -> None: ...
+
+class InstallResult(_message.Message):
+    __slots__ = ("response", "failure")
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    response: InstallResponse
+    failure: _node_pb2.Failure
+    def __init__(self, response: _Optional[_Union[InstallResponse, _Mapping]] = ..., failure: _Optional[_Union[_node_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class HandoverManyRequest(_message.Message):
+    __slots__ = ("items",)
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[HandoverRequest]
+    def __init__(self, items: _Optional[_Iterable[_Union[HandoverRequest, _Mapping]]] = ...) -> None: ...
+
+class HandoverManyResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[HandoverResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[HandoverResult, _Mapping]]] = ...) -> None: ...
+
+class HandoverResult(_message.Message):
+    __slots__ = ("response", "failure")
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    response: HandoverResponse
+    failure: _node_pb2.Failure
+    def __init__(self, response: _Optional[_Union[HandoverResponse, _Mapping]] = ..., failure: _Optional[_Union[_node_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class PiecesManyRequest(_message.Message):
+    __slots__ = ("items",)
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[PiecesRequest]
+    def __init__(self, items: _Optional[_Iterable[_Union[PiecesRequest, _Mapping]]] = ...) -> None: ...
+
+class PiecesManyResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[PiecesResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[PiecesResult, _Mapping]]] = ...) -> None: ...
+
+class PiecesResult(_message.Message):
+    __slots__ = ("response", "failure")
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    response: PiecesResponse
+    failure: _node_pb2.Failure
+    def __init__(self, response: _Optional[_Union[PiecesResponse, _Mapping]] = ..., failure: _Optional[_Union[_node_pb2.Failure, _Mapping]] = ...) -> None: ...
