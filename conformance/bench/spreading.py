@@ -13,7 +13,7 @@ from conformance.bench.arena import OURS, Arena, use
 from conformance.bench.builds import Build
 from conformance.bench.meter import shown, until
 from conformance.bench.proxy import BACK, FRONT, Link
-from conformance.bench.sides import GOSSIP_SECONDS, Tally, Timed, tallying
+from conformance.bench.sides import GOSSIP_SECONDS, Tally, Timed, learn_idle_cpu, tallying
 from conformance.bench.table import Row
 from governance.client import network_file
 from seed.holders import sending
@@ -130,6 +130,7 @@ def _moves(side: Build, count: int) -> Tally:
     side.stop(side.nodes[0].name)
     with closing(_Observer(side)) as observer:
         before = observer.held()
+        learn_idle_cpu([side], 3)
         until(lambda: observer.held() > before, "the first move", 0.1, seconds=60)
         with tallying([side], then=1) as [tally]:
             started, moves = time.monotonic(), 5 * count - observer.held()

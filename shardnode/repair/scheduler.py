@@ -116,7 +116,7 @@ class MoveScheduler:
     def _mend(self, record: Record, failures: int) -> Errand[bool | None]:
         """Do what is due for a seed. None if no peer was worth a call."""
         seed_id = record.seed_id
-        if self._is_arriving(seed_id):
+        if self._is_arriving(seed_id) or (not failures and self._is_being_moved(record)):
             return None
         is_due, done = self._is_still_due(record), None
         if is_due:
@@ -153,6 +153,13 @@ class MoveScheduler:
             return failed
         # In turn, since liars can make the most promising generation a dead end.
         return (yield from self._coordinator.moving(record, *plans[failures % len(plans)]))
+
+    def _is_being_moved(self, record: Record) -> bool:
+        """By another node. That defers only the first try, so a liar's orders cannot stop repair."""
+        core = self._core
+        since = core.now().odometer - _TURN_BEATS * core.parameters.heartbeat_ms
+        orders = record.holding.orders
+        return any(each.coordinator != core.name and each.last_at >= since for each in orders)
 
     def _needs_refresh(self, record: Record) -> bool:
         core = self._core

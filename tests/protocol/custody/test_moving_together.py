@@ -12,7 +12,7 @@ from seedwire.net.channels import Outdated, Unreachable
 from seedwire.v1.peer_pb2 import DealRequest
 from shardnode.repair import errands
 from tests.support.costs import counting
-from tests.support.kit import DATA, Seed, ask, flipped, lie, run_until
+from tests.support.kit import DATA, Seed, ask, cut, flipped, heal, lie, run_until
 
 HOLDERS = [f"node{number}" for number in range(1, 6)]
 NEXT = [*HOLDERS[:4], "node6"]
@@ -100,6 +100,19 @@ def test_an_answer_that_ends_early_fails_the_rest_and_those_then_go_alone(
     monkeypatch.setattr(batching, "MAX_BATCH_ANSWER", 1)
     assert move(world) < len(seeds)
     run_until(world, lambda: all(map(has_moved, seeds)))
+
+
+def test_another_node_s_orders_defer_a_move_once_and_no_more(world, seeds):
+    def leave_an_order():
+        cut(world, lambda call: call.method is rpc.INSTALL)
+        assert not world.nodes["node2"].scheduler._coordinator.move(seeds[0].record("node2"), NEXT)
+        heal(world)
+
+    leave_an_order()
+    assert move(world) == len(seeds) - 1
+    world.advance(world.network.parameters.heartbeat_ms / 1000)
+    leave_an_order()
+    assert move(world) == 1
 
 
 def test_a_silent_older_node_is_waited_for_once(world, seeds):
