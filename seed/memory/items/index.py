@@ -37,16 +37,11 @@ class _Term:
 
 
 def add(db: Connection, n: int, text: str) -> None:
-    reading = languages.read(text)
-    stems = (stem for word in reading.words for stem in sorted(word.stems - {word.folded}))
+    plain, stems, shown = languages.tokens(text)
+    spaced = plain if text.isascii() else map(words.spaced, plain)
     db.execute(
         "INSERT INTO main.terms (rowid, words, stems, languages) VALUES (?, ?, ?, ?)",
-        (
-            n,
-            " ".join(words.spaced(word.folded) for word in reading.words),
-            " ".join(stems),
-            " ".join(sorted(reading.shown)),
-        ),
+        (n, " ".join(spaced), " ".join(stems), " ".join(shown)),
     )
 
 
@@ -204,10 +199,8 @@ def _score(terms: list[_Term], usual: float, plain: str, stems: str, codes: str)
     for term in terms:
         is_shown = not shown.isdisjoint(term.script)
         forms = {s for code, s in term.word.by_language.items() if code in shown or not is_shown}
-        exact = plain.count(f" {term.word.folded} ")
-        related = max((both.count(f" {form} ") for form in forms), default=0)
-        if count := max(exact, related):
-            weight = term.weight * (1 if exact else _OTHER_FORM)
+        if count := max(both.count(f" {form} ") for form in {*forms, term.word.folded}):
+            weight = term.weight * (1 if f" {term.word.folded} " in plain else _OTHER_FORM)
             score += weight * count * (_K1 + 1) / (count + damping)
-            is_telling = is_telling or shown.isdisjoint(term.function_in)
+            is_telling = is_telling or "en" in shown or shown.isdisjoint(term.function_in)
     return score if is_telling else 0.0

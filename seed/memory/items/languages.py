@@ -10,6 +10,7 @@ import re
 import tomllib
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import resources
 
@@ -27,6 +28,8 @@ _PLAIN = str.maketrans(
     | {"æ": "ae", "œ": "oe", "þ": "th", "ٱ": "ا"}
     | {chr(zero + n): str(n) for zero in (0x660, 0x6F0, 0x966) for n in range(10)}
 )
+# Snowball leaves the Arabic article on after "and", and on a word that seems to have a plural's ending.
+_ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?=...)")
 _SHORTEST_GUESS = 3  # letters: a shorter stem in a language that is only possible matches by chance
 _SAMPLE = 2000  # words, which are plenty to tell a language by
 
@@ -51,7 +54,7 @@ class Word:
     @property
     def stems(self) -> frozenset[str]:
         """Two words are forms of one if these meet."""
-        return frozenset({self.folded, *self.by_language.values()})
+        return frozenset({self.folded, *self.by_language.values()}) - {""}
 
 
 @dataclass(frozen=True)
@@ -113,26 +116,43 @@ def split(text: str) -> list[str]:
     return words.runs(_MARKS.sub("", " ".join(words.split(text))))
 
 
+def _fold_each(plain: list[str]) -> list[str]:
+    joined = " ".join(plain)
+    return plain if joined.isascii() else fold(joined).split(" ")
+
+
 def stem(code: str, plain: list[str]) -> list[str]:
     """The folded stem of each word."""
+    if code == "ar":
+        plain = [_ARTICLE.sub("", word) for word in plain]
     # A stemmer is cheap to make, and may not be shared between threads. The 0 turns its cache off.
-    return [fold(each) for each in Stemmer.Stemmer(code, 0).stemWords(plain)]
+    return _fold_each(Stemmer.Stemmer(code, 0).stemWords(plain))
 
 
-def _evidence(plain: list[str], languages: list[Language]) -> Counter[str]:
-    sample = set(plain[:_SAMPLE])
-    letters = set("".join(sample))
-    return Counter(
-        {
-            each.code: len(sample & each.function) + bool(letters & each.letters)
-            for each in languages
-        }
-    )
+@functools.cache
+def _clues(script: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """The languages that each function word points to, and each letter."""
+    by_word, by_letter = defaultdict(list), defaultdict(list)
+    for language in _written_in()[script]:
+        for word in language.function:
+            by_word[word].append(language.code)
+        for letter in language.letters:
+            by_letter[letter].append(language.code)
+    return dict(by_word), dict(by_letter)
+
+
+def _evidence(plain: list[str], script: str) -> Counter[str]:
+    """A clue for each function word, and one for all of a language's letters together."""
+    (by_word, by_letter), sample = _clues(script), plain[:_SAMPLE]
+    found = [code for word in by_word.keys() & sample for code in by_word[word]]
+    if not (letters := "".join(sample)).isascii():
+        found += {code for letter in by_letter.keys() & letters for code in by_letter[letter]}
+    return Counter(found)
 
 
 def _likely(evidence: Counter[str]) -> list[str]:
     """The languages that a text shows. One clue is none: "Ben likes cats" is not Turkish."""
-    best = max(evidence.values())
+    best = max(evidence.values(), default=0)
     if best < 2:
         return []
     # English words turn up in texts of any language, and names look like others' function words.
@@ -143,31 +163,66 @@ def _likely(evidence: Counter[str]) -> list[str]:
     ]
 
 
+@dataclass(frozen=True)
+class _Part:
+    """The words of a text that are in one script."""
+
+    plain: list[str]
+    shown: list[str]
+    main: str  # the likeliest language
+    stems: dict[str, list[str]]  # in each language that they may be in
+
+
+def _parts(plain: list[str]) -> Iterator[_Part]:
+    by_script = defaultdict(list)
+    if "".join(plain).isascii():
+        by_script["latin"] = [word for word in plain if word[0] >= "a"]
+    else:
+        for word in plain:
+            by_script[_script(word)].append(word)
+    for script in by_script.keys() & _written_in():
+        group, codes = by_script[script], [each.code for each in _written_in()[script]]
+        evidence = _evidence(group, script)
+        shown = _likely(evidence)
+        # "Son" and "war" are function words in French and German, and English must not lose them.
+        is_english = script == "latin" and (not shown or ("en" in shown and evidence["en"]))
+        main = "en" if is_english else max(codes, key=evidence.__getitem__)
+        stems = {code: stem(code, group) for code in shown or codes}
+        for code in stems.keys() - {main}:
+            stems[code] = [
+                guess if len(guess) >= _SHORTEST_GUESS else usual
+                for guess, usual in zip(stems[code], stems[main], strict=True)
+            ]
+        yield _Part(group, shown, main, stems)
+
+
 def read(text: str) -> Reading:
     plain = split(text)
-    by_script = defaultdict(list)
-    for word in dict.fromkeys(plain):
-        by_script[_script(word)].append(word)
     found: dict[str, Word] = {}
     shown: set[str] = set()
-    for script, group in by_script.items():
-        if script not in _written_in():
-            found |= {word: Word(fold(word), {}, is_stop=False) for word in group}
-            continue
-        evidence = _evidence(group, _written_in()[script])
-        likely = _likely(evidence)
-        shown.update(likely)
-        stems = {code: stem(code, group) for code in likely or evidence}
-        # With no evidence, "son" and "war" are taken for English words, which are telling ones.
-        main = "en" if script == "latin" and not likely else evidence.most_common(1)[0][0]
-        for place, word in enumerate(group):
-            by_language = {
-                code: each[place]
-                for code, each in stems.items()
-                if len(each[place]) >= (1 if code == main else _SHORTEST_GUESS)
-            }
-            found[word] = Word(fold(word), by_language, word in known()[main].function)
-    return Reading([found[word] for word in plain], frozenset(shown))
+    for part in _parts(plain):
+        shown.update(part.shown)
+        function = known()[part.main].function
+        for word, *stems in zip(part.plain, *part.stems.values(), strict=True):
+            by_language = dict(zip(part.stems, stems, strict=True))
+            found[word] = Word(fold(word), by_language, word in function)
+    return Reading([found.get(w) or Word(fold(w), {}, False) for w in plain], frozenset(shown))
+
+
+def tokens(text: str) -> tuple[list[str], list[str], list[str]]:
+    """What `read` finds, in bulk: the folded words, their other stems, and the languages shown."""
+    plain = split(text)
+    others: list[str] = []
+    shown: list[str] = []
+    for part in _parts(plain):
+        shown += part.shown
+        folded = _fold_each(part.plain)
+        if len(part.stems) == 1:
+            others += [b for a, b in zip(folded, part.stems[part.main], strict=True) if a != b]
+        else:
+            for word, *stems in zip(folded, *part.stems.values(), strict=True):
+                others += set(stems) - {word}
+    return _fold_each(plain), others, shown
 
 
 def analyse(text: str) -> list[Word]:

@@ -5,7 +5,8 @@ which needs PyTorch. Neither is allowed to download anything, or to run code fro
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -75,19 +76,33 @@ def _by_onnx(folder: Path) -> Callable[[Feed], Any]:
     return lambda feed: session.run(None, {name: feed[name] for name in inputs})[0]
 
 
+@contextmanager
+def _quiet(logging: Any) -> Iterator[None]:
+    """Its settings are the whole program's, so they are put back."""
+    verbosity, has_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_bar:
+            logging.enable_progress_bar()
+
+
 def _by_torch(folder: Path, head: Head) -> Callable[[Feed], Any]:
     import torch
     import transformers
 
-    transformers.logging.disable_progress_bar()
-    model, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
-        folder,
-        local_files_only=True,
-        trust_remote_code=False,
-        use_safetensors=True,
-        output_loading_info=True,
-        dtype=torch.float32,
-    )
+    with _quiet(transformers.logging):
+        model, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
+            folder,
+            local_files_only=True,
+            trust_remote_code=False,
+            use_safetensors=True,
+            output_loading_info=True,
+            dtype=torch.float32,
+        )
     # It would fill in what is missing at random. Nothing here reads an embedder's pooler.
     if any(head or not name.startswith("pooler.") for name in report["missing_keys"]):
         raise ValueError("it is a model for another task")
@@ -119,4 +134,6 @@ def encoder(tokenizer: Any, most: int) -> Callable[..., Any]:
 
 def folder_encoder(folder: Path, most: int) -> Callable[..., Any]:
     path = str(folder / "tokenizer.json")
+    if not Path(path).is_file():
+        raise Invalid(f"{folder} lacks tokenizer.json: download it with the model")
     return encoder(loading(folder, lambda: tokenizers.Tokenizer.from_file(path)), most)

@@ -13,6 +13,7 @@ _UNSPACED = (
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _RUN = re.compile(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_OTHER = re.compile(r"[^\w ]|_")
 _SPEAKER = re.compile(r"([^\W\d_][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2})(?:: |：)")
 
 
@@ -40,7 +41,10 @@ def split(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in folded).split()
+    # Letters, digits and marks stay. `\w` knows the first two.
+    return _OTHER.sub(
+        lambda c: c[0] if unicodedata.category(c[0])[0] == "M" else " ", folded
+    ).split()
 
 
 def runs(plain: str) -> list[str]:

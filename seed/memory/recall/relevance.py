@@ -17,12 +17,13 @@ from seedwire.durations import DAY
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder
 
-_POOL = 4  # candidates a hit: room for weights and context to change the order
+_POOL = 8  # candidates a hit: room for weights and context to change the order
 # An answer often shares no word with the question that its neighbour asked. A turn lends this much
-# of its score to the turns one and two steps away.
-_CONTEXT = (0.5, 0.25)
+# of its score to the turn before it, the one after, and the two beyond those.
+_CONTEXT = (0.35, 0.55, 0.25, 0.25)
+_CONTEXT_OF_QUESTION = (0.35, 0.8, 0.25, 0.25)  # the next turn is its answer
+_SPEAKER = 2.0  # BM25 gives no weight to a name that starts half the turns
 _LONGEST_LINE = 50  # replacements through which an old wording still finds the current item
-_SPEAKER = 1.5  # BM25 gives no weight to a name that starts half the turns
 # An item said in a period that the query names counts this much more, and gets a share of the best
 # match's score whatever its words. People tell of a day afterwards, so the next ten count for half.
 _DATE, _DATE_ALONE, _TOLD_WITHIN = 1.0, 0.3, 10 * DAY
@@ -242,19 +243,22 @@ def _add_context(found: dict[int, Candidate], view: View, lenders: int) -> None:
     if not turns:
         return
     lent: dict[int, float] = defaultdict(float)
-    for n, *around in view.tx.run(
+    for n, asks, *around in view.tx.run(
         """
-        SELECT it.n, it.follows, next.n, before.follows,
+        SELECT it.n, substr(text, -1000) GLOB '*[?？؟]*', it.follows, next.n, before.follows,
             (SELECT n FROM items WHERE follows = next.n)
         FROM json_each(?) j CROSS JOIN items it ON it.n = j.value
+        CROSS JOIN contents ON item = it.n
         LEFT JOIN items before ON before.n = it.follows
         LEFT JOIN items next ON next.n = (SELECT max(n) FROM items WHERE follows = it.n)
         """,
         many(turns),
     ):
-        for place, neighbour in enumerate(around):
+        for share, neighbour in zip(
+            _CONTEXT_OF_QUESTION if asks else _CONTEXT, around, strict=True
+        ):
             if neighbour is not None:
-                lent[neighbour] += found[n].score * _CONTEXT[place // 2]
+                lent[neighbour] += found[n].score * share
     for n, row in view.load(lent.keys() - found.keys()).items():
         found[n] = Candidate(row)
     for n in lent.keys() & found.keys():

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:the seed is dark")
 @pytest.mark.parametrize(
     ("embedder", "reranker", "least"),
     [
-        (str, str, 0.76),
+        (str, str, 0.77),
         pytest.param(embedding_model, rerank_model, 0.83, marks=pytest.mark.lengthy),
     ],
 )
