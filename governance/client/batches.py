@@ -6,13 +6,13 @@ in a batch, as one of release 0.1.0 cannot, it is asked singly.
 """
 
 import time
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from governance.client.nodes import Nodes
 from seedwire.errors import DeepSeedError
@@ -33,25 +33,30 @@ class _Unbatched(Unreachable):
     """The node is there, but its batch had no answer to this question."""
 
 
-@dataclass(eq=False, repr=False)
-class Question(Generic[Q, R]):
-    request: Q
-    enough: Callable[[Answers[R]], bool]
-    """Takes in the answers so far, and says whether the rest need only the usual grace."""
-    first: Collection[str] = ()
-    """If given, the other nodes are asked only unless these nodes' answers `suffice`."""
-    suffice: Callable[[], bool] = lambda: False
-    answers: Answers[R] = field(default_factory=Answers)
-    calls: dict[str, Future[R]] = field(default_factory=dict)
+class Question(ABC, Generic[Q, R]):
+    """One request, and what its asker makes of the answers."""
+
+    def __init__(self, request: Q, first: Collection[str] = ()) -> None:
+        """If `first` names nodes, the others are asked only after them, and only if need be."""
+        self.request, self.first = request, first
+        self.answers: Answers[R] = Answers()
+        self.calls: dict[str, Future[R]] = {}
+
+    @abstractmethod
+    def take(self, answers: Answers[R]) -> bool:
+        """Take in the answers so far, and say whether they are enough."""
+
+    def needs_no_others(self) -> bool:
+        """Whether the answers of the `first` nodes have settled it."""
+        return False
+
+
+A = TypeVar("A", bound=Question[Any, Any])
 
 
 def ask_each(
-    nodes: Nodes,
-    method: Method[Q, R],
-    questions: Iterable[Question[Q, R]],
-    *,
-    skip_late: bool = False,
-) -> Iterator[Question[Q, R]]:
+    nodes: Nodes, method: Method[Any, Any], questions: Iterable[A], *, skip_late: bool = False
+) -> Iterator[A]:
     """Yields each question, with its answers, once its wave is over. Each must be safe to repeat.
 
     Once a wave has reached no node the rest fail unsent, since each would wait as long.
@@ -64,13 +69,17 @@ def ask_each(
         elif not _Wave(nodes, method, wave, skip_late).run():
             silence = wave[0].answers.failed
         for each in wave:
-            each.enough(each.answers)
+            each.take(each.answers)
             yield each
 
 
 class _Wave(Generic[Q, R]):
     def __init__(
-        self, nodes: Nodes, method: Method[Q, R], questions: list[Question[Q, R]], skip_late: bool
+        self,
+        nodes: Nodes,
+        method: Method[Q, R],
+        questions: Sequence[Question[Q, R]],
+        skip_late: bool,
     ) -> None:
         self._nodes, self._method, self._questions = nodes, method, questions
         self._skip_late = skip_late
@@ -105,8 +114,8 @@ class _Wave(Generic[Q, R]):
             # Not for long: these nodes may hang, while the seed has moved to others.
             self._gather(narrow, time.monotonic() + GRACE + _PER_QUESTION * len(names))
             for each in narrow:
-                each.enough(each.answers)
-            wider = (each for each in narrow if not each.suffice())
+                each.take(each.answers)
+            wider = (each for each in narrow if not each.needs_no_others())
             self._send({q: [name for name in everyone if name not in q.calls] for q in wider})
         self._gather(self._questions)
 
@@ -132,7 +141,7 @@ class _Wave(Generic[Q, R]):
             parts = [each.calls.setdefault(name, Future()) for each in batch]
             call.add_done_callback(partial(_share_out, parts))
 
-    def _gather(self, questions: list[Question[Q, R]], deadline: float | None = None) -> None:
+    def _gather(self, questions: Sequence[Question[Q, R]], deadline: float | None = None) -> None:
         self._wait(questions, deadline)
         rest, failing = (each for each in questions if _unbatched(each.answers)), set[str]()
         while group := list(islice(rest, _SINGLES)):
@@ -144,7 +153,7 @@ class _Wave(Generic[Q, R]):
             last = group[-1].answers
             failing |= last.failed.keys() - last.refusals.keys() - set(last.left_behind)
 
-    def _wait(self, questions: list[Question[Q, R]], deadline: float | None) -> None:
+    def _wait(self, questions: Sequence[Question[Q, R]], deadline: float | None) -> None:
         for index, each in enumerate(questions):
             each.answers = self._nodes.gatherer.gather(
                 each.calls,
@@ -156,7 +165,7 @@ class _Wave(Generic[Q, R]):
 
 def _can_go_on(question: Question[Q, R], answers: Answers[R]) -> bool:
     """A node that must be asked singly does not wait for one that hangs."""
-    return question.enough(answers) or bool(_unbatched(answers))
+    return question.take(answers) or bool(_unbatched(answers))
 
 
 def _unbatched(answers: Answers[R]) -> list[str]:

@@ -1,9 +1,11 @@
 """A client's line to the nodes of one network. It keeps its copy of the directory fresh."""
 
+import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from governance.rules.network.directory import Network
 from seedwire.errors import DeepSeedError
@@ -29,6 +31,7 @@ class Nodes:
         self.gatherer = Gatherer()
         self._on_update = on_update
         self._editions_read: set[bytes] = set()
+        self._ahead: dict[object, dict[str, Future[Any]]] = {}
 
     @property
     def most(self) -> int:
@@ -44,6 +47,24 @@ class Nodes:
         absent: Future[R] = Future()
         absent.set_exception(Unreachable("no longer in the charter"))
         return absent
+
+    @contextmanager
+    def asking_ahead(self, method: Method[Q, R], request: Q) -> Iterator[None]:
+        """Ask all nodes now, so that the round trip overlaps with other work.
+
+        Within the block, this thread's `ask` of the very same request gets these answers.
+        """
+        if (key := self._key(method, request)) in self._ahead:
+            yield
+            return
+        self._ahead[key] = {name: self.call(name, method, request) for name in self.network.cards}
+        try:
+            yield
+        finally:
+            del self._ahead[key]
+
+    def _key(self, method: Method[Q, R], request: Q) -> object:
+        return threading.get_ident(), self.network.edition, method, request.SerializeToString()
 
     def ask(
         self,
@@ -63,7 +84,11 @@ class Nodes:
         chosen = None if names is None else list(names)
 
         def once() -> Answers[R]:
-            calls = {n: self.call(n, method, request) for n in chosen or self.network.cards}
+            ahead = self._ahead.get(self._key(method, request), {}) if self._ahead else {}
+            calls = {
+                name: ahead.get(name) or self.call(name, method, request)
+                for name in chosen or self.network.cards
+            }
             is_enough = enough or (lambda so_far: len(so_far.good) >= self.most)
             return self.gatherer.gather(
                 calls, is_enough, grace=grace, skip_late=skip_late, within=within

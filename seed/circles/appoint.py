@@ -15,7 +15,7 @@ from seed.custody import settings
 from seed.custody.owner import all_seeds, owner_of
 from seed.custody.retire import retire
 from seed.holders import following, profile, search, sending
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys import choices, circle_boxes, contact, personal
 from seed.keys.choices import HEIRS, KIN, NOTE, Part
@@ -166,7 +166,7 @@ def retire_keyring(host: Host, root: Root, gap: int, card: Path | None) -> list[
 
 def _kept(host: Host, root: Root) -> list[Survey]:
     sending.flush(host)  # or a dismissal that waits here would end the new appointment
-    surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, search.GAP)]
+    surveys = list(survey_each(host, all_seeds(host, root, search.GAP)))
     settings.require_office(host)
     return [survey for survey in surveys if survey.deed and not survey.gone]
 
@@ -179,7 +179,7 @@ def _appoint(
     provide: Callable[[Owner, bytes], Provision],
 ) -> list[Appointed]:
     """New seeds name the circle in their deed. Each older one needs an appointment of its own."""
-    made = []
+    made, facts = [], []
     for survey in surveys:
         try:
             owner = owner_of(survey, root)
@@ -197,8 +197,9 @@ def _appoint(
         fact = statements.sign(owner.key, body, host.network)
         digest = statements.digest_of(fact, host.network)
         host.events.note_own(survey.seed_id, digest)
-        sending.send(host, survey.seed_id, fact, Outcome)
+        facts.append((survey.seed_id, fact))
         made.append(Appointed(survey.seed_id.hex(), digest.hex(), as_words(digest)))
+    sending.send_all(host, facts, Outcome)
     return made
 
 
@@ -259,15 +260,14 @@ def _tell_every_seed(host: Host, kinds: Sequence[Callable[..., Message]]) -> lis
     seeds = [seed_id for seed_id, gone in search.local_seeds(host).items() if not gone]
     bodies = [(s, kind(seed_id=s, nonce=secrets.token_bytes(16))) for kind in kinds for s in seeds]
     made = [(s, statements.sign(host.keyring.guard(s), body, host.network)) for s, body in bodies]
-    sending.queue(host, made)  # all at once, so that an interruption leaves none out
     outcomes, rejections = [], {}
-    for seed_id, fact in made:
-        try:
-            outcomes.append(sending.send(host, seed_id, fact, Outcome))
-        except Erased:
-            continue
-        except Invalid as error:  # a seed that a thief planted must not shield the rest
-            rejections[seed_id] = error
+    for (seed_id, _), result in zip(made, sending.send_each(host, made, Outcome), strict=True):
+        if isinstance(result, Outcome):
+            outcomes.append(result)
+        elif isinstance(result, Invalid):  # a seed that a thief planted must not shield the rest
+            rejections[seed_id] = result
+        elif not isinstance(result, Erased):
+            raise result
     for seed_id, rejection in rejections.items():
         if not outcomes:
             raise rejection

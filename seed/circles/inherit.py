@@ -105,7 +105,7 @@ class Heir:
         scan = search.Scan(self._host, gap, any_guard=True)
         if not scan.thorough:
             raise Unavailable("too few nodes answered. Try again")
-        surveys = (scan.new.get(s) or Survey(self._host, s) for s in self._host.catalogue.seeds())
+        surveys = scan.surveys(self._host.catalogue.seeds())
         return [bequest for survey in surveys if (bequest := self._bequest(survey))]
 
     def find(self, typed: str) -> Bequest:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from governance.rules.seeds import circles, retention, wake
 from seed.custody import notices, orders, spike, status
 from seed.holders import expecting, search
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.events import CHECKPOINT_RENEWAL
 from seed.home.host import Host
 from seed.warning import warn
@@ -71,10 +71,13 @@ def _look(host: Host, ahead: int) -> None:
             notices.note_coming(host)
     kept = [seed_id for seed_id, gone in search.local_seeds(host).items() if not gone]
     # A seed that is gone is asked about once more: whoever erased it may have opened it first.
-    for seed_id in filter(is_due, dict.fromkeys([*found, *kept, *filter(None, waits)])):
+    due = list(filter(is_due, dict.fromkeys([*found, *kept, *filter(None, waits)])))
+    for seed_id in due:
         events.ask_in(seed_id, _RETRY_AFTER)
-        if is_heard is not False:  # or each further question would wait as long
-            wait = observe(host, found.get(seed_id) or Survey(host, seed_id))
+    surveys = survey_each(host, (seed_id for seed_id in due if seed_id not in found))
+    for seed_id in due:
+        if is_heard is not False:  # or each further wave of questions would wait as long
+            wait = observe(host, found.get(seed_id) or next(surveys))
             is_heard = wait is not None
             if wait:
                 events.put_off(seed_id, wait)

@@ -82,9 +82,10 @@ def look_back(home: Path, root: Root, network: Network, gap: int, transport: Tra
         scratch = Path(name)
         host.found(scratch, root.keyring(0), network, b"")
         trial = Host(scratch, HostClock(), transport)
-        reading = profile.fetch(trial)
-        known = reading.require()
-        scan = search.Scan(trial, gap if known.hosts else max(gap, search.WIDE_GAP), root)
+        with search.asking_ahead(trial, gap):
+            reading = profile.fetch(trial)
+            known = reading.require()
+            scan = search.Scan(trial, gap if known.hosts else max(gap, search.WIDE_GAP), root)
         if not scan.thorough:
             raise Unavailable("too few nodes answered to find your seeds. Try again")
         surveys = list(scan.new.values())

@@ -5,7 +5,8 @@ its share in `shardnode.custody.apply`, and `governance.rules.seeds.receipts` sa
 prove.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from governance.rules.seeds import statements
 from seed import collective
@@ -42,10 +43,13 @@ def erase(host: Host, seed_id: bytes, root: Root) -> Certificate:
 
     Erasing again is harmless, and brings the certificate up to date.
     """
-    return _carry_out(host, seed_id, _erasure(host, seed_id, root))
+    fact = _queued_erasure(host, seed_id) or _erasure(host, Survey(host, seed_id), root)
+    _begin(host, seed_id, fact)
+    return _conclude(host, seed_id, sending.send(host, seed_id, fact, Certificate))
 
 
-def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
+def _begin(host: Host, seed_id: bytes, fact: Fact) -> None:
+    """Queue an erasure, and remove what this host has of the seed."""
     unfinished.clear(host, stop=True, only=seed_id)
     entry, parcel = host.outbox.entry(seed_id), None
     with suppress(Corrupt, Invalid, OSError):
@@ -60,19 +64,21 @@ def _carry_out(host: Host, seed_id: bytes, fact: Fact) -> Certificate:
     host.note(_NOT_FINAL + seed_id.hex(), 1)
     if is_queued:
         clear(host, seed_id, "erased")
-    certificate = sending.send(host, seed_id, fact, Certificate)
+
+
+def _conclude(host: Host, seed_id: bytes, certificate: Certificate) -> Certificate:
     clear(host, seed_id, "erased")
     if certificate.final:
         host.note(_NOT_FINAL + seed_id.hex(), None)
     return certificate
 
 
-def _erasure(host: Host, seed_id: bytes, root: Root) -> Fact:
-    """The seed's erasure: one that is queued or that the nodes show, or else a new one."""
-    for _, waiting in host.catalogue.queued(seed_id):
-        if waiting.kind == KIND_ERASURE:
-            return waiting
-    survey = Survey(host, seed_id)
+def _queued_erasure(host: Host, seed_id: bytes) -> Fact | None:
+    return next((f for _, f in host.catalogue.queued(seed_id) if f.kind == KIND_ERASURE), None)
+
+
+def _erasure(host: Host, survey: Survey, root: Root) -> Fact:
+    """The seed's erasure: one that the nodes show, or else a new one."""
     if survey.erasure:
         return statements.as_fact(survey.erasure)
     if survey.deed is None:
@@ -95,21 +101,29 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
         profile.fetch(host)
     seeds = [seed for seed, gone in search.local_seeds(host).items() if not gone]
     seeds += scan.new  # on a full disk, the catalogue has not taken these
-    seeds += [seed for seed, fact in host.catalogue.queued() if fact.kind == KIND_ERASURE]
+    queued = {seed: fact for seed, fact in host.catalogue.queued() if fact.kind == KIND_ERASURE}
+    seeds += queued
     seeds += [
         bytes.fromhex(name.removeprefix(_NOT_FINAL))
         for name in host.catalogue.settings()
         if name.startswith(_NOT_FINAL)
     ]
-    certificates, failure = [], None
-    for seed_id in dict.fromkeys(seeds):
-        try:
-            if fact := _erasure_if_ours(host, seed_id, root):
-                certificates.append(_carry_out(host, seed_id, fact))
-        except (DeepSeedError, OSError) as error:  # one must not save the rest
-            failure = f"seed {seed_id.hex()[:12]} may not be erased ({error})"
-    if failure:
-        raise Unavailable(f"{failure}: erase again once that is fixed")
+    seeds = list(dict.fromkeys(seeds))
+    surveys = scan.surveys(seed_id for seed_id in seeds if seed_id not in queued)
+    made, certificates, failures = [], [], list[str]()
+    for seed_id in seeds:
+        source = queued.get(seed_id) or next(surveys)
+        with _noting_failure(seed_id, failures):
+            if fact := source if isinstance(source, Fact) else _erasure_if_ours(host, source, root):
+                _begin(host, seed_id, fact)
+                made.append((seed_id, fact))
+    for (seed_id, _), result in zip(made, sending.send_each(host, made, Certificate), strict=True):
+        with _noting_failure(seed_id, failures):
+            if isinstance(result, DeepSeedError):
+                raise result
+            certificates.append(_conclude(host, seed_id, result))
+    if failures:
+        raise Unavailable(f"{failures[-1]}: erase again once that is fixed")
     if not scan.thorough:
         raise Unavailable(
             "too few nodes answered to be sure of finding every seed. What this host holds is "
@@ -119,10 +133,20 @@ def erase_all(host: Host, root: Root, gap: int) -> list[Certificate]:
     return certificates
 
 
-def _erasure_if_ours(host: Host, seed_id: bytes, root: Root) -> Fact | None:
-    """None for a seed that cannot be erased at the nodes. This host's part of it is removed."""
+@contextmanager
+def _noting_failure(seed_id: bytes, failures: list[str]) -> Iterator[None]:
+    """One seed that cannot be erased must not save the rest."""
     try:
-        return _erasure(host, seed_id, root)
+        yield
+    except (DeepSeedError, OSError) as error:
+        failures.append(f"seed {seed_id.hex()[:12]} may not be erased ({error})")
+
+
+def _erasure_if_ours(host: Host, survey: Survey, root: Root) -> Fact | None:
+    """None for a seed that cannot be erased at the nodes. This host's part of it is removed."""
+    seed_id = survey.seed_id
+    try:
+        return _erasure(host, survey, root)
     except Erased:
         clear(host, seed_id, "composted")
     except Invalid as error:  # a thief of the keyring may have planted it, to shield the rest

@@ -17,14 +17,14 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
     if not scan.thorough:
         warn("too few nodes answered: seeds from other hosts may be missing")
     seeds = search.local_seeds(host)
-    listed = []
+    listed, here = [], {entry.seed_id for entry in host.outbox.entries()}  # before any is surveyed
+    surveys = scan.surveys(each for each in seeds | scan.new if not seeds.get(each))
     for seed_id in seeds | scan.new:
         if gone := seeds.get(seed_id):
             listed.append(Status(seed_id.hex(), gone))
             continue
-        is_here = host.outbox.entry(seed_id).exists()  # before the nodes are asked
-        survey = scan.new.get(seed_id) or Survey(host, seed_id)
-        if is_here or not survey.is_nowhere:
+        survey = next(surveys)
+        if seed_id in here or not survey.is_nowhere:
             listed.append(_described(host, survey, root))
         else:
             _drop(host, seed_id)

@@ -8,7 +8,7 @@ from seed.custody import settings
 from seed.custody.owner import all_seeds
 from seed.holders import search
 from seed.holders.handing_in import hand_in
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys import contact, personal
 from seed.keys.keyring import Owner, Root
@@ -86,8 +86,7 @@ def change(host: Host, root: Root, text: str, code_word: str) -> list[Appointed]
     if counts_at := settings.change_note(host, root, personal.hide_note(root.box_key.public, note)):
         warn(f"what is sealed before {counts_at} still gets the old note")
     made, missed = [], []
-    for seed_id in seed_ids:
-        survey = Survey(host, seed_id, with_revocations=True)
+    for survey in survey_each(host, seed_ids, with_revocations=True):
         if survey.gone:
             continue
         try:
@@ -96,7 +95,7 @@ def change(host: Host, root: Root, text: str, code_word: str) -> list[Appointed]
         except Corrupt:
             continue  # planted by the thief of a keyring
         except Unavailable as error:
-            missed.append(f"seed {seed_id.hex()[:12]} keeps its old note: {error}")
+            missed.append(f"seed {survey.seed_id.hex()[:12]} keeps its old note: {error}")
     if missed:
         asked = f"Asked for {len(made)} of {len(made) + len(missed)} seeds"
         raise Unavailable(f"{missed[0]}. {asked}: run this again for all of them")

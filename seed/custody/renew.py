@@ -10,7 +10,7 @@ from seed.custody import settings, status
 from seed.custody.draft import stated_retention
 from seed.custody.owner import all_seeds, owner_of
 from seed.holders import sending
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys.choices import REST
 from seed.keys.keyring import Owner, Root
@@ -54,8 +54,8 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
     """Give or refuse the standing instruction, for later seeds and for those sealed already."""
     made, seeds = [], all_seeds(host, root, gap)
     settings.require_office(host)
-    for seed_id in seeds:
-        survey = Survey(host, seed_id)
+    for survey in survey_each(host, seeds):
+        seed_id = survey.seed_id
         if status.state(host, survey) == "dark" and not host.outbox.entry(seed_id).exists():
             why = "too few nodes hold it. Repeat this once it has been delivered"
             warn(f"seed {seed_id.hex()[:12]} keeps its terms, since {why}")
@@ -69,7 +69,7 @@ def set_standing(host: Host, root: Root, gap: int, *, rests: bool) -> list[Outco
             made.append((seed_id, _sign(host, survey, owner, terms, _PERSONS_STEP)))
     host.catalogue.queue(made)  # before the switch, so that an interruption leaves no seed out
     settings.change(host, root, KeyringFile(rest_on_spike=rests, rest_refused=not rests), REST)
-    return [sending.send(host, seed_id, fact, Outcome) for seed_id, fact in made]
+    return sending.send_all(host, made, Outcome)
 
 
 def ask_if_unanswered(host: Host) -> None:

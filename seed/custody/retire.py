@@ -7,7 +7,7 @@ from governance.rules.seeds import statements
 from seed.custody import settings
 from seed.custody.owner import all_seeds, owner_of
 from seed.holders import profile, search, sending
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys import choices, circle_boxes
 from seed.keys.choices import PEOPLE, REST, Part
@@ -41,7 +41,7 @@ def retire(host: Host, root: Root, gap: int, *dropped: Part) -> list[Outcome]:
 
     The settings in force stay, less the `dropped` ones. A change that still waits is cancelled.
     """
-    surveys = [Survey(host, seed_id) for seed_id in all_seeds(host, root, gap)]
+    surveys = list(survey_each(host, all_seeds(host, root, gap)))
     keyring = _successor(host, root, surveys, dropped)
     named = []
     for survey in surveys:
@@ -54,12 +54,16 @@ def retire(host: Host, root: Root, gap: int, *dropped: Part) -> list[Outcome]:
     profile.queue(host, keyring.office, settings.signed(host, root, keyring, keyring.document, 1))
     host.replace_keyring(keyring)
     outcomes = []
-    for seed_id, fact in named:
-        try:
-            outcomes.append(sending.send(host, seed_id, fact, Outcome))
+    for (seed_id, _), result in zip(named, sending.send_each(host, named, Outcome), strict=True):
+        if isinstance(result, Outcome):
+            outcomes.append(result)
             host.note(_GUARDED + seed_id.hex(), keyring.document.guard_epoch)
-        except (Erased, Invalid) as error:  # one planted seed must not keep the thief in office
-            warn(f"seed {seed_id.hex()[:12]} has no new guard: {error}")
+        elif isinstance(
+            result, Erased | Invalid
+        ):  # a planted seed must not keep the thief in office
+            warn(f"seed {seed_id.hex()[:12]} has no new guard: {result}")
+        else:
+            raise result
     settings.deliver(host)
     return outcomes
 
@@ -99,14 +103,16 @@ def guard_strays(host: Host, root: Root) -> None:
         return
     keyring = root.keyring(max(host.keyring.document.guard_epoch, host.profile.known().epoch))
     epoch, noted = keyring.document.guard_epoch, host.catalogue.settings()
+    doubtful = []
     for seed_id, gone in search.local_seeds(host).items():
         if gone or noted.get(_GUARDED + seed_id.hex()) == epoch:
             continue
         deed = host.known_deed(seed_id)
         if not deed or deed.body.guard_epoch < epoch:
-            survey = scan.new.get(seed_id) or Survey(host, seed_id)
-            if _guard(host, root, survey, keyring):
-                host.note(_GUARDED + seed_id.hex(), epoch)
+            doubtful.append(seed_id)
+    for survey in scan.surveys(doubtful):
+        if _guard(host, root, survey, keyring):
+            host.note(_GUARDED + survey.seed_id.hex(), epoch)
 
 
 def _guard(host: Host, root: Root, survey: Survey, keyring: Keyring) -> bool:
@@ -124,8 +130,7 @@ def _guard(host: Host, root: Root, survey: Survey, keyring: Keyring) -> bool:
             body = Dismissal(seed_id=seed_id, circle=circle, nonce=secrets.token_bytes(16))
             facts.append(statements.sign(guard, body, host.network))
         host.catalogue.queue([(seed_id, fact) for fact in facts])
-        for fact in facts:
-            sending.send(host, seed_id, fact, Outcome)
+        sending.send_all(host, [(seed_id, fact) for fact in facts], Outcome)
     return True
 
 

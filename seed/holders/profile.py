@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from governance.client.nodes import Nodes
@@ -84,16 +84,10 @@ def fetch(host: Host, *, within: float | None = None, also: Sequence[Signed] = (
 
     `also` is sent this once. The home keeps no offer or ticket.
     """
-    keyring, stored = host.keyring, host.profile.read()
+    keyring = host.keyring
     if not keyring.profile:
         return Reading(Profile(), {}, 0, 1, 0, "this keyring has none yet: use the phrase once")
-    offered = [each.signed for each in _waiting(host, stored)]
-    if offered or also:
-        offered = [*[keyring.office, *offered][: MAX_PROFILE_OFFER - len(also)], *also]
-    request = ProfileRequest(
-        profile=keyring.profile, statements=offered, admission=host.admission if offered else b""
-    )
-    answers = host.nodes.ask(rpc.PROFILE, request, within=within)
+    answers = host.nodes.ask(rpc.PROFILE, _request(host, also), within=within)
     now = host.time.read().calendar
     reading = _reading(host.nodes, keyring.profile, answers, now)
     with host.profile.editing() as stored:
@@ -115,6 +109,23 @@ def fetch(host: Host, *, within: float | None = None, also: Sequence[Signed] = (
     if stored.waiting and not reading.conclusive:
         next_check.mark(host.home, host.clock.wall() + RETRY_AFTER)
     return replace(reading, profile=after)
+
+
+def asking_ahead(host: Host) -> AbstractContextManager[None]:
+    """Send now what a `fetch` within the block would."""
+    if not host.keyring.profile:
+        return nullcontext()
+    return host.nodes.asking_ahead(rpc.PROFILE, _request(host))
+
+
+def _request(host: Host, also: Sequence[Signed] = ()) -> ProfileRequest:
+    keyring = host.keyring
+    offered = [each.signed for each in _waiting(host, host.profile.read())]
+    if offered or also:
+        offered = [*[keyring.office, *offered][: MAX_PROFILE_OFFER - len(also)], *also]
+    return ProfileRequest(
+        profile=keyring.profile, statements=offered, admission=host.admission if offered else b""
+    )
 
 
 def _reading(nodes: Nodes, key: bytes, answers: Answers[ProfileResponse], now: int) -> Reading:

@@ -1,13 +1,14 @@
 """Finding a participant's seeds by their tags, with nothing but the keyring."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import islice
 
 from governance.rules.profile.fold import Profile
 from seed.holders import profile
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.catalogue import REBUILT
 from seed.home.host import Host
 from seed.keys import keyring as keyrings
@@ -27,6 +28,31 @@ WIDE_GAP = (
 _MAX_GAP = 1_000_000
 _MOST_MARKED = 2**18  # thirty years of hourly seeds. The thief of a keyring can claim any number
 _FALSE_LEADS = 16  # after so many from one node, its word alone is not followed up
+
+
+_Lead = tuple[int, bytes, bytes]
+"""A tag's number, the tag, and a seed that some node shows under it."""
+
+
+def _window(asked: Mapping[bytes, int], end: int) -> list[tuple[bytes, int]]:
+    """The next tags to ask for, as finder keys and numbers."""
+    places = ((key, index) for key, start in asked.items() for index in range(start, end))
+    return list(islice(places, MAX_TAGS))
+
+
+def _tags(window: list[tuple[bytes, int]]) -> dict[bytes, int]:
+    return {keyrings.tag(key, index): index for key, index in window}
+
+
+@contextmanager
+def asking_ahead(host: Host, gap: int = GAP) -> Iterator[None]:
+    """Send now the first questions of a `Scan` within the block."""
+    window = _window(dict.fromkeys(host.keyring.finder_keys, 0), host.catalogue.next_index + gap)
+    with (
+        host.nodes.asking_ahead(rpc.FIND, FindRequest(tags=_tags(window))),
+        profile.asking_ahead(host),
+    ):
+        yield
 
 
 class Scan:
@@ -61,14 +87,21 @@ class Scan:
         """Seeds that say they were sealed under a retired keyring. Only the phrase can check that."""
         self.thorough = True
         """Whether enough nodes answered for no seed to have been missed."""
-        self._sweep(0)
-        if self._is_answered and host.keyring.profile:
-            reading = profile.fetch(host)
+        with profile.asking_ahead(host):
+            self._sweep(0)
+            reading = profile.fetch(host) if self._is_answered and host.keyring.profile else None
+        if reading:
             self.thorough &= reading.conclusive
             for finder_key in self._keyring_of(reading.profile.epoch).finder_keys:
                 self._asked.setdefault(finder_key, 0)
             marked = self._marked(reading.profile)
             self._sweep(marked if root and not brief else min(marked, self._used + WIDE_GAP))
+
+    def surveys(self, seed_ids: Iterable[bytes]) -> Iterator[Survey]:
+        """A survey of each seed, in order. The nodes are not asked again about the `new` ones."""
+        wanted = list(seed_ids)
+        rest = survey_each(self._host, (each for each in wanted if each not in self.new))
+        return (self.new.get(each) or next(rest) for each in wanted)
 
     def _marked(self, known: Profile) -> int:
         """A host gives its number only now and then, so it may have gone on a little."""
@@ -77,24 +110,30 @@ class Scan:
         return most and most + self._gap
 
     def _sweep(self, least: int) -> None:
-        while self._is_answered:
-            end = max(self._used + self._gap, least)
-            places = ((key, i) for key, start in self._asked.items() for i in range(start, end))
-            window = list(islice(places, MAX_TAGS))
-            if not window:
-                return
-            self._asked |= {key: index + 1 for key, index in window}
-            hits = self._hits({keyrings.tag(key, index): index for key, index in window})
-            self._used = max([self._used, *(index + 1 for index in hits)])
-            self.thorough &= self._is_answered
+        with ExitStack() as ahead:
+            while self._is_answered:
+                window = _window(self._asked, max(self._used + self._gap, least))
+                if not window:
+                    return
+                self._asked |= {key: index + 1 for key, index in window}
+                leads = self._leads(_tags(window))
+                # What t nodes show is most likely ours, and then these tags are next.
+                likely = (lead[0] + 1 for lead, names in leads.items() if self._is_vouched(names))
+                end = max(max([self._used, *likely]) + self._gap, least)
+                if leads and self._is_answered and (window := _window(self._asked, end)):
+                    request = FindRequest(tags=_tags(window))
+                    ahead.enter_context(self._host.nodes.asking_ahead(rpc.FIND, request))
+                self._follow(leads)
+                self.thorough &= self._is_answered
 
-    def _hits(self, tags: dict[bytes, int]) -> list[int]:
+    def _leads(self, tags: dict[bytes, int]) -> dict[_Lead, set[str]]:
+        """The seeds that nodes show under these tags and the catalogue lacks, and who shows each."""
         host = self._host
         answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
         if not answers.good and host.nodes.refresh():
             answers = host.nodes.ask(rpc.FIND, FindRequest(tags=tags))
         self._is_answered = self._are_enough(len(answers.good))
-        leads: defaultdict[tuple[int, bytes, bytes], set[str]] = defaultdict(set)
+        leads: defaultdict[_Lead, set[str]] = defaultdict(set)
         asked, skip = list(tags), 0
         while asked:
             for name, answer in answers.good.items():
@@ -105,11 +144,10 @@ class Scan:
             if asked:
                 answers = host.nodes.ask(rpc.FIND, FindRequest(tags=asked, skip=skip))
                 self._is_answered &= self._are_enough(len(answers.good))
-        return [
-            index
-            for (index, tag, seed_id), names in sorted(leads.items())
-            if seed_id not in self._known and self._follow(index, tag, seed_id, names)
-        ]
+        return {lead: leads[lead] for lead in sorted(leads) if lead[2] not in self._known}
+
+    def _is_vouched(self, names: set[str]) -> bool:
+        return len(names) >= self._host.network.charter.body.threshold
 
     def _are_enough(self, answered: int) -> bool:
         """So many that one of any t is among them, and never fewer than t."""
@@ -130,12 +168,35 @@ class Scan:
             if sum(count[tag] >= MAX_SEEDS_PER_TAG for count in counts) >= threshold
         ]
 
-    def _follow(self, index: int, tag: bytes, seed_id: bytes, names: set[str]) -> bool:
-        host = self._host
-        vouched = len(names) >= host.network.charter.body.threshold
-        if not vouched and all(self._false_leads[name] >= _FALSE_LEADS for name in names):
-            return False
-        survey = Survey(host, seed_id)
+    def _follow(self, leads: dict[_Lead, set[str]]) -> None:
+        """Ask about the leads, and list the seeds that are ours."""
+        rest, ours = dict(leads), dict[_Lead, Survey]()
+        while chosen := self._worth_following(rest):
+            surveys = survey_each(self._host, (seed_id for _, _, seed_id in chosen))
+            for lead, survey in zip(chosen, surveys, strict=True):
+                if self._is_ours(survey, lead[1], rest.pop(lead)):
+                    ours[lead] = survey
+        rows = []
+        for index, tag, seed_id in sorted(ours):
+            survey = self.new[seed_id] = ours[index, tag, seed_id]
+            rows.append((seed_id, index, survey.deed.signed if survey.deed else None))
+            self._used = max(self._used, index + 1)
+        with suppress(Corrupt, Unavailable):
+            self._host.catalogue.add_each(rows)
+
+    def _worth_following(self, leads: dict[_Lead, set[str]]) -> list[_Lead]:
+        """Of those that few nodes show, no more than could all be false within their allowance."""
+        risked, chosen = self._false_leads.copy(), []
+        for lead, names in leads.items():
+            if self._is_vouched(names):
+                chosen.append(lead)
+            elif any(risked[name] < _FALSE_LEADS for name in names):
+                risked.update(names)
+                chosen.append(lead)
+        return chosen
+
+    def _is_ours(self, survey: Survey, tag: bytes, names: set[str]) -> bool:
+        host, vouched = self._host, self._is_vouched(names)
         if survey.deed:
             is_ours = survey.deed.body.tag == tag and (self._any_guard or self._guards(survey))
         elif survey.erasure:
@@ -152,11 +213,7 @@ class Scan:
             if vouched and survey.deed and not survey.gone and survey.deed.body.guard_epoch < epoch:
                 self.strays.append(survey)
             self._false_leads.update(() if vouched else names)
-            return False
-        with suppress(Corrupt, Unavailable):
-            host.catalogue.add(seed_id, index, survey.deed.signed if survey.deed else None)
-        self.new[seed_id] = survey
-        return True
+        return is_ours
 
     def _guards(self, survey: Survey) -> bool:
         """Any node can copy a tag. Only our keyring could have made the guard key."""

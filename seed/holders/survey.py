@@ -1,9 +1,11 @@
 """What the nodes say about one seed, checked and put together. Any of them may be lying."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 
+from governance.client.batches import Question, ask_each
 from governance.rules.network.directory import Network
 from governance.rules.seeds import circles, deed, gates, generations, statements, wake
 from governance.rules.seeds.generations import rank
@@ -28,9 +30,38 @@ from seedwire.v1.signed_pb2 import Fact, Signed
 from seedwire.v1.statement_pb2 import Erasure, Renewal, Retirement, Revocation
 
 
+def survey_each(
+    host: Host, seed_ids: Iterable[bytes], *, with_revocations: bool = False
+) -> Iterator["Survey"]:
+    """A survey of each seed, in order. The nodes are asked about hundreds at a time."""
+    questions = (_Surveying(Survey(host, each, ask=False), with_revocations) for each in seed_ids)
+    modes = None
+    for question in ask_each(host.nodes, rpc.STATUS, questions):
+        if modes != (modes := [view.mode for view in question.answers.good.values()]):
+            host.hear_modes(modes)
+        yield question.survey
+
+
+class _Surveying(Question[pb.StatusRequest, pb.StatusResponse]):
+    def __init__(self, survey: "Survey", with_revocations: bool) -> None:
+        super().__init__(
+            pb.StatusRequest(seed_id=survey.seed_id, with_revocations=with_revocations)
+        )
+        self.survey = survey
+
+    def take(self, answers: Answers[pb.StatusResponse]) -> bool:
+        return self.survey._absorb(answers)
+
+
 class Survey:
     def __init__(
-        self, host: Host, seed_id: bytes, *, with_revocations: bool = False, hasty: bool = False
+        self,
+        host: Host,
+        seed_id: bytes,
+        *,
+        with_revocations: bool = False,
+        hasty: bool = False,
+        ask: bool = True,
     ) -> None:
         """A `hasty` one leaves slow nodes behind sooner, so a refusal must not rest on it."""
         self._host, self.seed_id = host, seed_id
@@ -53,12 +84,12 @@ class Survey:
         self._read: dict[str, pb.StatusResponse] = {}
         request = pb.StatusRequest(seed_id=seed_id, with_revocations=with_revocations)
         self.answers: Answers[pb.StatusResponse] = Answers()
+        if not ask:  # `survey_each` brings the answers
+            return
         grace = SHORT_GRACE if hasty else GRACE
         self._absorb(
             host.nodes.ask(rpc.STATUS, request, self._absorb, grace=grace, skip_late=hasty)
         )
-        # A holder that says its own copy is damaged is as faulty as one caught serving it.
-        self.faulty = {n for n, error in self.answers.failed.items() if isinstance(error, Corrupt)}
         host.hear_modes(view.mode for view in self.answers.good.values())
 
     @property
@@ -68,6 +99,8 @@ class Survey:
     def _absorb(self, answers: Answers[pb.StatusResponse]) -> bool:
         """Take in the answers so far, and say whether they are enough."""
         self.answers = answers
+        # A holder that says its own copy is damaged is as faulty as one caught serving it.
+        self.faulty = {n for n, error in answers.failed.items() if isinstance(error, Corrupt)}
         for name, view in answers.good.items():
             if self._read.get(name) is not view:
                 self._read[name] = view

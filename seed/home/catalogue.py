@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -234,21 +234,22 @@ class Catalogue:
 
     def add(self, seed_id: bytes, index: int | None, deed: Signed | None) -> None:
         with self.transaction() as db:
-            db.execute(
-                """INSERT INTO seeds VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET
-                tag_index = coalesce(?2, tag_index),
-                deed = CASE WHEN gone IS NULL THEN coalesce(deed, ?3) END""",
-                (seed_id, index, deed and deed.SerializeToString()),
-            )
+            _add(db, seed_id, index, deed)
             if index is None:
                 return
-            _skip_to(db, index + 1)
             [(free,)] = db.execute("SELECT value FROM settings WHERE name = 'next_index'")
             # In a run of seals this commit also takes the next one's tag, which saves it another.
             if not (self._taken >= _A_RUN and free == index + 1):
                 return
             _raise(db, "next_index", free + 1)
         self._ahead = [(free, os.getpid())]
+
+    def add_each(self, seeds: Sequence[tuple[bytes, int, Signed | None]]) -> None:
+        """What a search has found, in one commit."""
+        if seeds:
+            with self.transaction() as db:
+                for each in seeds:
+                    _add(db, *each)
 
     def seeds(self, prefix: str = "") -> dict[bytes, str | None]:
         """Ids, oldest first. The value is `erased` or `composted` for one that is gone."""
@@ -285,9 +286,11 @@ class Catalogue:
         with self.transaction() as db:
             db.executemany("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", rows)
 
-    def dequeue(self, fact: Fact) -> None:
-        with self.transaction() as db:
-            self._remove_statements(db, "fact = ?", fact.SerializeToString())
+    def dequeue(self, *facts: Fact) -> None:
+        if facts:
+            with self.transaction() as db:
+                for fact in facts:
+                    self._remove_statements(db, "fact = ?", fact.SerializeToString())
 
     def _remove_statements(self, db: sqlite3.Connection, where: str, *values: object) -> None:
         if spare_queue.exists(self._path.parent):
@@ -383,6 +386,17 @@ def _checked(table: str, rows: Iterable[_Row]) -> Iterator[_Row]:
         if not _is_sound(table, row):
             raise sqlite3.DatabaseError(table)
         yield row
+
+
+def _add(db: sqlite3.Connection, seed_id: bytes, index: int | None, deed: Signed | None) -> None:
+    db.execute(
+        """INSERT INTO seeds VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET
+        tag_index = coalesce(?2, tag_index),
+        deed = CASE WHEN gone IS NULL THEN coalesce(deed, ?3) END""",
+        (seed_id, index, deed and deed.SerializeToString()),
+    )
+    if index is not None:
+        _skip_to(db, index + 1)
 
 
 def _skip_to(db: sqlite3.Connection, index: int) -> None:

@@ -16,7 +16,7 @@ from seed.custody.draft import Draft, Terms
 from seed.files import frozen, inputs
 from seed.harm import signals
 from seed.holders import check_in, following, search, sending
-from seed.holders.survey import Survey
+from seed.holders.survey import survey_each
 from seed.home.host import Host
 from seed.home.timekeeping import Time
 from seed.keys.keyring import Root
@@ -106,18 +106,23 @@ class Custody:
         return draft.seed_id.hex()
 
     @contextmanager
-    def dealing_again(self) -> Iterator[None]:
+    def dealing_again(self) -> Iterator[Callable[[], None]]:
         """Around going dark in haste, which cannot wait for the nodes' news.
 
-        The new seed's keys stay in RAM until the block has ended, and the news has come.
+        The new seed's keys stay in RAM until the news has come. It is fetched when the block calls
+        what it is given, or else when it ends.
         """
         thread = threading.get_ident()
         drafts = self._kept[thread] = []
-        try:
-            yield
-            for draft in drafts:
+
+        def deal_again() -> None:
+            while drafts:
                 with suppress(DeepSeedError, OSError):  # the parcel then stays as it is
-                    seal.deal_again(self._host, draft)
+                    seal.deal_again(self._host, drafts.pop(0))
+
+        try:
+            yield deal_again
+            deal_again()
         finally:
             self._kept.pop(thread, None)
 
@@ -222,10 +227,11 @@ class Custody:
 
     def lifetimes(self, seed_ids: Iterable[str]) -> dict[str, int | None]:
         host, found = self._host, dict[str, int | None]()
-        for seed_id in seed_ids:
-            raw = bytes.fromhex(seed_id)
-            is_here = host.outbox.entry(raw).folder.exists()  # before the nodes are asked
-            survey = Survey(host, raw)
+        # Before the nodes are asked.
+        here = {raw: host.outbox.entry(raw).folder.exists() for raw in map(bytes.fromhex, seed_ids)}
+        for survey in survey_each(host, here):
+            raw = survey.seed_id
+            seed_id, is_here = raw.hex(), here[raw]
             if survey.gone:
                 attention.note_gone(host, survey)
                 erase.clear(host, raw, survey.gone)

@@ -129,21 +129,26 @@ class MemoryLink:
             orders.owe(self._host)
         order = cache(lambda: "" if is_ordered else orders.send(self._host))
         meanwhile = threading.Timer(_PATIENCE, self._protect_meanwhile, [order])
-        try:
-            with suppress(RuntimeError):  # no thread is to be had
-                meanwhile.start()
-            if self._folder.exists():
-                with self._custody.dealing_again():
-                    self.memory.go_dark()
-        finally:
-            meanwhile.cancel()
-            if meanwhile.is_alive():
-                meanwhile.join()
-            try:
-                spike.protect(self._host, order)
-            finally:
+        with self._custody.dealing_again() as deal_again:
+
+            def once_revoked() -> None:
                 order()
-                self.cut_ended()
+                deal_again()
+
+            try:
+                with suppress(RuntimeError):  # no thread is to be had
+                    meanwhile.start()
+                if self._folder.exists():
+                    self.memory.go_dark()
+            finally:
+                meanwhile.cancel()
+                if meanwhile.is_alive():
+                    meanwhile.join()
+                try:
+                    spike.protect(self._host, once_revoked)
+                finally:
+                    once_revoked()
+                    self.cut_ended()
         return order()
 
     def cut_ended(self) -> None:

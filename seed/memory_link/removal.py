@@ -6,7 +6,6 @@ from pathlib import Path
 
 from seed.custody import orders, spike, status
 from seed.holders import search, sending
-from seed.holders.survey import Survey
 from seed.home import unfinished
 from seed.home.host import Host
 from seed.memory_link.link import MemoryLink
@@ -43,33 +42,20 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
         orders.send(host)
     owed = orders.undelivered(host) + spike.is_unfinished(host)
     orders.leave(host)
-    unsent = _send_what_waits(host)
-    scan, remaining = search.Scan(host), []
+    unsent = sending.send_waiting(host, host.catalogue.queued())
+    scan = search.Scan(host)
     seeds |= search.local_seeds(host)  # finishing a spike may have found more
     # A seed counts as gone here from when its erasure is signed, which the nodes may not know.
-    for seed_id in (each for each in seeds | scan.new if each in unsent or not seeds.get(each)):
-        if not scan.thorough:  # each question would wait as long, and settle as little
-            remaining.append(Status(seed_id.hex(), "unknown"))
-            continue
-        survey = scan.new.get(seed_id) or Survey(host, seed_id)
+    kept = [each for each in seeds | scan.new if each in unsent or not seeds.get(each)]
+    # If the search was not thorough, these questions would wait as long, and settle as little.
+    remaining = [] if scan.thorough else [Status(each.hex(), "unknown") for each in kept]
+    for survey in scan.surveys(kept if scan.thorough else ()):
         if not (survey.gone or survey.is_nowhere):
             remaining.append(status.describe(host, survey))
         if survey.deed and len(survey.holding) >= survey.roster.threshold:
-            dark.discard(seed_id)  # only the acknowledgements were lost
+            dark.discard(survey.seed_id)  # only the acknowledgements were lost
     lost = sorted(each.hex() for each in dark)
     return Removal(remaining, scan.thorough, lost, len(unsent) + owed)
-
-
-def _send_what_waits(host: Host) -> list[bytes]:
-    """Returns the seed of each statement that is not effective."""
-    waiting, unsent = host.catalogue.queued(), list[bytes]()
-    for done, (seed_id, fact) in enumerate(waiting):
-        dispatch = sending.Dispatch(host, seed_id, fact)
-        if not dispatch.answers.good:
-            return unsent + [seed_id for seed_id, _ in waiting[done:]]
-        if not (dispatch.is_effective or dispatch.is_settled):
-            unsent.append(seed_id)
-    return unsent
 
 
 def destroy(home: Path) -> None:
