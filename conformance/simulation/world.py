@@ -100,6 +100,13 @@ class Wire:
         """There is no connection to close."""
 
 
+def _until_call(node: Node, peer: str) -> int | None:
+    contact = node.core.contacts[peer]
+    if contact.call_now:
+        return 0
+    return contact.call_at and max(contact.call_at - node.core.now().odometer, 0)
+
+
 class World:
     """The charter has the real delays, unless `settings` changes them. Clients live in `folder`."""
 
@@ -181,22 +188,33 @@ class World:
                     node.gossip.beat(peer)
 
     def spread(self) -> None:
-        """Only the calls that nodes make ahead of their next heartbeat, until none has any left."""
+        """Only the calls that nodes make ahead of their next heartbeat, until none has any left.
+
+        They come in the order in which they are due, though no time passes.
+        """
         for _ in range(20):
-            hurried = [
-                (node, peer)
+            waits = [
+                (wait, node, peer)
                 for node in self.nodes.values()
                 for peer in node.core.peers
-                if node.core.contacts[peer].call_now
+                if (wait := _until_call(node, peer)) is not None
             ]
-            for node, peer in hurried:
-                with suppress(DeepSeedError):
-                    node.gossip.beat(peer)
+            if not waits:
+                return
+            soonest = min(wait for wait, _, _ in waits)
+            for wait, node, peer in waits:
+                if wait == soonest:
+                    with suppress(DeepSeedError):
+                        node.gossip.beat(peer)
 
     def settle(self) -> None:
-        """Let news spread until no node has any left to hurry on, then run each node's timers."""
-        self.gossip()
-        self.spread()
+        """Let news spread until no node has any left to tell, then run each node's timers."""
+        for _ in range(20):
+            before = [node.gossip.feed.head() for node in self.nodes.values()]
+            self.gossip()
+            self.spread()
+            if before == [node.gossip.feed.head() for node in self.nodes.values()]:
+                break
         for node in self.nodes.values():
             with suppress(DeepSeedError):
                 node.tick()

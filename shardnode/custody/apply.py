@@ -5,6 +5,7 @@ Each rule verifies first and changes the open record after, so a refused fact le
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 
 from governance.rules.seeds import deed, generations, receipts, retention, statements, wake
 from seedwire.crypto import signing
@@ -28,7 +29,7 @@ from seedwire.v1.statement_pb2 import Hold, Receipt, Revocation
 from seedwire.v1.wake_pb2 import VERDICT_DECLINE, VERDICT_LIFT, Vote
 from shardnode.custody import circles, findings, notes
 from shardnode.custody.record import OpenRecord, drop_place, receipt_place
-from shardnode.state import bulletin
+from shardnode.state import bulletin, spreading
 from shardnode.state.core import Core
 
 
@@ -46,10 +47,12 @@ def take(record: OpenRecord, fact: Fact, via: str = "") -> Fact | None:
 
 def is_old(core: Core, seed_id: bytes, fact: Fact) -> bool:
     """Whether taking a fact could change nothing. A known statement may still lack its receipt."""
-    return (
-        fact.kind in _RULES
-        and fact.kind not in statements.STATEMENTS
-        and core.store.kind_of(seed_id, statements.digest_of(fact, core.network)) is not None
+    if fact.kind not in _RULES:
+        return False
+    digest = statements.digest_of(fact, core.network)
+    return core.store.kind_of(seed_id, digest) is not None and (
+        fact.kind not in statements.STATEMENTS
+        or core.store.has_fact_at(seed_id, receipt_place(digest, core.name))
     )
 
 
@@ -83,7 +86,12 @@ def _receipt(record: OpenRecord, statement: bytes, via: str) -> Fact | None:
         # Taken without being stored: a second erasure, a spent guard's word, or a superseded one.
         return statements.sign(core.identity.key, body, core.network)
     core.unconfirmed.setdefault((stored.seed_id, statement), now.odometer)
-    return record.issue(body, place)
+    # Any node may yet be sent a share of an erased seed, so each must have the tombstone.
+    told = generations.involved(stored.holding.rosters) if stored.is_kept else core.network.cards
+    spreading.await_receipts(core, told, stored.seed_id, statement)
+    if via:  # that peer may be the only node that the client can reach, and it lacks this receipt
+        core.db.after_commit(partial(core.hurry, via))
+    return record.issue(body, place, can_wait=True)
 
 
 def _deed(record: OpenRecord, signed: Signed) -> None:
@@ -223,6 +231,7 @@ def _peer_receipt(record: OpenRecord, signed: Signed) -> None:
     answers = record.seed_id, receipt.body.statement
     if store.kind_of(*answers) not in statements.STATEMENTS or not store.has_body(*answers):
         raise Invalid("the receipt answers a statement that this node does not have")
+    spreading.note_receipt(record.core, receipt.body.node, *answers)
     place = receipt_place(receipt.body.statement, receipt.body.node)
     kept = store.facts_at(record.found, place) if record.found else []
     earlier = [Receipt.FromString(each.signed.body) for each in kept]

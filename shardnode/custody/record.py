@@ -145,11 +145,12 @@ class OpenRecord:
             guard = audit_stubs.newest_guard(self.found) or self._last_guard
             audit_stubs.log(self.core, self.found, guard, event, subject)
 
-    def issue(self, body: Message, place: bytes) -> Fact:
-        """Sign and keep a fact of this node's own."""
+    def issue(self, body: Message, place: bytes, *, can_wait: bool = False) -> Fact:
+        """Sign and keep a fact of this node's own. Peers are called at once, unless it `can_wait`."""
         fact = statements.sign(self.core.identity.key, body, self.core.network)
         self._put(fact, statements.digest_of(fact, self.core.network), place)
-        self.core.db.after_commit(self.core.hurry)
+        if not can_wait:
+            self.core.db.after_commit(self.core.hurry)
         return fact
 
     def _put(self, fact: Fact, digest: bytes, place: bytes) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.limits import MAX_AWAITED
 from seedwire.net import rpc
 from seedwire.v1 import (
     charter_pb2,
@@ -69,27 +70,41 @@ class Gossip:
         sentinel.tell_peer(core, response)
         if request.edition != core.network.edition:
             response.directory.CopyFrom(core.network.directory)
-        if request.head != self._cursor(peer) or not core.contacts[peer].answering:
-            core.hurry(peer)
+        if self._must_fetch(peer, request) or not core.contacts[peer].answering:
+            core.hurry(peer, has_news=False)
         return response
+
+    def _must_fetch(self, peer: str, request: HeartbeatRequest) -> bool:
+        """Whether the caller has news that cannot wait for this node's next heartbeat."""
+        kind_of = self._core.store.kind_of
+        return request.head != self._cursor(peer) and (
+            not request.can_wait
+            or any(kind_of(a.seed_id, a.statement) is None for a in request.awaited[:MAX_AWAITED])
+        )
 
     def beat(self, peer: str) -> bool:
         """Call one peer once. Returns whether it has more to tell."""
         core = self._core
         contact, asked_at = core.contacts[peer], core.now().odometer
-        contact.call_now = False
+        with core.stirring:
+            awaited, contact.awaited = list(contact.awaited), {}
+            can_wait = not contact.has_news and len(awaited) <= MAX_AWAITED
+            contact.call_now = contact.has_news = False
         request = HeartbeatRequest(
             nonce=secrets.token_bytes(16),
             edition=core.network.edition,
             after=self._cursor(peer),
             head=self.feed.head(),
+            can_wait=can_wait,
         )
+        for seed_id, statement in awaited if can_wait else ():
+            request.awaited.add(seed_id=seed_id, statement=statement)
         try:
             response = core.call(peer, rpc.HEARTBEAT, request).result()
             wall = self._signed_time(peer, request, response)
         except Exception as error:
             # After a defect too, or the peer would hold up this node's start and its votes for good.
-            contact.answering, contact.tried = False, True
+            contact.answering, contact.tried, contact.has_news = False, True, True
             if not isinstance(error, DeepSeedError):
                 raise
             self._introduce(peer)

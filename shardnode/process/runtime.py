@@ -21,6 +21,7 @@ from shardnode.rpc.fair_queue import Limits
 from shardnode.rpc.server import Servers, log_defect
 from shardnode.scale import marker
 from shardnode.scale.settings import Shared, require_extra
+from shardnode.state.contacts import Contact
 from shardnode.storage.database import DAMAGED, Database, is_damage
 from shardnode.storage.disk import Disk, FolderDisk
 from shardnode.storage.identity import FILE, Identity
@@ -174,11 +175,20 @@ class _Service:
         self._stopping.wait(gap)
         busy = core.contacts[peer].call_now
         self._gaps[peer] = min(2 * gap, _MOST_GAP) if busy else _LEAST_GAP
-        with core.stirring:
-            core.stirring.wait_for(
-                lambda: core.contacts[peer].call_now or self._stopping.is_set(), self._heartbeat
-            )
+        self._await_turn(core.contacts[peer])
         return _LINGER if core.contacts[peer].call_now else 0
+
+    def _await_turn(self, contact: Contact) -> None:
+        """Until there is news, a receipt of the peer's is late, or the next heartbeat is due."""
+        core, due = self.node.core, time.monotonic() + self._heartbeat
+        with core.stirring:
+            while not (contact.call_now or self._stopping.is_set()):
+                left = due - time.monotonic()
+                if (call_at := contact.call_at) is not None:
+                    left = min(left, (call_at - core.now().odometer) / 1000)
+                if left <= 0:
+                    return
+                core.stirring.wait(left)
 
     def _move(self) -> float:
         return 0 if self.node.scheduler.step() else self._heartbeat

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -14,6 +14,15 @@ class Contact:
     wall_offset: int = 0
     """The peer's wall clock, less our odometer. A jump of our own clock does not move it."""
     call_now: bool = False
+    has_news: bool = True
+    """Whether the peer should fetch this node's news at once, and not at its next heartbeat."""
+    awaited: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
+    """When to call the peer, for each seed and statement of which its receipt has not come."""
+
+    @property
+    def call_at(self) -> int | None:
+        """When the first of `awaited` is due."""
+        return min(self.awaited.values(), default=None)
 
 
 class Contacts:

@@ -80,11 +80,15 @@ class View:
     def peers(self) -> list[str]:
         return [name for name in self.network.cards if name != self.name]
 
-    def hurry(self, *peers: str) -> None:
-        """Call these peers, or all that answer, without waiting for the next heartbeat."""
+    def hurry(self, *peers: str, has_news: bool = True) -> None:
+        """Call these peers, or all that answer, without waiting for the next heartbeat.
+
+        Without `has_news` the call only fetches theirs, and they need not call back.
+        """
         with self.stirring:
             for name in peers or [name for name in self.peers if self.contacts[name].answering]:
                 self.contacts[name].call_now = True
+                self.contacts[name].has_news |= has_news
             self.stirring.notify_all()
 
     def live(self) -> set[str]:

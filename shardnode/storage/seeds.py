@@ -219,6 +219,11 @@ class Store:
         query = "SELECT 1 FROM facts WHERE seed = ? AND digest = ? AND body IS NOT NULL"
         return bool(self._db.value(query, seed_id, digest))
 
+    def has_fact_at(self, seed_id: bytes, place: bytes) -> bool:
+        """Whether the node keeps a fact whole in exactly this place."""
+        query = "SELECT 1 FROM facts WHERE seed = ? AND place = ? AND body IS NOT NULL"
+        return bool(self._db.value(query, seed_id, place))
+
     def kind_of(self, seed_id: bytes, digest: bytes) -> Kind | None:
         """The kind of the fact with this digest, if the node has ever taken it."""
         query = "SELECT kind FROM facts WHERE seed = ? AND digest = ?"
