@@ -46,10 +46,10 @@ def install(seed, order, dealers, receivers):
 def sign_notices_as_the_first_release(monkeypatch):
     issue = OpenRecord.issue
 
-    def without_others(record, body, place):
+    def without_others(record, body, place, **options):
         if isinstance(body, Drop):
             body.ClearField("others")
-        return issue(record, body, place)
+        return issue(record, body, place, **options)
 
     monkeypatch.setattr(OpenRecord, "issue", without_others)
 

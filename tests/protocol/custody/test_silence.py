@@ -106,10 +106,14 @@ class Coercer:
         seed, inquiry = self.seed, self.inquiry(node)
         subjects = [seed.request, *self.guesses[:1], *(each + b"\0" for each in self.guesses[:1])]
         stubs = self.stubs.get(node, [])[-4:]
+        status = [node_pb2.StatusRequest(seed_id=seed.raw, with_revocations=True)]
+        submit = [node_pb2.SubmitRequest(seed_id=seed.raw, fact=self.presence)]
         return {
-            "Status": [node_pb2.StatusRequest(seed_id=seed.raw, with_revocations=True)],
+            "Status": status,
+            "StatusMany": [node_pb2.StatusManyRequest(items=status)],
             "Release": [node_pb2.ReleaseRequest(seed_id=seed.raw, consent=self.token)],
-            "Submit": [node_pb2.SubmitRequest(seed_id=seed.raw, fact=self.presence)],
+            "Submit": submit,
+            "SubmitMany": [node_pb2.SubmitManyRequest(items=submit)],
             "Find": [node_pb2.FindRequest(tags=[seed.deed.body.tag])],
             "Prove": [node_pb2.ProveRequest(seed_id=seed.raw, nonce=bytes(16))],
             "Report": [node_pb2.ReportRequest(), node_pb2.ReportRequest(inquiry=inquiry)],
