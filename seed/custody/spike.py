@@ -125,8 +125,7 @@ def protect_undelivered(host: Host) -> None:
         with suppress(DeepSeedError, OSError):  # `sync` says what is wrong with it
             if (parcel := entry.read()) and status.of_parcel(parcel) == "dark":
                 seeds.append(entry.seed_id)
-    if _queue(host, seeds):
-        sending.flush(host)
+    hold_and_revoke(host, seeds)
     for seed_id in seeds:
         _deliver(host, seed_id)
 
@@ -183,6 +182,12 @@ def _find_the_rest(host: Host, uncovered: int, done: Iterable[bytes] = ()) -> bo
 
 def has_missed_strays(host: Host) -> bool:
     return bool(host.noted(_STRAYS))
+
+
+def hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:
+    """Queue a spike's two statements for each seed, and send them."""
+    if _queue(host, seeds):
+        sending.flush(host)
 
 
 def _queue(host: Host, seeds: Iterable[bytes]) -> bool:

@@ -1,5 +1,7 @@
 """Taking a statement, such as an erasure, or a wake request from a client."""
 
+from typing import cast
+
 from governance.rules.seeds import statements
 from seedwire.errors import Corrupt, DeepSeedError, Invalid, Refused, Unavailable
 from seedwire.net import batching, rpc
@@ -48,13 +50,12 @@ class Submissions:
 
     def submit_many(self, request: pb.SubmitManyRequest) -> pb.SubmitManyResponse:
         """Apply statements in one transaction. If that cannot be, each gets its own."""
-        response: pb.SubmitManyResponse
         try:
             with self._core.db.writing(essential=True):
                 response = batching.answer(rpc.SUBMIT, request.items, self._within_batch)
         except (_HalfDone, Unavailable):  # a nearly full disk may still take them one by one
             response = batching.answer(rpc.SUBMIT, request.items, self._statement)
-        return response
+        return cast(pb.SubmitManyResponse, response)
 
     def _within_batch(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
         before = self._core.db.changes

@@ -16,7 +16,7 @@ from shardnode.state.view import View
 # Milliseconds from taking a statement. Each step leaves a long round trip for the one before it.
 _HUB_CALLS = 250
 _HUB_IS_CALLED = 600
-ALL_CALL = 900
+_ALL_CALL = 900
 
 
 def await_receipts(view: View, names: Collection[str], seed_id: bytes, statement: bytes) -> None:
@@ -25,7 +25,7 @@ def await_receipts(view: View, names: Collection[str], seed_id: bytes, statement
     hub, now = min([*peers, view.name] if view.name in names else peers, default=""), view.now()
     with view.stirring:
         for name in peers:
-            wait = _HUB_CALLS if hub == view.name else _HUB_IS_CALLED if hub == name else ALL_CALL
+            wait = _HUB_CALLS if hub == view.name else _HUB_IS_CALLED if hub == name else _ALL_CALL
             contact, due = view.contacts[name], now.odometer + wait
             if (earliest := contact.call_at) is None or due < earliest:
                 view.stirring.notify_all()

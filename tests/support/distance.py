@@ -8,6 +8,7 @@ from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, wait
 from types import SimpleNamespace
 
 from conformance.simulation.world import Wire
+from governance.client import batches
 from seed import Vault
 from seed.custody import wake
 from seed.holders import download, upload
@@ -30,7 +31,7 @@ class Distant(Wire):
         self.calls, self.most_open = Counter(), 0
         self._rates, self._free_at = (up * 125_000, down * 125_000), [0.0, 0.0]
         self._connected_at, self._due, self._order = {}, [], itertools.count()
-        for module in (fanout, upload, download, wake):
+        for module in (batches, fanout, upload, download, wake):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now))
         for module in (fanout, upload, download):
             monkeypatch.setattr(module, "wait", self._wait)

@@ -16,6 +16,8 @@ def test_a_quick_batch_keeps_every_promise_under_every_kind_of_fault():
     assert (report["failures"], finished.returncode) == ([], 0)
     assert report["exercised"].keys() >= {
         "amendments enacted",
+        "batches delivered: StatusMany",
+        "batches delivered: SubmitMany",
         "clock jumps",
         "crashes inside a disk operation",
         "disks filled",

@@ -63,8 +63,9 @@ def test_one_liars_tombstones_cannot_push_the_next_seed_beyond_the_gap(seed):
         if call.callee == "node1" and call.method == rpc.FIND and len(invented) < 5:
             seed_id, invented[seed_id] = tombstone(seed, call.request.tags[-1])
             response.found.add(tag=call.request.tags[-1], seed_id=seed_id)
-        if call.callee == "node1" and call.method == rpc.STATUS:
-            response.facts.extend(f for s, f in invented.items() if s == call.request.seed_id)
+        for part, view in call.with_answers(response):
+            if part.callee == "node1" and part.method == rpc.STATUS:
+                view.facts.extend(f for s, f in invented.items() if s == part.request.seed_id)
         return response
 
     seed.world.route = route

@@ -53,7 +53,7 @@ def test_a_sync_asks_about_no_seed_unless_the_bulletin_lists_it_or_cannot_be_rea
     seed.vault.sync()
     world.route = lambda call: methods.append(call.method) or world.deliver(call)
     seed.vault.sync()
-    assert rpc.BULLETIN in methods and rpc.STATUS not in methods
+    assert rpc.BULLETIN in methods and not {rpc.STATUS, rpc.STATUS_MANY} & set(methods)
     seed.other.request_wake(seed.id, seed.phrase)
 
     def as_first_release(call):

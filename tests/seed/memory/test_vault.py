@@ -111,7 +111,7 @@ def test_a_kill_at_any_step_of_waking_leaves_a_seed_that_still_wakes(world, enro
 
 
 def refuse_statements(world, call):
-    if call.method is rpc.SUBMIT:
+    if call.method in (rpc.SUBMIT, rpc.SUBMIT_MANY):
         raise seed.Unavailable("not now")
     return world.deliver(call)
 
@@ -125,8 +125,7 @@ def test_after_a_kill_at_any_step_of_a_spike_sync_goes_dark_and_holds(world, enr
     told = []
 
     def note(call):  # and take nothing: what a node took in the child would die with the child
-        if call.method is rpc.SUBMIT:
-            told.append(call.request.seed_id.hex())
+        told.extend(part.request.seed_id.hex() for part in call.parts if part.method is rpc.SUBMIT)
         return refuse_statements(world, call)
 
     world.route = note
@@ -147,7 +146,7 @@ def test_seeds_are_held_while_going_dark_waits_for_the_lock(world, enrolled, mon
     monkeypatch.setattr(link, "_PATIENCE", 0)
 
     def watch(call):
-        if call.method is rpc.SUBMIT:
+        if call.method is rpc.SUBMIT_MANY:
             told.set()
         return world.deliver(call)
 

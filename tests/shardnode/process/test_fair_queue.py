@@ -7,6 +7,7 @@ import pytest
 
 from seedwire.limits import MIB
 from seedwire.net import rpc
+from seedwire.v1.node_pb2 import StatusManyRequest
 from shardnode.rpc.fair_queue import Busy, FairQueue, Limits, address_of
 from tests.support.harness import PATIENCE, until
 
@@ -36,7 +37,7 @@ class Desk:
         self.admission = FairQueue(Limits(**limits), lambda: self.now)
         self.lane = self.admission._lanes["statements"]
 
-    def call(self, name, data=b"", *, silent=False):
+    def call(self, name, data=b"", *, silent=False, method=rpc.SUBMIT):
         """Returns once the call has found its place, or has been dropped."""
         line, reading = Line(name), threading.Event()
         self.lines.append(line)
@@ -57,7 +58,7 @@ class Desk:
                 queued = any(call.line is line and call.turn for call in self.lane._waiting)
             return queued or line in self.served or result.done() or (silent and reading.is_set())
 
-        result = self.pool.submit(self.admission.serve, rpc.SUBMIT, line, receive, work)
+        result = self.pool.submit(self.admission.serve, method, line, receive, work)
         while not is_placed():
             reading.wait(PATIENCE)
             line.cancelled.wait(0.001)
@@ -162,13 +163,29 @@ def test_each_address_has_a_rate_which_no_statement_counts_against(desk):
         at.answer(f"a:{port}")
     with pytest.raises(Busy, match="too many calls"):
         at.answer("a:99", rpc.DEPOSIT)
-    for method in rpc.SUBMIT, rpc.CAST, rpc.TABLE:
+    for method in rpc.SUBMIT, rpc.SUBMIT_MANY, rpc.CAST, rpc.TABLE:
         at.answer("a:1", method)
     at.answer("b:1")
     at.now += 0.5
     at.answer("a:1")
     with pytest.raises(Busy):
         at.answer("a:1")
+
+
+def test_each_question_of_a_batch_counts_towards_the_rate(desk):
+    at, batch = desk(rate=2), StatusManyRequest(items=[{"seed_id": bytes(32)}] * 9)
+    at.admission.serve(rpc.STATUS_MANY, Line("a:1"), batch.SerializeToString, bytes)
+    with pytest.raises(Busy, match="too many calls"):
+        at.answer("a:1")
+
+
+def test_batches_take_no_worker_of_single_statements(desk):
+    at = desk()
+    at.lane = at.admission._lanes["batches"]
+    at.call("a:1", method=rpc.SUBMIT_MANY)
+    at.call("b:1", method=rpc.SUBMIT_MANY)
+    at.answer("c:1", rpc.SUBMIT)
+    assert len(at.served) == 1
 
 
 def test_one_ipv6_subscriber_is_one_address():
