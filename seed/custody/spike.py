@@ -89,18 +89,13 @@ def _protect(
         if is_durable:
             settle(host)
         once_revoked()
-        if _find_the_rest(host, uncovered, done=seeds):
-            has_more = sending.flush_urgent(host)
-    # Live memory, which a frozen entry is, leaves the host before the last holds and other seeds do.
-    entries = host.outbox.entries()
-    memories = [entry for entry in entries if entry.frozen.exists()]
-    for entry in memories:
-        _deliver(host, entry.seed_id)
-    if has_more:
-        sending.flush(host)
-    for entry in entries:
-        if entry not in memories:
-            _deliver(host, entry.seed_id)
+        try:
+            if _find_the_rest(host, uncovered, done=seeds):
+                has_more = sending.flush_urgent(host)
+        except (DeepSeedError, OSError):  # a search that fails must not keep the memory here
+            _deliver_all(host, has_more=has_more)
+            raise
+    _deliver_all(host, has_more=has_more)
     if not is_durable:
         if host.catalogue.setting(_UNFINISHED) or not sending.flush(host):
             begin(host)  # again, since another spike may have settled meanwhile
@@ -128,6 +123,19 @@ def protect_undelivered(host: Host) -> None:
     hold_and_revoke(host, seeds)
     for seed_id in seeds:
         _deliver(host, seed_id)
+
+
+def _deliver_all(host: Host, *, has_more: bool) -> None:
+    """First live memory, which is a frozen entry, then the holds that are left, then other seeds."""
+    entries = host.outbox.entries()
+    memories = [entry for entry in entries if entry.frozen.exists()]
+    for entry in memories:
+        _deliver(host, entry.seed_id)
+    if has_more:
+        sending.flush(host)
+    for entry in entries:
+        if entry not in memories:
+            _deliver(host, entry.seed_id)
 
 
 def _deliver(host: Host, seed_id: bytes) -> None:

@@ -125,6 +125,20 @@ def test_in_a_large_spike_requests_die_and_memory_leaves_before_the_last_holds(w
     assert vault.status(ids[-1]).request is None
 
 
+def test_a_search_that_fails_does_not_keep_the_memory_on_the_host(world, monkeypatch):
+    vault, _ = world.enrol()
+    vault.memory.remember("Met Quoxal")
+
+    def fail(*_):
+        raise Unavailable("the disk fails")
+
+    monkeypatch.setattr(search, "Scan", fail)
+    with pytest.raises(Unavailable, match="the disk fails"):
+        spike(vault)
+    assert not vault._host.outbox.entries()
+    assert all(node.core.store.counts()["held"] == 1 for node in world.nodes.values())
+
+
 def _exported(vault, world):
     vault.export_keyring(path := world.folder / "keyring")
     return path
