@@ -16,7 +16,7 @@ from seedwire.net import rpc
 from tests.seed.host import points
 
 METHODS = {(m.service, m.name): m for m in vars(rpc).values() if isinstance(m, rpc.Method)}
-CHANGING = (rpc.DEPOSIT, rpc.SUBMIT, rpc.RELEASE, rpc.TETHER)
+CHANGING = (rpc.DEPOSIT, rpc.SUBMIT, rpc.SUBMIT_MANY, rpc.RELEASE, rpc.TETHER)
 
 
 @dataclass
