@@ -58,13 +58,13 @@ class _Observer:
     def has_request(self, seed_id: str) -> bool:
         return any(each.wakes for each in self._statuses(bytes.fromhex(seed_id)))
 
-    def held(self) -> int:
-        """Shares, on all nodes together."""
+    def count(self, what: str = "held") -> int:
+        """On all nodes together: by default, shares."""
         total = 0
         for name, key in self._keys.items():
             inquiry = Inquiry(node=name, asker_key=key.public, issued_ms=SystemClock().wall())
             request = ReportRequest(inquiry=key.sign(inquiry, self._network.id))
-            total += self.call(name, rpc.REPORT, request).counts["held"]
+            total += self.call(name, rpc.REPORT, request).counts[what]
         return total
 
     def close(self) -> None:
@@ -106,7 +106,7 @@ def spike(arena: Arena) -> Iterator[Row]:
     use(side, link)
     time.sleep(GOSSIP_SECONDS)
     with closing(_Observer(side)) as observer, ThreadPoolExecutor() as pool:
-        with_memory = observer.held() + len(observer.names)
+        with_memory = observer.count() + len(observer.names)
         if not all(map(observer.has_request, wanted)):
             raise Unavailable("the nodes show no open request for the spike to end")
         with tallying([side]) as [tally]:
@@ -114,7 +114,7 @@ def spike(arena: Arena) -> Iterator[Row]:
                 pool.submit(_when, done, what, 0.1)
                 for what, done in (
                     ("the requests' end", lambda: not any(map(observer.has_request, wanted))),
-                    ("the memory", lambda: observer.held() >= with_memory),
+                    ("the memory", lambda: observer.count() >= with_memory),
                 )
             ]
             tally.runs.append(timed := side.timed("spike"))
@@ -129,13 +129,14 @@ def _moves(side: Build, count: int) -> Tally:
     side.ask("fill", count)
     side.stop(side.nodes[0].name)
     with closing(_Observer(side)) as observer:
-        before = observer.held()
+        moves, known = 5 * count - observer.count(), observer.count("records")
         learn_idle_cpu([side], 3)
-        until(lambda: observer.held() > before, "the first move", 0.1, seconds=60)
+        # A move's end would be too late: by then a whole group may be nearly done.
+        until(lambda: observer.count("records") > known, "a new holder to hear of a seed", 0.1, 60)
         with tallying([side], then=1) as [tally]:
-            started, moves = time.monotonic(), 5 * count - observer.held()
-            ended = _when(lambda: observer.held() >= 5 * count, "the moves", 0.25)
-    tally.runs, tally.client_rss = [Timed((ended - started) / max(moves, 1))] * max(moves, 1), 0
+            started = time.monotonic()
+            ended = _when(lambda: observer.count() >= 5 * count, "the moves", 0.25)
+    tally.runs, tally.client_rss = [Timed((ended - started) / moves)] * moves, 0
     return tally
 
 
