@@ -117,8 +117,9 @@ class Release:
         # With a token that names no open request, report the other gates for one that is open.
         case = record.case(named or next(iter(holding.wakes), None), roster)
         shut = gates.shut_for_release(case, token, others)
-        # An early call stands for a question about the gates, which anyone may ask with `Status`.
-        if token and "quorum" in shut and not is_early:
+        # An honest client may call early for a request that has ended, or that lacks only votes.
+        is_excused = is_early and (named is None or "time_lock" not in shut)
+        if token and "quorum" in shut and not is_excused:
             record.core.restrictions.sight(Trigger.EXTRACTION_PRESSURE, record.seed_id)
         if shut or token is None or named is None:
             raise Refused(f"these gates are shut: {', '.join(shut)}", shut)

@@ -89,6 +89,14 @@ def test_impatience_is_no_extraction_pressure_and_is_tried_early_only_once(world
     assert sightings(world) == 1
 
 
+def test_an_early_call_during_the_time_lock_is_extraction_pressure(world, seed):
+    seed.ask_to_wake()
+    request = ReleaseRequest(seed_id=seed.raw, early_consent=seed.token())
+    with pytest.raises(Refused):
+        ask(world, "node1", rpc.RELEASE, request)
+    assert sightings(world) == 1
+
+
 def test_it_leaves_a_margin_for_holders_whose_time_lock_ends_later(world, seed):
     request = seed.vault.request_wake(seed.id, seed.phrase)
     world.crash(*seed.holders[:3])
