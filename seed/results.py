@@ -78,6 +78,8 @@ class Notice:
     proposed_at: str
     due_at: str | None
     """The earliest that it can take effect. None once it has."""
+    is_frozen: bool = False
+    """A rival amendment is approved too, and neither takes effect until the council closes one."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import median_high
+from statistics import median_high, median_low
 
 from governance.client.nodes import Nodes
 from governance.rules.council import motions, sentinel
@@ -21,7 +21,7 @@ from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.net import rpc
 from seedwire.net.fanout import Answers
 from seedwire.v1 import council_pb2 as pb
-from seedwire.v1.charter_pb2 import Member
+from seedwire.v1.charter_pb2 import ROLE_CO, ROLE_SC, Member, Role
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.words import as_words
 
@@ -43,6 +43,8 @@ class Tabled:
     activated_by: list[str]
     done_by: list[str]
     """The nodes that have voted for the amendment, or carried out the action."""
+    left_if_lifted_ms: int
+    """Of a pause: the time that the council has added, which its mover cannot take back."""
 
     @property
     def id(self) -> str:
@@ -63,6 +65,10 @@ class Agenda:
     """Oldest first."""
     alarms: dict[Trigger, set[bytes]]
     """The digests of those that wait for a review."""
+    pause_waits: dict[Role, int]
+    """How long until each role can pause again."""
+    discarded: list[bytes]
+    """The digests of the reader's own amendments that lost to another."""
 
 
 def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda:
@@ -74,7 +80,7 @@ def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda
     if not answers.good:
         raise Unavailable(f"no node answered ({answers.why()}). Try again")
     answered = len(answers.good)
-    alarms = _alarms(answers.good.values(), nodes.network)
+    first = list(answers.good.values())
     reports: defaultdict[bytes, dict[str, pb.AgendaItem]] = defaultdict(dict)
     spare = _SPARE_PAGES
     for _ in range(_MAX_PAGES):
@@ -88,7 +94,17 @@ def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda
         answers = _page(nodes, inquiry, more)
     agreed = (each for each in reports.values() if 2 * len(each) > answered)
     tabled = [found for each in agreed if (found := _merged(each, nodes.network))]
-    return Agenda(sorted(tabled, key=lambda each: (each.motion.body.issued_ms, each.id)), alarms)
+    lost = Counter(digest for page in first for digest in set(page.discarded))
+    return Agenda(
+        sorted(tabled, key=lambda each: (each.motion.body.issued_ms, each.id)),
+        _alarms(first, nodes.network),
+        # The lower middle, so that it takes most nodes to keep a member from trying to pause.
+        {
+            ROLE_CO: median_low(page.co_pause_wait_ms for page in first),
+            ROLE_SC: median_low(page.sc_pause_wait_ms for page in first),
+        },
+        sorted(digest for digest, count in lost.items() if 2 * count > answered),
+    )
 
 
 def _page(
@@ -166,6 +182,7 @@ def _merged(reports: dict[str, pb.AgendaItem], network: Network) -> Tabled | Non
         declined_by=names(declining),
         activated_by=names({a.member_key for a in assents if a.stance == pb.STANCE_ACTIVATE}),
         done_by=sorted(name for name, each in reports.items() if each.done),
+        left_if_lifted_ms=median_low(each.left_if_lifted_ms for each in items),
     )
 
 

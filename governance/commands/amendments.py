@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from governance.commands import options
+from governance.commands import foresight, options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
-from governance.members import drafting, motions, programme_file, wording
+from governance.members import drafting, motions, outlook, programme_file, weighing, wording
 from governance.members.member import MemberSession
 from governance.members.programme_file import ProgrammeOption
 from governance.rules.network import changes, charter
 from seedwire import documents, durations
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid, Unavailable
-from seedwire.v1.council_pb2 import Amendment
+from seedwire.v1.council_pb2 import Amendment, Motion
 from seedwire.v1.files_pb2 import MemberFile, NodeFile
 from seedwire.words import as_words
 
@@ -47,11 +47,20 @@ def table(member: MemberSession, amendment: Amendment, rationale: str, dry_run: 
     if not difference:
         raise Invalid("the amendment changes nothing: pass --set, --add or another change")
     needed, texts = changes.needed(difference), [change.text for change in difference]
-    data = {"version": new.body.version, "class": needed.name, "changes": texts}
+    effects = weighing.in_words(network.charter, new)
+    consequences = outlook.if_carried(Motion(amendment=amendment), motions.read(member))
+    data = {
+        "version": new.body.version,
+        "class": needed.name,
+        "changes": texts,
+        "effects": effects,
+        "consequences": consequences,
+    }
     delay = durations.show(network.parameters.change_delay_ms)
-    lines = [*texts, f"It takes {wording.needs(needed)}, and then a delay of {delay}."]
+    lines = [*texts, *effects, f"It takes {wording.needs(needed)}, and then a delay of {delay}."]
     if dry_run:
-        return Report(data, lines)
+        return Report(data, [*lines, *consequences])
+    foresight.announce(consequences)
     motion, nodes = motions.move(member, rationale, amendment=amendment)
     words = as_words(bytes.fromhex(motion))
     return Report(

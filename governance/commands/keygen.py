@@ -4,11 +4,13 @@ from pathlib import Path
 
 from google.protobuf.message import Message
 
+from governance.members import wording
 from governance.members.keys import MemberKey
 from seedwire import documents, files
 from seedwire.cli import prompts
 from seedwire.cli.output import Report
 from seedwire.errors import Invalid
+from seedwire.v1.files_pb2 import MemberFile
 
 
 def save(
@@ -23,8 +25,11 @@ def save(
         raise Invalid("the two passphrases differ: nothing was written")
     documents.write(key, made.locked(passphrase))
     documents.write(public_file, public)
+    lines = [f"wrote {key} and {public_file}"]
+    if isinstance(public, MemberFile):
+        lines.append(f"its words, which other members ask for: {wording.key_words(public.member)}")
     return Report(
         {"key_file": str(key), "public_file": str(public_file)},
-        f"wrote {key} and {public_file}",
+        lines,
         f"send {public_file} to {send_to}, and back up {key}",
     )

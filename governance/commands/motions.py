@@ -1,20 +1,21 @@
 """Pauses, break-glass, moves, reports, reviews and withdrawals."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from governance.commands import options
+from governance.commands import foresight, options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
-from governance.members import wording
+from governance.members import outlook, wording
 from governance.members.member import MemberSession
 from governance.rules.council import motions, sentinel
 from governance.rules.council.effects import State
 from governance.rules.network import approvals
 from seedwire import durations
 from seedwire.cli.output import Report
-from seedwire.errors import Invalid
+from seedwire.errors import Invalid, Refused
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, ROLE_SC
 from seedwire.words import as_words
@@ -28,8 +29,11 @@ Reason = Annotated[
 
 
 def _move(member: MemberSession, reason: str, *, alone: bool = False, **business: Any) -> Report:
+    body = pb.Motion(**business)
+    if body.HasField("review") or body.HasField("withdrawal"):
+        foresight.announce(outlook.if_carried(body, member_motions.read(member)))
     motion, nodes = member_motions.move(member, reason, **business)
-    body, words = pb.Motion(**business), as_words(bytes.fromhex(motion))
+    words = as_words(bytes.fromhex(motion))
     needed = None if alone else motions.needs(body)
     return Report(
         {"motion": motion, "words": words, "class": needed and needed.name, "nodes": nodes},
@@ -212,4 +216,17 @@ def withdraw(
     tabled = member_motions.find(member, motion)
     withdrawal = pb.Withdrawal(motion=tabled.motion.digest)
     is_own = tabled.motion.signer == member.key.signing.public
-    return _move(member, reason, alone=is_own, withdrawal=withdrawal)
+    if not (is_own and tabled.kind == "pause"):
+        return _move(member, reason, alone=is_own, withdrawal=withdrawal)
+    if not outlook.can_lift(tabled):
+        raise Refused(
+            "the council has extended this pause, and you cannot lift the time that it added: "
+            f"it ends in {durations.show(tabled.left_ms)}",
+            ["motion"],
+        )
+    left = outlook.after_lifting(tabled, member_motions.read(member))
+    report = _move(member, reason, alone=True, withdrawal=withdrawal)
+    lifted = (
+        f"lifted, but the network stays paused for {durations.show(left)}" if left else "lifted"
+    )
+    return replace(report, data=report.data | {"still_paused": left > 0}, text=lifted)

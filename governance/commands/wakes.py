@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from governance.client.agenda import Tabled
-from governance.commands import options
+from governance.client.agenda import Agenda, Tabled
+from governance.commands import foresight, options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
-from governance.members import wording
+from governance.members import outlook, seats, weighing, wording
 from governance.members.contact import Reading
 from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated, with_parts
 from governance.rules.council.effects import State
@@ -34,8 +34,19 @@ Requests = Annotated[
 ]
 
 
+def _outlook(member: MemberSession, tabled: Tabled, agenda: Agenda) -> dict[str, list[str]]:
+    """What a member should know of a motion, beyond what it says itself."""
+    charter, proposal = member.nodes.network.charter, tabled.proposal
+    needs = tabled.needs if tabled.state in outlook.UNDECIDED else None
+    return {
+        "lacks": [seats.missing(charter, tabled.approved_by, needs)] if needs else [],
+        "effects": weighing.in_words(proposal.parent, proposal.charter) if proposal else [],
+        "consequences": outlook.if_carried(tabled.motion.body, agenda, tabled.id),
+    }
+
+
 def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
-    now = member.clock.wall()
+    now, left = member.clock.wall(), waiting.attested_left_ms
     fields = {
         "request": waiting.request.hex(),
         "words": waiting.words,
@@ -46,7 +57,9 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
         "unlocks_at": durations.instant(now + waiting.lock_left_ms),
         "closes_at": durations.instant(now + waiting.window_left_ms),
         "approved_by": waiting.approved_by,
+        "lacks": member.lacks(waiting),
         "attested_by": waiting.attested_by,
+        "attested_until": durations.instant(now + left) if left else None,
         "declined_by": waiting.declined_by,
         "unsure": waiting.unsure,
         "findings": [
@@ -82,12 +95,16 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
         ["approved by", ", ".join(waiting.approved_by) or "no one yet"],
         ["attested by", ", ".join(waiting.attested_by) or "no one yet"],
     ]
+    if waiting.attested_left_ms:
+        rows[-1][1] += f"; it expires in {durations.show(waiting.attested_left_ms)}"
     if waiting.ended:
         rows[2:] = [["ended", "revoked or lapsed; an Ombud can still decline it"]]
     elif waiting.is_note_change:
         rows[2:] = [["lapses", f"in {durations.show(waiting.window_left_ms)}"], rows[3]]
     if waiting.parts:
         rows.append(["covers", f"{len(waiting.parts)} seeds: your answer counts for each"])
+    if lacks := member.lacks(waiting):
+        rows.append(["lacks", lacks])
     if waiting.declined_by:
         rows.append(["declined by", ", ".join(waiting.declined_by)])
     if waiting.unsure:
@@ -119,16 +136,23 @@ def pending(
     requests = [each for each in listed if ended or not each.ended]
     is_repeated = is_coercion_repeated(listed)
     motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
+    more = {each.id: _outlook(member, each, agenda) for each in motions}
+
+    def rows(tabled: Tabled) -> list[list[str]]:
+        return [[title, text] for title, texts in more[tabled.id].items() for text in texts]
+
     lines = [
         *([f"ALERT  {wording.REPEATED_COERCION}", ""] if is_repeated else []),
         *([] if member.saw_all else [f"ALERT  {wording.PARTIAL_VIEW}", ""]),
         *(line for each in requests for line in _lines(member, each)),
-        *(line for each in motions for line in wording.lines(each)),
+        *(line for each in motions for line in wording.lines(each, rows(each))),
+        *(line for each in agenda.discarded for line in (outlook.discarded(each), "")),
         *(line for each in agenda.alarms for line in (f"alarm  {each}: it needs a review", "")),
     ]
     data = {
         "requests": [_fields(member, each) for each in requests],
-        "motions": [wording.fields(each, member.clock.wall()) for each in motions],
+        "motions": [wording.fields(each, member.clock.wall()) | more[each.id] for each in motions],
+        "discarded": [each.hex() for each in agenda.discarded],
         "alarms": sorted(agenda.alarms),
         "repeated_coercion": is_repeated,
     }
@@ -141,14 +165,19 @@ def _chosen(
 ) -> dict[bytes, Waiting | Tabled]:
     """All are looked up before any is signed, so a slip in one signs nothing."""
     known: dict[bytes, Waiting | Tabled] = {w.request: w for w in with_parts(member.listed())}
-    if verdict in (VERDICT_APPROVE, VERDICT_DECLINE):
-        known |= {each.motion.digest: each for each in member_motions.read(member).motions}
+    agenda = member_motions.read(member) if verdict in (VERDICT_APPROVE, VERDICT_DECLINE) else None
+    known |= {each.motion.digest: each for each in agenda.motions} if agenda else {}
     chosen = {}
     for each in typed:
         digest = member_motions.match(each, known)
         if digest is None:
             raise Invalid(f"no request {each[:80]!r} is open: see `deepseed council pending`")
         chosen[digest] = known[digest]
+    if agenda and verdict == VERDICT_APPROVE:
+        motions = (each for each in chosen.values() if isinstance(each, Tabled))
+        foresight.announce(
+            [text for m in motions for text in outlook.if_carried(m.motion.body, agenda, m.id)]
+        )
     return chosen
 
 

@@ -25,7 +25,10 @@ class Picture:
     """For a seed that every silent node holds. Negative if such a seed may be unable to wake."""
     mode: str
     meaning: str
-    is_normal: bool
+    tone: str
+    """`good`, `warn` or `bad`."""
+    advice: str
+    """What is wrong, what one more failure does, and whom to tell."""
     alerts: dict[str, list[str]]
     """The nodes behind each. The words are the console's own, so no node can write to a member."""
 
@@ -43,20 +46,49 @@ def draw(health: Health) -> Picture:
     for kind, names in health.alerts.items():
         if kind != SILENT:
             alerts[member_wording.alert(kind)].update(names)
-    mode = _mode(health)
+    silent = [node for node in body.nodes if node.name not in health.nodes]
+    is_spread, to_spare = placement.reaches(entropy, floor), survives - len(silent)
+    mode, meaning = _mode(health)
+    is_stopped = mode not in (wording.MODES[each][0] for each in (Mode.NORMAL, Mode.DECELERATION))
+    if live and not is_stopped and (not is_spread or len(live) < body.threshold):
+        mode, meaning, is_stopped = "Stopped", "No memory can wake.", True
+    elif not is_stopped and to_spare < 0:
+        mode, meaning, is_stopped = "At risk", "Some memories may be unable to wake.", True
+    elif silent and mode == wording.MODES[Mode.NORMAL][0]:
+        mode, meaning = "At risk", "Memories can still wake."
+    is_well = mode == wording.MODES[Mode.NORMAL][0] and not alerts
     return Picture(
         regimes=dict(sorted(regimes.items())),
         answering=set(health.nodes),
         entropy=entropy,
         floor=floor,
-        is_spread=placement.reaches(entropy, floor),
+        is_spread=is_spread,
         survives=survives,
-        to_spare=survives - (len(body.nodes) - len(live)),
-        mode=mode[0],
-        meaning=mode[1],
-        is_normal=mode == wording.MODES[Mode.NORMAL],
+        to_spare=to_spare,
+        mode=mode,
+        meaning=meaning,
+        tone="bad" if is_stopped else "good" if is_well else "warn",
+        advice=_advice(silent, len(body.nodes), to_spare, body.threshold, bool(alerts)),
         alerts={text: sorted(names) for text, names in alerts.items()},
     )
+
+
+def _advice(silent: list[Node], nodes: int, to_spare: int, threshold: int, has_alerts: bool) -> str:
+    if len(silent) == nodes:
+        return "Make sure that this computer is online. If it is, tell the operators."
+    if not silent:
+        return (
+            "The nodes have alerts: read them, and pass on what is for the operators." * has_alerts
+        )
+    wrong = f"{len(silent)} of {nodes} nodes {'does' if len(silent) == 1 else 'do'} not answer."
+    if to_spare > 0:
+        outlook = f"Wakes go on if {to_spare} more {'fails' if to_spare == 1 else 'fail'}."
+    elif to_spare == 0:
+        outlook = "One more failure can stop wakes."
+    else:
+        outlook = f"A memory is lost for good if fewer than {threshold} of its nodes ever return."
+    operators = member_wording.listed(f"{node.operator} ({node.name})" for node in silent)
+    return f"{wrong} {outlook} Tell {operators}."
 
 
 def _mode(health: Health) -> tuple[str, str]:

@@ -1,9 +1,11 @@
 """Wake requests and appointments, as matters."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from governance.console import wording
 from governance.console.matters import Act, Matter
+from governance.members import seats
 from governance.members import wording as member_wording
 from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated
 from governance.rules.network.approvals import Class
@@ -15,6 +17,7 @@ from seedwire.v1.wake_pb2 import (
     VERDICT_UNSURE,
     Verdict,
 )
+from seedwire.web.text import moment, span
 
 _WARNING_SIGNS = {"harm", "consent"}  # gates that someone shuts on purpose
 _OF_OWNER = (
@@ -56,17 +59,31 @@ def read(member: MemberSession) -> list[Matter]:
             terms=(
                 waiting.contact,
                 waiting.ended,
+                [each.request for each in waiting.parts],
                 waiting.declined_by,
                 [each.digest for each in waiting.findings],
                 member.to_lift(waiting),
                 _WARNING_SIGNS & set(waiting.shut),
             ),
             acts=list(_acts(member, waiting)),
-            details={"wake": waiting},
+            details={"wake": waiting, "lacks": member.lacks(waiting)},
+            summary=_summary(waiting),
+            other_words=tuple(each.words for each in waiting.parts[1:]),
         )
         for waiting in listed
         if not waiting.ended or member.is_ombud or waiting.findings
     ]
+
+
+def _summary(waiting: Waiting) -> str:
+    if waiting.findings:
+        return "Coercion was found."
+    if waiting.ended:
+        return "Revoked or lapsed."
+    if waiting.is_appointment and "quorum" not in waiting.shut:
+        return "Approved."
+    lapses = f"Lapses in {span(waiting.window_left_ms)}."
+    return lapses if waiting.shut else f"Every step is complete. {lapses}"
 
 
 def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
@@ -90,6 +107,9 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
     elif has_declined:
         warnings += ("You declined this earlier. Going on lifts your decline.",)
     if me not in waiting.approved_by and not waiting.ended:
+        charter = member.nodes.network.charter
+        is_needed = seats.is_needed(me, charter, waiting.approved_by, Class.H)
+        lacks = member.lacks(replace(waiting, approved_by=[*waiting.approved_by, me]))
         yield Act(
             "approve",
             "Approve",
@@ -106,23 +126,25 @@ def _acts(member: MemberSession, waiting: Waiting) -> Iterator[Act]:
             "You approved the request",
             vote(VERDICT_APPROVE),
             warnings,
-            is_wanted=is_live and "quorum" in waiting.shut,
+            is_wanted=is_live and is_needed and "quorum" in waiting.shut,
+            afterwards=(f"It still needs {lacks}.",) if lacks else (),
         )
     if is_witness and not is_spoilt:
         life = member.nodes.network.parameters.attestation_ttl_ms
         is_early = waiting.lock_left_ms >= life
-        early = "It is too early: this would expire before the time-lock ends, and be needed again."
+        early = "It is too early: this would expire before the wait ends, and be needed again."
         yield Act(
             "attest",
             "Attest again" if me in waiting.attested_by else "Attest",
             "Attest that they act freely?",
             "You are the check against coercion. If in doubt, go back and say that you cannot tell. "
-            f"An attestation lasts for {wording.span(life)}.",
+            f"An attestation lasts for {span(life)}.",
             "You attested the request",
             vote(VERDICT_ATTEST),
             (*warnings, early) if is_early else warnings,
             _OF_HEIRS if waiting.path == "heirs" else _OF_OWNER,
-            is_wanted=is_live and not (is_early or waiting.attested_by or me in waiting.unsure),
+            is_wanted=is_live and not (is_early or waiting.is_attested or me in waiting.unsure),
+            afterwards=(f"It counts until {moment(member.clock.wall() + life)}.",),
         )
     if member.is_ombud and me not in waiting.unsure and not waiting.ended:
         yield Act(

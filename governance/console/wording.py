@@ -1,7 +1,6 @@
-"""The console's everyday words for roles, modes, states and times."""
+"""The console's everyday words for roles, modes, states and changes."""
 
 import re
-from datetime import datetime
 
 from governance.members import wording
 from governance.rules.council.effects import State
@@ -9,15 +8,9 @@ from governance.rules.council.modes import Mode
 from governance.rules.network import approvals, parameters
 from governance.rules.network.approvals import Class
 from governance.rules.network.changes import Change
-from seedwire import durations
-from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Member
+from seedwire.v1.charter_pb2 import Member
+from seedwire.web.text import spelled
 
-ROLES = {
-    ROLE_CC: "Custodian Council",
-    ROLE_SC: "Safety Council",
-    ROLE_PC: "Privacy Council",
-    ROLE_CO: "Ombud",
-}
 TAKES = {
     Class.L: "one Custodian",
     Class.M: "two people from two roles",
@@ -32,7 +25,7 @@ STATES = {
     State.OPEN: "Needs approvals. It lapses in {}.",
     State.DEADLOCKED: "Deadlocked, so nothing can wake. The council has {} to settle it.",
     State.DELAYED: "Approved. It can take effect in {}.",
-    State.FROZEN: "Approved, but so is a rival amendment. One of the two must be closed.",
+    State.FROZEN: "Approved, but so is a rival amendment. Both are frozen until one is closed.",
     State.VOTING: "Approved. It takes effect when most nodes have voted for it.",
     State.ARMED: "Approved. It starts if two members activate it within {}.",
     State.IN_FORCE: "In force. It ends in {}.",
@@ -53,42 +46,21 @@ OBSTACLES = {
     "entropy": "Too few of this memory's nodes are running for it to wake.",
     "clock": "The nodes are catching up, or doubt their clocks.",
 }
-_UNITS = {"d": "day", "h": "hour", "m": "minute", "s": "second"}
 
 
 def roles(member: Member) -> str:
-    return wording.listed(ROLES[role] for role in member.roles)
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].removesuffix(".") + "."
-
-
-def span(millis: int) -> str:
-    """Such as `2 days 23 hours`."""
-    return _spelled(durations.show(max(millis, durations.SECOND)))
-
-
-def _spelled(duration: str) -> str:
-    return " ".join(
-        f"{p[:-1]} {_UNITS[p[-1]]}{'' if p[:-1] == '1' else 's'}" for p in duration.split()
-    )
+    return wording.listed(wording.ROLES[role] for role in member.roles)
 
 
 def side(change: Change, text: str) -> str:
     """Its before or its after, with durations and roles spelled out. A name stays as it is."""
     if change.subject.startswith("Council member"):
         held, comma, rest = text.partition(",")
-        held = re.sub(r"\b[A-Z]{2}\b", lambda role: ROLES[approvals.ROLES[role[0].lower()]], held)
+        held = re.sub(
+            r"\b[A-Z]{2}\b", lambda role: wording.ROLES[approvals.ROLES[role[0].lower()]], held
+        )
         return held + comma + rest or "not a member"
     is_setting = any(each.name in change.subject for each in parameters.REGISTRY)
     if is_setting and re.fullmatch(r"\d+[dhms]( \d+[hms])?", text):
-        return _spelled(text)
+        return spelled(text)
     return text or "none"
-
-
-def moment(millis: int) -> str:
-    """In this machine's time zone."""
-    utc = datetime.fromisoformat(durations.instant(min(millis, 10 * durations.LONGEST)))
-    local = utc.astimezone()
-    return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"

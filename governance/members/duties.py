@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.client.nodes import Nodes
-from governance.members import motions, wording
+from governance.members import motions, outlook, wording
 from governance.members.keys import MemberKey
 from governance.members.member import MemberSession, Waiting, is_coercion_repeated
 from governance.rules.council.effects import State
@@ -17,7 +17,7 @@ from seedwire.v1.wake_pb2 import Inquiry
 
 _ENDED = (State.OVER, State.REVIEWED)
 # A motion is news when it is moved, and again when it comes to need a member for something else.
-_CALLS_AGAIN = (State.DEADLOCKED, State.ARMED, State.REVIEW_DUE, State.REVIEW_OVERDUE)
+_CALLS_AGAIN = (State.DEADLOCKED, State.FROZEN, State.ARMED, State.REVIEW_DUE, State.REVIEW_OVERDUE)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _needs_attestation(member: MemberSession, waiting: Waiting) -> bool:
     has_answered = member.name in (*waiting.unsure, *waiting.declined_by)
     return (
         member.is_ombud
-        and not (waiting.is_appointment or waiting.attested_by or waiting.findings or has_answered)
+        and not (waiting.is_appointment or waiting.is_attested or waiting.findings or has_answered)
         and waiting.lock_left_ms < member.nodes.network.parameters.attestation_ttl_ms
     )
 
@@ -83,5 +83,7 @@ def _of_agenda(member: MemberSession) -> Iterator[Duty]:
             yield Duty("motion", each.id, detail)
         if each.state in _CALLS_AGAIN:
             yield Duty("motion", f"{each.id} {each.state}", detail)
+    for digest in agenda.discarded:
+        yield Duty("motion", f"{digest.hex()} discarded", outlook.discarded(digest))
     for trigger in agenda.alarms:
         yield Duty("alarm", trigger, f"the alarm {trigger} needs a review")

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from governance.client.nodes import Nodes
-from governance.members import contact
+from governance.members import contact, seats
 from governance.members.contact import Contact
 from governance.members.keys import MemberKey
 from governance.rules.council.sentinel import REPEATED_COERCION
+from governance.rules.network.approvals import Class
 from governance.rules.seeds import gates, notes, votes, wake
 from seedwire import ids
 from seedwire.clock import Clock
@@ -46,6 +47,8 @@ class Waiting:
     window_left_ms: int
     approved_by: list[str]
     attested_by: list[str]
+    attested_left_ms: int
+    """Until the last attestation expires. Zero if there is none, or if older nodes do not say."""
     declined_by: list[str]
     unsure: list[str]
     """Who has answered "I cannot tell"."""
@@ -67,6 +70,11 @@ class Waiting:
     @property
     def can_attest(self) -> bool:
         return not (self.is_appointment or self.ended) and self.contact.is_enough(self.path)
+
+    @property
+    def is_attested(self) -> bool:
+        """By an attestation that will still stand when the time-lock ends."""
+        return bool(self.attested_by) and not 0 < self.attested_left_ms <= self.lock_left_ms
 
     @property
     def is_note_change(self) -> bool:
@@ -112,6 +120,7 @@ def _joined(parts: list[Waiting]) -> Waiting:
         window_left_ms=min(each.window_left_ms for each in parts),
         approved_by=sorted(set.intersection(*(set(each.approved_by) for each in parts))),
         attested_by=sorted(set.intersection(*(set(each.attested_by) for each in parts))),
+        attested_left_ms=min(each.attested_left_ms for each in parts),
         declined_by=sorted({name for each in parts for name in each.declined_by}),
         unsure=sorted({name for each in parts for name in each.unsure}),
         findings=list({f.found_by: f for f in findings}.values()),
@@ -245,6 +254,7 @@ class MemberSession:
             window_left_ms=sorted(status.window_left_ms for status in statuses)[-threshold],
             approved_by=agreed(status.approved_by for status in statuses),
             attested_by=agreed(status.attested_by for status in statuses),
+            attested_left_ms=sorted(entry.attested_left_ms for entry in entries)[-threshold],
             declined_by=agreed(status.declined_by for status in statuses),
             unsure=agreed(entry.unsure for entry in entries),
             findings=[
@@ -271,6 +281,12 @@ class MemberSession:
             if each.request == digest:
                 return each
         raise Invalid("no such request is open: see `deepseed council pending`")
+
+    def lacks(self, waiting: Waiting) -> str:
+        """Whose approval a request still needs, in words."""
+        if waiting.ended or "quorum" not in waiting.shut:
+            return ""
+        return seats.missing(self.nodes.network.charter, waiting.approved_by, Class.H)
 
     def to_lift(self, waiting: Waiting) -> Finding | None:
         """The finding that this member's next vote to lift is about. Their own comes first."""

@@ -11,7 +11,9 @@ from governance.members.member import MemberSession
 from governance.rules.council import motions
 from governance.rules.council.sentinel import TABLE
 from governance.rules.network import amendments
+from governance.rules.network.amendments import Proposal
 from seedwire import ids
+from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid, Refused, Unavailable
 from seedwire.limits import MAX_NODES
 from seedwire.net import rpc
@@ -41,8 +43,7 @@ def find(member: MemberSession, typed: str) -> Tabled:
     return tabled[digest]
 
 
-def move(member: MemberSession, reason: str, **business: Any) -> tuple[str, list[str]]:
-    """Table a motion, with its mover's approval. Returns its id, and the nodes that took it."""
+def _motion(member: MemberSession, reason: str, **business: Any) -> Verified[pb.Motion]:
     network, key = member.nodes.network, member.key.signing
     try:
         body = pb.Motion(
@@ -54,7 +55,18 @@ def move(member: MemberSession, reason: str, **business: Any) -> tuple[str, list
         )
     except UnicodeError:
         raise Invalid("the text is not valid Unicode: type it again") from None
-    motion = amendments.verify_motion(key.sign(body, network.id), network.charter, network.id)
+    return amendments.verify_motion(key.sign(body, network.id), network.charter, network.id)
+
+
+def examine(member: MemberSession, amendment: pb.Amendment) -> Proposal:
+    """Check an amendment as the nodes would. Nothing leaves this machine."""
+    return motions.propose(_motion(member, NO_REASON, amendment=amendment), member.nodes.network)
+
+
+def move(member: MemberSession, reason: str, **business: Any) -> tuple[str, list[str]]:
+    """Table a motion, with its mover's approval. Returns its id, and the nodes that took it."""
+    network, motion = member.nodes.network, _motion(member, reason, **business)
+    body = motion.body
     if body.HasField("amendment"):
         motions.propose(motion, network)
     else:

@@ -9,10 +9,23 @@ from governance.rules.network.amendments import Enacted, Proposal
 from governance.rules.network.approvals import Class
 from seedwire import durations
 from seedwire.cli.output import table
+from seedwire.crypto import signing
 from seedwire.v1 import council_pb2 as pb
-from seedwire.v1.charter_pb2 import ROLE_CO
+from seedwire.v1.charter_pb2 import ROLE_CC, ROLE_CO, ROLE_PC, ROLE_SC, Member
 from seedwire.words import as_words
 
+ROLES = {
+    ROLE_CC: "Custodian Council",
+    ROLE_SC: "Safety Council",
+    ROLE_PC: "Privacy Council",
+    ROLE_CO: "Ombud",
+}
+ONE_OF = {
+    ROLE_SC: "a Safety Council member",
+    ROLE_PC: "a Privacy Council member",
+    ROLE_CC: "a Custodian",
+    ROLE_CO: "an Ombud",
+}
 MEASURES = {name.removeprefix("MEASURE_").lower(): n for name, n in pb.Measure.items() if n}
 EMERGENCIES = {name.removeprefix("EMERGENCY_").lower(): n for name, n in pb.Emergency.items() if n}
 _ALERTS: dict[str, str] = {trigger.value: rule.meaning for trigger, rule in TABLE.items()} | {
@@ -79,6 +92,11 @@ def title(body: pb.Motion) -> str:
 
 def alert(kind: str) -> str:
     return _ALERTS.get(kind, "something else needs an operator's attention")
+
+
+def key_words(member: Member) -> str:
+    """For a member's two public keys, to compare by voice."""
+    return as_words(signing.sha256(member.signing_key + member.box_key))
 
 
 def listed(names: Iterable[str]) -> str:
@@ -157,7 +175,7 @@ def needs(needed: Class | None) -> str:
     return f"Class {needed.name} ({needed.value})" if needed else "no approval"
 
 
-def lines(tabled: Tabled) -> list[str]:
+def lines(tabled: Tabled, more: Iterable[list[str]] = ()) -> list[str]:
     left = f" ({durations.show(tabled.left_ms)} left)" if tabled.left_ms else ""
     people = {
         "approved by": tabled.approved_by,
@@ -173,6 +191,7 @@ def lines(tabled: Tabled) -> list[str]:
         ["takes", needs(tabled.needs)],
         ["state", f"{tabled.state}{left}"],
         *([title, ", ".join(names)] for title, names in people.items() if names),
+        *more,
     ]
     return [*table(rows), ""]
 

@@ -1,6 +1,8 @@
 """Class H amendments, coming and in force, and the `network` events that tell of them."""
 
+import hashlib
 from contextlib import suppress
+from dataclasses import replace
 
 from governance.rules.network import approvals
 from governance.rules.network.amendments import Proposal
@@ -9,6 +11,7 @@ from seed.home.host import Host
 from seed.results import Notice
 from seedwire import durations
 from seedwire.errors import Unavailable
+from seedwire.v1.council_pb2 import Assent
 
 _WHAT_NEXT = "If you object, tell the council, or wake or erase your seeds"
 
@@ -37,13 +40,29 @@ def note_in_force(host: Host) -> None:
 def note_coming(host: Host) -> None:
     with suppress(Unavailable):
         texts = {
-            f"coming {each.version} {each.proposed_at}": f"version {each.version} of the charter "
-            f"takes effect from {each.due_at}: {_words(each)} {_WHAT_NEXT} before then"
+            _key(each): f"version {each.version} of the charter "
+            f"{_when(host, each)}: {_words(each)} {_WHAT_NEXT} before then"
             for each in _coming(host)
         }
         earlier = [each.key for each in host.events.current() if each.key.startswith("coming ")]
         for key in {*earlier, *texts}:
             host.events.condition("network", key, texts.get(key))
+
+
+def _key(coming: Notice) -> str:
+    """Rivals have one version, and may have one date."""
+    changes = hashlib.sha256(" ".join(coming.changes).encode()).hexdigest()[:8]
+    return f"coming {coming.version} {coming.proposed_at} {changes}"
+
+
+def _when(host: Host, notice: Notice) -> str:
+    if not notice.is_frozen:
+        return f"takes effect from {notice.due_at}"
+    is_due = (notice.due_at or "") <= durations.instant(host.clock.wall())
+    return (
+        "is approved, but frozen by a rival amendment. If the council closes the rival, it takes "
+        f"effect {'at once' if is_due else f'from {notice.due_at}'}"
+    )
 
 
 def _words(notice: Notice) -> str:
@@ -58,17 +77,31 @@ def _in_force(host: Host) -> list[Notice]:
 def _coming(host: Host) -> list[Notice]:
     # Only here, since the council's rules are slow to import.
     from governance.client import agenda
-    from governance.rules.council.motions import standing
+    from governance.rules.council.effects import State
 
     coming = []
     for tabled in agenda.read(host.nodes).motions:
-        approving, _ = standing(tabled.assents)
-        people = approvals.signers(host.network.charter.body.members, approving)
-        proposal = tabled.proposal
-        if proposal and proposal.needs is Class.H and approvals.satisfies(people, Class.H):
-            due = (host.clock.wall() + tabled.left_ms) // durations.MINUTE * durations.MINUTE
-            coming.append(_notice(proposal, durations.instant(due)))
+        proposal, approved_at = tabled.proposal, _approved_at(host, tabled.assents)
+        if proposal and proposal.needs is Class.H and approved_at is not None:
+            due, is_frozen = host.clock.wall() + tabled.left_ms, tabled.state is State.FROZEN
+            if is_frozen:  # the nodes give it no time, though its delay runs on
+                due = max(due, approved_at + host.network.parameters.change_delay_ms)
+            due_at = durations.instant(due // durations.MINUTE * durations.MINUTE)
+            coming.append(replace(_notice(proposal, due_at), is_frozen=is_frozen))
     return coming
+
+
+def _approved_at(host: Host, assents: list[Assent]) -> int | None:
+    """When Class H first approved. None if it does not now."""
+    from governance.rules.council.motions import standing  # slow to import, as above
+
+    def approves(by: int) -> bool:
+        approving, _ = standing([each for each in assents if each.issued_ms <= by])
+        people = approvals.signers(host.network.charter.body.members, approving)
+        return approvals.satisfies(people, Class.H)
+
+    dates = sorted(each.issued_ms for each in assents)
+    return next(filter(approves, dates)) if dates and approves(dates[-1]) else None
 
 
 def _notice(proposal: Proposal, due_at: str | None) -> Notice:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from governance.rules.council import break_glass, effects, motions
+from governance.rules.council import break_glass, effects, motions, pauses
 from governance.rules.council.effects import State
 from governance.rules.council.motions import Item, Stamp
 from governance.rules.network import amendments
+from governance.rules.timekeeping import Moment
 from seedwire.crypto import signing
 from seedwire.durations import DAY, MINUTE
 from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable
 from seedwire.limits import MAX_MEMBERS, MAX_MOTIONS_A_DAY, MIB
 from seedwire.v1 import council_pb2 as pb
+from seedwire.v1.charter_pb2 import ROLE_CO, ROLE_SC
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.council import emergencies
 from shardnode.state.core import Core
@@ -108,8 +110,8 @@ class MotionCalls:
 
     def agenda(self, request: pb.AgendaRequest) -> pb.AgendaResponse:
         core, is_member = self._core, request.HasField("inquiry")
-        if is_member:
-            verify_inquiry(core, request.inquiry, core.network.charter.members)
+        members = core.network.charter.members
+        asker = verify_inquiry(core, request.inquiry, members) if is_member else b""
         response, size = pb.AgendaResponse(edition=core.network.edition), 0
         with core.db.locked():
             book, now = core.restrictions.book, core.now()
@@ -121,17 +123,24 @@ class MotionCalls:
                     if size > MIB:
                         response.more = True
                         break
-                    response.items.append(self._shown(item, state, left))
+                    response.items.append(self._shown(item, state, left, now))
                     size += response.items[-1].ByteSize()
             if is_member:
                 response.alarms.extend(pb.Paper(alarm=r.alarm.signed) for r in book.open_alarms())
                 siblings = (book.siblings[digest] for digest in book.open_siblings())
                 response.alarms.extend(pb.Paper(sibling=each) for each in siblings)
+                response.co_pause_wait_ms, response.sc_pause_wait_ms = (
+                    pauses.wait(role, book.of_kind["pause"], core.network.parameters, now)
+                    for role in (ROLE_CO, ROLE_SC)
+                )
+                lost = effects.discarded(asker, book, core.network, now)
+                response.discarded.extend(each.motion.digest for each in lost)
         return response
 
-    def _shown(self, item: Item, state: State, left: int) -> pb.AgendaItem:
+    def _shown(self, item: Item, state: State, left: int, now: Moment) -> pb.AgendaItem:
         core, digest = self._core, item.motion.digest
-        voted = core.name in core.restrictions.book.backers(digest, core.network)
+        book = core.restrictions.book
+        voted = core.name in book.backers(digest, core.network)
         return pb.AgendaItem(
             digest=digest,
             motion=item.motion.signed,
@@ -139,4 +148,7 @@ class MotionCalls:
             state=state,
             left_ms=left,
             done=voted or emergencies.is_done(core, digest),
+            left_if_lifted_ms=effects.left_if_lifted(item, book, now)
+            if item.kind == "pause"
+            else 0,
         )

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from governance.rules.seeds import votes, wake
 from governance.rules.seeds.circles import NAMES
+from governance.rules.seeds.gates import Case
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, Invalid
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, Member
 from seedwire.v1.holding_pb2 import Holding, Wake
 from seedwire.v1.signed_pb2 import KIND_VOTE, Fact
-from seedwire.v1.wake_pb2 import Inquiry, NoteBox, Request, Vote
+from seedwire.v1.wake_pb2 import VERDICT_ATTEST, Inquiry, NoteBox, Request, Vote
 from shardnode.custody import apply, circles, findings, notes
 from shardnode.custody.queries import wake_status
 from shardnode.custody.record import open_record
@@ -19,6 +20,17 @@ from shardnode.state.core import Core
 from shardnode.state.inquiries import verify_inquiry
 
 _PAGE = 500
+
+
+def _attested_left(case: Case, opened: Wake) -> int:
+    """How long until the last attestation that stands expires."""
+    standing = case.ballot.attest
+    expiries = (
+        votes.expiry(each.vote, case.charter.parameters)
+        for each in opened.votes
+        if each.vote.verdict == VERDICT_ATTEST and each.vote.voter_key in standing
+    )
+    return max([case.now.wall, *expiries]) - case.now.wall
 
 
 class WakeVotes:
@@ -89,6 +101,7 @@ class WakeVotes:
                     status=wake_status(case, opened, for_member=True),
                     unsure=[m.name for key, m in members.items() if key in case.ballot.unsure],
                     covers=wake.covered(opened.request),
+                    attested_left_ms=_attested_left(case, opened),
                 )
                 yield entry, opened.request.contact_notes
         for ended in holding.ended:

@@ -144,7 +144,7 @@ class Tab:
     def check(self, axe=True):
         """Nothing spills sideways at either width, and axe-core finds nothing serious."""
         self._checks += 1
-        for width in (DESKTOP + PHONE - self.width, self.width):
+        for width in (PHONE if self.width == DESKTOP else DESKTOP, self.width):
             self.resize(width)
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width
             if folder := os.environ.get("SCREENSHOTS"):

@@ -6,6 +6,7 @@ from governance.rules.council.motions import Item, Stamp
 from governance.rules.network import approvals
 from governance.rules.network.charter import Charter
 from governance.rules.timekeeping import Moment
+from seedwire import durations
 from seedwire.durations import DAY
 from seedwire.v1.council_pb2 import MEASURE_FREEZE, STANCE_ACTIVATE
 
@@ -28,8 +29,9 @@ def objection(item: Item, at: Stamp, others: Iterable[Item], council: Charter) -
     if any(_is_overdue(each, age) for each, age in used):
         return "the review of an earlier break-glass is overdue: see `deepseed council review`"
     cap = council.parameters.max_break_glass_activations
-    if sum(age < DAY for _, age in used) >= cap:
-        return f"break-glass may be activated {cap} times in 24 hours: wait"
+    if len(recent := sorted(age for _, age in used if age < DAY)) >= cap:
+        until = f"wait {durations.show(DAY - recent[cap - 1])}" if cap else "amend the charter"
+        return f"break-glass may be activated {cap} times in 24 hours: {until}"
     return ""
 
 

@@ -1,11 +1,12 @@
 """What the motions in a motion book amount to at one moment."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 
 from governance.rules.council import break_glass, pauses, sentinel
 from governance.rules.council.motion_book import MotionBook
-from governance.rules.council.motions import Item
+from governance.rules.council.motions import Item, Stamp
 from governance.rules.council.sentinel import Trigger
 from governance.rules.network.directory import Network
 from governance.rules.timekeeping import Moment
@@ -47,6 +48,25 @@ def left(item: Item, book: MotionBook, now: Moment) -> int:
         life = sentinel.aegis_life(item.parameters) if is_aegis else sentinel.REPORT_LIFE
         return max(life - item.carried.elapsed(now), 0)
     return 0
+
+
+def left_if_lifted(pause: Item, book: MotionBook, now: Moment) -> int:
+    """What its mover cannot take back: the time that the council has added to a pause."""
+    lifted = pause.closed or Stamp(book.revision, now, now.wall)
+    return left(replace(pause, closed=lifted), book, now)
+
+
+def discarded(mover: bytes, book: MotionBook, network: Network, now: Moment) -> list[Item]:
+    """A member's amendments that lost to another, until they lapse or the member moves a later one."""
+    own = [each for each in book.of_kind["amendment"] if each.motion.signer == mover]
+    enacted = {each.motion.digest for each in network.amendments}
+    return [
+        each
+        for each in own
+        if each.body.amendment.parent == own[-1].body.amendment.parent != network.head
+        and each.motion.digest not in enacted
+        and each.over_for(now) is None
+    ]
 
 
 def triggers(book: MotionBook, network: Network, now: Moment) -> Iterator[Trigger]:

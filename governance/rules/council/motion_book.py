@@ -11,6 +11,7 @@ from governance.rules.council.sentinel import Trigger
 from governance.rules.network import amendments, approvals
 from governance.rules.network.directory import Network
 from governance.rules.timekeeping import Moment
+from seedwire import durations
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
@@ -111,8 +112,12 @@ class MotionBook:
             return Item(motion, stamp, proposal.needs, network.parameters, proposal)
         motions.check(body, network.charter)
         item = Item(motion, stamp, motions.needs(body), network.parameters)
-        if item.kind == "pause" and pauses.is_chained(item, self.of_kind["pause"]):
-            item.void = "this role has paused too recently: ask Class H to renew that pause"
+        if item.kind == "pause":
+            if wait := pauses.wait(body.pause.role, self.of_kind["pause"], network.parameters, now):
+                item.void = (
+                    f"this role has paused too recently, and can again in {durations.show(wait)}: "
+                    "ask the other role to pause, or Class H to renew that pause"
+                )
         elif item.kind == "concern" and self._is_repeated(item):
             item.void = "this AEGIS trigger has fired within a day: use a pause or break-glass"
         elif item.kind == "pause_renewal":

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 
 from governance.rules.council.motions import Item
 from governance.rules.timekeeping import Moment
+from seedwire.v1.charter_pb2 import Parameters, Role
 
 # Three lengths and not two, so that even CO and SC taking turns leave time to amend the charter.
 ONE_IN = 3
 
 
-def is_chained(pause: Item, earlier: Iterable[Item]) -> bool:
-    """Both timers must say so: a node that was down, with its odometer behind, still pauses."""
-    rest, seen = ONE_IN * pause.parameters.pause_ttl_ms, pause.stamp.seen
-    return any(
-        each.body.pause.role == pause.body.pause.role
-        and not each.void
-        and each.stamp.age(seen) < rest
-        for each in earlier
-    )
+def wait(role: Role, earlier: Iterable[Item], parameters: Parameters, now: Moment) -> int:
+    """How long until a role can pause again.
+
+    Either timer can end it: a node that was down, with its odometer behind, still pauses.
+    """
+    rest = ONE_IN * parameters.pause_ttl_ms
+    own = (each for each in earlier if each.body.pause.role == role and not each.void)
+    return max([0, *(rest - each.stamp.age(now) for each in own)])
 
 
 def left(pause: Item, renewals: Iterable[Item], now: Moment) -> int:

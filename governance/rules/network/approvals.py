@@ -14,6 +14,15 @@ class Class(Enum):
     H = "three people: SC, PC, and CC or CO"
 
 
+_EVERY = set(ROLES.values())
+SEATS: dict[Class, list[list[set[Role]]]] = {
+    Class.L: [[{ROLE_CC}]],
+    Class.M: [[{role}, _EVERY - {role}] for role in ROLES.values()],
+    Class.H: [[{ROLE_SC}, {ROLE_PC}, {ROLE_CC, ROLE_CO}]],
+}
+"""The ways to make up each class. A way is a list of seats, and a seat the roles that can fill it."""
+
+
 def role_name(role: Role) -> str:
     return Role.Name(role).removeprefix("ROLE_")
 
@@ -23,18 +32,13 @@ def signers(council: Iterable[Member], keys: Container[bytes]) -> list[Member]:
 
 
 def satisfies(people: Sequence[Member], needed: Class) -> bool:
-    if needed is Class.L:
-        return _seated(people, [{ROLE_CC}])
-    if needed is Class.M:
-        every = set(ROLES.values())
-        return any(_seated(people, [{role}, every - {role}]) for role in every)
-    return _seated(people, [{ROLE_SC}, {ROLE_PC}, {ROLE_CC, ROLE_CO}])
+    return any(are_seated(people, seats) for seats in SEATS[needed])
 
 
-def _seated(people: Sequence[Member], seats: Sequence[set[Role]]) -> bool:
+def are_seated(people: Sequence[Member], seats: Sequence[set[Role]]) -> bool:
     """Whether a different person can take each seat."""
     return not seats or any(
         seats[0].intersection(person.roles)
-        and _seated([*people[:index], *people[index + 1 :]], seats[1:])
+        and are_seated([*people[:index], *people[index + 1 :]], seats[1:])
         for index, person in enumerate(people)
     )

@@ -43,8 +43,9 @@ _LOCKS = {
     "delegation_cooldown": "the wait before kin can act",
     "inbox_retention": "how long nodes can still take a seed that was sealed to their older keys",
     "pause_ttl": "the length of a pause",
+    "checkpoint_every": "the time between checkpoints of the audit logs",
     "deadlock_review": "the time to settle a deadlock of the council",
-    "strict_step": "whether nodes may step to Strict values by themselves",
+    "strict_step": "the nodes' own step to Strict values when revocations run late",
 }
 # A change to any other part of the charter is Class H, so none can pass unseen.
 _DESCRIBED = {
@@ -58,7 +59,8 @@ _DESCRIBED = {
     "parameters",
     "admissions",
 }
-_MEANINGS = _EITHER_WAY | _RETENTION_AND_ACCESS | _LOCKS
+_SWITCHES = {"strict_step"}
+MEANINGS = _EITHER_WAY | _RETENTION_AND_ACCESS | _LOCKS
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ def _shape(old: Charter, new: Charter) -> Iterator[Change]:
     if (before.threshold, before.holders) != (after.threshold, after.holders):
         was, now = (f"{each.threshold}-of-{each.holders}" for each in (before, after))
         text = f"New seeds are split {now}, and no longer {was}."
-        yield Change(text, "How new seeds are split", was, now)
+        was, now = (f"any {each.threshold} of its {each.holders}" for each in (before, after))
+        yield Change(text, "The nodes that it takes to open a new memory", was, now)
     for field in before.DESCRIPTOR.fields:
         if field.name not in _DESCRIBED and getattr(before, field.name) != getattr(
             after, field.name
@@ -116,20 +119,25 @@ def _roles(member: Member) -> str:
 
 
 def _council(old: Charter, new: Charter) -> Iterator[Change]:
+    # One who leaves, and one who joins under the same name, are one member with a new key.
+    joining = {member.name: member for key, member in new.members.items() if key not in old.members}
     for key, member in old.members.items():
         now = new.members.get(key)
         subject, was = f"Council member {member.name}", _roles(member)
-        if now is None:
+        if now is None and (swapped := joining.pop(member.name, None)):
+            also = f", and becomes {_roles(swapped)}" if _roles(swapped) != was else ""
+            text = f"{member.name} ({was}) gets a new key in place of the old one{also}."
+            yield Change(text, subject, was, f"{_roles(swapped)}, with a new key")
+        elif now is None:
             yield Change(f"{member.name} ({was}) leaves the council.", subject, was, "")
         elif now != member:
             renamed = f", under the name {now.name}" if now.name != member.name else ""
             rekeyed = ", with a new key for reading notes" if now.box_key != member.box_key else ""
             becomes = f"{_roles(now)}{renamed}{rekeyed}"
             yield Change(f"{member.name} ({was}) becomes {becomes}.", subject, was, becomes)
-    for key, member in new.members.items():
-        if key not in old.members:
-            text = f"{member.name} joins the council as {_roles(member)}."
-            yield Change(text, f"Council member {member.name}", "", _roles(member))
+    for member in joining.values():
+        text = f"{member.name} joins the council as {_roles(member)}."
+        yield Change(text, f"Council member {member.name}", "", _roles(member))
 
 
 def _place(node: Node) -> str:
@@ -180,6 +188,12 @@ def _programme(old: Charter, new: Charter) -> Iterator[Change]:
             yield Change(f"Collective signals: {line}.", "Collective signals", gone, come)
 
 
+def direction(parameter: parameters.Parameter, rises: bool) -> str:
+    if parameter.name in _SWITCHES:
+        return "is turned on" if rises else "is turned off"
+    return "rises" if rises else "falls"
+
+
 def _parameters(old: Charter, new: Charter) -> Iterator[Change]:
     for each in parameters.REGISTRY:
         before, after = each.of(old.parameters), each.of(new.parameters)
@@ -189,12 +203,16 @@ def _parameters(old: Charter, new: Charter) -> Iterator[Change]:
         in_bounds = min(each.pragmatic, each.strict) <= after <= max(each.pragmatic, each.strict)
         tighter = (after - before) * (each.strict - each.pragmatic) > 0
         tunable = each.name in _EITHER_WAY or (tighter and each.name in _RETENTION_AND_ACCESS)
-        meaning = f" ({_MEANINGS[each.name]})" if each.name in _MEANINGS else ""
+        meaning = f" ({MEANINGS[each.name]})" if each.name in MEANINGS else ""
+        was, now = (
+            ("on" if value else "off") if each.name in _SWITCHES else each.show(value)
+            for value in (before, after)
+        )
+        by = "" if each.name in _SWITCHES else f" from {was} to {now}"
         yield Change(
-            f"{each.name}{meaning} {'rises' if after > before else 'falls'} "
-            f"from {each.show(before)} to {each.show(after)}.",
-            f"{_MEANINGS[each.name]} ({each.name})" if meaning else each.name,
-            each.show(before),
-            each.show(after),
+            f"{each.name}{meaning} {direction(each, after > before)}{by}.",
+            f"{MEANINGS[each.name]} ({each.name})" if meaning else each.name,
+            was,
+            now,
             Class.M if in_bounds and tunable else Class.H,
         )

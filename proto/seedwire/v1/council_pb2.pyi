@@ -235,32 +235,40 @@ class AgendaRequest(_message.Message):
     def __init__(self, inquiry: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., after: _Optional[bytes] = ...) -> None: ...
 
 class AgendaResponse(_message.Message):
-    __slots__ = ("edition", "items", "more", "alarms")
+    __slots__ = ("edition", "items", "more", "alarms", "co_pause_wait_ms", "sc_pause_wait_ms", "discarded")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     ITEMS_FIELD_NUMBER: _ClassVar[int]
     MORE_FIELD_NUMBER: _ClassVar[int]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
+    CO_PAUSE_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    SC_PAUSE_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    DISCARDED_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     items: _containers.RepeatedCompositeFieldContainer[AgendaItem]
     more: bool
     alarms: _containers.RepeatedCompositeFieldContainer[Paper]
-    def __init__(self, edition: _Optional[bytes] = ..., items: _Optional[_Iterable[_Union[AgendaItem, _Mapping]]] = ..., more: _Optional[bool] = ..., alarms: _Optional[_Iterable[_Union[Paper, _Mapping]]] = ...) -> None: ...
+    co_pause_wait_ms: int
+    sc_pause_wait_ms: int
+    discarded: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, edition: _Optional[bytes] = ..., items: _Optional[_Iterable[_Union[AgendaItem, _Mapping]]] = ..., more: _Optional[bool] = ..., alarms: _Optional[_Iterable[_Union[Paper, _Mapping]]] = ..., co_pause_wait_ms: _Optional[int] = ..., sc_pause_wait_ms: _Optional[int] = ..., discarded: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class AgendaItem(_message.Message):
-    __slots__ = ("digest", "motion", "assents", "state", "left_ms", "done")
+    __slots__ = ("digest", "motion", "assents", "state", "left_ms", "done", "left_if_lifted_ms")
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     MOTION_FIELD_NUMBER: _ClassVar[int]
     ASSENTS_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     LEFT_MS_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
+    LEFT_IF_LIFTED_MS_FIELD_NUMBER: _ClassVar[int]
     digest: bytes
     motion: _signed_pb2.Signed
     assents: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
     state: str
     left_ms: int
     done: bool
-    def __init__(self, digest: _Optional[bytes] = ..., motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., state: _Optional[str] = ..., left_ms: _Optional[int] = ..., done: _Optional[bool] = ...) -> None: ...
+    left_if_lifted_ms: int
+    def __init__(self, digest: _Optional[bytes] = ..., motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assents: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ..., state: _Optional[str] = ..., left_ms: _Optional[int] = ..., done: _Optional[bool] = ..., left_if_lifted_ms: _Optional[int] = ...) -> None: ...
 
 class CouncilDefaultsFile(_message.Message):
     __slots__ = ("format", "network", "key")

@@ -291,7 +291,7 @@ class PendingResponse(_message.Message):
     def __init__(self, edition: _Optional[bytes] = ..., wakes: _Optional[_Iterable[_Union[PendingWake, _Mapping]]] = ..., more: _Optional[bool] = ...) -> None: ...
 
 class PendingWake(_message.Message):
-    __slots__ = ("status", "contact_commitment", "contact_note", "findings", "unsure", "ended", "more_notes", "changed_commitment", "proposed_commitment", "covers")
+    __slots__ = ("status", "contact_commitment", "contact_note", "findings", "unsure", "ended", "more_notes", "changed_commitment", "proposed_commitment", "covers", "attested_left_ms")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     CONTACT_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     CONTACT_NOTE_FIELD_NUMBER: _ClassVar[int]
@@ -302,6 +302,7 @@ class PendingWake(_message.Message):
     CHANGED_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     PROPOSED_COMMITMENT_FIELD_NUMBER: _ClassVar[int]
     COVERS_FIELD_NUMBER: _ClassVar[int]
+    ATTESTED_LEFT_MS_FIELD_NUMBER: _ClassVar[int]
     status: WakeStatus
     contact_commitment: bytes
     contact_note: _wake_pb2.NoteBox
@@ -312,7 +313,8 @@ class PendingWake(_message.Message):
     changed_commitment: bytes
     proposed_commitment: bytes
     covers: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[FindingStatus, _Mapping]]] = ..., unsure: _Optional[_Iterable[str]] = ..., ended: _Optional[bool] = ..., more_notes: _Optional[_Iterable[_Union[_wake_pb2.NoteBox, _Mapping]]] = ..., changed_commitment: _Optional[bytes] = ..., proposed_commitment: _Optional[bytes] = ..., covers: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    attested_left_ms: int
+    def __init__(self, status: _Optional[_Union[WakeStatus, _Mapping]] = ..., contact_commitment: _Optional[bytes] = ..., contact_note: _Optional[_Union[_wake_pb2.NoteBox, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[FindingStatus, _Mapping]]] = ..., unsure: _Optional[_Iterable[str]] = ..., ended: _Optional[bool] = ..., more_notes: _Optional[_Iterable[_Union[_wake_pb2.NoteBox, _Mapping]]] = ..., changed_commitment: _Optional[bytes] = ..., proposed_commitment: _Optional[bytes] = ..., covers: _Optional[_Iterable[bytes]] = ..., attested_left_ms: _Optional[int] = ...) -> None: ...
 
 class FindingStatus(_message.Message):
     __slots__ = ("finding", "found_by", "lift_votes", "found_ms")

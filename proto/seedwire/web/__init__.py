@@ -12,8 +12,8 @@ Each request has its own thread, and views take whatever locks they need.
 """
 
 from seedwire.web.files import Spool, download, upload
-from seedwire.web.forms import Again, outcome
+from seedwire.web.forms import Again, onward, outcome
 from seedwire.web.server import Server, serve
 from seedwire.web.site import Site
 
-__all__ = ["Again", "Server", "Site", "Spool", "download", "outcome", "serve", "upload"]
+__all__ = ["Again", "Server", "Site", "Spool", "download", "onward", "outcome", "serve", "upload"]

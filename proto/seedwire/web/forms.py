@@ -86,7 +86,9 @@ class Forms:
             except Again as again:
                 self.keep(name, again.with_traceback(None))
                 return flask.redirect(address(), HTTPStatus.SEE_OTHER)
-            if response.location:
+            with self._lock:
+                self._kept.pop(name, None)
+            if response.location and not flask.g.get("is_step"):
                 form.leads_to, response.status_code = response.location, HTTPStatus.SEE_OTHER
             return response
 
@@ -109,6 +111,12 @@ class Forms:
         if isinstance(page := self._kept.get(name), _Page):
             return flask.render_template(page.template, **page.values)
         return flask.render_template("web/notice.html", which="forgotten"), HTTPStatus.GONE
+
+
+def onward(location: str) -> Response:
+    """End a POST that was only a step towards an act, so that Back offers its form again."""
+    flask.g.is_step = True
+    return flask.redirect(location, HTTPStatus.SEE_OTHER)
 
 
 def outcome(template: str, /, **values: object) -> Response:

@@ -88,7 +88,9 @@ class Site(flask.Flask):
             "lstrip_blocks": True,
             "bytecode_cache": _COMPILED,
         }
-        self.jinja_env.filters.update(span=text.span, moment=text.moment, sentence=text.sentence)
+        self.jinja_env.filters.update(
+            span=text.span, moment=text.moment, sentence=text.sentence, message=text.message
+        )
         self.jinja_env.globals.update(
             site_title=title,
             style=Markup(_STYLE),  # noqa: S704 (our own file)

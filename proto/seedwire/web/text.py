@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from markupsafe import Markup
+
 from seedwire import durations
 from seedwire.cli.output import inert
 
@@ -19,11 +21,22 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:].removesuffix(".") + "."
 
 
+def message(text: str) -> Markup:
+    """A sentence that was written for the terminal, where backticks mark a command."""
+    pieces = [str(as_text(each)) for each in sentence(text).split("`")]
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(each) if n % 2 else each for n, each in enumerate(pieces))
+
+
 def span(millis: int) -> str:
     """Such as `2 days 23 hours`."""
+    return spelled(durations.show(max(millis, durations.SECOND)))
+
+
+def spelled(duration: str) -> str:
+    """From the form that the commands use, such as `2d 23h`."""
     return " ".join(
-        f"{part[:-1]} {_UNITS[part[-1]]}{'' if part[:-1] == '1' else 's'}"
-        for part in durations.show(max(millis, durations.SECOND)).split()
+        f"{p[:-1]} {_UNITS[p[-1]]}{'' if p[:-1] == '1' else 's'}" for p in duration.split()
     )
 
 

@@ -1,7 +1,5 @@
 """Motions, alarms and the picture of the network."""
 
-import re
-
 import pytest
 
 from governance.console import wording
@@ -11,7 +9,8 @@ from governance.rules.council.sentinel import TABLE
 from seedwire.limits import MAX_REASON
 from seedwire.net import rpc
 from seedwire.v1 import council_pb2 as pb
-from tests.support import acts, kit
+from tests.governance.console.visitor import buttons
+from tests.support import acts, desk, kit
 
 
 def motions(world):
@@ -25,6 +24,7 @@ def test_an_amendment_shows_as_before_and_after_and_can_be_carried(world, consol
     for row in (
         "The least wait before a seed can wake (time_lock) 3 days 5 days",
         "Council member imani not a member Safety Council and Ombud",
+        "Safer against a forced or stolen wake: the least wait before a seed can wake rises.",
         "Their plan to undo it Roll it back.",
         "What participants will be told The charter changes.",
     ):
@@ -84,13 +84,16 @@ def test_a_pause_is_signed_as_typed_and_can_be_extended_and_lifted(world, consol
     assert "The network Paused" in ombud.overview.text
     world.advance("1s")
     other = console("pc")
-    assert "Lift the pause" not in other.overview.buttons
+    assert "Lift the pause" not in other.buttons
     other.do("Ask to extend it", text="We need longer.")
     assert motions(world)[1].motion.body.pause_renewal.pause == pause.motion.digest
     ombud.do("Lift the pause")
     world.settle()
     assert "The network Normal" in ombud.overview.text
-    assert "It was refused" in ombud.do("Pause the network").text
+    assert "can pause again on " in ombud.overview.text
+    assert "Pause the network" not in ombud.buttons
+    world.advance("3d")
+    assert "You paused the network" in console("co").do("Pause the network").text
 
 
 def test_a_collapse_shows_and_its_alarm_is_reviewed(world, console):
@@ -127,7 +130,7 @@ def test_the_picture_follows_the_nodes(world, console):
     page = member.overview
     for fact in ("cannot see what waits", "The network Unknown", "Alerts Unknown"):
         assert fact in page.text
-    assert list(page.buttons) == ["Pause the network"]
+    assert list(buttons(page)) == ["Pause the network"]
 
 
 def test_one_node_can_neither_write_to_a_member_nor_set_the_mode(world, console):
@@ -147,7 +150,7 @@ def test_markup_and_reversing_codes_stay_text(world, console):
     world.motions.move(
         "sc", "<i>yes</i> \N{RIGHT-TO-LEFT OVERRIDE}on", pause=pb.Pause(role="ROLE_SC")
     )
-    assert r"<i>yes</i> \u202eon" in console("pc").overview.text
+    assert r"<i>yes</i> \u202eon" in console("pc").text
 
 
 def test_a_member_who_was_removed_is_told_so(world, console):
@@ -158,7 +161,7 @@ def test_a_member_who_was_removed_is_told_so(world, console):
     world.advance("31m")
     world.settle()
     assert "You are no longer on this council" in member.overview.text
-    assert member.overview.buttons == {}
+    assert member.buttons == []
 
 
 def test_every_kind_of_motion_and_its_questions_can_be_read(world, console):
@@ -177,7 +180,8 @@ def test_every_kind_of_motion_and_its_questions_can_be_read(world, console):
     tabling.report("coercion")
     tabling.decline(tabling.renew(tabling.pause("sc"), by=["sc", "co"]), "pc")
     member = console("co")
-    page = member.overview
+    pages = list(member.everything())
+    text = " ".join(page.text for page in pages)
     for fact in (
         "Break-glass: replace the keys of every node From cc,",
         "Its review is overdue",
@@ -190,9 +194,9 @@ def test_every_kind_of_motion_and_its_questions_can_be_read(world, console):
         "It extends: A Safety Pause",
         "Deadlocked, so nothing can wake",
     ):
-        assert fact in page.text
-    links = re.findall(r'href="([^"]*/ask/[^"]*)"', page.html)
-    assert {member.send(link).status for link in links} == {200}
+        assert fact in text
+    links = {link for page in pages for link in buttons(page).values()}
+    assert {member.get(link).status for link in links} == {200}
 
 
 @pytest.mark.parametrize(
@@ -204,3 +208,32 @@ def test_every_kind_of_motion_and_its_questions_can_be_read(world, console):
 )
 def test_every_state_and_mode_has_its_words(table, keys):
     assert set(table) == keys
+
+
+def top(member):
+    return member.get("status").text
+
+
+def test_the_line_at_the_top_says_what_is_wrong_what_follows_and_whom_to_tell(world, console):
+    member = console("sc")
+    assert "Normal. Memories can be sealed" in top(member)
+    world.crash("node5")
+    assert "1 of 5 nodes does not answer. Wakes go on if 1 more fails. Tell operator5" in top(
+        member
+    )
+    world.crash("node4")
+    assert (
+        "At risk. Memories can still wake. 2 of 5 nodes do not answer. One more failure can stop "
+        "wakes. Tell operator4 (node4) and operator5 (node5)."
+    ) in top(member)
+    assert "Normal" not in member.overview.text
+    world.crash("node3")  # and the other two have not noticed yet
+    assert "Stopped. No memory can wake. 3 of 5 nodes" in top(member)
+    assert "as usual" not in member.overview.text
+
+
+def test_an_alarm_shows_its_command_without_backticks(world, console):
+    desk.miss_the_sla(world)
+    page = console("cc").matter()
+    assert "<code>deepseed council rollback</code>" in page.html
+    assert "`" not in page.text

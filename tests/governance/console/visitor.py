@@ -1,91 +1,48 @@
-"""A member's console on a World, and a plain HTTP client that uses it as a browser would."""
+"""A member at their console, without a browser."""
 
-import html
-import re
-import socket
-import threading
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPMessage
-from urllib.parse import urlencode
-
-from governance.console.server import Server
+from tests.support import pages
 
 NOTE = "Ring 555 0100 after six"
 TICKED = {"affirm0": "on", "affirm1": "on", "affirm2": "on"}
 
 
-@contextmanager
-def serving(seat):
-    with Server(seat) as server:
-        server.timeout = 0.01
-        thread = threading.Thread(target=server.run)
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.login.close()
-            thread.join()
+def buttons(page):
+    """The links that lead to a question."""
+    return {text[:-1]: address for text, address in page.links.items() if text.endswith("…")}
 
 
-@dataclass
-class Page:
-    status: int
-    headers: HTTPMessage
-    html: str
+def rows(page):
+    return {text: address for text, address in page.links.items() if "/matter/" in address}
+
+
+class Visitor(pages.Visitor):
+    @property
+    def overview(self):
+        return self.get()
+
+    def matter(self, query=""):
+        """The page of the first in the list."""
+        return self.get(next(iter(rows(self.get(f"?q={query.replace(' ', '+')}")).values())))
+
+    def everything(self):
+        """The overview, and then the page of each matter on it."""
+        yield (overview := self.overview)
+        yield from map(self.get, rows(overview).values())
 
     @property
     def text(self):
-        spaced = re.sub(r"</?(?:bdi|b)>", "", self.html)
-        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", spaced)).split())
+        return " ".join(page.text for page in self.everything())
 
     @property
     def buttons(self):
-        return dict(each[::-1] for each in re.findall(r'href="([^"]*)">([^<]*)…</a>', self.html))
-
-    @property
-    def form(self):
-        return re.search(r'action="([^"]*/sign/[^"]*)"', self.html)[1]
-
-
-class Visitor:
-    def __init__(self, server):
-        self.server, self.login, self.cookie = server, server.login, ""
-
-    def send(self, path, form=None, body=None, hang_up=False, **changed):
-        """A header that is given as None is left out."""
-        body = body if form is None else urlencode(form).encode()
-        headers = {"Host": self.login.host, "Cookie": self.cookie}
-        if body is not None:
-            headers |= {"Origin": self.login.origin, "Content-Length": str(len(body))}
-        with closing(HTTPConnection(*self.server.server_address, timeout=120)) as line:
-            line.putrequest("GET" if body is None else "POST", path, skip_host=True)
-            for name, value in (headers | changed).items():
-                if value is not None:
-                    line.putheader(name, value)
-            line.endheaders(body)
-            if hang_up:
-                line.sock.shutdown(socket.SHUT_WR)
-            answer = line.getresponse()
-            return Page(answer.status, answer.headers, answer.read().decode())
-
-    def enter(self, code=None):
-        page = self.send("/", {"code": code or self.login.code})
-        if page.status == 303:
-            self.base = page.headers["Location"]
-            self.cookie = page.headers["Set-Cookie"].partition(";")[0]
-        return page
-
-    @property
-    def overview(self):
-        return self.send(self.base)
+        return [name for page in self.everything() for name in buttons(page)]
 
     def ask(self, button):
-        return self.send(self.overview.buttons[button])
+        offering = (buttons(page) for page in self.everything())
+        return self.get(next(each[button] for each in offering if button in each))
 
     def confirm(self, question, **form):
-        page = self.send(question.form, form)
-        return self.send(page.headers["Location"]) if page.status == 303 else page
+        return self.submit(question, "Yes", **form)
 
     def do(self, button, **form):
         return self.confirm(self.ask(button), **form)

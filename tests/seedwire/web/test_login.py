@@ -78,6 +78,8 @@ def test_the_code_is_taken_as_people_type_it_and_ends_the_visit_before(visitor):
     for gap in ("", "-", "\N{NO-BREAK SPACE}"):
         assert second.enter(f" {visitor.login.code.replace(' ', gap)} ").status == 303
     assert (visitor.get().status, second.get().status) == (403, 200)
+    second.login.leave()
+    assert second.get().status == 403
 
 
 def test_the_browser_is_told_to_keep_the_pages_to_itself(visitor):

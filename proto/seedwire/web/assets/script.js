@@ -14,10 +14,10 @@ const shown = new WeakMap();
 const live = [...document.querySelectorAll("[data-live]")];
 for (const element of live) shown.set(element, element.innerHTML);
 
-async function refresh(address) {
+async function refresh(address, why = "1") {
   let answer, page;
   try {
-    answer = await fetch(address, { headers: { "X-Refresh": "1" } });
+    answer = await fetch(address, { headers: { "X-Refresh": why } });
     page = new DOMParser().parseFromString(await answer.text(), "text/html");
   } catch {
     // Leaving the page also cuts a request short, so only a second failure shows a closed server.
@@ -26,7 +26,8 @@ async function refresh(address) {
   if (answer.status === 403) return blank();
   for (const element of live.filter((each) => each.dataset.live === address)) {
     const fresh = page.getElementById(element.id);
-    const isInUse = element.contains(document.activeElement) && !("urgent" in element.dataset);
+    const isUrgent = "urgent" in element.dataset || why === "typing";
+    const isInUse = element.contains(document.activeElement) && !isUrgent;
     if (fresh && !isInUse && fresh.innerHTML !== shown.get(element)) {
       shown.set(element, fresh.innerHTML);
       element.replaceChildren(...fresh.childNodes);
@@ -39,14 +40,26 @@ function blank() {
   document.body.replaceChildren(document.getElementById("ended").content);
 }
 
-async function follow(address, seconds) {
+function refreshAll(elements) {
+  return Promise.all([...new Set(elements.map((each) => each.dataset.live))].map((a) => refresh(a)));
+}
+
+async function follow(seconds) {
   while (live.length) {
     await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
-    if (live.length) await refresh(address);
+    await refreshAll(live.filter((each) => period(each) === seconds));
   }
 }
 
-const periods = new Map(live.map((each) => [each.dataset.live, each.dataset.every ?? 5]));
-for (const [address, seconds] of periods) follow(address, seconds);
+const period = (element) => Number(element.dataset.every ?? 5);
+new Set(live.map(period)).forEach(follow);
 // A tab that was in the background, or a laptop that slept, catches up at once.
-addEventListener("focus", () => { if (live.length) periods.forEach((_, address) => refresh(address)); });
+addEventListener("focus", () => refreshAll(live));
+
+// Typing in a GET form's field with `data-searches` makes the page follow that form's address.
+addEventListener("input", ({ target }) => {
+  if (!("searches" in target.dataset)) return;
+  const address = `${target.form.action}?${new URLSearchParams(new FormData(target.form))}`;
+  for (const element of live) element.dataset.live = address;
+  refresh(address, "typing");
+});
