@@ -23,7 +23,6 @@ class Verdict(IntEnum):
     CHANGES = 2
 
 
-_SHORT = 8  # telling words
 _ONLY_STATES = {"bond", "diet"}  # "eats beef" does not displace "eats pork", but "is vegan" does
 
 
@@ -32,7 +31,8 @@ def verdict(earlier: Statement, later: Statement) -> Verdict | None:
     if _other_people(earlier, later):
         return None
     # The more that two texts say, the more they share by chance.
-    least = (0.1, 1, 1.3)[sum(len(each.terms) > _SHORT for each in (earlier, later))]
+    least = (0.1, 1, 1.3)[earlier.is_long + later.is_long]
+    is_chatty = any(each.is_chat and each.is_long for each in (earlier, later))
     is_possible = False
     for pair in itertools.product(earlier.clauses, later.clauses):
         old, new = _without_subject(*pair)
@@ -48,13 +48,16 @@ def verdict(earlier: Statement, later: Statement) -> Verdict | None:
             continue
         if _takes_topic(old, new, later):
             return Verdict.CHANGES
+        if is_chatty and _strong(shared) < 2 and "single" not in old.roles & new.roles:
+            continue
         if is_near and (_announces(old, new, later, shared) or _gives_other_value(old, new)):
             return Verdict.CHANGES
         is_possible = is_possible or _may_change(old, new, shared)
     if is_possible:
         return Verdict.MAY_CHANGE
     shared = _shared(earlier.terms, later.terms)
-    is_covered = _weight(shared) >= max(1, 0.7 * _weight(earlier.terms))
+    cover = _weight(shared) / max(_weight(earlier.terms), 1)
+    is_covered = cover >= 0.7 or (cover >= 0.5 and _strong(shared) >= 2)
     return Verdict.CONTINUES if is_covered and not _numbered_apart(earlier, later) else None
 
 

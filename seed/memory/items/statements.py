@@ -21,7 +21,7 @@ LONGEST = 600  # characters: a longer text says too many things to be changed by
 TOPICS = frozenset({"home", "job", "phone", "study", "car", "bond", "diet"})
 VALUES = frozenset({"day", "time", "colour", "number"})
 _LONGEST_CLAUSE = 12  # telling words; twice as many characters where words are not spaced
-_LONGEST_CHAT = 8
+_SHORT = 7  # telling words in a text that says one thing
 _MOST_CLAUSES = 8
 _START = 3  # letters, which every entry with a star has
 # The roles of words that say what a clause is about, and of those that do not.
@@ -103,6 +103,7 @@ class Statement:
     roles: set[str]
 
     is_chat: bool
+    is_long: bool
 
     @functools.cached_property
     def terms(self) -> list[Term]:
@@ -286,15 +287,10 @@ def _clauses(labelled: Iterator[tuple[_Token, Roles]], code: str) -> list[Clause
     return clauses
 
 
-def _is_personal(clause: Clause) -> bool:
-    return "i" in clause.roles and bool(clause.roles & (TOPICS | {"single", "ended", "now"}))
-
-
 def read(text: str, language: str | None = None, *, is_chat: bool = False) -> Statement:
     """`language` overrules the guess, which a very short text leaves open.
 
-    Most of a long turn of a chat is no claim. Only what its speaker says of their own lasting
-    affairs, or of a change in them, is kept.
+    Most of a long turn of a chat is no claim. Only its short clauses with "I" or "my" are kept.
     """
     tokens = _tokens(text)
     entries = [_entries(token.folded) for token in tokens]
@@ -304,10 +300,11 @@ def read(text: str, language: str | None = None, *, is_chat: bool = False) -> St
         if {"not", "longer"} <= clause.roles:
             clause.roles.add("ended")
     clauses = [c for c in every if 0 < sum(term.weight for term in c.terms) <= _LONGEST_CLAUSE]
-    if is_chat and sum(term.weight for c in every for term in c.terms) > _LONGEST_CHAT:
-        clauses = [c for c in clauses if _is_personal(c) and len(c.terms) <= _LONGEST_CHAT]
+    is_long = sum(term.weight for clause in every for term in clause.terms) > _SHORT
+    if is_chat and (is_long or len(clauses) > 2):
+        clauses, is_long = [c for c in clauses if "i" in c.roles and len(c.terms) < _SHORT], True
     roles = {role for clause in every for role in clause.roles}
-    statement = Statement(text, code, evidence, clauses[:_MOST_CLAUSES], roles, is_chat)
+    statement = Statement(text, code, evidence, clauses[:_MOST_CLAUSES], roles, is_chat, is_long)
     terms = statement.terms
     plain = [_PRESENT.get(term.stem, term.stem) for term in terms]
     stems = languages.stem(code, plain) if code in languages.known() else map(languages.fold, plain)

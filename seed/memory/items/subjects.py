@@ -17,7 +17,6 @@ from seed.memory.store.database import Row, Transaction, many
 _KINDS = ("claim", "hearsay", "goal", "summary")
 _KEY_LETTERS = 4  # of a stem: few enough that a wrong guess at the language gives the same key
 _MOST_KEYS = 16
-_SHORT = 10  # telling words
 _LOOK_BACK = 48  # items for each key: the confirmed ones, then the newest
 _MOST_COMPARED = 5
 # What may stand before a colon in a text that is still about the participant.
@@ -99,7 +98,7 @@ def _keys(statement: Statement) -> dict[int, bool]:
 
 def _needed(statement: Statement) -> int:
     """How many words another item must share with this one to be worth comparing."""
-    least = 1 if len(statement.terms) <= _SHORT else 2
+    least = 1 + statement.is_long
     fewest = min(
         (
             math.ceil(
