@@ -35,6 +35,10 @@ def verdict(earlier: Statement, later: Statement) -> Verdict | None:
     is_chatty = any(each.is_chat and each.is_long for each in (earlier, later))
     is_possible = False
     for pair in itertools.product(earlier.clauses, later.clauses):
+        if not (pair[0].head or pair[1].head) and _rival_heads(
+            earlier.clauses[0], later.clauses[0]
+        ):
+            continue  # "Ana is tall and lives in Rome", "Eva is short and lives in Milan"
         old, new = _without_subject(*pair)
         shared = _shared(old.terms, new.terms)
         is_near = _weight(shared) >= least

@@ -21,7 +21,7 @@ _LETTER = re.compile(r"(?<=\w )[A-HJ-Z]\b|\b[IVX]{2,}\b")  # vitamin A, type II
 _LONGEST_SYMBOL = 3  # letters: in "mW" and "MW" the case is part of the unit
 _OPPOSITES = ("un", "in", "im", "il", "ir", "dis", "non", "a", "anti", "не", "nie")
 _SUFFIXES = re.compile(
-    r"\w+m[ıiuü]yor\w*|\w+less\b|\w+-free\b|[不没沒無无非未别別勿안못않없]|ない|ません|ไม่"
+    r"\b\w{1,30}(?:m[ıiuü]yor|less\b|-free\b)|[不没沒無无非未别別勿안못않없]|ない|ません|ไม่"
 )
 _CLAUSE = re.compile(r"[,;.!?](?:\s|$)")
 _BOUNDS = {

@@ -180,8 +180,8 @@ def _tokens(text: str) -> list[_Token]:
     for found in _TOKEN.finditer(text):
         if found.lastgroup == "run":
             tokens += [_Token("character", word, word) for word in _cut(found[0])]
-        else:
-            tokens.append(_Token(found.lastgroup or "", found[0], languages.fold(found[0])))
+        elif folded := languages.fold(found[0]):
+            tokens.append(_Token(found.lastgroup or "", found[0], folded))
     return tokens
 
 

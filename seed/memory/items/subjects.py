@@ -46,6 +46,8 @@ def note(tx: Transaction, n: int) -> list[Row]:
         other_voice, other_text = _voice(row)
         if voice != other_voice or (row["kind"] == "goal") != (new["kind"] == "goal"):
             continue
+        if len({_note(text), _note(other_text)} - {""}) > 1:
+            continue
         other = statements.read(other_text, is_chat=bool(row["speaker"]))
         ours, theirs = statements.in_one_language(statement, other)
         is_opposite = comparing.contradict(ours, theirs) and not differences.in_measure(
@@ -54,7 +56,9 @@ def note(tx: Transaction, n: int) -> list[Row]:
         for pair, order in (((row["n"], n), (theirs, ours)), ((n, row["n"]), (ours, theirs))):
             verdict = Verdict.CHANGES if is_opposite else comparing.verdict(*order)
             # Every reply continues something, and recall brings a turn's neighbours already.
-            if verdict == Verdict.CHANGES or (verdict is not None and not voice):
+            if verdict == Verdict.CHANGES or (
+                verdict is not None and not (voice and new["speaker"])
+            ):
                 tx.run("INSERT OR IGNORE INTO related VALUES (?, ?, ?)", *pair, verdict.value)
         if is_opposite and not _is_talk(new, ours):
             contradicted.append(row)
@@ -68,12 +72,20 @@ def note(tx: Transaction, n: int) -> list[Row]:
 def _voice(row: Row) -> tuple[str, str]:
     """Who speaks, if not the participant, and the text without that name."""
     speaker, text = row["speaker"] or "", row["text"]
+    if "›" in (note := _note(text)):
+        return note, text.partition(" — ")[2]
     if speaker and speaker == words.speaker(text):
         roles = {role for word in speaker.split() for role in _roles(word)}
         if roles & (TOPICS | {"single"}):  # a label, as in "Address: 4 Elm Road"
             return "", text
         text = text.replace("：", ":", 1).partition(":")[2]
     return "" if speaker.casefold() in _PARTICIPANT else speaker.casefold(), text
+
+
+def _note(text: str) -> str:
+    """The name and headings with which an imported note begins, up to its dash."""
+    prefix, dash, _ = text.partition(" — ")
+    return prefix.casefold() if dash else ""
 
 
 def _roles(word: str) -> set[str]:

@@ -87,7 +87,9 @@ def recall(
     hits = _fit(tx, sorted(found.values(), key=lambda c: -c.score), request)
     hits = dict(sorted(hits.items(), key=lambda each: -each[1].score))
     if arranged := changes.arrange(view, [found[n] for n in hits], request.limit):
-        hits = _fill(tx, arranged, request)
+        # Confirmed items get their share of `max_chars` first, wherever they stand.
+        fitted = _fill(tx, sorted(arranged, key=lambda c: not c.row["confirmed"]), request)
+        hits = {n: fitted[n] for candidate in arranged if (n := candidate.row["n"]) in fitted}
     evaluations.reinforce(tx, hits, request.agent)
     result = Recall(hits.values())
     result.intent = intent

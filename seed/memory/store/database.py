@@ -26,6 +26,7 @@ TETHER = "tether:"  # the renewal that lets the seed of the store's tether go
 OWED = "owed:"  # a renewal that is due, such as the one that ends the Rest of a woken seed
 TETHER_TERMS = "tether_terms"  # a whole name: the terms under which the tether's seed was made
 
+_USUAL_BUFFER, _REBUILD_BUFFER = 1 << 20, 64 << 20  # bytes of words that FTS5 gathers in RAM
 _REMEDY = "Restore the right files, or move the memory folder away and wake a checkpoint"
 # Faults of the disk or of a lock, which are no sign of damage.
 _PASSING_FAULTS = (
@@ -372,4 +373,8 @@ def drop_earlier_index(db: Connection) -> None:
 def reindex(db: Connection) -> None:
     """Rebuild the word index, whose inner pages can keep the start of a deleted word."""
     drop_earlier_index(db)
+    # With FTS5's usual buffer, a large index is written in many parts that are merged again and again.
+    buffer = "INSERT INTO main.terms (terms, rank) VALUES ('hashsize', ?)"
+    db.execute(buffer, (_REBUILD_BUFFER,))
     db.execute("INSERT INTO main.terms (terms) VALUES ('rebuild')")
+    db.execute(buffer, (_USUAL_BUFFER,))

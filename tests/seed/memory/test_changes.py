@@ -1,11 +1,12 @@
 """Changes, disputes and differences that show in the words alone."""
 
+import random
 from collections import Counter
 
 import pytest
 
 from conformance.bench import changes
-from seed.memory.items import differences, ledger, merging
+from seed.memory.items import comparing, differences, ledger, merging, statements
 from seedwire.errors import Refused
 from tests.support.evidence import texts
 from tests.support.keeper import PHRASE
@@ -64,9 +65,12 @@ def test_an_item_that_goes_on_with_the_subject_comes_second(memory):
 
 
 def test_what_may_be_news_goes_first_unmarked_but_never_before_a_confirmed_item(memory):
-    old = memory.remember("Grows tomatoes")
-    new = memory.remember("Grows fewer vegetables on the windy balcony")
-    assert [(hit.id, hit.changed_by) for hit in memory.recall("grows")] == [(new.id, ()), (old.id, ())]
+    old = memory.remember("The garden grows tomatoes")
+    new = memory.remember("The garden grows roses, tulips and tall sunflowers")
+    assert [(hit.id, hit.changed_by) for hit in memory.recall("grows")] == [
+        (new.id, ()),
+        (old.id, ()),
+    ]
     memory.confirm(old.id)
     assert memory.recall("grows")[0].id == old.id
 
@@ -74,7 +78,9 @@ def test_what_may_be_news_goes_first_unmarked_but_never_before_a_confirmed_item(
 def test_a_change_is_found_among_the_small_talk_of_long_turns(memory):
     memory.remember(f"User: What a grey week, endless rain and exams! {SAFE}.", source="one")
     memory.remember(f"User: Sorry, dreadful weekend, long story, police came. {UNSAFE}.")
-    memory.remember("User: Sorry, I have been busy lately, painting fences, baking bread, and so on")
+    memory.remember(
+        "User: Sorry, I have been busy lately, painting fences, baking bread, and so on"
+    )
     assert [bool(hit.changed_by) for hit in memory.recall("safe")] == [False, True]
 
 
@@ -102,6 +108,7 @@ def test_what_is_brought_does_not_push_a_confirmed_hit_out(memory):
     memory.remember("Moved to Ghent")
     memory.confirm(memory.remember("Never go near the old market square of Leeds after dark").id)
     assert "confirmed" in memory.recall("lives Leeds", 2)[1].reasons
+    assert "confirmed" in memory.recall("lives Leeds", max_chars=70)[-1].reasons
 
 
 def test_one_speaker_does_not_change_what_another_said(memory):
@@ -110,6 +117,19 @@ def test_one_speaker_does_not_change_what_another_said(memory):
     assert texts(memory.recall("Leeds")) == ["Ana: I live in Leeds"]
     memory.remember("I have moved to Porto", speaker="Ana")
     assert memory.recall("Leeds")[0].text == "I have moved to Porto"
+
+
+def test_what_is_said_of_two_people_is_no_change(memory):
+    for text in (
+        "Ines › Home — lives in Leeds",
+        "Omar › Home — moved to Ghent",
+        "Ines — tall, drinks coffee",
+        "Omar — short, gave up coffee",
+        "Ana is kind and works at Acme",
+        "Eva is funny and works at Globex",
+    ):
+        memory.remember(text)
+    assert [hit.changed_by for hit in memory.recall("Ines Omar Ana Eva")] == [()] * 6
 
 
 def test_forgetting_the_later_item_takes_the_mark_and_spares_the_earlier(memory):
@@ -152,6 +172,7 @@ NEGATED = """
     Has a dog|Doesn't have a dog
     Keeps bees|No longer keeps bees
     Diet: eats meat|Diet: never eats meat
+    Ines › Diet — eats meat|Ines › Diet — never eats meat
     I have a car|I haven’t got a car
     Can swim|Cannot swim
     I smoke|I dont smoke anymore
@@ -182,6 +203,7 @@ COMPATIBLE = """
     Is it raining?|It is not raining
     Smokes|Has not stopped smoking
     Mora no Porto|Mora em Porto
+    Ines › Diet — eats meat|Omar › Diet — never eats meat
     Ana: I like it hot|Ana: I don't like it hot
 """
 
@@ -249,3 +271,32 @@ def test_mere_punctuation_keeps_no_texts_apart():
         Likes "Emma" - the novel|Likes Emma (the novel)
     """):
         assert differences.between(one, other) is None, other
+
+
+def test_any_two_texts_can_be_compared():
+    """A text that could not be compared would stop every later recall."""
+    draw = random.Random(0)
+    known = [word for case in changes.cases("tuning") for word in f"{case[3]} {case[4]}".split()]
+    odd = [
+        *",.?:—›-+#'_\u0301\u0640\u3099\u200d\x00İßŉﷺ²不はない안ไ",
+        "n't",
+        "not",
+        "now",
+        "Ana",
+        "5",
+    ]
+    assert not statements.read("\u0640").terms  # a letter that folds to nothing
+    for _ in range(400):
+        common = draw.sample(known, 2)
+        written = [
+            draw.choice((" ", " ", "")).join(
+                draw.sample(
+                    [*common, *draw.sample(known, 2), *draw.sample(odd, 3)], draw.randint(1, 7)
+                )
+            )
+            for _ in range(2)
+        ]
+        one, other = statements.in_one_language(*map(statements.read, written))
+        assert comparing.verdict(one, other) in (None, *comparing.Verdict)
+        assert comparing.contradict(one, other) == comparing.contradict(other, one)
+        assert differences.between(*written) == differences.between(*written[::-1])
