@@ -428,7 +428,8 @@ class Vault:
     @disk_errors()
     def hold(self, seed_id: str) -> Outcome:
         """Shut the seed's `harm` gate for the charter's `harm_hold`."""
-        return self._guard(Hold, seed_id)
+        known = self._resolve(seed_id)
+        return sending.send(self._host, known, sending.from_guard(self._host, Hold, known), Outcome)
 
     @disk_errors()
     def revoke(self, seed_id: str) -> Outcome:
@@ -437,19 +438,14 @@ class Vault:
         For this home's dormant memory it does so for each seed, and returns one that is not yet
         effective if there is any.
         """
-        outcomes, own = [self._guard(Revocation, seed_id)], self._link.dormant()
-        if (named := self._resolve(seed_id)) in own:
-            for each in own:
-                if each != named:
-                    with suppress(Erased):
-                        outcomes.append(self._guard(Revocation, each.hex()))
-        return min(outcomes, key=lambda each: each.effective)
-
-    def _guard(self, kind: type[Hold] | type[Revocation], typed: str) -> Outcome:
-        seed_id = self._resolve(typed)
-        return sending.send(
-            self._host, seed_id, sending.from_guard(self._host, kind, seed_id), Outcome
+        host, named, own = self._host, self._resolve(seed_id), self._link.dormant()
+        seeds = dict.fromkeys([named, *(own if named in own else ())])
+        made = [(each, sending.from_guard(host, Revocation, each)) for each in seeds]
+        first, *rest = sending.send_each(host, made, Outcome)
+        outcomes = sending.or_raise(
+            [first, *(each for each in rest if not isinstance(each, Erased))]
         )
+        return min(outcomes, key=lambda each: each.effective)
 
     @disk_errors()
     def request_wake(

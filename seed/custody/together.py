@@ -12,7 +12,7 @@ from governance.rules.seeds import statements, wake
 from seed.custody import request as requests
 from seed.custody.owner import all_seeds
 from seed.holders import search
-from seed.holders.survey import Survey
+from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys.keyring import Root
 from seed.results import WakeRequest
@@ -41,8 +41,9 @@ def dormant_with(host: Host, root: Root, seed_id: bytes, own: Sequence[bytes]) -
     except Unavailable as error:
         warn(f"other seeds of this memory may stay dormant: {error}")
         return []
-    others = (each for each in known if each != seed_id and _is_memory(host, root, each))
-    return [each for each in others if each in own or _was_never_opened(Survey(host, each))]
+    others = [each for each in known if each != seed_id and _is_memory(host, root, each)]
+    surveys = survey_each(host, (each for each in others if each not in own))
+    return [each for each in others if each in own or _was_never_opened(next(surveys))]
 
 
 def _is_memory(host: Host, root: Root, seed_id: bytes) -> bool:
@@ -62,10 +63,9 @@ def _was_never_opened(survey: Survey) -> bool:
 
 def requested(host: Host, seeds: Sequence[bytes]) -> list[bytes]:
     """Those that have an open request, or may have."""
-    surveys = (Survey(host, each) for each in seeds)
     return [
         each.seed_id
-        for each in surveys
+        for each in survey_each(host, seeds)
         if not each.gone and (not each.deed or each.requests or not each.views)
     ]
 
@@ -82,7 +82,7 @@ def request(
     seeds = [seed_id, *others[-wake.MAX_COVERED :]]
     left = dict.fromkeys(others[: -wake.MAX_COVERED], "one request covers no more")
     made: dict[bytes, WakeRequest] = {}
-    lead = max(seeds, key=lambda each: _fitness_to_lead(host, Survey(host, each)))
+    lead = max(survey_each(host, seeds), key=lambda each: _fitness_to_lead(host, each)).seed_id
     for each in sorted(seeds, key=lambda each: each == lead):
         covers = [bytes.fromhex(other.id) for other in made.values()] if each == lead else []
         try:

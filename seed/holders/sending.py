@@ -62,8 +62,12 @@ def send(host: Host, seed_id: bytes, fact: Fact, kind: type[T]) -> T:
 
 def send_all(host: Host, made: Sequence[Waiting], kind: type[T]) -> list[T]:
     """Like `send_each`, but once all are sent it raises the first error."""
+    return or_raise(send_each(host, made, kind))
+
+
+def or_raise(results: Iterable[T | DeepSeedError]) -> list[T]:
     outcomes = []
-    for result in send_each(host, made, kind):
+    for result in results:
         if isinstance(result, DeepSeedError):
             raise result
         outcomes.append(result)
