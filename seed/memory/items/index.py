@@ -5,12 +5,13 @@ shows. So one word may be several tokens, which FTS5 would count as several word
 only picks a page of items, and `_score` ranks the page, counting each word once.
 """
 
+import functools
 import itertools
-import json
 import math
 import statistics
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from seed.memory.items import languages, times, words
 from seed.memory.items.languages import Word
@@ -23,6 +24,7 @@ _STEP = 500  # items indexed in one transaction, so that going dark never waits 
 _STEP_CHARACTERS = 500_000
 _MOST_TERMS = 64  # each is one pass over a list of postings
 _K1, _B = 0.9, 0.4  # BM25's usual constants for short passages
+_COMMON = 1000  # items: ranking all that have such a word takes milliseconds
 _OTHER_FORM = 0.8  # what "painted" counts for when the query says "paintings"
 
 Page = list[tuple[int, float]]
@@ -31,6 +33,7 @@ Page = list[tuple[int, float]]
 @dataclass(frozen=True)
 class _Term:
     word: Word
+    count: int  # of the items that have it
     weight: float
     function_in: frozenset[str]  # the languages in which it says nothing
     script: frozenset[str]  # all that are written as it is
@@ -125,7 +128,7 @@ def matches(
 ) -> Iterator[Page]:
     """Pages of items, best first. Later pages are needed only if the first was filtered away.
 
-    They were said `during` those periods, if any are given. `without` are folded words to pass over.
+    `during` leaves out most of what was said at other times. `without` are folded words to pass over.
     """
     wanted = [word for word in asked(text) if word.folded not in without]
     return _pages(tx.db, wanted, _population(tx), size, during)
@@ -158,6 +161,7 @@ def _term(db: Connection, word: Word, population: int, *, alone: bool) -> _Term 
     script = languages.of_script(word.folded)
     return _Term(
         word,
+        count,
         math.log(1 + (max(population - count, 0) + 0.5) / (count + 0.5)),
         frozenset(each.code for each in script if not alone and word.folded in each.function),
         frozenset(each.code for each in script),
@@ -169,38 +173,85 @@ def _pages(
 ) -> Iterator[Page]:
     alone = len(wanted) == 1 or all(word.is_stop for word in wanted)
     terms = [term for word in wanted if (term := _term(db, word, population, alone=alone))]
-    match, offset = expression(stem for term in terms for stem in term.word.stems), 0
-    # The plus keeps SQLite from running the whole match again for each item of the period.
-    within = f"AND +rowid IN ({times.SAID_DURING})" if during else ""
+    anything = expression(stem for term in terms for stem in term.word.stems)
+    match, offset = anything, 0
+    if rare := _rare_enough(terms, size):
+        match = (
+            f"({expression(stem for term in rare for stem in term.word.stems)}) AND ({anything})"
+        )
+    needles = functools.cache(lambda codes: _needles(terms, set(codes.split())))
+    within = f"AND ({_perhaps_during(during)})" if during else ""
     while terms:
         page = db.execute(
             "SELECT rowid, words, stems, languages FROM main.terms WHERE rowid IN ("  # noqa: S608
             f"SELECT rowid FROM main.terms WHERE terms MATCH :match {within} "
             "ORDER BY bm25(terms), rowid DESC LIMIT :size OFFSET :offset)",
-            {"match": match, "size": size, "offset": offset, "periods": json.dumps(during)},
+            {"match": match, "size": size, "offset": offset},
         ).fetchall()
         usual = statistics.median([row[1].count(" ") + 1 for row in page] or [1])
-        scored = [(n, _score(terms, usual, *row)) for n, *row in page]
+        scored = [
+            (n, _score(needles(codes), usual, plain, stems)) for n, plain, stems, codes in page
+        ]
         yield sorted(((n, score) for n, score in scored if score), key=lambda s: (-s[1], -s[0]))
-        if len(page) < size:
+        if match != anything:
+            match, size = anything, size * 16  # from the top again, so some items come twice
+        elif len(page) < size:
             return
-        offset, size = offset + size, size * 16
+        else:
+            offset, size = offset + size, size * 16
 
 
-def _score(terms: list[_Term], usual: float, plain: str, stems: str, codes: str) -> float:
-    """BM25. An item that shows its language matches only by that language's stems.
+def _perhaps_during(periods: Sequence[times.Period]) -> str:
+    """A test of a row of the index. An item that was said again passes, for `times` to judge."""
+    inside = " OR ".join(f"at BETWEEN {first:d} AND {last:d}" for first, last in periods)
+    return (
+        f"(SELECT {inside} FROM main.episodes WHERE item = terms.rowid) OR EXISTS "  # noqa: S608
+        "(SELECT 1 FROM main.edges WHERE tail = terms.rowid AND kind = 'supersedes')"
+    )
 
-    So "care" does not find "Has a car", though Italian would make one word of them.
+
+def _rare_enough(terms: list[_Term], size: int) -> list[_Term]:
+    """Terms of which the best items must have one, if the others are common and weigh too little."""
+    rarest = sorted(terms, key=lambda term: term.count)
+    bar = next((term.weight for term in rarest if term.count >= size), 0.0)
+    while rarest and rarest[-1].count > _COMMON and rarest[-1].weight < bar:
+        bar -= rarest.pop().weight
+    return rarest if len(rarest) < len(terms) else []
+
+
+class _Needle(NamedTuple):
+    """How to look for a term in the items that show certain languages."""
+
+    exact: str
+    forms: set[str]
+    weight: float
+    is_telling: bool
+
+
+def _needles(terms: list[_Term], shown: set[str]) -> list[_Needle]:
+    """An item that shows its language matches only by that language's stems.
+
+    So "care" does not find "She has been driving that car", though French makes one word of them.
     """
-    shown = set(codes.split())
+    needles = []
+    for term in terms:
+        stems = term.word.by_language
+        codes = stems.keys() if shown.isdisjoint(term.script) else stems.keys() & shown
+        exact = f" {term.word.folded} "
+        forms = {exact, *(f" {stems[code]} " for code in codes)}
+        is_telling = "en" in shown or shown.isdisjoint(term.function_in)
+        needles.append(_Needle(exact, forms, term.weight, is_telling))
+    return needles
+
+
+def _score(needles: list[_Needle], usual: float, plain: str, stems: str) -> float:
+    """BM25, or 0 for an item that shares only function words with the query."""
     damping = _K1 * (1 - _B + _B * (plain.count(" ") + 1) / usual)
     plain, both = f" {plain} ", f" {plain} {stems} "
-    score, is_telling = 0.0, False
-    for term in terms:
-        is_shown = not shown.isdisjoint(term.script)
-        forms = {s for code, s in term.word.by_language.items() if code in shown or not is_shown}
-        if count := max(both.count(f" {form} ") for form in {*forms, term.word.folded}):
-            weight = term.weight * (1 if f" {term.word.folded} " in plain else _OTHER_FORM)
-            score += weight * count * (_K1 + 1) / (count + damping)
-            is_telling = is_telling or "en" in shown or shown.isdisjoint(term.function_in)
-    return score if is_telling else 0.0
+    score, is_found = 0.0, False
+    for exact, forms, weight, is_telling in needles:
+        if count := max(map(both.count, forms)):
+            share = 1 if exact in plain else _OTHER_FORM
+            score += share * weight * count * (_K1 + 1) / (count + damping)
+            is_found = is_found or is_telling
+    return score if is_found else 0.0

@@ -14,18 +14,6 @@ When = datetime | date | int | str
 
 LATEST = 253_402_214_400_000  # the last day of the year 9999, after which no time can be shown
 
-# The items said in the `:periods`. A repeat is an item too, merged into the one that stands for it.
-SAID_DURING = """
-    WITH RECURSIVE said (n) AS (
-        SELECT n FROM json_each(:periods) p
-            CROSS JOIN main.episodes ON at BETWEEN p.value ->> 0 AND p.value ->> 1
-            CROSS JOIN living ON n = item
-        UNION SELECT tail FROM said CROSS JOIN main.edges ON head = said.n
-            CROSS JOIN main.items i ON i.n = head
-            WHERE edges.kind = 'supersedes' AND i.status = 'merged'
-    ) SELECT n FROM said
-"""
-
 
 class Period(NamedTuple):
     """Both ends are inside it."""

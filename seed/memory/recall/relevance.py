@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from seedwire.durations import DAY
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder
 
-_POOL = 8  # candidates a hit: room for weights and context to change the order
+_POOL = 4  # candidates a hit: room for weights and context to change the order
 # An answer often shares no word with the question that its neighbour asked. A turn lends this much
 # of its score to the turn before it, the one after, and the two beyond those.
 _CONTEXT = (0.35, 0.55, 0.25, 0.25)
@@ -126,13 +126,19 @@ def candidates(
     size = _POOL * max(limit, 10)
     found: dict[int, Candidate] = {}
     mention = dates.mentioned(query, view.window.as_of or view.tx.calendar)
-    _add(found, _by_words(view, query, size, mention), "words")
+    scores: dict[int, float] = {}
+    by_words = _by_words(view, query, size, mention, scores)
+    _add(found, by_words, "words")
     if embedder:
-        near = _visible(view, embedder.nearest(view.tx, query, size), size)
+        near = _visible(view, embedder.nearest(view.tx, query, 2 * size), 2 * size)
         # Cosines bunch together, so only the lead over the last of a full pool tells anything.
-        floor = 0.99 * near[-1][1] if len(near) == size else 0.0
+        floor = 0.99 * near[-1][1] if len(near) == 2 * size else 0.0
         _add(found, [(row, score - floor) for row, score in near], "meaning")
     _add_context(found, view, size // _POOL)
+    for n in scores.keys() & found.keys():
+        if by_words and "words" not in found[n].reasons:
+            found[n].score += min(scores[n], by_words[-1][1]) / by_words[0][1]
+            found[n].reasons.insert(0, "words")
 
     asked = f" {_spelled(query)} "
     speakers = {candidate.row["speaker"] for candidate in found.values()} - {None}
@@ -149,11 +155,18 @@ def candidates(
 
 
 def _by_words(
-    view: View, query: str, size: int, mention: dates.Mention | None
+    view: View, query: str, size: int, mention: dates.Mention | None, scores: dict[int, float]
 ) -> list[tuple[Row, float]]:
+    """The best matches. `scores` also gets the next best, which count if they come up otherwise."""
     window = [view.window.period] if view.window.period else []
     spent = mention.spent if mention else ()
-    best = _visible(view, index.matches(view.tx, query, size, window, spent), size)
+
+    def pages() -> Iterator[index.Page]:
+        for page in index.matches(view.tx, query, 2 * size, window, spent):
+            scores.update(page)
+            yield from (page[:size], page[size:])
+
+    best = _visible(view, pages(), size)
     if not mention:
         return best
     # The best matches of the period may be far from the best of all.

@@ -149,10 +149,12 @@ def _fill(tx: Transaction, contenders: list[Candidate], request: Request) -> dic
         if len(hits) >= request.limit:
             break
         n, tier = candidate.row["n"], evaluations.tier(candidate.row, tx.now)
-        ((id, created, whole, spine, contradicted),) = tx.rows(
-            "SELECT id, created, text, spine, "
-            "EXISTS (SELECT 1 FROM edges WHERE tail = n AND kind = 'contradicts') "
-            "FROM items JOIN contents ON item = n WHERE n = ?",
+        ((id, created, whole, spine, at, contradicted, repeated),) = tx.rows(
+            "SELECT items.id, created, contents.text, spine, at, "
+            "EXISTS (SELECT 1 FROM edges WHERE tail = n AND kind = 'contradicts'), "
+            "EXISTS (SELECT 1 FROM edges WHERE tail = n AND kind = 'supersedes') "
+            "FROM items JOIN contents ON contents.item = n JOIN episodes ON episodes.item = n "
+            "WHERE n = ?",
             n,
         )
         text = whole
@@ -171,7 +173,7 @@ def _fill(tx: Transaction, contenders: list[Candidate], request: Request) -> dic
                 abridged=text != whole,
                 disputed=bool(contradicted and rows.rivals(tx, n)),
                 created=created,
-                at=times.said(tx, n, request.window),
+                at=times.said(tx, n, request.window) if repeated else at,
                 speaker=words.speaker_apart(candidate.row["speaker"], whole),
                 changed_by=candidate.changed_by,
                 changes=candidate.changes,

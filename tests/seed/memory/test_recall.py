@@ -311,3 +311,15 @@ def test_a_folder_without_a_model_is_refused(memory, tmp_path, setting):
     with pytest.raises(Invalid, match=str(tmp_path)):
         memory.configure(**{setting: tmp_path})
     assert getattr(memory.status(), setting) == ""
+
+
+def test_a_common_word_still_ranks_and_still_finds_what_rarer_ones_do_not(memory, monkeypatch):
+    monkeypatch.setattr("seed.memory.items.index._COMMON", 100)
+    with memory.batch():
+        both = memory.remember("Tea with lemon", audience="a")
+        for number in range(85):
+            memory.remember(f"Sour lemon {number}", audience="a")
+        for number in range(110):
+            memory.remember(f"Tea {number}")
+    assert memory.recall("tea lemon", agent="a")[0].id == both.id
+    assert len(memory.recall("tea lemon")) == 10
