@@ -131,7 +131,7 @@ def test_posture_and_observe_only_mode(cli):
 
 
 AGENT_TOOLS = {
-    *("remember", "recall", "what_changed", "link", "posture"),
+    *("remember", "recall", "what_changed", "link", "posture", "extraction_prompt", "extract"),
     *("propose_merge", "propose_summary", "propose_retirement", "propose_promotion"),
     *(
         "knowtext",
