@@ -1,6 +1,5 @@
 """How many batches of a payload are on their way at once."""
 
-from seedwire.coding import heap
 from seedwire.limits import MIB
 
 _LEAST = 2  # so that coding one overlaps with carrying another
@@ -17,7 +16,6 @@ class Window:
 
     def __init__(self, holders: int) -> None:
         """A batch has about 1 MiB for each of so many holders."""
-        heap.keep_freed(6 * MIB)
         self.size = _LEAST
         self._most = max(_LEAST, min(_MOST_BYTES // (holders * MIB), _MOST))
 

@@ -15,11 +15,10 @@ from pathlib import Path
 
 from governance.client import network_file
 from seedwire import files
-from seedwire.coding import heap
 from seedwire.durations import SECOND
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import MIB
-from shardnode.process import logs
+from shardnode.process import heap, logs
 from shardnode.process.config import Config
 from shardnode.process.runtime import Runtime
 from shardnode.process.webhook import Webhook
