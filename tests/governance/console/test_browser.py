@@ -119,13 +119,13 @@ def test_a_key_is_swapped_and_back_from_a_mistake_gives_the_form(world, visit, t
 
     def choose(path):
         tab.reach("The public file")
-        with tab.page.expect_file_chooser() as chooser:
-            tab.page.keyboard.press("Space")
-        chooser.value.set_files(path)
+        tab.page.set_input_files(":focus", path)  # the system's dialog is not the page's
         tab.press("Show the change")
 
     tab.reach("Whose key?")
-    tab.page.keyboard.type("co")
+    # Not by typing the name, which counts only if the keys come within a second of each other.
+    for _ in range([each.name for each in world.network.charter.body.members].index("co") + 1):
+        tab.page.keyboard.press("ArrowDown")
     choose(world.network_file)
     tab.reload()
     assert "That file" in tab.text
