@@ -61,7 +61,7 @@ def test_the_command_serves_real_nodes_and_its_last_page_is_styled(browse, tmp_p
     assert all(url.startswith(address) for url in fetched)
 
 
-@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+@pytest.mark.parametrize("width", [pytest.param(DESKTOP, marks=pytest.mark.lengthy), PHONE])
 def test_a_wake_with_back_reload_and_a_double_submit(world, asked, visit, width):
     world.advance("3d")
     world.vote(asked.request, VERDICT_APPROVE, "sc", "pc")
