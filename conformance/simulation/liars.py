@@ -144,7 +144,9 @@ class Liars:
         if lie == 0:
             response.order = _flipped(response.order)
             return
-        self._wrong = response
+        # The client does not read the share of another generation, which an honest node may have.
+        if response.order == Generation.FromString(call.request.generation.body).roster.order:
+            self._wrong = response
         if lie == 1:
             self._pieces(call, response)
         elif lie == 2:

@@ -286,7 +286,10 @@ class Survey:
         return Invalid("no node knows this seed: check the id with `deepseed list`")
 
     def too_few(self) -> Unavailable:
-        return Unavailable(f"too few nodes answered ({self.answers.why()}). Try again")
+        advice = "Try again"
+        if not self.answers.good:  # after years away, every node may have been replaced
+            advice += ". If this lasts, give `deepseed network` a new network file from the council"
+        return Unavailable(f"too few nodes answered ({self.answers.why()}). {advice}")
 
     def require_kept(self) -> None:
         if self.gone == "erased":

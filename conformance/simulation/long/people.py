@@ -2,7 +2,7 @@
 
 import shutil
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
@@ -121,8 +121,16 @@ class Participant(Owner):
             seed = self._ledger.seeds[min(self._renew_at, key=self._renew_at.__getitem__)]
             del self._renew_at[seed.id]
             if seed in self.kept():
+                self._find_network(self.vault._host.network.cards)
                 self._tend(seed)
         yield max(until - self._storm.time, 0)
+        self._find_network(self.vault._host.network.cards)
+
+    def _find_network(self, known: Mapping[str, object]) -> None:
+        """Once every node that a home knows has gone, its owner must fetch a new network file."""
+        if not known.keys() & self._storm.nodes.keys() - self._ledger.liars:
+            with self.acting():
+                self.vault.update_network(self._storm.network_file)
 
     def _tend(self, seed: Seed) -> None:
         choice = self._random.random()
@@ -313,8 +321,7 @@ class Participant(Owner):
         storm.severed = set()
         decade.note("hosts offline for a year")
         yield YEAR
-        if not cards.keys() & storm.nodes.keys() - self._ledger.liars:
-            self.vault.update_network(storm.network_file)
+        self._find_network(cards)
         self.sync()
         decade.settle()
         if (
