@@ -145,7 +145,8 @@ class Liars:
             response.order = _flipped(response.order)
             return
         # The client does not read the share of another generation, which an honest node may have.
-        if response.order == Generation.FromString(call.request.generation.body).roster.order:
+        asked = Generation.FromString(call.request.generation.body).roster.order
+        if response.order == (asked or self._ledger.seeds[call.request.seed_id].digest):
             self._wrong = response
         if lie == 1:
             self._pieces(call, response)
