@@ -29,7 +29,7 @@ _LONGEST_LINE = 50  # replacements through which an old wording still finds the 
 _DATE, _DATE_ALONE, _TOLD_WITHIN = 1.0, 0.3, 10 * DAY
 _DATE_WORDS = 0.1  # "yesterday" in an item meant another day than it does in the query
 _RERANKED = 40  # each costs a pass through the model
-_RERANK_WEIGHT, _RANK_DAMPING = 1.0, 10  # of reciprocal rank fusion
+_RERANK_WEIGHT, _RANK_DAMPING = 0.5, 10  # of reciprocal rank fusion
 
 Rerank = Callable[[str, str], float]  # how well a text, the second, answers a query
 

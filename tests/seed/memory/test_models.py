@@ -46,7 +46,7 @@ def test_the_reranker_lifts_what_it_prefers(memory, likes_green):
         memory.remember(text)
     assert texts(memory.recall("tea"))[-1] == "Tea that is green"
     assert memory.configure(rerank_model=likes_green).rerank_model == str(likes_green)
-    hit = memory.recall("tea")[1]
+    hit = memory.recall("tea")[2]
     assert (hit.text, hit.reasons) == ("Tea that is green", ("words", "reranked"))
 
 
