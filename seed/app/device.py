@@ -86,8 +86,8 @@ class Session:
     def named(self, name: str) -> Hashable | None:
         return self._things.get(name)
 
-    def recent(self, read: Callable[[], T]) -> Recent[T]:
-        """What the method `read` returns. If it is slow, what it lately returned.
+    def recent(self, read: Callable[[], T], *, reuse: int = 0) -> Recent[T]:
+        """What the method `read` returns. If it is slow, or answered within `reuse`, its last answer.
 
         So nodes that hang cannot keep a screen, and its panic button, from showing.
         """
@@ -104,6 +104,8 @@ class Session:
 
         with self._lock:
             reading = self._readings.setdefault(name, _Reading())
+            if abs(now() - reading.last_at) < reuse:
+                return reading.last
             if reading.newest is None or reading.newest.done():
                 reading.newest = in_thread(partial(take, reading), daemon=True)
             newest = reading.newest

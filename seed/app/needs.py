@@ -13,6 +13,7 @@ from seed.home.events import MEMORY, Record
 from seed.results import Status
 
 _CARD = "If that was not you, someone has your recovery card: tell an Ombud."
+_CLEAR = " Once you have read this, run `deepseed events --clear`"
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def _say(
         case "wake_requested", _ if status and status.succession:
             text = "They can open it if you stay silent. One press stops them."
             return "bad", "Your heirs have asked to open a sealed copy", text, _here()
+        case "wake_requested", _ if "the request has ended" in event.text:
+            text = "If it was not you or your heirs, someone has your recovery card: tell an Ombud."
+            return "warn", "Another device made a request to wake, which has ended", text
         case "wake_requested", _:
             stop = _press("Stop it", "copies.revoke", seed=seed)
             return "bad", "Another device asked to wake a sealed copy", _CARD, stop
@@ -107,7 +111,7 @@ def _say(
             return (
                 "warn",
                 "A change to your settings is waiting",
-                text.partition(" If that")[0],
+                text,
                 cancel,
             )
         case "settings_changed", "dismissed":
@@ -152,7 +156,7 @@ def _say(
         case "network", "margin":
             return "warn", "Several nodes are down", text
         case _:
-            return "warn", "The council is changing its rules", event.text.partition(" Once you")[0]
+            return "warn", "The council is changing its rules", event.text.removesuffix(_CLEAR)
 
 
 def _here() -> Way:

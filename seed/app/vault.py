@@ -41,6 +41,8 @@ class Timers:
     approved_by: list[str]
     through_kin: bool
     was_asked_before: bool
+    is_foreign: bool
+    """The open request was made on another device."""
 
 
 class PageVault(Vault):
@@ -90,12 +92,14 @@ class PageVault(Vault):
         hold = survey.at_threshold([view.hold_left_ms for view in survey.views.values()])
         windows = sorted(each.window_left_ms for each in wakes)
         names = Counter(name for each in wakes for name in set(each.approved_by))
+        own = self._host.events.own(survey.seed_id)
         return Timers(
             held_until=now + hold if hold else None,
             lapses_at=now + windows[-threshold] if windows else None,
             approved_by=sorted(name for name, count in names.items() if count >= threshold),
             through_kin=survey.requests.get(request or b"") == CIRCLE_KIN,
-            was_asked_before=bool(self._host.events.own(survey.seed_id)),
+            was_asked_before=bool(own),
+            is_foreign=request is not None and request not in own,
         )
 
     # These take no lock and call no node, so nothing that hangs can hold them up.

@@ -2,10 +2,12 @@
 "use strict";
 
 const said = (name) => document.querySelector(`meta[name=${name}]`)?.content;
+const STOPPED = "The program has stopped, so Panic does nothing here. Start it again from the terminal.";
 let isWatching = Boolean(said("pulse"));
 
 function wipe(notice = "") {
   isWatching = false;
+  cover(false);
   for (const part of document.querySelectorAll("nav, footer")) part.remove();
   document.querySelector("main")?.replaceChildren(notice);
 }
@@ -43,26 +45,27 @@ addEventListener("click", (event) => { if ("print" in (event.target.dataset ?? {
 addEventListener("pagehide", () => document.body.replaceChildren());
 addEventListener("pageshow", (event) => { if (event.persisted) location.reload(); });
 
-// A tab in the background is seldom given time, so it shows nothing until it has asked again.
-addEventListener("visibilitychange", () => {
-  if (document.hidden && isWatching) document.body.classList.add("covered");
-  else pulse();
-});
+// While it cannot know of a Harm Spike, the page shows nothing: in the background, where a tab is
+// seldom given time, and when the program is slow to answer.
+const cover = (is) => document.body.classList.toggle("covered", is && isWatching);
+addEventListener("visibilitychange", () => (document.hidden ? cover(true) : pulse()));
 
 async function pulse() {
-  if (!isWatching) return document.body.classList.remove("covered");
+  if (!isWatching) return;
+  const late = setTimeout(cover, 5000, true);
   let answer, session;
   try {
-    answer = await fetch(said("pulse"), { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(10000) });
+    answer = await fetch(said("pulse"), { headers: { "X-Refresh": "1" } });
     session = await answer.text();
-  } catch (error) {
+  } catch {
     // Going to another page also cuts a call short, so only a second failure counts.
-    const isGone = error.name === "TimeoutError" || await fetch("/_/app.js").then(() => false, () => true);
-    if (isGone && isWatching) wipe("This page has lost its program. Reload it, or start it again from the terminal.");
-    return document.body.classList.toggle("covered", document.hidden && isWatching);
+    if (await fetch("/_/app.js").then(() => false, () => isWatching)) wipe(STOPPED);
+    return;
+  } finally {
+    clearTimeout(late);
   }
   if (!isWatching) return;
-  if (answer.ok && session === said("session")) return document.body.classList.toggle("covered", document.hidden);
+  if (answer.ok && session === said("session")) return cover(document.hidden);
   wipe();
   location.replace(answer.status === 403 ? "/" : said("cleared"));
 }
@@ -79,7 +82,7 @@ addEventListener("DOMContentLoaded", async () => {
   while (document.querySelector("[data-pending]")) {
     await new Promise((resolve) => setTimeout(resolve, 500));
     const text = await fetch(location.href).then((answer) => answer.text(), () => null);
-    if (text === null) return wipe("This page has lost its program, and cannot say how far the panic got.");
+    if (text === null) return wipe("The program has stopped, and this may be unfinished. Start it again, and press Panic.");
     const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("main");
     const main = document.querySelector("main");
     if (main && fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);

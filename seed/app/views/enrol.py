@@ -125,12 +125,14 @@ def restore(session: Session) -> Answer:
         return go("home.start")
     if not is_sent():
         return show("restore.html")
-    lines = text("secret-lines")
+    lines, tether = text("secret-lines"), choice("tether", "yes", "no") == "yes"
     with _network(session) as network:
         if not (network or lines):
             raise Invalid("choose the network file, or type the last lines of your card")
         home = session.device.home
         PageVault.restore(home, phrase(), network=network, recovery_card=lines or None).close()
+    if tether:
+        session.vault.memory.configure(tether=True)
     found = session.vault.list(phrase())
     sealed.note_labels(session, found)
     kept = sum(each.state not in ("erased", "composted") for each in found)

@@ -1,5 +1,7 @@
 """The one screen, and putting the memory to sleep."""
 
+import flask
+
 from seed.app import needs, sealed
 from seed.app.device import Session
 from seed.app.routes import (
@@ -14,6 +16,9 @@ from seed.app.routes import (
     screen,
     show,
 )
+from seedwire.durations import SECOND
+
+_ASK_EVERY = 30 * SECOND  # the nodes, while the screen only refreshes itself
 
 
 @screen
@@ -21,7 +26,8 @@ def start(session: Session) -> Answer:
     if not session.device.is_set_up:
         return show("welcome.html")
     vault = session.vault
-    memory, seeds = session.recent(vault.memory.status), session.recent(vault.list)
+    memory = session.recent(vault.memory.status)
+    seeds = session.recent(vault.list, reuse=_ASK_EVERY * ("X-Refresh" in flask.request.headers))
     statuses = seeds.value or []
     copies = {each.id: sealed.described(session, each, memory.value) for each in statuses}
     dormant = [each.seed for each in memory.value.copies if each.dormant] if memory.value else []

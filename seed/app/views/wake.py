@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from flask import url_for
+
 from seed.app import sealed
 from seed.app.device import Session
 from seed.app.routes import (
@@ -21,6 +23,7 @@ from seed.app.routes import (
     text,
 )
 from seed.results import Offer
+from seedwire import web
 from seedwire.errors import Invalid
 from seedwire.web.text import span
 from seedwire.words import as_words, typed_words
@@ -35,13 +38,15 @@ def steps(session: Session, seed: str) -> Answer:
     vault, copy = session.vault, sealed.look_up(session, seed)
     status = copy.status
     is_held = len(status.holders) >= copy.threshold
+    remarks, also = session.kept.get(("asked", status.request), ((), ()))
     return show(
         "wake.html",
         copy=copy,
         gates=status.gates,
         timers=vault.timers(seed) if is_held else None,
         words=status.request and as_words(bytes.fromhex(status.request)),
-        notes=session.kept.get(("asked", status.request), ()),
+        notes=remarks,
+        also=also,
         parameters=vault.network.parameters,
         has_kin=vault.choices().has_kin,
         place=Path.home() / f"opened-{seed[:8]}",
@@ -51,8 +56,8 @@ def steps(session: Session, seed: str) -> Answer:
 def _ask(session: Session, seed: str) -> Answer:
     vault = session.vault
     made = vault.request_wake(seed, phrase(), kin=text("through") == "kin")
-    session.kept["asked", made.id] = notes()
-    return go("wake.steps", seed=seed)
+    session.kept["asked", made.id] = notes(), list(made.also.values())
+    return go("wake.steps", seed=made.seed)
 
 
 def _open(session: Session, seed: str) -> Answer:
@@ -79,7 +84,7 @@ def service(session: Session) -> Answer:
             "no offer has these words. Compare them with what the service shows. If they are "
             "right, its offer has ended: ask it for a new one"
         )
-    return go("wake.consent", offer=offer)
+    return web.onward(url_for("wake.consent", offer=offer))
 
 
 @question

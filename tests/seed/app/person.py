@@ -1,6 +1,7 @@
 """A participant at the page, with no browser."""
 
 import re
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -77,3 +78,21 @@ def at(world, home, network=None):
         person.app = app
         yield person
     app.close()
+
+
+@contextmanager
+def hanging(world, is_held):
+    """Calls to the nodes wait, in the threads that `is_held` picks. Yields when one is waiting."""
+    reached, released = threading.Event(), threading.Event()
+
+    def route(call):
+        if is_held():
+            reached.set()
+            released.wait(PATIENCE)
+        return world.deliver(call)
+
+    world.route = route
+    try:
+        yield reached
+    finally:
+        released.set()

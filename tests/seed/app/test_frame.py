@@ -4,7 +4,6 @@ import gc
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
@@ -12,7 +11,7 @@ from seed import Unavailable, Vault
 from seed.app import routes, wording
 from seed.app.site import LEAVE, LOCK_AFTER, PANIC
 from seed.memory.store import darkening
-from tests.seed.app.person import Person, heading
+from tests.seed.app.person import Person, hanging, heading
 from tests.support.harness import PATIENCE
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -35,24 +34,6 @@ def is_cleared(me, page):
         re.search(f'name="{n}" content="(.*?)"', page.html)[1] for n in ("pulse", "session")
     )
     return me.send(pulse, **{"X-Refresh": "1"}).text != name
-
-
-@contextmanager
-def hanging(world, is_held):
-    """Calls to the nodes wait, in the threads that `is_held` picks. Yields when one is waiting."""
-    reached, released = threading.Event(), threading.Event()
-
-    def route(call):
-        if is_held():
-            reached.set()
-            released.wait(PATIENCE)
-        return world.deliver(call)
-
-    world.route = route
-    try:
-        yield reached
-    finally:
-        released.set()
 
 
 def test_every_screen_has_the_button_a_neutral_title_and_a_blank_address(world, alice, me):
