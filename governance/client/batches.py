@@ -145,11 +145,15 @@ class _Wave(Generic[Q, R]):
         self._wait(questions, deadline)
         rest, failing = (each for each in questions if _unbatched(each.answers)), set[str]()
         while group := list(islice(rest, _SINGLES)):
-            for each in group:
-                for name in _unbatched(each.answers):
-                    if name not in failing:
-                        each.calls[name] = self._nodes.call(name, self._method, each.request)
-            self._wait(group, deadline and time.monotonic() + GRACE)
+            # A far node may turn its batch down only while the near ones are being asked singly.
+            while owed := [(each, name) for each in group for name in _unbatched(each.answers)]:
+                for each, name in owed:
+                    each.calls[name] = (
+                        _given_up()
+                        if name in failing
+                        else self._nodes.call(name, self._method, each.request)
+                    )
+                self._wait(group, deadline and time.monotonic() + GRACE)
             last = group[-1].answers
             failing |= last.failed.keys() - last.refusals.keys() - set(last.left_behind)
 
@@ -170,6 +174,13 @@ def _can_go_on(question: Question[Q, R], answers: Answers[R]) -> bool:
 
 def _unbatched(answers: Answers[R]) -> list[str]:
     return [name for name, error in answers.failed.items() if isinstance(error, _Unbatched)]
+
+
+def _given_up() -> Future[Any]:
+    """In place of a call to a node that has just failed. The others are waited for as usual."""
+    call: Future[Any] = Future()
+    call.set_exception(Unreachable("no answer"))
+    return call
 
 
 def _share_out(parts: list[Future[Any]], call: Future[Any]) -> None:

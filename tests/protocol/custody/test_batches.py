@@ -1,6 +1,7 @@
 """Work on many seeds: what it costs, in what order it goes, and that each item stands alone."""
 
 import math
+from collections import Counter
 
 import pytest
 
@@ -12,7 +13,7 @@ from seed.holders.survey import survey_each
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_BATCH, MAX_FACT
 from seedwire.net import batching, rpc
-from seedwire.net.channels import Outdated
+from seedwire.net.channels import Outdated, Unreachable
 from seedwire.net.fanout import GRACE
 from seedwire.v1 import node_pb2 as pb
 from seedwire.v1.signed_pb2 import KIND_HOLD, KIND_REVOCATION
@@ -176,6 +177,47 @@ def test_nodes_that_take_no_batch_are_asked_singly_though_another_hangs(world, m
     spike(far)
     assert link.now < rpc.SUBMIT_MANY.timeout / 2 and are_held(far)
     assert [(each.id, each.final) for each in vault.erase_all(phrase)] == [(i, True) for i in ids]
+
+
+def test_far_nodes_that_take_no_batch_are_asked_singly_too(world, monkeypatch):
+    vault, _, ids = sealed(world, 2)
+
+    def route(call):
+        if call.method in batching.MANY.values():
+            raise Outdated("it runs an older release")
+        return world.deliver(call)
+
+    world.route = route
+    trips = {"node1": 0.01, "node2": 0.01, "node3": 0.25, "node4": 0.25, "node5": 0.25}
+    far = Distant(world, monkeypatch, trips).open(vault._host.home)
+    surveys = survey_each(far._host, map(bytes.fromhex, ids))
+    assert [len(each.views) for each in surveys] == [5, 5]
+
+
+def test_one_node_that_spoils_its_answers_does_not_cut_the_others_short(world, monkeypatch):
+    vault, _, ids = sealed(world, 3)
+    monkeypatch.setattr(batches, "_SINGLES", 1)
+    monkeypatch.setattr(batching, "MAX_BATCH", 2)
+
+    def route(call):
+        if call.callee != "node1":
+            return world.deliver(call)
+        if call.method is rpc.STATUS_MANY:
+            return pb.StatusManyResponse()
+        raise Unreachable("no answer")
+
+    world.route = route
+    link = Distant(world, monkeypatch)
+    call, asked = link.call, Counter()
+
+    def slower_each_time(card, *arguments):
+        asked[card.node] += card.node != "node1"
+        link.trips[card.node] = 5 if asked[card.node] > 1 else 0.1
+        return call(card, *arguments)
+
+    monkeypatch.setattr(link, "call", slower_each_time)
+    surveys = survey_each(link.open(vault._host.home)._host, map(bytes.fromhex, [*ids, ids[0]]))
+    assert [len(each.views) for each in surveys] == [4] * 4
 
 
 def test_an_answer_that_grows_large_ends_early_and_the_rest_is_asked_again(world, monkeypatch):
