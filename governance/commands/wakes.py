@@ -25,6 +25,7 @@ from seedwire.v1.wake_pb2 import (
     VERDICT_UNSURE,
     Verdict,
 )
+from seedwire.words import as_words
 
 commands = typer.Typer()
 
@@ -53,7 +54,7 @@ def _fields(member: MemberSession, waiting: Waiting) -> dict[str, Any]:
         "path": waiting.path,
         "shut": waiting.shut,
         "ended": waiting.ended,
-        "covers": [each.request.hex() for each in waiting.parts[1:]],
+        "covers": [each.hex() for each in waiting.covers],
         "unlocks_at": durations.instant(now + waiting.lock_left_ms),
         "closes_at": durations.instant(now + waiting.window_left_ms),
         "approved_by": waiting.approved_by,
@@ -101,8 +102,11 @@ def _lines(member: MemberSession, waiting: Waiting) -> list[str]:
         rows[2:] = [["ended", "revoked or lapsed; an Ombud can still decline it"]]
     elif waiting.is_note_change:
         rows[2:] = [["lapses", f"in {durations.show(waiting.window_left_ms)}"], rows[3]]
-    if waiting.parts:
-        rows.append(["covers", f"{len(waiting.parts)} seeds: your answer counts for each"])
+    if waiting.covers:  # also those that are not open yet, since they may be when the member votes
+        rows.append(
+            ["covers", "your answer counts for each of these too, unless it is listed apart"]
+        )
+        rows += [["", f"{each.hex()[:12]}  {as_words(each)}"] for each in waiting.covers]
     if lacks := member.lacks(waiting):
         rows.append(["lacks", lacks])
     if waiting.declined_by:
@@ -213,7 +217,8 @@ def _voting(name: str, verdict: Verdict, done: str, help: str) -> None:
             try:
                 if isinstance(each, Waiting):
                     nodes = cast(member.nodes, votes[digest])
-                    what = _consequence(member, each, verdict)
+                    what = "".join(f', and "{part.words}"' for part in each.parts[1:])
+                    what += _consequence(member, each, verdict)
                 else:
                     nodes = member_motions.assent(member, each, stance)
                     what = f": {wording.asks(each.motion.body)}"

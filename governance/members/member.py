@@ -94,21 +94,27 @@ def _as_one(listed: list[Waiting]) -> list[Waiting]:
     """Show a request together with those that it covers.
 
     Anyone can list another's request in their own. So an Ombud's one call must do for each: a
-    request whose contact note or code word differs stays apart.
+    request whose contact note or code word differs stays apart. So does one with other objections,
+    or a finding on one seed would seem to keep them all shut.
     """
     left = {(each.request, each.ended): each for each in listed if each.path == "council"}
     shown = [each for each in listed if each.path != "council"]
     for lead in sorted(left.values(), key=lambda each: -len(each.covers)):
         if left.pop((lead.request, lead.ended), None):
             named = (left.get((digest, lead.ended)) for digest in lead.covers)
-            alike = [each for each in named if each and each.contact == lead.contact]
+            alike = [each for each in named if each and _case(each) == _case(lead)]
             others = [left.pop((each.request, each.ended)) for each in alike]
             shown.append(_joined([lead, *others]) if others else lead)
     return sorted(shown, key=lambda each: (each.request, each.ended))
 
 
+def _case(waiting: Waiting) -> object:
+    """Whom an Ombud would call, and who has objected."""
+    return waiting.contact, set(waiting.declined_by), {each.found_by for each in waiting.findings}
+
+
 def _joined(parts: list[Waiting]) -> Waiting:
-    """It is as far on as its slowest part, and shows every objection to any."""
+    """It is as far on as its slowest part."""
     # Of one Ombud's findings, the one with fewest votes to lift it comes last, and is shown.
     findings = sorted(
         (f for each in parts for f in each.findings), key=lambda f: -len(f.lift_votes)
@@ -121,7 +127,6 @@ def _joined(parts: list[Waiting]) -> Waiting:
         approved_by=sorted(set.intersection(*(set(each.approved_by) for each in parts))),
         attested_by=sorted(set.intersection(*(set(each.attested_by) for each in parts))),
         attested_left_ms=min(each.attested_left_ms for each in parts),
-        declined_by=sorted({name for each in parts for name in each.declined_by}),
         unsure=sorted({name for each in parts for name in each.unsure}),
         findings=list({f.found_by: f for f in findings}.values()),
         parts=tuple(parts),

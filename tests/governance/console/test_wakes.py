@@ -7,6 +7,7 @@ from governance.console import views
 from governance.rules.seeds import notes
 from seed import Refused
 from seed.circles.inherit import Heir
+from seed.custody import request as requests
 from seedwire import documents
 from seedwire.crypto import boxes
 from seedwire.net import rpc
@@ -307,3 +308,29 @@ def test_a_request_that_covers_several_seeds_is_one_matter(world, console):
     assert "covers 2 sealed copies" in member.matter(other).text
     member.do("Approve")
     assert [each.approved_by for each in waiting(world).parts] == [["sc"], ["sc"]]
+
+
+def test_a_finding_on_one_seed_does_not_pass_for_one_on_all_that_a_request_covers(world, console):
+    vault, phrase = world.enrol(contact_note=NOTE)
+    seeds = []
+    for fact in ("Prefers mornings", "Has a dog"):
+        vault.memory.remember(fact)
+        seeds.append(vault.memory.seal().id)
+        vault.memory.start()
+    world.vote(vault.request_wake(seeds[0], phrase, alone=True).id, VERDICT_DECLINE, "co")
+    request = vault.request_wake(seeds[1], phrase)
+    world.settle()
+    ombud = console("co")
+    assert "Coercion was found" not in ombud.matter(request.words).text
+    assert "Decline for coercion" in ombud.matter(request.words).text
+
+
+def test_the_command_line_names_every_request_that_an_answer_could_reach(world, asked, terminal):
+    other, phrase = world.enrol(contact_note="Call Mal")
+    seed, host = bytes.fromhex(other.seal(b"x").id), other._host
+    theirs, not_yet_made = bytes.fromhex(asked.request), bytes(range(32))
+    made = requests.request(host, seed, host.root(phrase), covers=[theirs, not_yet_made])
+    world.settle()
+    shown = terminal("sc", "pending").out
+    assert as_words(theirs) in shown and as_words(not_yet_made) in shown
+    assert as_words(theirs) in terminal("sc", "approve", made.id).out
