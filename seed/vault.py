@@ -435,11 +435,11 @@ class Vault:
     def revoke(self, seed_id: str) -> Outcome:
         """Kill the seed's wake requests, even those that this host has never seen.
 
-        For this home's dormant memory it does so for each seed, and returns one that is not yet
-        effective if there is any.
+        It does so for each seed of this home's dormant memory, or of one request made here, and
+        returns one that is not yet effective if there is any.
         """
-        host, named, own = self._host, self._resolve(seed_id), self._link.dormant()
-        seeds = dict.fromkeys([named, *(own if named in own else ())])
+        host, named = self._host, self._resolve(seed_id)
+        seeds = [named, *together.ending_with(host, named, self._link.dormant())]
         made = [(each, sending.from_guard(host, Revocation, each)) for each in seeds]
         first, *rest = sending.send_each(host, made, Outcome)
         outcomes = sending.or_raise(

@@ -4,6 +4,7 @@ Each seed gets an ordinary request, and its own gates. The last one made lists t
 words stand for them all, and a council member answers once.
 """
 
+import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,8 @@ from seedwire.v1.wake_pb2 import Request
 
 LABEL = "live memory"
 """Of a store that went dark. A checkpoint has another."""
+
+_ASKED_WITH = "asked_with:"  # and a seed's id. Seeds of one request have the same number here
 
 
 def dormant_with(host: Host, root: Root, seed_id: bytes, own: Sequence[bytes]) -> list[bytes]:
@@ -70,6 +73,20 @@ def requested(host: Host, seeds: Sequence[bytes]) -> list[bytes]:
     ]
 
 
+def ending_with(host: Host, seed_id: bytes, own: Sequence[bytes]) -> list[bytes]:
+    """The other seeds whose requests end with this one's. `own` is this home's dormant memory."""
+    others = list(own) if seed_id in own else []
+    with suppress(Corrupt, Unavailable):  # a revocation must not depend on the disk
+        noted = host.catalogue.settings()
+        if number := noted.get(_ASKED_WITH + seed_id.hex()):
+            others += [
+                bytes.fromhex(name.removeprefix(_ASKED_WITH))
+                for name, value in noted.items()
+                if name.startswith(_ASKED_WITH) and value == number
+            ]
+    return [each for each in dict.fromkeys(others) if each != seed_id and not host.is_gone(each)]
+
+
 def request(
     host: Host, root: Root, seed_id: bytes, others: Sequence[bytes], *, kin: bool
 ) -> WakeRequest:
@@ -81,6 +98,9 @@ def request(
         return replace(requests.request(host, seed_id, root, kin=kin), seed=seed_id.hex())
     seeds = [seed_id, *others[-wake.MAX_COVERED :]]
     left = dict.fromkeys(others[: -wake.MAX_COVERED], "one request covers no more")
+    number = secrets.randbits(62) + 1
+    for each in seeds:  # first, so that `revoke` also ends what a failure leaves half made
+        host.note(_ASKED_WITH + each.hex(), number)
     made: dict[bytes, WakeRequest] = {}
     lead = max(survey_each(host, seeds), key=lambda each: _fitness_to_lead(host, each)).seed_id
     for each in sorted(seeds, key=lambda each: each == lead):

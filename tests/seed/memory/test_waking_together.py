@@ -113,8 +113,13 @@ def test_one_decline_binds_every_seed_and_one_vote_lifts_it(world, asleep):
     assert not any(each.findings for each in world.seat("cc").listed()[0].parts)
 
 
-def test_one_revocation_ends_the_whole_request(world, asleep):
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_one_revocation_ends_the_whole_request(world, asleep, tmp_path, is_restored):
     vault, phrase, seeds = asleep
+    if is_restored:
+        wire, clock = in_world(world)
+        with wire, clock:
+            vault = Vault.restore(tmp_path / "new", phrase, network=world.network_file)
     vault.request_wake(seeds[2], phrase)
     assert vault.revoke(seeds[2]).effective
     assert world.seat("cc").pending() == []
