@@ -121,11 +121,13 @@ class Vaults:
             self._evict(oldest)
         return vault
 
-    def _evict(self, home: Path) -> None:
+    def _evict(self, home: Path, *, for_good: bool = False) -> None:
         with forking.guarded(), self._lock:
             vault = self._open.pop(home, None)
         if vault:
             vault._link.close()  # a caller that still holds it just opens the store again
+            if for_good:  # or an errand could write to the home as it is being destroyed
+                vault._host.errands.wait()
 
     @disk_errors()
     def erase(self, participant: str, phrase: str) -> Erasure:
@@ -151,7 +153,7 @@ class Vaults:
         home = self.home(participant)
         if not home.is_dir():
             raise Invalid("that participant has no vault here, so there is nothing to remove")
-        self._evict(home)
+        self._evict(home, for_good=True)
         try:
             vault = self._rounds.open(home)
             return removal.wind_up(vault._host, vault._link)
@@ -162,7 +164,7 @@ class Vaults:
             self._destroy(home)
 
     def _destroy(self, home: Path) -> None:
-        self._evict(home)
+        self._evict(home, for_good=True)
         removal.destroy(home)
 
     def attention(self, participants: Iterable[str]) -> dict[str, list[Event]]:

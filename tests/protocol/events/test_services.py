@@ -1,9 +1,12 @@
 """A service finds the participants who need attention, and drops one without the phrase."""
 
+import threading
+
 import pytest
 
 from conformance.simulation.world import Wire
 from seed import Erased, Invalid, Vaults
+from seed.home.errands import Errands
 from tests.support.kit import heal, offline
 
 
@@ -101,3 +104,17 @@ def test_a_damaged_or_half_removed_home_goes_too(vaults, ann):
     (vaults.home("ann") / "keyring.json").unlink()
     assert not vaults.remove("ann").complete
     assert not vaults.home("ann").exists()
+
+
+@pytest.mark.parametrize("how", ["remove", "erase"])
+def test_a_home_is_destroyed_only_once_its_errands_have_ended(world, vaults, monkeypatch, how):
+    vault, phrase = vaults.create("ann", network=world.network_file)
+    errands = vault._host.errands = Errands(in_threads=True)
+    wait, is_awaited, found_home = errands.wait, threading.Event(), []
+    monkeypatch.setattr(errands, "wait", lambda: (is_awaited.set(), wait()))
+    errands.run(lambda: (is_awaited.wait(), found_home.append(vaults.home("ann").exists())))
+    try:
+        vaults.remove("ann") if how == "remove" else vaults.erase("ann", phrase)
+    finally:
+        errands.wait()
+    assert found_home == [True] and not vaults.home("ann").exists()
