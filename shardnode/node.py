@@ -20,6 +20,7 @@ from shardnode.audit.queries import AuditQueries
 from shardnode.audit.witness import Witness
 from shardnode.collector.role import Collector
 from shardnode.council import amendments, emergencies, sentinel
+from shardnode.council.attendance import Attendance
 from shardnode.council.motions import MotionCalls
 from shardnode.custody import upkeep
 from shardnode.custody.admission import Tokens
@@ -66,7 +67,9 @@ class Node:
         self.profiles = Profiles(core, self._tokens)
         self._masks = Masks(core)
         self.recovery = recovery = Recovery(core, self._masks)
-        seeds, votes, motions = SeedQueries(core), WakeVotes(core), MotionCalls(core)
+        self._attendance = attendance = Attendance(core)
+        seeds, votes = SeedQueries(core), WakeVotes(core, attendance.hear_vote)
+        motions = MotionCalls(core, attendance)
         self.gossip, self.scheduler, self.scrub = (
             Gossip(core, self.profiles),
             MoveScheduler(core, policy, recovery, self._deposits.is_under_way),
@@ -153,6 +156,8 @@ class Node:
         for step in (sentinel.step, emergencies.step, amendments.step):
             with suppress(Unavailable):  # a full disk must not stop the rest
                 step(self.core)
+        with suppress(Unavailable):
+            self._attendance.step()
         upkeep.step(self.core)
 
     def _describe(self, request: DescribeRequest) -> DescribeResponse:

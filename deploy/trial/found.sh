@@ -8,7 +8,7 @@ echo "only a trial" >council/passphrase.txt
 
 for member in cc1 sc1 sc2 pc1 pc2 co1 co2; do
     [ -e council/$member.key ] || deepseed council keygen council/$member.key \
-        --name $member --role ${member%?} --passphrase-file council/passphrase.txt
+        --name $member --role ${member%?} --regime $member --passphrase-file council/passphrase.txt
 done
 for place in br ch in jp za; do
     [ -e nodes/$place/identity.json ] || deepseed node init nodes/$place --name $place \

@@ -69,6 +69,10 @@ class Agenda:
     """How long until each role can pause again."""
     discarded: list[bytes]
     """The digests of the reader's own amendments that lost to another."""
+    silences: dict[bytes, int]
+    """How long each member has signed nothing, by key."""
+    upgraded: set[str]
+    """The nodes that reported those, which 0.1.0 does not."""
 
 
 def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda:
@@ -81,6 +85,7 @@ def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda
         raise Unavailable(f"no node answered ({answers.why()}). Try again")
     answered = len(answers.good)
     first = list(answers.good.values())
+    upgraded = {name: page.silences_ms for name, page in answers.good.items() if page.silences_ms}
     reports: defaultdict[bytes, dict[str, pb.AgendaItem]] = defaultdict(dict)
     spare = _SPARE_PAGES
     for _ in range(_MAX_PAGES):
@@ -104,6 +109,11 @@ def read(nodes: Nodes, inquiry: Callable[[str], Signed] | None = None) -> Agenda
             ROLE_SC: median_low(page.sc_pause_wait_ms for page in first),
         },
         sorted(digest for digest, count in lost.items() if 2 * count > answered),
+        {
+            key: median_low([each.get(key.hex(), 0) for each in upgraded.values()] or [0])
+            for key in nodes.network.charter.members
+        },
+        set(upgraded),
     )
 
 

@@ -5,17 +5,16 @@ from typing import Annotated
 
 import typer
 
-from governance.commands import foresight, options
+from governance.commands import foresight, founding, options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import drafting, motions, outlook, programme_file, weighing, wording
 from governance.members.member import MemberSession
 from governance.members.programme_file import ProgrammeOption
-from governance.rules.network import changes, charter
-from seedwire import documents, durations
+from governance.rules.network import changes, charter, weaknesses
+from seedwire import durations
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid, Unavailable
 from seedwire.v1.council_pb2 import Amendment, Motion
-from seedwire.v1.files_pb2 import MemberFile, NodeFile
 from seedwire.words import as_words
 
 commands = typer.Typer()
@@ -48,7 +47,17 @@ def table(member: MemberSession, amendment: Amendment, rationale: str, dry_run: 
         raise Invalid("the amendment changes nothing: pass --set, --add or another change")
     needed, texts = changes.needed(difference), [change.text for change in difference]
     effects = weighing.in_words(network.charter, new)
-    consequences = outlook.if_carried(Motion(amendment=amendment), motions.read(member))
+    if why := weaknesses.objection(network.charter, new):
+        raise Invalid(why)
+    agenda = motions.read(member)
+    consequences = outlook.if_carried(Motion(amendment=amendment), agenda)
+    if new.states_regimes and not network.charter.states_regimes:
+        if behind := sorted(network.charter.nodes.keys() - agenda.upgraded):
+            raise Unavailable(
+                "0.1.0 cannot read a charter that states regimes, and these nodes run it or do not "
+                f"answer: {', '.join(behind)}. Try again once they are upgraded and running"
+            )
+        consequences.append("Hosts that still run 0.1.0 stop following the charter.")
     data = {
         "version": new.body.version,
         "class": needed.name,
@@ -86,6 +95,7 @@ def propose(
     ] = None,
     remove_member: Annotated[list[str] | None, typer.Option(metavar="NAME")] = None,
     remove_node: Annotated[list[str] | None, typer.Option(metavar="NAME")] = None,
+    regimes: founding.Regimes = None,
     threshold: Annotated[int | None, typer.Option(help="t, for new seeds.")] = None,
     holders: Annotated[int | None, typer.Option(help="n, for new seeds.")] = None,
     collective: ProgrammeOption = None,
@@ -93,12 +103,13 @@ def propose(
     passphrase_file: PassphraseFile = None,
 ) -> Report:
     """Propose an amendment to the charter, and approve it. Its class follows from what it changes."""
-    entries = [documents.read_either(path, MemberFile, NodeFile) for path in add or ()]
+    members, nodes = founding.read_public(add or [])
     edits = drafting.Edits(
         settings=settings or (),
-        add_members=[each.member for each in entries if isinstance(each, MemberFile)],
+        add_members=members,
+        regimes=regimes or (),
         remove_members=remove_member or (),
-        add_nodes=[each for each in entries if isinstance(each, NodeFile)],
+        add_nodes=nodes,
         remove_nodes=remove_node or (),
         threshold=threshold,
         holders=holders,

@@ -13,6 +13,7 @@ from governance.commands import (
     founding,
     motions,
     options,
+    presence,
     sign_off,
     tokens,
     wakes,
@@ -51,6 +52,7 @@ council = typer.Typer(cls=_Council, help="Found a network, and sign as a member 
 council.add_typer(founding.commands)
 council.add_typer(wakes.commands)
 council.add_typer(watch.commands)
+council.add_typer(presence.commands)
 council.add_typer(amendments.commands)
 council.add_typer(tokens.commands, name="token")
 council.add_typer(motions.commands)

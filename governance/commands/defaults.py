@@ -30,6 +30,14 @@ def saved_defaults(home: Path) -> dict[str, str]:
     return {name: path for name, path in (("network", saved.network), ("key", saved.key)) if path}
 
 
+def save_defaults(home: Path, paths: dict[str, str]) -> None:
+    try:
+        document = CouncilDefaultsFile(**paths)
+    except UnicodeError:
+        raise Invalid("the path is not valid Unicode: move the file") from None
+    documents.write(files.make_folder(home) / _DEFAULTS, document, replace=True)
+
+
 @commands.command()
 def use(
     ctx: typer.Context,
@@ -47,11 +55,7 @@ def use(
         documents.read(key, MemberKeyFile)
         saved["key"] = str(key.resolve())
     if network or key or forget:
-        try:
-            document = CouncilDefaultsFile(**saved)
-        except UnicodeError:
-            raise Invalid("the path is not valid Unicode: move the file") from None
-        documents.write(files.make_folder(home) / _DEFAULTS, document, replace=True)
+        save_defaults(home, saved)
     return Report(
         {"network": saved.get("network"), "key": saved.get("key")},
         [f"--{name} {path}" for name, path in saved.items()] or "no defaults are saved",

@@ -13,6 +13,13 @@ from seedwire.errors import Invalid
 from seedwire.v1.files_pb2 import MemberFile
 
 
+def new_passphrase(passphrase_file: Path | None) -> str:
+    passphrase = prompts.secret("passphrase", passphrase_file, "--passphrase-file")
+    if passphrase_file is None and prompts.hidden("The same again: ") != passphrase:
+        raise Invalid("the two passphrases differ: nothing was written")
+    return passphrase
+
+
 def save(
     made: MemberKey, public: Message, key: Path, passphrase_file: Path | None, send_to: str
 ) -> Report:
@@ -20,10 +27,7 @@ def save(
     public_file = key.with_name(f"{key.stem}.public.json")
     files.check_free(key)
     files.check_free(public_file)
-    passphrase = prompts.secret("passphrase", passphrase_file, "--passphrase-file")
-    if passphrase_file is None and prompts.hidden("The same again: ") != passphrase:
-        raise Invalid("the two passphrases differ: nothing was written")
-    documents.write(key, made.locked(passphrase))
+    documents.write(key, made.locked(new_passphrase(passphrase_file)))
     documents.write(public_file, public)
     lines = [f"wrote {key} and {public_file}"]
     if isinstance(public, MemberFile):

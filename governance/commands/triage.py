@@ -14,6 +14,7 @@ from governance.rules.assurance.triage import Risk
 from governance.rules.council import sentinel
 from governance.rules.council.modes import Act
 from governance.rules.council.sentinel import Trigger
+from governance.rules.network.weaknesses import Weakness
 from seedwire import documents, durations
 from seedwire.cli.output import Report, say, table
 from seedwire.clock import SystemClock
@@ -150,6 +151,7 @@ def _next(
     """Shell lines, most urgent first."""
     risks, commands = rules.risks(present), []
     outages = [kind for kind in present if rules.finding(kind).risk is Risk.AVAILABILITY]
+    own = {*Weakness, "council_thinning"}.intersection(present)  # no operator can mend these
     if any(Act.RELEASE in _unstopped(health, risk) for risk in risks):
         commands.append("deepseed council pause --reason TEXT  # as CO or SC")
     if loud := [risk for risk in risks if set(_unstopped(health, risk)) - {Act.RELEASE}]:
@@ -158,8 +160,10 @@ def _next(
         commands.append("deepseed memory what-changed  # on each host")
     if not health.nodes:
         commands.append("deepseed council refresh  # no node answers: check your own connection")
-    elif ailing := present.get(SILENT) or health.raising(outages):
+    elif ailing := present.get(SILENT) or health.raising(set(outages) - own):
         commands.append(f"deepseed node status DIR  # the operators of {', '.join(ailing)}")
+    if own:
+        commands.append("deepseed council pending  # what to amend, and who is absent")
     for trigger, rule in sentinel.TABLE.items():
         if trigger in present and rule.review:
             commands.append(

@@ -9,7 +9,7 @@ from governance.client.agenda import Agenda, Tabled
 from governance.commands import foresight, options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
-from governance.members import outlook, seats, weighing, wording
+from governance.members import outlook, presence, seats, weighing, wording
 from governance.members.contact import Reading
 from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated, with_parts
 from governance.rules.council.effects import State
@@ -140,6 +140,9 @@ def pending(
     requests = [each for each in listed if ended or not each.ended]
     is_repeated = is_coercion_repeated(listed)
     motions = [each for each in agenda.motions if each.state is not State.REVIEWED]
+    troubles = presence.troubles(member.nodes.network.charter, agenda)
+    if reminder := presence.reminder(member, agenda):
+        troubles["check_in"] = f"{reminder} Run `deepseed council check-in`."
     more = {each.id: _outlook(member, each, agenda) for each in motions}
 
     def rows(tabled: Tabled) -> list[list[str]]:
@@ -148,6 +151,7 @@ def pending(
     lines = [
         *([f"ALERT  {wording.REPEATED_COERCION}", ""] if is_repeated else []),
         *([] if member.saw_all else [f"ALERT  {wording.PARTIAL_VIEW}", ""]),
+        *(line for why in troubles.values() for line in (f"ALERT  {why}", "")),
         *(line for each in requests for line in _lines(member, each)),
         *(line for each in motions for line in wording.lines(each, rows(each))),
         *(line for each in agenda.discarded for line in (outlook.discarded(each), "")),
@@ -159,8 +163,10 @@ def pending(
         "discarded": [each.hex() for each in agenda.discarded],
         "alarms": sorted(agenda.alarms),
         "repeated_coercion": is_repeated,
+        "council": troubles,
     }
     hint = "deepseed council approve REQUEST" if lines else "nothing waits for you"
+    hint = "" if troubles and not (requests or motions) else hint
     return Report(data, lines[:-1], hint)
 
 

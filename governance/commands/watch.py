@@ -26,6 +26,7 @@ _TEXTS = {
     "attestation": f"An attestation is due. {_NEXT}",
     "motion": f"A motion is before the council. {_NEXT}",
     "alarm": f"Something needs the council's review. {_NEXT}",
+    "check_in": "It is time to show that you have your key. Run `deepseed council check-in`.",
     "connection": f"The nodes do not answer you, so you may miss a request. {_NEXT}",
 }
 
@@ -45,7 +46,7 @@ def watch(
     test: Test = False,
     passphrase_file: PassphraseFile = None,
 ) -> Report:
-    """Send a notice for each new request, motion or alarm, and when an attestation falls due."""
+    """Send a notice for each new request, motion or alarm, and a due attestation or check-in."""
     if options.AGENDA in ctx.meta:
         raise Invalid("watching needs the nodes: leave out --offline")
     urls = watching.addresses(notify, notify_file)

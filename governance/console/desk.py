@@ -1,7 +1,7 @@
 """What a member's console last read from the nodes, and reading it again."""
 
 from governance.client.agenda import Agenda
-from governance.console import motions, network, powers, proposals, wakes
+from governance.console import motions, network, powers, presence, proposals, wakes
 from governance.console.matters import Matter
 from governance.members import motions as member_motions
 from governance.members.member import MemberSession
@@ -25,6 +25,7 @@ class Desk:
         """Why each source that could not be read failed."""
         self.read_at = 0
         self._answered: set[str] = set()
+        self._agenda: Agenda | None = None
         self._pause_from: dict[Role, int] = {}
 
     def look_at_network(self) -> str:
@@ -55,6 +56,8 @@ class Desk:
                 return self.drafts.read(self._read_agenda())
             case "powers":
                 return powers.read(self.member, self._pause_from)
+            case "presence":
+                return presence.read(self.member, self._agenda)
         return []
 
     def find(self, source: str, matter_id: str) -> Matter | None:
@@ -71,4 +74,5 @@ class Desk:
     def _read_agenda(self) -> Agenda:
         agenda, now = member_motions.read(self.member), self.member.clock.wall()
         self._pause_from = {role: now + wait for role, wait in agenda.pause_waits.items() if wait}
+        self._agenda = agenda
         return agenda

@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from governance.console import wording
-from governance.members import founding
 from governance.members import wording as member_wording
 from governance.rules.assurance.health import SILENT, Health
 from governance.rules.council.modes import Act, Mode
-from governance.rules.network import placement
+from governance.rules.network import placement, weaknesses
 from seedwire.v1.charter_pb2 import Node
 
 
@@ -41,7 +40,7 @@ def draw(health: Health) -> Picture:
         regimes[node.regime].append(node)
     live = network.charter.listed(health.nodes)
     entropy = placement.best_entropy(live, body.holders)
-    survives = founding.outages_survived(network)
+    survives = weaknesses.outages_survived(network.charter)
     alerts: defaultdict[str, set[str]] = defaultdict(set)
     for kind, names in health.alerts.items():
         if kind != SILENT:
@@ -56,7 +55,12 @@ def draw(health: Health) -> Picture:
         mode, meaning, is_stopped = "At risk", "Some memories may be unable to wake.", True
     elif silent and mode == wording.MODES[Mode.NORMAL][0]:
         mode, meaning = "At risk", "Memories can still wake."
-    is_well = mode == wording.MODES[Mode.NORMAL][0] and not alerts
+    own = sorted({*weaknesses.of(network.charter), *{"council_thinning"} & health.alerts.keys()})
+    has_others = bool(health.alerts.keys() - {SILENT, *own})
+    advice = [_advice(silent, len(body.nodes), to_spare, body.threshold, has_others)]
+    advice += [f"{member_wording.alert(kind).capitalize()}." for kind in own]
+    advice += ["The council must put that right."] if own else []
+    is_well = mode == wording.MODES[Mode.NORMAL][0] and not (alerts or own)
     return Picture(
         regimes=dict(sorted(regimes.items())),
         answering=set(health.nodes),
@@ -68,7 +72,7 @@ def draw(health: Health) -> Picture:
         mode=mode,
         meaning=meaning,
         tone="bad" if is_stopped else "good" if is_well else "warn",
-        advice=_advice(silent, len(body.nodes), to_spare, body.threshold, bool(alerts)),
+        advice=" ".join(advice).strip(),
         alerts={text: sorted(names) for text, names in alerts.items()},
     )
 

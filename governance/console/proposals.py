@@ -76,9 +76,8 @@ def edits(task: str, charter: Charter, name: str, file: bytes | None) -> draftin
         new = _read(file, MemberFile).member
         if new.signing_key in charter.members:
             raise Invalid("that key is on the council already: choose the file of the new key")
-        swapped = Member(
-            name=name, roles=old.roles, signing_key=new.signing_key, box_key=new.box_key
-        )
+        swapped = Member(name=name, roles=old.roles, regime=new.regime or old.regime)
+        swapped.signing_key, swapped.box_key = new.signing_key, new.box_key
         return drafting.Edits(add_members=[swapped], remove_members=leaving)
     if file is None and not name:
         raise Invalid("choose a name, or a file, or both")
@@ -92,8 +91,14 @@ def edits(task: str, charter: Charter, name: str, file: bytes | None) -> draftin
 def _read(file: bytes, kind: type[_File]) -> _File:
     if len(file) > MAX_FILE:
         raise Invalid("that file is too large to be a public file")
+    text = file.decode("utf-8-sig", errors="replace")
+    with suppress(Invalid):  # the one file from `prepare` serves for either
+        if kind is MemberFile and (both := documents.loads(text, NodeFile, "it")).HasField(
+            "member"
+        ):
+            return kind(member=both.member)
     try:
-        return documents.loads(file.decode("utf-8-sig", errors="replace"), kind, "it")
+        return documents.loads(text, kind, "it")
     except Invalid:
         whose, command = ("node", "node init") if kind is NodeFile else ("member", "council keygen")
         raise Invalid(

@@ -94,6 +94,7 @@ class _Views:
             page=page,
             pages=pages,
             powers=desk.read("powers"),
+            presence=desk.read("presence"),
             unread=desk.unread,
             saw_all=self._member.saw_all,
             read_at=desk.read_at,

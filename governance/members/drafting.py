@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from governance.rules.network import admissions, cards, parameters
+from governance.rules.network import admissions, cards, charter, parameters
 from governance.rules.network.directory import Network
 from seedwire.errors import Invalid
 from seedwire.v1.charter_pb2 import Admission, Charter, Member
@@ -20,6 +20,8 @@ class Edits:
     add_members: Sequence[Member] = ()
     """One whose key is on the roster replaces that entry, which is how roles change."""
     remove_members: Sequence[str] = ()
+    regimes: Sequence[str] = ()
+    """Each as NAME=REGIME."""
     add_nodes: Sequence[NodeFile] = ()
     remove_nodes: Sequence[str] = ()
     threshold: int | None = None
@@ -40,6 +42,10 @@ def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "
     members.update((member.signing_key, member) for member in edits.add_members)
     del body.members[:], body.nodes[:]
     body.members.extend(members.values())
+    if not (network.charter.states_regimes or edits.regimes):
+        for member in body.members:  # so that 0.1.0 can follow, until the council chooses otherwise
+            member.ClearField("regime")
+    state_regimes(body.members, edits.regimes)
     body.nodes.extend(node for node in active.nodes if node.name not in edits.remove_nodes)
     body.nodes.extend(each.node for each in edits.add_nodes)
     _check_addresses(network, edits)
@@ -55,6 +61,18 @@ def draft(network: Network, edits: Edits, *, rollback_plan: str, notice: str = "
     amendment = _following(network, body, rollback_plan, notice)
     amendment.cards.extend(each.card for each in edits.add_nodes)
     return amendment
+
+
+def state_regimes(members: Sequence[Member], stated: Sequence[str]) -> None:
+    """Write each NAME=REGIME into the member of that name."""
+    by_name = {member.name.casefold(): member for member in members}
+    for each in stated:
+        name, _, regime = (part.strip() for part in each.casefold().rpartition("="))
+        if name not in by_name:
+            names = ", ".join(member.name for member in members)
+            raise Invalid(f"write --regime NAME=REGIME, with one of these names: {names}")
+        charter.check_name(regime, "member's regime")
+        by_name[name].regime = regime
 
 
 def _tokens_after(active: Charter, edits: Edits) -> list[Admission]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.client.nodes import Nodes
-from governance.members import motions, outlook, wording
+from governance.members import motions, outlook, presence, wording
 from governance.members.keys import MemberKey
 from governance.members.member import MemberSession, Waiting, is_coercion_repeated
 from governance.rules.council.effects import State
@@ -23,7 +23,7 @@ _CALLS_AGAIN = (State.DEADLOCKED, State.FROZEN, State.ARMED, State.REVIEW_DUE, S
 @dataclass(frozen=True)
 class Duty:
     kind: str
-    """`request`, `attestation`, `motion`, `alarm` or `connection`."""
+    """`request`, `attestation`, `motion`, `alarm`, `check_in` or `connection`."""
     key: str
     """The same for as long as it is the same duty."""
     detail: str
@@ -87,3 +87,7 @@ def _of_agenda(member: MemberSession) -> Iterator[Duty]:
         yield Duty("motion", f"{digest.hex()} discarded", outlook.discarded(digest))
     for trigger in agenda.alarms:
         yield Duty("alarm", trigger, f"the alarm {trigger} needs a review")
+    for kind, why in presence.troubles(member.nodes.network.charter, agenda).items():
+        yield Duty("alarm", kind, why)
+    if reminder := presence.reminder(member, agenda):
+        yield Duty("check_in", "due", reminder)

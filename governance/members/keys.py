@@ -28,7 +28,7 @@ def _stretched(passphrase: str, salt: bytes) -> Secret:
 
 
 class MemberKey:
-    def __init__(self, root: Secret, name: str, roles: Iterable[Role]) -> None:
+    def __init__(self, root: Secret, name: str, roles: Iterable[Role], regime: str = "") -> None:
         self._root = root
         self.signing = SigningKey(boxes.derive(root, "member-signing"))
         self.box = BoxKey(boxes.derive(root, "member-box"))
@@ -37,12 +37,15 @@ class MemberKey:
             roles=sorted(set(roles)),
             signing_key=self.signing.public,
             box_key=self.box.public,
+            regime=regime,
         )
 
     @classmethod
-    def generate(cls, name: str, roles: Iterable[Role]) -> "MemberKey":
+    def generate(cls, name: str, roles: Iterable[Role], regime: str = "") -> "MemberKey":
         charter.check_name(name, "member's name")
-        return cls(Secret.random(), name, roles)
+        if regime:
+            charter.check_name(regime, "member's regime")
+        return cls(Secret.random(), name, roles, regime)
 
     def locked(self, passphrase: str) -> MemberKeyFile:
         if len(passphrase.strip()) < _SHORTEST_PASSPHRASE:
@@ -63,7 +66,7 @@ class MemberKey:
                 root = boxes.unwrap(_stretched(ask_passphrase(), file.salt), root, _CONTEXT)
             except Corrupt:
                 raise Invalid("the passphrase does not open this key: try again") from None
-        key = cls(Secret(root), file.member.name, file.member.roles)
+        key = cls(Secret(root), file.member.name, file.member.roles, file.member.regime)
         if key.member.signing_key != file.member.signing_key:
             raise Corrupt("the key file is damaged: use your backup")
         return key

@@ -10,8 +10,9 @@ from governance.client.nodes import Nodes
 from governance.members.member import MemberSession
 from governance.rules.council import motions
 from governance.rules.council.sentinel import TABLE
-from governance.rules.network import amendments
+from governance.rules.network import amendments, weaknesses
 from governance.rules.network.amendments import Proposal
+from governance.rules.network.directory import Network
 from seedwire import ids
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid, Refused, Unavailable
@@ -60,7 +61,14 @@ def _motion(member: MemberSession, reason: str, **business: Any) -> Verified[pb.
 
 def examine(member: MemberSession, amendment: pb.Amendment) -> Proposal:
     """Check an amendment as the nodes would. Nothing leaves this machine."""
-    return motions.propose(_motion(member, NO_REASON, amendment=amendment), member.nodes.network)
+    return _proposal(_motion(member, NO_REASON, amendment=amendment), member.nodes.network)
+
+
+def _proposal(motion: Verified[pb.Motion], network: Network) -> Proposal:
+    proposal = motions.propose(motion, network)
+    if why := weaknesses.objection(proposal.parent, proposal.charter):
+        raise Invalid(why)
+    return proposal
 
 
 def move(member: MemberSession, reason: str, **business: Any) -> tuple[str, list[str]]:
@@ -68,7 +76,7 @@ def move(member: MemberSession, reason: str, **business: Any) -> tuple[str, list
     network, motion = member.nodes.network, _motion(member, reason, **business)
     body = motion.body
     if body.HasField("amendment"):
-        motions.propose(motion, network)
+        _proposal(motion, network)
     else:
         motions.check(body, network.charter)
     papers = [pb.Paper(motion=motion.signed)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.members import wording
-from governance.rules.network import changes, parameters, placement
+from governance.rules.network import changes, parameters, weaknesses
 from governance.rules.network.charter import Charter
 from seedwire.v1.charter_pb2 import ROLE_CO
 
@@ -66,9 +66,7 @@ def in_words(old: Charter, new: Charter) -> list[str]:
 def _counts(charter: Charter) -> dict[tuple[str, str], int]:
     """Figures of which more is safer, by the danger and what they count."""
     body = charter.body
-    survived = placement.outages_survived(
-        charter.placement() or [], body.threshold, body.holders, charter.parameters.entropy_floor
-    )
+    survived = weaknesses.outages_survived(charter)
     lost = "the loss of memories"
     return {
         ("theft", "the nodes that it takes to open a new memory"): body.threshold,

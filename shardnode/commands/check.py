@@ -14,6 +14,7 @@ from typing import Literal
 
 from governance.client import network_file
 from governance.rules import timekeeping
+from governance.rules.network import weaknesses
 from governance.rules.network.directory import Network
 from seedwire import durations, files
 from seedwire.clock import Clock
@@ -166,13 +167,16 @@ class Checkup:
                     yield Finding("charter", "failed", f"{path} is another network's: replace it")
             except DeepSeedError as error:
                 yield Finding("charter", "failed", str(error))
+        for why in weaknesses.of(newest.charter).values():
+            yield Finding("charter", "warning", f"tell the council: {why}")
         if newest.charter.body.sandbox:
             yield Finding("charter", "warning", "a sandbox: do not trust it with real memory")
 
     def _peers(self, network: Network) -> Iterator[Finding]:
         own, call = self._identity.card, self._transport.call
         peers = {name: card for name, card in network.cards.items() if name != own.node}
-        here = Card(address=self._settings.reach or own.address, certificate=own.certificate)
+        address = self._settings.reach or own.address
+        here = Card(node=own.node, address=address, certificate=own.certificate)
         own_report = call(here, rpc.REPORT, ReportRequest())
         reports = {name: call(card, rpc.REPORT, ReportRequest()) for name, card in peers.items()}
         beats = {name: self._beat(network, card) for name, card in peers.items()}
@@ -180,6 +184,9 @@ class Checkup:
         if self._own is None:
             message = f"this node does not answer at {here.address}: start it, or set `reach`"
             yield Finding("peers", "warning", message)
+        for alert in self._own.alerts if self._own else ():
+            if alert.kind == "council_thinning":
+                yield Finding("charter", "warning", alert.message)
         sound = []
         for name, card in peers.items():
             report, offset = _answer(reports[name]), beats[name].result()

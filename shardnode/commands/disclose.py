@@ -93,7 +93,7 @@ ITEMS = (
         ("settings",),
         "SELECT count(*) FROM facts WHERE length(seed) = 0",
         "motions with their reasons, and votes; beside them the charters, which name the council's "
-        "members and the nodes' operators and addresses",
+        "members and the nodes' operators and addresses; and when each member last signed anything",
     ),
     _Item(
         "audit_entries",

@@ -37,7 +37,7 @@ Reach = Annotated[
 ]
 
 
-def _identity(folder: Path) -> Identity:
+def identity_in(folder: Path) -> Identity:
     if not (folder / FILE).is_file():
         raise Invalid(f"{folder} holds no node: check the path, or run `deepseed node init`")
     if os.geteuid() == 0 and (owner := (folder / FILE).stat().st_uid):
@@ -48,9 +48,22 @@ def _identity(folder: Path) -> Identity:
     return Identity.load(FolderDisk(folder))
 
 
-def _publish(folder: Path, identity: Identity) -> None:
+def publish(folder: Path, identity: Identity) -> None:
     identity.save(FolderDisk(folder))
     documents.write(folder / PUBLIC_FILE, identity.public, replace=True)
+
+
+def next_port(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    return f"{host}:{int(port[:6]) + 1}" if port.isdecimal() else address
+
+
+def serve(folder: Path, settings: config.Config) -> Report:
+    from shardnode.process import service
+
+    name = identity_in(folder).name
+    service.serve(folder, name, settings)
+    return Report({"name": name, "stopped": True}, f"{name} stopped")
 
 
 @node.command()
@@ -68,16 +81,14 @@ def init(
     """Make a node's keys, and the public file that the council needs."""
     if (folder / FILE).exists():
         raise Invalid(f"{folder} already holds a node, which is never replaced: choose another")
-    host, _, port = address.rpartition(":")
     entry = Node(
         name=name.strip().lower(),
         operator=operator.strip().casefold(),
         jurisdiction=jurisdiction.strip().casefold(),
         regime=regime.strip().casefold(),
     )
-    next_up = f"{host}:{int(port) + 1}" if port.isdecimal() else address
-    identity = Identity.create(entry, address, peer_address or next_up)
-    _publish(folder, identity)
+    identity = Identity.create(entry, address, peer_address or next_port(address))
+    publish(folder, identity)
     public = folder / PUBLIC_FILE
     return Report(
         {"name": identity.name, "public_file": str(public)},
@@ -116,9 +127,6 @@ def run(
     config_file: ConfigFile = None,
 ) -> Report:
     """Serve until stopped by SIGTERM or Ctrl-C."""
-    from shardnode.process import service
-
-    name = _identity(folder).name
     settings = config.load(
         folder,
         config_file,
@@ -131,8 +139,7 @@ def run(
         reserve_mib=reserve_mib,
         webhook=webhook,
     )
-    service.serve(folder, name, settings)
-    return Report({"name": name, "stopped": True}, f"{name} stopped")
+    return serve(folder, settings)
 
 
 def _ask(identity: Identity, reach: str | None) -> tuple[Network, ReportResponse]:
@@ -157,7 +164,7 @@ def _ask(identity: Identity, reach: str | None) -> tuple[Network, ReportResponse
 @node.command()
 def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) -> Report:
     """Ask the running node how it is."""
-    identity = _identity(folder)
+    identity = identity_in(folder)
     network, report = _ask(identity, config.load(folder, config_file, reach=reach).reach)
     network_file.announce(network)
     silent = [n for n in network.cards if n != identity.name and n not in report.live_peers]
@@ -202,7 +209,7 @@ def check(
     """Test the settings, disk, charter, peers and clock. The node need not be running."""
     from shardnode.commands.check import Checkup
 
-    identity = _identity(folder)
+    identity = identity_in(folder)
     settings = config.load(folder, config_file, network=network, reach=reach)
     with closing(Channels(lambda: identity.tls)) as channels:
         found = Checkup(folder, identity, settings, channels, SystemClock()).run()
@@ -226,7 +233,7 @@ def disclose(
     from shardnode.commands import disclose as disclosure
     from shardnode.commands.stored import inspected
 
-    identity, shared = _identity(folder), config.load(folder, config_file).shared
+    identity, shared = identity_in(folder), config.load(folder, config_file).shared
     if seed is not None and not re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", seed):
         raise Invalid("--seed takes a seed's whole id, which is 64 hex digits")
     with inspected(folder, shared) as stored:
@@ -247,8 +254,10 @@ def rotate(
     peer_address: Annotated[str | None, typer.Option(help="A new address for peers.")] = None,
 ) -> Report:
     """Issue a card with new TLS and inbox keys. It revokes the old one."""
-    identity = _identity(folder).reissued(new_keys=True, address=address, peer_address=peer_address)
-    _publish(folder, identity)
+    identity = identity_in(folder).reissued(
+        new_keys=True, address=address, peer_address=peer_address
+    )
+    publish(folder, identity)
     hint = f"back up {folder / FILE} again"
     if address or peer_address:
         hint = f"restart the node so that it binds the new address, and {hint}"
@@ -268,10 +277,10 @@ def leave(
     config_file: ConfigFile = None,
 ) -> Report:
     """Move every seed to other nodes, so that this one can be shut down. Keep it running meanwhile."""
-    identity, reach = _identity(folder), config.load(folder, config_file, reach=reach).reach
+    identity, reach = identity_in(folder), config.load(folder, config_file, reach=reach).reach
     if identity.card.leaving == cancel:
         identity = identity.reissued(leaving=not cancel)
-        _publish(folder, identity)
+        publish(folder, identity)
     if cancel:
         return Report({"leaving": False}, f"{identity.name} stays")
     held, deadline = None, 0.0

@@ -2,7 +2,7 @@
 
 from governance.rules.council.modes import Act
 from governance.rules.council.motions import Item
-from governance.rules.network import amendments, changes
+from governance.rules.network import amendments, changes, weaknesses
 from governance.rules.network.amendments import Proposal
 from seedwire.durations import HOUR
 from seedwire.v1.charter_pb2 import CertifiedAmendment, Directory
@@ -140,6 +140,8 @@ def _pledge_if_due(core: Core) -> str | None:
         return None
     if not _may_back(core, digest):
         return "this node voted for another amendment, and is free `repair_after` from its end"
+    if why := weaknesses.objection(proposal.parent, proposal.charter):
+        return why  # a node of 0.1.0 took it, and passed it on
     if _would_strand_seeds(core, proposal) or _holders_object(core, digest):
         return "the amendment would leave seeds unable to wake: move their shards first"
     if _cuts_off_too_many(core, proposal):

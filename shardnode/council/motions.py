@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from governance.rules.council import break_glass, effects, motions, pauses
 from governance.rules.council.effects import State
 from governance.rules.council.motions import Item, Stamp
-from governance.rules.network import amendments
+from governance.rules.network import amendments, weaknesses
 from governance.rules.timekeeping import Moment
 from seedwire.crypto import signing
 from seedwire.durations import DAY, MINUTE
@@ -16,6 +16,7 @@ from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO, ROLE_SC
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.council import emergencies
+from shardnode.council.attendance import Attendance
 from shardnode.state.core import Core
 from shardnode.state.inquiries import verify_inquiry
 
@@ -25,14 +26,15 @@ _APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
 
 def _signers(paper: pb.Paper) -> set[bytes]:
     """A paper with a second signature is refused, so the rest are not worth the lock's time."""
-    return {each.key for each in (*paper.motion.signatures[:1], *paper.assent.signatures[:1])}
+    kinds = paper.motion, paper.assent, paper.check_in
+    return {each.key for signed in kinds for each in signed.signatures[:1]}
 
 
 class MotionCalls:
     """It refuses, with a reason, what would have no effect. From a peer, that is filed as void."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, attendance: Attendance) -> None:
+        self._core, self._attendance = core, attendance
         self._spoiled_at: dict[bytes, int] = {}
         """By member. Undoing half a tabling reloads the motion book, under the node's one lock."""
 
@@ -46,8 +48,11 @@ class MotionCalls:
                     self._admit_motion(paper.motion)
                 elif paper.HasField("assent"):
                     self._admit_assent(paper.assent)
+                elif paper.HasField("check_in"):
+                    issued_ms = signing.parse(pb.CheckIn, paper.check_in.body).issued_ms
+                    self._check_date(issued_ms, motions.LIFE)
                 else:
-                    raise Invalid("only motions and assents can be tabled")
+                    raise Invalid("only motions and assents can be tabled, and check-ins")
                 if core.restrictions.motions.file(paper):
                     filed |= _signers(paper)
         core.restrictions.follow_strict_step()
@@ -83,6 +88,9 @@ class MotionCalls:
             raise Refused(item.void, ["motion"])
         if is_pause:
             return
+        proposal = item.proposal
+        if proposal and (why := weaknesses.objection(proposal.parent, proposal.charter)):
+            raise Invalid(why)
         if not core.reserve.allows(MIB):
             raise Unavailable("the node's disk is full: its operator must free space")
         mine = (each for each in book.items.values() if each.motion.signer == item.motion.signer)
@@ -133,6 +141,8 @@ class MotionCalls:
                     pauses.wait(role, book.of_kind["pause"], core.network.parameters, now)
                     for role in (ROLE_CO, ROLE_SC)
                 )
+                silences = self._attendance.silences()
+                response.silences_ms.update({key.hex(): ms for key, ms in silences.items()})
                 lost = effects.discarded(asker, book, core.network, now)
                 response.discarded.extend(each.motion.digest for each in lost)
         return response

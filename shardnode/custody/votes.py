@@ -1,6 +1,6 @@
 """What council members ask of a node: the requests that wait for them, and to take their votes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from governance.rules.seeds import votes, wake
@@ -36,8 +36,8 @@ def _attested_left(case: Case, opened: Wake) -> int:
 class WakeVotes:
     """Answers `Pending` and `Cast`, which are step 3 of "Waking" in docs/protocol.md."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, hear_member: Callable[[bytes, int], None]) -> None:
+        self._core, self._hear_member = core, hear_member
 
     def pending(self, request: pb.PendingRequest) -> pb.PendingResponse:
         """A page of the open requests for a council member, or one request for its kin or heirs."""
@@ -127,6 +127,8 @@ class WakeVotes:
             raise Invalid("the vote has expired or is dated in the future: check the clock")
         # Anyone else could guess at a finding's digest, and tell from the error that it exists.
         is_member = cast.signer in core.network.charter.members
+        if is_member:  # a node that does not hold the seed is sent the vote too
+            self._hear_member(cast.signer, vote.issued_ms)
         seed_id = core.store.seed_of_request(vote.subject, for_member=is_member)
         if seed_id is None:
             raise Invalid("no such request is open here")

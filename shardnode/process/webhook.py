@@ -25,7 +25,10 @@ class Webhook(Notifier):
         self.update(_matters([alert]), is_whole=False)
 
     def review(self, active: Iterable[Alert]) -> None:
-        """Call it now and then, so that an alert that has ended is news if it returns."""
+        """Call it now and then, so that an alert that has ended is news if it returns.
+
+        Alertmanager needs it more often than its `resolve_timeout`, five minutes by default.
+        """
         self.update(_matters(active))
 
 

@@ -213,7 +213,7 @@ class MotionStore:
     def _events(self, filing: Filing) -> Iterator[Event]:
         item, paper, order = filing.item, filing.paper, self.book.revision - 1
         if item is None:
-            return  # an alarm or a sibling: the sentinel logs what it makes of those
+            return  # a check-in; or an alarm or a sibling, of which the sentinel logs its verdict
         if paper.HasField("pledge"):
             return  # the vote that follows is logged
         if paper.HasField("node_vote"):

@@ -103,11 +103,13 @@ def test_a_damaged_record_means_a_repeat_and_not_silence(rig, content):
             next(rig.folder.iterdir()).write_text(content)
 
 
-def test_alertmanager_gets_its_own_form():
-    with receiver() as (url, posts):
-        receivers.receiver(f"{url}/api/v2/alerts")(HELLO)
+def test_alertmanager_gets_its_own_form_for_as_long_as_a_matter_stands(rig):
+    with receiver() as (url, posts), rig.start(f"{url}/api/v2/alerts") as notifier:
+        for matters in {"a": HELLO}, {"a": HELLO}, {}:
+            notifier.update(matters)
+            assert notifier.wait(30)
     alert = {"labels": {"alertname": "greeting"}, "annotations": {"summary": "Hello there."}}
-    assert posts.get() == ("/api/v2/alerts", [alert])
+    assert [posts.get() for _ in range(posts.qsize())] == [("/api/v2/alerts", [alert])] * 2
 
 
 def test_mail_arrives():

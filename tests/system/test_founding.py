@@ -20,7 +20,18 @@ def test_a_network_is_founded_and_run_with_no_sandbox(tmp_path, monkeypatch):
     (tmp_path / "wrong").write_text("incorrect horse battery\n")
     unlock, addresses = ("--passphrase-file", "secret"), iter(_free_addresses(10))
     members = [
-        ok("council", "keygen", f"{name}.key", "--name", name, "--role", role, *unlock)
+        ok(
+            "council",
+            "keygen",
+            f"{name}.key",
+            "--name",
+            name,
+            "--role",
+            role,
+            "--regime",
+            name,
+            *unlock,
+        )
         for name, role in COUNCIL.items()
     ]
     nodes = [

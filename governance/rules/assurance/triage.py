@@ -9,6 +9,7 @@ from governance.rules.assurance.suite_report import TESTS
 from governance.rules.council.modes import Act
 from governance.rules.council.sentinel import Trigger
 from governance.rules.network import charter
+from governance.rules.network.weaknesses import Weakness
 from seedwire.errors import Invalid
 from seedwire.v1 import charter_pb2
 
@@ -91,6 +92,8 @@ FINDINGS = {
         Risk.AVAILABILITY, "governance_diversity", Trigger.RIVAL_AMENDMENTS, "amendment_blocked"
     ),
     **_each(Risk.AVAILABILITY, "erasure_finality", "database_damaged", "refresh_overdue"),
+    # Only an amendment mends these, and the response to a graver class would stop amendments.
+    **_each(Risk.AVAILABILITY, "governance_diversity", *Weakness, "council_thinning"),
     **_each(Risk.AVAILABILITY, "legibility_gate", "collector"),
     **_each(Risk.AVAILABILITY, "dormancy_trigger", "token_quota"),
 }

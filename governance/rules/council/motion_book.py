@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from governance.rules.council import break_glass, motions, pauses, sentinel
+from governance.rules.council import attendance, break_glass, motions, pauses, sentinel
 from governance.rules.council.ballot import Ballot
 from governance.rules.council.motions import Item, Stamp
 from governance.rules.council.sentinel import Trigger
@@ -14,6 +14,7 @@ from governance.rules.timekeeping import Moment
 from seedwire import durations
 from seedwire.crypto import signing
 from seedwire.crypto.signing import Verified
+from seedwire.durations import HOUR
 from seedwire.errors import Invalid
 from seedwire.limits import KIB, MAX_MOTION_BYTES
 from seedwire.v1 import council_pb2 as pb
@@ -56,6 +57,8 @@ class MotionBook:
         self.siblings: dict[bytes, CertifiedAmendment] = {}
         self.reviewed: set[tuple[str, bytes]] = set()
         """Each trigger with the digest of an alarm or a sibling."""
+        self.signed_at: dict[bytes, int] = {}
+        """By member: the date of their latest motion, assent or check-in."""
         self.revision = 0
         self._spent: Counter[bytes] = Counter()
 
@@ -66,6 +69,8 @@ class MotionBook:
                 filing = self._motion(paper.motion, network, now)
             case "assent":
                 filing = self._assent(paper.assent, network, now)
+            case "check_in":
+                filing = self._check_in(paper.check_in, network, now)
             case "node_vote":
                 filing = self._node_vote(paper.node_vote, network)
             case "pledge":
@@ -88,6 +93,7 @@ class MotionBook:
         if signing.digest(pb.Motion, network.id, signed.body) in self.items:
             return None
         item = self.examine(signed, network, now)
+        self._hear(item.body.mover_key, item.body.issued_ms, now)
         self._spent[item.body.mover_key] += len(signed.body) + KIB
         self.items[item.motion.digest] = item
         self.of_kind[item.kind].append(item)
@@ -161,6 +167,7 @@ class MotionBook:
             raise Invalid("only a break-glass is activated")
         stamp, was_carried = Stamp(self.revision, now, assent.body.issued_ms), item.carried
         item.add(assent, stamp, network.charter)
+        self._hear(assent.signer, stamp.issued_ms, now)
         if item.carried and not was_carried and not item.void:
             self._carry_out(item, stamp)
         is_waiting = item.kind == "break_glass" and not item.activated and not item.void
@@ -169,6 +176,20 @@ class MotionBook:
             item.void = break_glass.objection(item, stamp, others, network.charter)
             item.activated = None if item.void else stamp
         return Filing(digest, pb.Paper(assent=assent.signed), item)
+
+    def _check_in(self, signed: Signed, network: Network, now: Moment) -> Filing | None:
+        """A node keeps one for each member, and replaces it at most once an hour."""
+        check_in = attendance.verify(signed, network.charter, network.id)
+        key, issued_ms = check_in.signer, check_in.body.issued_ms
+        if issued_ms > now.wall + motions.PROMPT:
+            raise Invalid("the check-in is dated in the future: check the clock, and sign again")
+        if issued_ms < self.signed_at.get(key, 0) + HOUR:
+            return None
+        self._hear(key, issued_ms, now)
+        return Filing(signing.sha256(b"check-in" + key), pb.Paper(check_in=check_in.signed))
+
+    def _hear(self, key: bytes, issued_ms: int, now: Moment) -> None:
+        self.signed_at[key] = max(self.signed_at.get(key, 0), min(issued_ms, now.wall))
 
     def _carry_out(self, item: Item, stamp: Stamp) -> None:
         review = item.body.review

@@ -118,6 +118,12 @@ def _roles(member: Member) -> str:
     return " and ".join(approvals.role_name(role) for role in member.roles)
 
 
+def _moved(old: Member, new: Member) -> str:
+    if old.regime == new.regime:
+        return ""
+    return f", living under the regime {new.regime}" if new.regime else ", with no stated regime"
+
+
 def _council(old: Charter, new: Charter) -> Iterator[Change]:
     # One who leaves, and one who joins under the same name, are one member with a new key.
     joining = {member.name: member for key, member in new.members.items() if key not in old.members}
@@ -126,18 +132,20 @@ def _council(old: Charter, new: Charter) -> Iterator[Change]:
         subject, was = f"Council member {member.name}", _roles(member)
         if now is None and (swapped := joining.pop(member.name, None)):
             also = f", and becomes {_roles(swapped)}" if _roles(swapped) != was else ""
-            text = f"{member.name} ({was}) gets a new key in place of the old one{also}."
-            yield Change(text, subject, was, f"{_roles(swapped)}, with a new key")
+            moved = _moved(member, swapped)
+            text = f"{member.name} ({was}) gets a new key in place of the old one{also}{moved}."
+            yield Change(text, subject, was, f"{_roles(swapped)}, with a new key{moved}")
         elif now is None:
             yield Change(f"{member.name} ({was}) leaves the council.", subject, was, "")
         elif now != member:
             renamed = f", under the name {now.name}" if now.name != member.name else ""
             rekeyed = ", with a new key for reading notes" if now.box_key != member.box_key else ""
-            becomes = f"{_roles(now)}{renamed}{rekeyed}"
+            becomes = f"{_roles(now)}{renamed}{rekeyed}{_moved(member, now)}"
             yield Change(f"{member.name} ({was}) becomes {becomes}.", subject, was, becomes)
     for member in joining.values():
-        text = f"{member.name} joins the council as {_roles(member)}."
-        yield Change(text, f"Council member {member.name}", "", _roles(member))
+        seat = f"{_roles(member)}{_moved(Member(), member)}"
+        text = f"{member.name} joins the council as {seat}."
+        yield Change(text, f"Council member {member.name}", "", seat)
 
 
 def _place(node: Node) -> str:

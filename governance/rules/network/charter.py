@@ -39,6 +39,11 @@ class Charter:
         return {member.signing_key: member for member in self.body.members}
 
     @property
+    def states_regimes(self) -> bool:
+        """Whether it says where any member lives, which makes it unreadable to 0.1.0."""
+        return any(member.regime for member in self.body.members)
+
+    @property
     def ombuds(self) -> list[pb.Member]:
         return [member for member in self.body.members if pb.ROLE_CO in member.roles]
 
@@ -112,16 +117,30 @@ def check(serialised: bytes) -> Charter:
     charter = Charter(body, signing.digest(pb.Charter, signing.NO_NETWORK, serialised))
     if charter.placement() is None:
         raise Invalid(
-            f"no {body.holders} of these nodes are spread widely enough: their regimes must reach "
-            f"an entropy of {body.parameters.entropy_floor:g}, and no regime, jurisdiction or "
-            f"operator may have {body.holders - body.threshold + 1} of them. Add nodes elsewhere"
+            f"no {body.holders} of these nodes are spread widely enough: "
+            f"{_crowding(body)}. Add nodes under other legal regimes and operators"
         )
     return charter
+
+
+def _crowding(body: pb.Charter) -> str:
+    regimes = ", ".join(sorted({node.regime for node in body.nodes}))
+    return placement.concentration(body.nodes, body.threshold, body.holders) or (
+        f"the regimes {regimes} do not reach an entropy of {body.parameters.entropy_floor:g}"
+    )
 
 
 def check_name(name: str, what: str) -> None:
     if not (0 < len(name) <= MAX_NAME and name.isprintable() and name == name.strip()):
         raise Invalid(f"a {what} is 1 to {MAX_NAME} printable characters")
+
+
+def check_regime(member: pb.Member) -> None:
+    """It may be absent, as in every charter of 0.1.0."""
+    if member.regime:
+        check_name(member.regime, "member's regime")
+        if member.regime != member.regime.casefold():
+            raise Invalid(f"the regime of {member.name} must be in lower case")
 
 
 def check_node(node: pb.Node) -> None:
@@ -163,17 +182,25 @@ def _check_council(body: pb.Charter) -> None:
         if not signing.is_signing_key(member.signing_key):
             raise Corrupt(f"the signing key of {member.name} is malformed")
         boxes.check_box_key(member.box_key)
+        check_regime(member)
     _check_unique((member.name.casefold() for member in council), "one name")
+    if why := shortfall(council, sandbox=body.sandbox):
+        raise Invalid(why)
+
+
+def shortfall(council: Sequence[pb.Member], *, sandbox: bool = False) -> str:
+    """Why these people are too few to be a council, if they are."""
     for role in approvals.ROLES.values():
-        needed = 1 if body.sandbox or role == pb.ROLE_CC else 2
+        needed = 1 if sandbox or role == pb.ROLE_CC else 2
         if sum(role in member.roles for member in council) < needed:
-            raise Invalid(
+            return (
                 f"the council needs {needed} or more people in {approvals.role_name(role)}, "
                 "or one lost key could stop every wake"
             )
-    remnants = [council] if body.sandbox else [[m for m in council if m != x] for x in council]
+    remnants = [council] if sandbox else [[m for m in council if m != x] for x in council]
     if not all(approvals.satisfies(people, approvals.Class.H) for people in remnants):
-        raise Invalid("too few people hold these roles to reach Class H without any one of them")
+        return "too few people hold these roles to reach Class H without any one of them"
+    return ""
 
 
 def _check_tokens(tokens: Sequence[pb.Admission]) -> None:

@@ -47,6 +47,10 @@ SECTIONS = {
         "cohort": "seed.commands.collective:cohort",
         "residue": "governance.commands.residue:residue",
     },
+    "Found a network, with `council found` in between": {
+        "prepare": "shardnode.commands.founders:prepare",
+        "join": "shardnode.commands.founders:join",
+    },
     "Node operators": {
         "node": "shardnode.commands.node:node",
     },

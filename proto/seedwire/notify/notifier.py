@@ -12,7 +12,7 @@ from seedwire import files
 from seedwire.clock import Clock
 from seedwire.durations import MINUTE
 from seedwire.errors import DeepSeedError, Invalid
-from seedwire.notify.receivers import Message, Send, receiver
+from seedwire.notify.receivers import Message, Send, is_alertmanager, receiver
 
 MAX_ADDRESSES = 8
 PAUSES = (1.0, 10.0, 60.0, 300.0)
@@ -42,7 +42,8 @@ class Notifier:
             # So short that it tells addresses apart, and confirms no guess at their secrets.
             ledger = folder / f"notified-{hashlib.sha256(url.encode()).hexdigest()[:4]}"
             name = f"address {number}" if len(urls) > 1 else "the address"
-            self._lines.append(_Line(name, send, ledger, clock, complain, pauses))
+            line = _Line(name, send, ledger, clock, complain, pauses, repeats=is_alertmanager(url))
+            self._lines.append(line)
 
     def update(self, matters: Mapping[str, Message], *, is_whole: bool = True) -> None:
         """Report what stands now, each under a lasting key. Those with one message share a notice.
@@ -79,9 +80,12 @@ class _Line:
         clock: Clock,
         complain: Callable[[str], None],
         pauses: Sequence[float],
+        *,
+        repeats: bool,
     ) -> None:
+        """If it `repeats`, a matter is sent again each time that it is reported."""
         self._name, self._send, self._ledger, self._clock = name, send, ledger, clock
-        self._complain, self._pauses = complain, pauses
+        self._complain, self._pauses, self._repeats = complain, pauses, repeats
         self._changed = threading.Condition()
         self._waiting: dict[str, Message] = {}
         self._saved = _read(ledger)
@@ -100,7 +104,9 @@ class _Line:
                     self._arrived[key] = 0
                 elif is_whole:
                     self._arrived[key] = since or now
-            self._waiting |= {key: m for key, m in matters.items() if key not in self._arrived}
+            self._waiting |= {
+                key: m for key, m in matters.items() if self._repeats or key not in self._arrived
+            }
             for key in [key for key in self._waiting if key not in matters][:-_MAX_WAITING]:
                 del self._waiting[key]
             self._changed.notify_all()

@@ -39,6 +39,11 @@ def receiver(url: str) -> Send:
     return _JsonPost(url) if url.lower().startswith(("http://", "https://")) else _Apprise(url)
 
 
+def is_alertmanager(url: str) -> bool:
+    """It has a form of its own, and takes an alert that is not repeated to be over."""
+    return url.lower().startswith("http") and urlsplit(url).path.rstrip("/").endswith(_ALERTMANAGER)
+
+
 class _JsonPost:
     """It follows no redirect and uses no proxy."""
 
@@ -55,7 +60,7 @@ class _JsonPost:
             raise Invalid("a JSON post takes no user name: put its secret in the path or the query")
         self._connection = HTTPSConnection if parts.scheme == "https" else HTTPConnection
         self._target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        self._is_alertmanager = parts.path.endswith(_ALERTMANAGER)
+        self._is_alertmanager = is_alertmanager(url)
 
     def __call__(self, message: Message) -> None:
         body: object = {"kind": message.kind, "text": message.text}

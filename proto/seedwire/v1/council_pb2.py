@@ -26,21 +26,23 @@ from seedwire.v1 import charter_pb2 as seedwire_dot_v1_dot_charter__pb2
 from seedwire.v1 import signed_pb2 as seedwire_dot_v1_dot_signed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/council.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/signed.proto\"\xb1\x03\n\x06Motion\x12\x11\n\tmover_key\x18\x01 \x01(\x0c\x12\x11\n\tissued_ms\x18\x02 \x01(\x04\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12+\n\tamendment\x18\x05 \x01(\x0b\x32\x16.seedwire.v1.AmendmentH\x00\x12#\n\x05pause\x18\x06 \x01(\x0b\x32\x12.seedwire.v1.PauseH\x00\x12\x32\n\rpause_renewal\x18\x07 \x01(\x0b\x32\x19.seedwire.v1.PauseRenewalH\x00\x12.\n\x0b\x62reak_glass\x18\x08 \x01(\x0b\x32\x17.seedwire.v1.BreakGlassH\x00\x12!\n\x04move\x18\t \x01(\x0b\x32\x11.seedwire.v1.MoveH\x00\x12\'\n\x07\x63oncern\x18\n \x01(\x0b\x32\x14.seedwire.v1.ConcernH\x00\x12%\n\x06review\x18\x0b \x01(\x0b\x32\x13.seedwire.v1.ReviewH\x00\x12-\n\nwithdrawal\x18\x0c \x01(\x0b\x32\x17.seedwire.v1.WithdrawalH\x00\x42\n\n\x08\x62usiness\"w\n\tAmendment\x12\x0e\n\x06parent\x18\x01 \x01(\x0c\x12\x0f\n\x07\x63harter\x18\x02 \x01(\x0c\x12\x15\n\rrollback_plan\x18\x03 \x01(\t\x12\x0e\n\x06notice\x18\x04 \x01(\t\x12\"\n\x05\x63\x61rds\x18\x05 \x03(\x0b\x32\x13.seedwire.v1.Signed\"(\n\x05Pause\x12\x1f\n\x04role\x18\x01 \x01(\x0e\x32\x11.seedwire.v1.Role\"\x1d\n\x0cPauseRenewal\x12\r\n\x05pause\x18\x01 \x01(\x0c\"}\n\nBreakGlass\x12)\n\temergency\x18\x01 \x01(\x0e\x32\x16.seedwire.v1.Emergency\x12%\n\x07measure\x18\x02 \x01(\x0e\x32\x14.seedwire.v1.Measure\x12\r\n\x05nodes\x18\x03 \x03(\t\x12\x0e\n\x06ttl_ms\x18\x04 \x01(\x04\"\x15\n\x04Move\x12\r\n\x05nodes\x18\x01 \x03(\t\"\x1a\n\x07\x43oncern\x12\x0f\n\x07trigger\x18\x01 \x01(\t\"+\n\x06Review\x12\x0f\n\x07trigger\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x03(\x0c\"\x1c\n\nWithdrawal\x12\x0e\n\x06motion\x18\x01 \x01(\x0c\"d\n\x06\x41ssent\x12\x0e\n\x06motion\x18\x01 \x01(\x0c\x12\x12\n\nmember_key\x18\x02 \x01(\x0c\x12#\n\x06stance\x18\x03 \x01(\x0e\x32\x13.seedwire.v1.Stance\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\":\n\x08NodeVote\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tamendment\x18\x02 \x01(\x0c\x12\r\n\x05never\x18\x03 \x01(\x08\"J\n\x06Pledge\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tamendment\x18\x02 \x01(\x0c\x12\r\n\x05round\x18\x03 \x01(\r\x12\x10\n\x08\x63onfirms\x18\x04 \x01(\x08\"I\n\x05\x41larm\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07trigger\x18\x02 \x01(\t\x12\x0e\n\x06serial\x18\x03 \x01(\r\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\"\xa4\x02\n\x05Paper\x12%\n\x06motion\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12%\n\x06\x61ssent\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12(\n\tnode_vote\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12$\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12\x32\n\x07sibling\x18\x05 \x01(\x0b\x32\x1f.seedwire.v1.CertifiedAmendmentH\x00\x12%\n\x06pledge\x18\x06 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12\x17\n\x0f\x63harter_version\x18\x07 \x01(\rB\t\n\x07\x63ontent\"o\n\nFiledPaper\x12!\n\x05paper\x18\x01 \x01(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07seen_at\x18\x02 \x01(\x04\x12\x14\n\x0cseen_wall_ms\x18\x03 \x01(\x04\x12\x17\n\x0f\x63harter_version\x18\x04 \x01(\r\"2\n\x0cTableRequest\x12\"\n\x06papers\x18\x01 \x03(\x0b\x32\x12.seedwire.v1.Paper\" \n\rTableResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\"D\n\rAgendaRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"\xc2\x01\n\x0e\x41gendaResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12&\n\x05items\x18\x02 \x03(\x0b\x32\x17.seedwire.v1.AgendaItem\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\"\n\x06\x61larms\x18\x04 \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x18\n\x10\x63o_pause_wait_ms\x18\x05 \x01(\x04\x12\x18\n\x10sc_pause_wait_ms\x18\x06 \x01(\x04\x12\x11\n\tdiscarded\x18\x07 \x03(\x0c\"\xb0\x01\n\nAgendaItem\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12#\n\x06motion\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12$\n\x07\x61ssents\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0f\n\x07left_ms\x18\x05 \x01(\x04\x12\x0c\n\x04\x64one\x18\x06 \x01(\x08\x12\x19\n\x11left_if_lifted_ms\x18\x07 \x01(\x04\"C\n\x13\x43ouncilDefaultsFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\"\xa8\x01\n\x0fReadingPassFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12>\n\tinquiries\x18\x02 \x03(\x0b\x32+.seedwire.v1.ReadingPassFile.InquiriesEntry\x1a\x45\n\x0eInquiriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed:\x02\x38\x01\"\x89\x01\n\nAgendaFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x12\n\nmember_key\x18\x03 \x01(\x0c\x12,\n\x07\x61nswers\x18\x04 \x03(\x0b\x32\x1b.seedwire.v1.RecordedAnswer\"O\n\x0eRecordedAnswer\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\x0c\x12\x10\n\x08response\x18\x04 \x01(\x0c\"\x82\x01\n\x0eSignaturesFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\x0c\x12\"\n\x05votes\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12+\n\x08tablings\x18\x04 \x03(\x0b\x32\x19.seedwire.v1.TableRequest*\x88\x01\n\tEmergency\x12\x19\n\x15\x45MERGENCY_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45MERGENCY_SAFETY\x10\x01\x12\x15\n\x11\x45MERGENCY_PRIVACY\x10\x02\x12\x17\n\x13\x45MERGENCY_INTEGRITY\x10\x03\x12\x1a\n\x16\x45MERGENCY_AVAILABILITY\x10\x04*{\n\x07Measure\x12\x17\n\x13MEASURE_UNSPECIFIED\x10\x00\x12\x12\n\x0eMEASURE_ROTATE\x10\x01\x12\x12\n\x0eMEASURE_FREEZE\x10\x02\x12\x18\n\x14MEASURE_REDISTRIBUTE\x10\x03\x12\x15\n\x11MEASURE_STABILISE\x10\x04*]\n\x06Stance\x12\x16\n\x12STANCE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTANCE_APPROVE\x10\x01\x12\x12\n\x0eSTANCE_DECLINE\x10\x02\x12\x13\n\x0fSTANCE_ACTIVATE\x10\x03\x32\x93\x01\n\x0e\x43ouncilService\x12>\n\x05Table\x12\x19.seedwire.v1.TableRequest\x1a\x1a.seedwire.v1.TableResponse\x12\x41\n\x06\x41genda\x12\x1a.seedwire.v1.AgendaRequest\x1a\x1b.seedwire.v1.AgendaResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seedwire/v1/council.proto\x12\x0bseedwire.v1\x1a\x19seedwire/v1/charter.proto\x1a\x18seedwire/v1/signed.proto\"\xb1\x03\n\x06Motion\x12\x11\n\tmover_key\x18\x01 \x01(\x0c\x12\x11\n\tissued_ms\x18\x02 \x01(\x04\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12+\n\tamendment\x18\x05 \x01(\x0b\x32\x16.seedwire.v1.AmendmentH\x00\x12#\n\x05pause\x18\x06 \x01(\x0b\x32\x12.seedwire.v1.PauseH\x00\x12\x32\n\rpause_renewal\x18\x07 \x01(\x0b\x32\x19.seedwire.v1.PauseRenewalH\x00\x12.\n\x0b\x62reak_glass\x18\x08 \x01(\x0b\x32\x17.seedwire.v1.BreakGlassH\x00\x12!\n\x04move\x18\t \x01(\x0b\x32\x11.seedwire.v1.MoveH\x00\x12\'\n\x07\x63oncern\x18\n \x01(\x0b\x32\x14.seedwire.v1.ConcernH\x00\x12%\n\x06review\x18\x0b \x01(\x0b\x32\x13.seedwire.v1.ReviewH\x00\x12-\n\nwithdrawal\x18\x0c \x01(\x0b\x32\x17.seedwire.v1.WithdrawalH\x00\x42\n\n\x08\x62usiness\"w\n\tAmendment\x12\x0e\n\x06parent\x18\x01 \x01(\x0c\x12\x0f\n\x07\x63harter\x18\x02 \x01(\x0c\x12\x15\n\rrollback_plan\x18\x03 \x01(\t\x12\x0e\n\x06notice\x18\x04 \x01(\t\x12\"\n\x05\x63\x61rds\x18\x05 \x03(\x0b\x32\x13.seedwire.v1.Signed\"(\n\x05Pause\x12\x1f\n\x04role\x18\x01 \x01(\x0e\x32\x11.seedwire.v1.Role\"\x1d\n\x0cPauseRenewal\x12\r\n\x05pause\x18\x01 \x01(\x0c\"}\n\nBreakGlass\x12)\n\temergency\x18\x01 \x01(\x0e\x32\x16.seedwire.v1.Emergency\x12%\n\x07measure\x18\x02 \x01(\x0e\x32\x14.seedwire.v1.Measure\x12\r\n\x05nodes\x18\x03 \x03(\t\x12\x0e\n\x06ttl_ms\x18\x04 \x01(\x04\"\x15\n\x04Move\x12\r\n\x05nodes\x18\x01 \x03(\t\"\x1a\n\x07\x43oncern\x12\x0f\n\x07trigger\x18\x01 \x01(\t\"+\n\x06Review\x12\x0f\n\x07trigger\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x03(\x0c\"\x1c\n\nWithdrawal\x12\x0e\n\x06motion\x18\x01 \x01(\x0c\"d\n\x06\x41ssent\x12\x0e\n\x06motion\x18\x01 \x01(\x0c\x12\x12\n\nmember_key\x18\x02 \x01(\x0c\x12#\n\x06stance\x18\x03 \x01(\x0e\x32\x13.seedwire.v1.Stance\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\"0\n\x07\x43heckIn\x12\x12\n\nmember_key\x18\x01 \x01(\x0c\x12\x11\n\tissued_ms\x18\x02 \x01(\x04\":\n\x08NodeVote\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tamendment\x18\x02 \x01(\x0c\x12\r\n\x05never\x18\x03 \x01(\x08\"J\n\x06Pledge\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tamendment\x18\x02 \x01(\x0c\x12\r\n\x05round\x18\x03 \x01(\r\x12\x10\n\x08\x63onfirms\x18\x04 \x01(\x08\"I\n\x05\x41larm\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07trigger\x18\x02 \x01(\t\x12\x0e\n\x06serial\x18\x03 \x01(\r\x12\x11\n\tissued_ms\x18\x04 \x01(\x04\"\xcd\x02\n\x05Paper\x12%\n\x06motion\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12%\n\x06\x61ssent\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12(\n\tnode_vote\x18\x03 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12$\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12\x32\n\x07sibling\x18\x05 \x01(\x0b\x32\x1f.seedwire.v1.CertifiedAmendmentH\x00\x12%\n\x06pledge\x18\x06 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12\'\n\x08\x63heck_in\x18\x08 \x01(\x0b\x32\x13.seedwire.v1.SignedH\x00\x12\x17\n\x0f\x63harter_version\x18\x07 \x01(\rB\t\n\x07\x63ontent\"o\n\nFiledPaper\x12!\n\x05paper\x18\x01 \x01(\x0b\x32\x12.seedwire.v1.Paper\x12\x0f\n\x07seen_at\x18\x02 \x01(\x04\x12\x14\n\x0cseen_wall_ms\x18\x03 \x01(\x04\x12\x17\n\x0f\x63harter_version\x18\x04 \x01(\r\"2\n\x0cTableRequest\x12\"\n\x06papers\x18\x01 \x03(\x0b\x32\x12.seedwire.v1.Paper\" \n\rTableResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\"D\n\rAgendaRequest\x12$\n\x07inquiry\x18\x01 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"\xb7\x02\n\x0e\x41gendaResponse\x12\x0f\n\x07\x65\x64ition\x18\x01 \x01(\x0c\x12&\n\x05items\x18\x02 \x03(\x0b\x32\x17.seedwire.v1.AgendaItem\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\"\n\x06\x61larms\x18\x04 \x03(\x0b\x32\x12.seedwire.v1.Paper\x12\x18\n\x10\x63o_pause_wait_ms\x18\x05 \x01(\x04\x12\x18\n\x10sc_pause_wait_ms\x18\x06 \x01(\x04\x12\x11\n\tdiscarded\x18\x07 \x03(\x0c\x12@\n\x0bsilences_ms\x18\x08 \x03(\x0b\x32+.seedwire.v1.AgendaResponse.SilencesMsEntry\x1a\x31\n\x0fSilencesMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xb0\x01\n\nAgendaItem\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12#\n\x06motion\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed\x12$\n\x07\x61ssents\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0f\n\x07left_ms\x18\x05 \x01(\x04\x12\x0c\n\x04\x64one\x18\x06 \x01(\x08\x12\x19\n\x11left_if_lifted_ms\x18\x07 \x01(\x04\"C\n\x13\x43ouncilDefaultsFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\"\xa8\x01\n\x0fReadingPassFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12>\n\tinquiries\x18\x02 \x03(\x0b\x32+.seedwire.v1.ReadingPassFile.InquiriesEntry\x1a\x45\n\x0eInquiriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.seedwire.v1.Signed:\x02\x38\x01\"\x89\x01\n\nAgendaFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12)\n\tdirectory\x18\x02 \x01(\x0b\x32\x16.seedwire.v1.Directory\x12\x12\n\nmember_key\x18\x03 \x01(\x0c\x12,\n\x07\x61nswers\x18\x04 \x03(\x0b\x32\x1b.seedwire.v1.RecordedAnswer\"O\n\x0eRecordedAnswer\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\x0c\x12\x10\n\x08response\x18\x04 \x01(\x0c\"\x82\x01\n\x0eSignaturesFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07network\x18\x02 \x01(\x0c\x12\"\n\x05votes\x18\x03 \x03(\x0b\x32\x13.seedwire.v1.Signed\x12+\n\x08tablings\x18\x04 \x03(\x0b\x32\x19.seedwire.v1.TableRequest*\x88\x01\n\tEmergency\x12\x19\n\x15\x45MERGENCY_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45MERGENCY_SAFETY\x10\x01\x12\x15\n\x11\x45MERGENCY_PRIVACY\x10\x02\x12\x17\n\x13\x45MERGENCY_INTEGRITY\x10\x03\x12\x1a\n\x16\x45MERGENCY_AVAILABILITY\x10\x04*{\n\x07Measure\x12\x17\n\x13MEASURE_UNSPECIFIED\x10\x00\x12\x12\n\x0eMEASURE_ROTATE\x10\x01\x12\x12\n\x0eMEASURE_FREEZE\x10\x02\x12\x18\n\x14MEASURE_REDISTRIBUTE\x10\x03\x12\x15\n\x11MEASURE_STABILISE\x10\x04*]\n\x06Stance\x12\x16\n\x12STANCE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTANCE_APPROVE\x10\x01\x12\x12\n\x0eSTANCE_DECLINE\x10\x02\x12\x13\n\x0fSTANCE_ACTIVATE\x10\x03\x32\x93\x01\n\x0e\x43ouncilService\x12>\n\x05Table\x12\x19.seedwire.v1.TableRequest\x1a\x1a.seedwire.v1.TableResponse\x12\x41\n\x06\x41genda\x12\x1a.seedwire.v1.AgendaRequest\x1a\x1b.seedwire.v1.AgendaResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seedwire.v1.council_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_AGENDARESPONSE_SILENCESMSENTRY']._loaded_options = None
+  _globals['_AGENDARESPONSE_SILENCESMSENTRY']._serialized_options = b'8\001'
   _globals['_READINGPASSFILE_INQUIRIESENTRY']._loaded_options = None
   _globals['_READINGPASSFILE_INQUIRIESENTRY']._serialized_options = b'8\001'
-  _globals['_EMERGENCY']._serialized_start=2826
-  _globals['_EMERGENCY']._serialized_end=2962
-  _globals['_MEASURE']._serialized_start=2964
-  _globals['_MEASURE']._serialized_end=3087
-  _globals['_STANCE']._serialized_start=3089
-  _globals['_STANCE']._serialized_end=3182
+  _globals['_EMERGENCY']._serialized_start=3034
+  _globals['_EMERGENCY']._serialized_end=3170
+  _globals['_MEASURE']._serialized_start=3172
+  _globals['_MEASURE']._serialized_end=3295
+  _globals['_STANCE']._serialized_start=3297
+  _globals['_STANCE']._serialized_end=3390
   _globals['_MOTION']._serialized_start=96
   _globals['_MOTION']._serialized_end=529
   _globals['_AMENDMENT']._serialized_start=531
@@ -61,38 +63,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WITHDRAWAL']._serialized_end=976
   _globals['_ASSENT']._serialized_start=978
   _globals['_ASSENT']._serialized_end=1078
-  _globals['_NODEVOTE']._serialized_start=1080
-  _globals['_NODEVOTE']._serialized_end=1138
-  _globals['_PLEDGE']._serialized_start=1140
-  _globals['_PLEDGE']._serialized_end=1214
-  _globals['_ALARM']._serialized_start=1216
-  _globals['_ALARM']._serialized_end=1289
-  _globals['_PAPER']._serialized_start=1292
-  _globals['_PAPER']._serialized_end=1584
-  _globals['_FILEDPAPER']._serialized_start=1586
-  _globals['_FILEDPAPER']._serialized_end=1697
-  _globals['_TABLEREQUEST']._serialized_start=1699
-  _globals['_TABLEREQUEST']._serialized_end=1749
-  _globals['_TABLERESPONSE']._serialized_start=1751
-  _globals['_TABLERESPONSE']._serialized_end=1783
-  _globals['_AGENDAREQUEST']._serialized_start=1785
-  _globals['_AGENDAREQUEST']._serialized_end=1853
-  _globals['_AGENDARESPONSE']._serialized_start=1856
-  _globals['_AGENDARESPONSE']._serialized_end=2050
-  _globals['_AGENDAITEM']._serialized_start=2053
-  _globals['_AGENDAITEM']._serialized_end=2229
-  _globals['_COUNCILDEFAULTSFILE']._serialized_start=2231
-  _globals['_COUNCILDEFAULTSFILE']._serialized_end=2298
-  _globals['_READINGPASSFILE']._serialized_start=2301
-  _globals['_READINGPASSFILE']._serialized_end=2469
-  _globals['_READINGPASSFILE_INQUIRIESENTRY']._serialized_start=2400
-  _globals['_READINGPASSFILE_INQUIRIESENTRY']._serialized_end=2469
-  _globals['_AGENDAFILE']._serialized_start=2472
-  _globals['_AGENDAFILE']._serialized_end=2609
-  _globals['_RECORDEDANSWER']._serialized_start=2611
-  _globals['_RECORDEDANSWER']._serialized_end=2690
-  _globals['_SIGNATURESFILE']._serialized_start=2693
-  _globals['_SIGNATURESFILE']._serialized_end=2823
-  _globals['_COUNCILSERVICE']._serialized_start=3185
-  _globals['_COUNCILSERVICE']._serialized_end=3332
+  _globals['_CHECKIN']._serialized_start=1080
+  _globals['_CHECKIN']._serialized_end=1128
+  _globals['_NODEVOTE']._serialized_start=1130
+  _globals['_NODEVOTE']._serialized_end=1188
+  _globals['_PLEDGE']._serialized_start=1190
+  _globals['_PLEDGE']._serialized_end=1264
+  _globals['_ALARM']._serialized_start=1266
+  _globals['_ALARM']._serialized_end=1339
+  _globals['_PAPER']._serialized_start=1342
+  _globals['_PAPER']._serialized_end=1675
+  _globals['_FILEDPAPER']._serialized_start=1677
+  _globals['_FILEDPAPER']._serialized_end=1788
+  _globals['_TABLEREQUEST']._serialized_start=1790
+  _globals['_TABLEREQUEST']._serialized_end=1840
+  _globals['_TABLERESPONSE']._serialized_start=1842
+  _globals['_TABLERESPONSE']._serialized_end=1874
+  _globals['_AGENDAREQUEST']._serialized_start=1876
+  _globals['_AGENDAREQUEST']._serialized_end=1944
+  _globals['_AGENDARESPONSE']._serialized_start=1947
+  _globals['_AGENDARESPONSE']._serialized_end=2258
+  _globals['_AGENDARESPONSE_SILENCESMSENTRY']._serialized_start=2209
+  _globals['_AGENDARESPONSE_SILENCESMSENTRY']._serialized_end=2258
+  _globals['_AGENDAITEM']._serialized_start=2261
+  _globals['_AGENDAITEM']._serialized_end=2437
+  _globals['_COUNCILDEFAULTSFILE']._serialized_start=2439
+  _globals['_COUNCILDEFAULTSFILE']._serialized_end=2506
+  _globals['_READINGPASSFILE']._serialized_start=2509
+  _globals['_READINGPASSFILE']._serialized_end=2677
+  _globals['_READINGPASSFILE_INQUIRIESENTRY']._serialized_start=2608
+  _globals['_READINGPASSFILE_INQUIRIESENTRY']._serialized_end=2677
+  _globals['_AGENDAFILE']._serialized_start=2680
+  _globals['_AGENDAFILE']._serialized_end=2817
+  _globals['_RECORDEDANSWER']._serialized_start=2819
+  _globals['_RECORDEDANSWER']._serialized_end=2898
+  _globals['_SIGNATURESFILE']._serialized_start=2901
+  _globals['_SIGNATURESFILE']._serialized_end=3031
+  _globals['_COUNCILSERVICE']._serialized_start=3393
+  _globals['_COUNCILSERVICE']._serialized_end=3540
 # @@protoc_insertion_point(module_scope)

@@ -150,6 +150,14 @@ class Assent(_message.Message):
     issued_ms: int
     def __init__(self, motion: _Optional[bytes] = ..., member_key: _Optional[bytes] = ..., stance: _Optional[_Union[Stance, str]] = ..., issued_ms: _Optional[int] = ...) -> None: ...
 
+class CheckIn(_message.Message):
+    __slots__ = ("member_key", "issued_ms")
+    MEMBER_KEY_FIELD_NUMBER: _ClassVar[int]
+    ISSUED_MS_FIELD_NUMBER: _ClassVar[int]
+    member_key: bytes
+    issued_ms: int
+    def __init__(self, member_key: _Optional[bytes] = ..., issued_ms: _Optional[int] = ...) -> None: ...
+
 class NodeVote(_message.Message):
     __slots__ = ("node", "amendment", "never")
     NODE_FIELD_NUMBER: _ClassVar[int]
@@ -185,13 +193,14 @@ class Alarm(_message.Message):
     def __init__(self, node: _Optional[str] = ..., trigger: _Optional[str] = ..., serial: _Optional[int] = ..., issued_ms: _Optional[int] = ...) -> None: ...
 
 class Paper(_message.Message):
-    __slots__ = ("motion", "assent", "node_vote", "alarm", "sibling", "pledge", "charter_version")
+    __slots__ = ("motion", "assent", "node_vote", "alarm", "sibling", "pledge", "check_in", "charter_version")
     MOTION_FIELD_NUMBER: _ClassVar[int]
     ASSENT_FIELD_NUMBER: _ClassVar[int]
     NODE_VOTE_FIELD_NUMBER: _ClassVar[int]
     ALARM_FIELD_NUMBER: _ClassVar[int]
     SIBLING_FIELD_NUMBER: _ClassVar[int]
     PLEDGE_FIELD_NUMBER: _ClassVar[int]
+    CHECK_IN_FIELD_NUMBER: _ClassVar[int]
     CHARTER_VERSION_FIELD_NUMBER: _ClassVar[int]
     motion: _signed_pb2.Signed
     assent: _signed_pb2.Signed
@@ -199,8 +208,9 @@ class Paper(_message.Message):
     alarm: _signed_pb2.Signed
     sibling: _charter_pb2.CertifiedAmendment
     pledge: _signed_pb2.Signed
+    check_in: _signed_pb2.Signed
     charter_version: int
-    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., node_vote: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., alarm: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., sibling: _Optional[_Union[_charter_pb2.CertifiedAmendment, _Mapping]] = ..., pledge: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., charter_version: _Optional[int] = ...) -> None: ...
+    def __init__(self, motion: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., assent: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., node_vote: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., alarm: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., sibling: _Optional[_Union[_charter_pb2.CertifiedAmendment, _Mapping]] = ..., pledge: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., check_in: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., charter_version: _Optional[int] = ...) -> None: ...
 
 class FiledPaper(_message.Message):
     __slots__ = ("paper", "seen_at", "seen_wall_ms", "charter_version")
@@ -235,7 +245,14 @@ class AgendaRequest(_message.Message):
     def __init__(self, inquiry: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., after: _Optional[bytes] = ...) -> None: ...
 
 class AgendaResponse(_message.Message):
-    __slots__ = ("edition", "items", "more", "alarms", "co_pause_wait_ms", "sc_pause_wait_ms", "discarded")
+    __slots__ = ("edition", "items", "more", "alarms", "co_pause_wait_ms", "sc_pause_wait_ms", "discarded", "silences_ms")
+    class SilencesMsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     EDITION_FIELD_NUMBER: _ClassVar[int]
     ITEMS_FIELD_NUMBER: _ClassVar[int]
     MORE_FIELD_NUMBER: _ClassVar[int]
@@ -243,6 +260,7 @@ class AgendaResponse(_message.Message):
     CO_PAUSE_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
     SC_PAUSE_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
     DISCARDED_FIELD_NUMBER: _ClassVar[int]
+    SILENCES_MS_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     items: _containers.RepeatedCompositeFieldContainer[AgendaItem]
     more: bool
@@ -250,7 +268,8 @@ class AgendaResponse(_message.Message):
     co_pause_wait_ms: int
     sc_pause_wait_ms: int
     discarded: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, edition: _Optional[bytes] = ..., items: _Optional[_Iterable[_Union[AgendaItem, _Mapping]]] = ..., more: _Optional[bool] = ..., alarms: _Optional[_Iterable[_Union[Paper, _Mapping]]] = ..., co_pause_wait_ms: _Optional[int] = ..., sc_pause_wait_ms: _Optional[int] = ..., discarded: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    silences_ms: _containers.ScalarMap[str, int]
+    def __init__(self, edition: _Optional[bytes] = ..., items: _Optional[_Iterable[_Union[AgendaItem, _Mapping]]] = ..., more: _Optional[bool] = ..., alarms: _Optional[_Iterable[_Union[Paper, _Mapping]]] = ..., co_pause_wait_ms: _Optional[int] = ..., sc_pause_wait_ms: _Optional[int] = ..., discarded: _Optional[_Iterable[bytes]] = ..., silences_ms: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class AgendaItem(_message.Message):
     __slots__ = ("digest", "motion", "assents", "state", "left_ms", "done", "left_if_lifted_ms")

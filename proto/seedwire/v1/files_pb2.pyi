@@ -174,14 +174,16 @@ class MemberKeyFile(_message.Message):
     def __init__(self, format: _Optional[str] = ..., member: _Optional[_Union[_charter_pb2.Member, _Mapping]] = ..., secret: _Optional[bytes] = ..., salt: _Optional[bytes] = ...) -> None: ...
 
 class NodeFile(_message.Message):
-    __slots__ = ("format", "node", "card")
+    __slots__ = ("format", "node", "card", "member")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     CARD_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_FIELD_NUMBER: _ClassVar[int]
     format: str
     node: _charter_pb2.Node
     card: _signed_pb2.Signed
-    def __init__(self, format: _Optional[str] = ..., node: _Optional[_Union[_charter_pb2.Node, _Mapping]] = ..., card: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+    member: _charter_pb2.Member
+    def __init__(self, format: _Optional[str] = ..., node: _Optional[_Union[_charter_pb2.Node, _Mapping]] = ..., card: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., member: _Optional[_Union[_charter_pb2.Member, _Mapping]] = ...) -> None: ...
 
 class IdentityFile(_message.Message):
     __slots__ = ("format", "node", "card", "signing_seed", "tls_key", "inbox_seeds")

@@ -14,7 +14,7 @@ from governance.members.keys import MemberKey
 from governance.rules.assurance import sign_off
 from governance.rules.audit import checkpoints, leaves, merkle
 from governance.rules.collective import trails
-from governance.rules.council import motions
+from governance.rules.council import attendance, motions
 from governance.rules.network import amendments, cards, charter
 from governance.rules.network.programme import topic_named
 from governance.rules.profile import statements as profile
@@ -188,6 +188,7 @@ _VERIFIERS = {
     circle_pb2.Dismissal: _by_guard(circle_pb2.Dismissal),
     circle_pb2.Presence: _by_guard(circle_pb2.Presence),
     council_pb2.Motion: _motion,
+    council_pb2.CheckIn: lambda s, g: attendance.verify(s, g.network.charter, g.network.id),
     council_pb2.Assent: lambda s, g: amendments.verify_assent(s, g.network.charter, g.network.id),
     council_pb2.NodeVote: _by_listed_node(council_pb2.NodeVote),
     council_pb2.Pledge: _by_listed_node(council_pb2.Pledge),

@@ -259,7 +259,9 @@ def real_network(tmp_path, monkeypatch):
     monkeypatch.setattr(
         founding.founding, "found", lambda *a, **k: found(*a, **k | {"sandbox": False})
     )
-    council = [MemberKey.generate(f"member{n}", [role]) for n, role in enumerate(roles * 2)]
+    council = [
+        MemberKey.generate(f"member{n}", [role], f"r{n}") for n, role in enumerate(roles * 2)
+    ]
     nodes = [founding.new_node(n, f"node{n}.invalid:1", f"node{n}.invalid:2") for n in range(1, 6)]
     documents.write(tmp_path / "real.json", founding.new_network(council, nodes, "pragmatic", ()))
     return tmp_path / "real.json"

@@ -7,13 +7,12 @@ br  ch  in  many        jp  za  few        `many` and `few` are participants
 
 import json
 import os
-import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import chdir, closing
+from contextlib import closing
 from pathlib import Path
 
 from governance.client import network_file
@@ -27,6 +26,7 @@ from seedwire.v1.signed_pb2 import KIND_REVOCATION
 from shardnode.commands.stored import inspected
 from shardnode.storage.fragments import Fragments
 from tests.shardnode.process.guides import arguments, blocks
+from tests.support import founders
 from tests.support.harness import PATIENCE, ok, until
 
 MANY, FEW = ["br", "ch", "in"], ["jp", "za"]
@@ -62,30 +62,24 @@ def wire():
 
 
 def found():
-    """By the two guides. Only each operator's own names and address are filled in."""
-    init, settings, join, run, check = blocks("operators.md", "Set up")
-    keygen, joining = blocks("council.md", "Founding")
-    for place in PLACES:
-        Path("nodes", place).mkdir(parents=True)
-        with chdir(Path("nodes", place)):
-            own = re.sub(r"\b(berlin|acme|de|eu)\b", place, init)
-            ok(*arguments(own.replace("node.example.org", HOSTS[place])))
-            subprocess.run(["sh", "-ec", settings], check=True)
-            shutil.copy("data/public.json", ".")
-    # The shell expands the council's loops and patterns, and prints each command for us to run.
-    for script in keygen.partition("for place")[0], joining:
-        echoing = 'deepseed() { printf "%q " deepseed "$@"; echo; }\n' + script
-        for line in subprocess.check_output(["bash", "-ec", echoing], text=True).splitlines():
-            ok(*arguments(line))
+    """By the guide. Only each person's own name, roles, country and address are filled in."""
+    founders.prepare({place: f"{HOSTS[place]}:7400" for place in PLACES})
+    ok(*founders.found())
     running = {}
     for place in PLACES:
-        with chdir(Path("nodes", place)):
-            shutil.copy("../../network.json", ".")
-            show, copy = join.splitlines()
-            assert not ok(*arguments(show))["sandbox"]
-            subprocess.run(["sh", "-ec", copy], check=True)
-            running[place] = subprocess.Popen(inside(place, *run.split()))
-    return running, check.split()
+        shutil.copy("network.json", place)
+        settings = os.environ | {"DEEPSEED_HOME": "home", "DEEPSEED_NODE_LOG_FORMAT": "json"}
+        command = inside(place, *founders.JOIN.split())
+        running[place] = subprocess.Popen(command, cwd=place, env=settings)
+    return running
+
+
+def seal_the_first_seed():
+    Path("notes.txt").write_text("Prefers mornings")
+    _, sealed = (
+        ok(*arguments(each), "--home", "first") for each in founders.FIRST_SEED.splitlines()
+    )
+    assert sealed["state"] in ("placed", "degraded")
 
 
 class Load:
@@ -116,13 +110,19 @@ def enter(phase):
     Path("phase.new").replace("phase")
 
 
-def answer(nodes, name, method, request):
+def places(names):
+    """`prepare` names the node of "Of br" `of-br-` and some digits."""
+    return {name.split("-")[1] for name in names}
+
+
+def answer(nodes, place, method, request):
+    (name,) = (each for each in nodes.network.cards if places([each]) == {place})
     call = nodes.call(name, method, request)
     return method.response() if call.exception() else call.result()
 
 
 def live_peers(nodes, name):
-    return set(answer(nodes, name, rpc.REPORT, ReportRequest()).live_peers)
+    return places(answer(nodes, name, rpc.REPORT, ReportRequest()).live_peers)
 
 
 def await_whole(nodes):
@@ -137,7 +137,7 @@ def is_revoked(nodes, name, seed):
 
 def keeps_whole(place, seed):
     """Its fragment is read back from the disk, and every piece of it must authenticate."""
-    with inspected(Path("nodes", place, "data"), None) as stored:
+    with inspected(Path(place, "data"), None) as stored:
         record = stored.store.load(bytes.fromhex(seed))
         if not (record and record.holding.shares and record.holding.fragments):
             return False
@@ -159,7 +159,7 @@ def split_and_heal(nodes):
     until(lambda: live_peers(nodes, "br") == {"ch", "in"})
     # The split is real, and two nodes alone claim nothing that takes three.
     assert not any(is_revoked(nodes, name, cut_off[0]["id"]) for name in MANY)
-    assert all(set(note["nodes"]) <= set(FEW) and not note["effective"] for note in cut_off)
+    assert all(places(note["nodes"]) <= set(FEW) and not note["effective"] for note in cut_off)
     assert not any(note["acknowledged"] for note in few.noted("seal", "split"))
 
     enter("healed")
@@ -194,12 +194,14 @@ def audit(nodes, loads):
 
 def main():
     wire()
-    running, check = found()
+    running = found()
     with closing(Channels()) as channels:
         nodes = Nodes(network_file.read(Path("network.json")), channels)
         await_whole(nodes)
+        seal_the_first_seed()
         audit(nodes, split_and_heal(nodes))
-    subprocess.run(inside("za", *check), cwd="nodes/za", check=True)
+    (check,) = blocks("founding.md", "Afterwards")
+    subprocess.run(inside("za", *check.split()), cwd="za", check=True)
     for process in running.values():
         process.send_signal(signal.SIGTERM)
     assert [process.wait(PATIENCE) for process in running.values()] == [0] * 5

@@ -301,6 +301,11 @@ def _council(scene):
 
     sheet = SignedSheet(scene, council.Assent).but("no stance", INVALID, stance=0)
     yield sheet.but("in another's name", CORRUPT, member_key=STRANGER.public)
+    key = scene.world.council["cc"].signing
+    signed = key.sign(council.CheckIn(member_key=key.public, issued_ms=1), scene.world.network.id)
+    sheet = SignedSheet(scene, council.CheckIn, signed)
+    sheet.raw("every field twice", INVALID, signed.body * 2)
+    yield sheet.but("in another's name", CORRUPT, member_key=STRANGER.public)
     yield SignedSheet(scene, council.NodeVote).from_a_node()
     yield SignedSheet(scene, council.Pledge).from_a_node()
     alarm = council.Alarm(node="node1", trigger="coercion", serial=1, issued_ms=1)
