@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -328,8 +329,9 @@ class Memory:
 
     def import_from(
         self,
-        path: Path | str,
+        path: Path | str | BinaryIO,
         *,
+        name: str = "",
         format: ImportFormat | None = None,
         source: str | None = None,
         user: str | None = None,
@@ -339,12 +341,14 @@ class Memory:
         """Take in a file, a folder or a ChatGPT archive: all of it or, on an error, none.
 
         `source` is the whole path unless given. `user` picks one person from a mem0 export.
+        An open file must be able to seek, and needs the `name` that it would have on a disk.
         """
         from seed.memory.interchange import importing  # its parsers are slow to load
 
         return importing.run(
             self._store,
-            Path(path).expanduser(),
+            Path(path).expanduser() if isinstance(path, str | PathLike) else path,
+            name=name,
             format=format,
             source=source,
             user=user,

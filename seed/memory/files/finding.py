@@ -121,25 +121,27 @@ def _found_archive(
 
 
 @contextmanager
-def found(path: Path, skip: Skip) -> Iterator[tuple[list[Input], bool]]:
-    """What a path holds, and whether it is one plain file."""
+def found(path: Path | Input, skip: Skip) -> Iterator[tuple[list[Input], bool]]:
+    """What a path or an open file holds, and whether it is one plain file."""
     with ExitStack() as stack:
         files, alone = [], False
         try:
-            if path.is_dir():
+            if isinstance(path, Path) and path.is_dir():
                 for file in _own(list(_walk(path, skip)), skip, archived=False):
                     if file.name.lower().endswith(".zip"):
                         allowance = archives.Allowance(file.size)
                         files += _found_archive(file, skip, stack, allowance, 1)
                     else:
                         files.append(file)
-            elif not path.is_file():
+            elif isinstance(path, Path) and not path.is_file():
                 # A pipe could keep the store locked for as long as its writer liked.
                 raise Invalid(f"{path} is not a file or a folder. Check the path")
-            elif (file := _file(path, path.name)).head(4) == b"PK\x03\x04":
-                files = _unpacked(file, skip, stack, archives.Allowance(file.size), 0)
             else:
-                files, alone = [file], True
+                file = _file(path, path.name) if isinstance(path, Path) else path
+                files, alone = [file], file.head(4) != b"PK\x03\x04"
+                if not alone:
+                    files = _unpacked(file, skip, stack, archives.Allowance(file.size), 0)
         except OSError as error:
-            raise Invalid(f"cannot read {path}: {error.strerror}. Check the path") from None
+            name = path if isinstance(path, Path) else path.name
+            raise Invalid(f"cannot read {name}: {error.strerror}. Check the path") from None
         yield files, alone

@@ -25,6 +25,14 @@ _NAMED = 10  # users that an error lists
 Key = tuple[str, ...]
 
 
+class SeveralUsers(Invalid):
+    """Import it again, with one `user`. `users` are the first few that it holds."""
+
+    def __init__(self, message: str, users: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.users = sorted(users)
+
+
 def moment(value: Any) -> int | None:
     """ISO 8601, or seconds or milliseconds since 1970. A time without a zone is taken as UTC."""
     try:
@@ -95,9 +103,10 @@ class Intake:
         if self.user is None:
             for users in self._users.values():
                 if len(users) > 1:
-                    raise Invalid(
+                    raise SeveralUsers(
                         f"the export holds several users ({named(users)}): "
-                        "say whose it is, with --user"
+                        "say whose it is, with --user",
+                        users,
                     )
         elif not (everyone := set().union(*self._users.values())):
             raise Invalid("this export names no users to choose from: leave out --user")

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from seed.memory import limits
 from seed.memory.cm2 import admission
-from seed.memory.files import finding
+from seed.memory.files import finding, streams
 from seed.memory.files.inputs import Input, Unreadable
-from seed.memory.files.intake import Intake, source_of
+from seed.memory.files.intake import Intake, printable, source_of
 from seed.memory.interchange import notes, recognising
 from seed.memory.knowtext import revisions
 from seed.memory.model import Imported, ImportFormat
@@ -71,7 +72,7 @@ def _read(format: str, files: list[Input], intake: Intake) -> None:
                     recognising.JSON_FORMATS[format].read(file, intake)
 
 
-def _nothing(path: Path, result: Imported) -> Invalid:
+def _nothing(path: Path | str, result: Imported) -> Invalid:
     reasons = {each.reason: each.where for each in reversed(result.skipped)}
     found = "; ".join([f"{where}: {reason}" for reason, where in reversed(reasons.items())][:3])
     kind = f", which seems to be {result.format}" if result.format else ""
@@ -81,15 +82,16 @@ def _nothing(path: Path, result: Imported) -> Invalid:
 
 
 def _take_in(
-    intake: Intake, path: Path, format: str | None, report: Callable[[int, int], None]
+    intake: Intake, given: Path | Input, format: str | None, report: Callable[[int, int], None]
 ) -> Imported:
-    with finding.found(path, intake.skip) as (found, alone):
+    path = given if isinstance(given, Path) else given.name
+    with finding.found(given, intake.skip) as (found, alone):
         total, before = sum(file.size for file in found), 0
         files = []
         for file in found:
             files.append(replace(file, report=partial(_advance, report, before, total)))
             before += file.size
-        intake.file = "" if alone else path.name or "."
+        intake.file = "" if alone else given.name or "."
         by_format = _sorted(intake, files, format)
         if alone and not by_format:
             raise Invalid(f"{path} {recognising.seems(files[0])}")
@@ -111,8 +113,9 @@ def _advance(report: Callable[[int, int], None], before: int, total: int, done: 
 
 def run(
     store: Store,
-    path: Path,
+    given: Path | BinaryIO,
     *,
+    name: str,
     format: ImportFormat | None,
     source: str | None,
     user: str | None,
@@ -121,7 +124,11 @@ def run(
 ) -> Imported:
     if format is not None:
         limits.choice(format, "format", ImportFormat)
-    source = source_of(path) if source is None else source
+    if isinstance(given, Path):
+        path, usual = str(given), source_of(given)
+    else:
+        path = usual = limits.text(printable(name), "file's name", limits.LINE, required=True)
+    source = usual if source is None else source
     limits.text(source, "source", limits.LINE, required=True)
 
     def report(done: int, total: int) -> None:
@@ -131,7 +138,11 @@ def run(
 
     with suppress(_Rehearsed), store.leaving_no_trace(), store.transaction() as tx:
         try:
-            result = _take_in(Intake(tx, source, user=user), path, format, report)
+            if isinstance(given, Path):
+                what: Path | Input = given
+            else:
+                what = streams.as_input(given, path, tx.calendar / 1000)
+            result = _take_in(Intake(tx, source, user=user), what, format, report)
         except Unreadable as error:
             raise Invalid(f"cannot import {path}: {error}") from None
         if dry_run:

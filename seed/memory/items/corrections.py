@@ -5,7 +5,7 @@ from dataclasses import replace
 from seed.memory.items import merging, rows, words
 from seed.memory.items.rows import Origin, Scope
 from seed.memory.store.database import Row, Transaction, many
-from seedwire.errors import Invalid
+from seedwire.errors import Invalid, Refused
 
 
 def correct(tx: Transaction, old: Row, text: str) -> int:
@@ -65,8 +65,21 @@ def resolve(tx: Transaction, kept: int) -> None:
     rows.revise(tx, kept)
 
 
+def keep_both(tx: Transaction, one: int, other: int) -> None:
+    """End a dispute between two items that are both true."""
+    if other not in rows.rivals(tx, one):
+        raise Invalid("those two items are not in dispute: look at them again")
+    for tail, head in ((one, other), (other, one)):
+        tx.run("DELETE FROM edges WHERE tail = ? AND kind = 'contradicts' AND head = ?", tail, head)
+        confirm(tx, tail)
+    rows.revise(tx, one, other)
+
+
 def rescope(tx: Transaction, n: int, audience: str | None, sensitive: bool | None) -> None:
-    """Narrowing reaches all that came from the item. Widening reaches only the item itself."""
+    """Narrowing reaches all that came from the item, and its history, which `as_of` can recall.
+
+    Widening reaches only the item itself.
+    """
     family = many(rows.with_repeats(tx, n))
     changed = tx.rows(
         "UPDATE items SET audience = coalesce(?, audience), sensitive = coalesce(?, sensitive), "
@@ -75,13 +88,21 @@ def rescope(tx: Transaction, n: int, audience: str | None, sensitive: bool | Non
     )
     derived = tx.rows(
         "WITH RECURSIVE derived (n) AS (SELECT value FROM json_each(?) UNION SELECT tail "
-        "FROM derived JOIN edges ON head = n AND kind = 'came_from') "
+        "FROM derived JOIN edges ON head = n AND kind = 'came_from' UNION SELECT head "
+        "FROM derived JOIN edges ON tail = n AND kind = 'supersedes' WHERE NOT EXISTS ("
+        "SELECT 1 FROM edges e WHERE e.tail = n AND e.kind = 'contradicts' AND e.head = edges.head)) "
         "SELECT items.* FROM derived JOIN items USING (n)",
         family,
     )
     for child in derived:
         before = Scope(child["audience"], bool(child["sensitive"]))
-        after = before.narrowed(changed[:1])
+        try:
+            after = before.narrowed(changed[:1])
+        except Refused:
+            if child["status"] == "active":
+                raise
+            # Its old readers must lose it, and the new ones never had it.
+            after = Scope(changed[0]["audience"], sensitive=True)
         if (after.audience, after.sensitive) != (before.audience, before.sensitive):
             tx.run(
                 "UPDATE items SET audience = ?, sensitive = ?, revision = revision + 1 WHERE n = ?",
