@@ -141,8 +141,9 @@ def _say(
             keep = _open("Keep it", "copies.keep", seed=seed)
             return "warn", "A sealed copy will expire soon", text, keep
         case "items_expiring", _:
-            keep = _press("Keep it all", "home.keep_items")
-            return "warn", "Part of your memory will expire soon", text, keep
+            keep = _press("Keep it all", "amend.keep_all")
+            see = _open("See what expires", "items.shelf", name="expiring", trail=())
+            return "warn", "Part of your memory will expire soon", text, keep, see
         case "ready", _:
             text = "Do it soon, since the Ombud's check does not last."
             return "good", "Your wake is ready", text, _open("Open it", "wake.steps", seed=seed)

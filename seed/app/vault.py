@@ -14,6 +14,7 @@ from seed.files import frozen
 from seed.harm import signals
 from seed.holders.survey import Survey
 from seed.home.events import Record
+from seed.memory.recall.browsing import Browser
 from seed.memory.store import state
 from seed.vault import Vault
 from seedwire.clock import Clock
@@ -57,6 +58,10 @@ class PageVault(Vault):
     @property
     def network(self) -> Network:
         return self._host.network
+
+    @property
+    def browser(self) -> Browser:
+        return Browser(self.memory._store)
 
     @property
     def is_admitted(self) -> bool:

@@ -53,12 +53,6 @@ def send(session: Session) -> Answer:
     return go("home.start")
 
 
-@action
-def keep_items(session: Session) -> Answer:
-    session.vault.memory.renew()
-    return done("Your memory is kept", "Its time has started again.")
-
-
 @question
 def names(session: Session) -> Answer:
     if not is_sent():
