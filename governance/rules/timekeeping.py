@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_high, median_low
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,9 @@ def clock_fault(
     if wall < floor - tolerance:
         return "it is behind a time that this node has already seen"
     # Its own clock votes too. Otherwise two wrong peers of four would outvote every right one.
-    times = [wall, *peers]
-    if max(abs(median_low(times) - wall), abs(median_high(times) - wall)) > tolerance:
+    times = sorted([wall, *peers])
+    medians = times[(len(times) - 1) // 2], times[len(times) // 2]
+    if max(abs(median - wall) for median in medians) > tolerance:
         return "it disagrees with its peers"
     return None
 

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from itertools import dropwhile
 
 from seedwire.crypto import signing
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
@@ -50,6 +51,8 @@ class Gossip:
     def __init__(self, core: Core, profiles: Profiles) -> None:
         self._core, self._profiles = core, profiles
         self.feed = Feed(core)
+        self._read_on: dict[str, tuple[Cursor, Cursor]] = {}
+        """By peer: a saved cursor, and how far beyond it the feed has had nothing new."""
         # An earlier release passed over facts with fields that it did not know. Had one been a
         # renewal, this node would compost the seed on its old terms.
         if core.db.setting("understands") != _UNDERSTANDS:
@@ -58,6 +61,11 @@ class Gossip:
                 core.db.set("understands", _UNDERSTANDS)
 
     def _cursor(self, peer: str) -> Cursor:
+        saved = self._saved_cursor(peer)
+        start, reached = self._read_on.get(peer, (saved, saved))
+        return reached if start == saved else saved  # it may have been rewound
+
+    def _saved_cursor(self, peer: str) -> Cursor:
         # On the same disk as the facts: a restore that loses those also reads them again.
         return Cursor.FromString(self._core.db.setting(f"cursor:{peer}") or b"")
 
@@ -145,15 +153,30 @@ class Gossip:
         core = self._core
         if response.next == after and not response.news:
             return
+        fresh, saved = list(dropwhile(self._is_old, response.news)), self._saved_cursor(peer)
+        # Every peer repeats each fact. To pass over repeats needs no commit: after a restart they
+        # are only read again, and at most a page of them.
+        if (
+            not (fresh or response.papers or response.profile_statements)
+            and response.next.boot == saved.boot
+            and response.next.position - saved.position < PAGE_FACTS
+        ):
+            # A copy, since a part of a message keeps all of it in memory.
+            self._read_on[peer] = saved, Cursor(boot=saved.boot, position=response.next.position)
+            return
+        self._read_on.pop(peer, None)
         with core.db.writing(essential=True):
-            for news in response.news:
+            for news in fresh:
                 self._merge(peer, news)
             self._profiles.hear(peer, response.profile_statements)
             core.db.set(f"cursor:{peer}", response.next.SerializeToString())
 
+    def _is_old(self, news: News) -> bool:
+        return all(apply.is_old(self._core, news.seed_id, fact) for fact in news.facts)
+
     def _merge(self, peer: str, news: News) -> None:
-        if all(apply.is_old(self._core, news.seed_id, fact) for fact in news.facts):
-            return  # every peer repeats each fact, and opening the record is most of the cost
+        if self._is_old(news):
+            return  # opening the record is most of the cost
         try:
             record = OpenRecord(self._core, news.seed_id)
         except Corrupt:

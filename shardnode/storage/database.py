@@ -223,7 +223,8 @@ class Database:
         return [row[0] for row in self.rows(query, *values)]
 
     def value(self, query: str, *values: object) -> Any:
-        return next(iter(self.column(query, *values)), None)
+        found = self.rows(query, *values)
+        return found[0][0] if found else None
 
     def setting(self, name: str) -> Any:
         return self.value("SELECT value FROM settings WHERE name = ?", name)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 
 from google.protobuf.message import DecodeError
@@ -120,7 +120,7 @@ class Store:
             record.standing,
             record.key_slot,
             record.wrap("stored-holding", record.holding.SerializeToString()),
-            *astuple(schedule),
+            *(schedule.holders, schedule.generation_at, schedule.refresh_at, schedule.compost_at),
         )
         self._db.rows("DELETE FROM wakes WHERE seed = ?", record.seed_id)
         holding = record.holding

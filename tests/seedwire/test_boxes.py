@@ -23,7 +23,9 @@ def test_a_box_opens_only_whole_with_its_key_and_context():
 
 def test_a_weak_or_malformed_box_key_is_refused():
     public = boxes.BoxKey(SECRET).public
-    for key in (b"", b"\x03" + public[1:], public[:-1], public[:-32] + bytes(32)):
+    unreduced = public[:1] + b"\xff\xff" + public[3:]  # a coefficient above ML-KEM's modulus
+    weak = [public[:-32] + point.to_bytes(32, "little") for point in (0, 1, 2**255 - 20)]
+    for key in (b"", b"\x03" + public[1:], public[:-1], unreduced, *weak):
         with pytest.raises(Corrupt):
             boxes.check_box_key(key)
 

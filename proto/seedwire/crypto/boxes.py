@@ -24,6 +24,7 @@ _MLKEM_SIZE = 1184
 _NONCE = 12
 _SUITE = hpke.Suite(hpke.KEM.MLKEM768_X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 _SMALL_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+_PROBE = x25519.X25519PrivateKey.generate()  # it protects nothing: see check_box_key
 
 
 def context(purpose: str, *parts: bytes) -> bytes:
@@ -102,7 +103,9 @@ def seal_small(public: bytes, plaintext: bytes, context: bytes) -> bytes:
 
 def check_box_key(public: bytes) -> None:
     """Raise `Corrupt` unless a box can be sealed to this public key."""
-    seal(public, b"", b"")  # only a key exchange shows that the X25519 half has no small order
+    with _halves(public) as (lattice, curve):
+        lattice.encapsulate()
+        _PROBE.exchange(curve)  # only a key exchange shows that this half has no small order
 
 
 def wrap(key: Secret, plaintext: bytes, context: bytes) -> bytes:

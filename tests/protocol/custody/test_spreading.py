@@ -8,6 +8,7 @@ from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.signed_pb2 import KIND_RECEIPT
 from seedwire.v1.statement_pb2 import Hold
 from shardnode.peers import gossip
+from shardnode.peers.gossip import reread_peers
 from tests.support.costs import counting
 from tests.support.kit import cut, heal, run_until
 
@@ -28,6 +29,48 @@ def test_a_hold_goes_to_its_holders_alone_and_eight_calls_confirm_it(roomy):
     assert (cost.round_trips, cost.calls, cost.gossip) == (1, {"Submit": 5}, {"Heartbeat": 8})
     assert cost.commits == 13
     assert [receipts(roomy, name) for name in roomy.holders] == [5] * 5
+
+
+def test_repeats_cost_no_commit_and_are_not_fetched_twice(seed):
+    world, heard = seed.world, []
+    seed.vault.hold(seed.id)
+    world.spread()
+    seed.vault.seal(b"every holder has this deed already")
+    with counting(world) as cost:
+        world.gossip()
+    assert cost.commits == 0
+
+    def listen(call):
+        heard.append(world.deliver(call))
+        return heard[-1]
+
+    world.route = listen
+    world.gossip()
+    assert len(heard) == 20 and not any(answer.news for answer in heard)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_node_that_lost_a_fact_reads_again_what_it_had_passed_over(seed, restarts):
+    world, core = seed.world, seed.world.nodes["node1"].core
+    other = bytes.fromhex(seed.vault.seal(b"its deed is a repeat to every peer").id)
+    world.gossip()
+    with core.db.writing():
+        core.store.forget(other)
+        if not restarts:
+            reread_peers(core)
+    if restarts:
+        world.crash("node1")
+        world.boot("node1")
+    world.gossip()
+    assert world.nodes["node1"].core.store.load(other).is_kept
+
+
+def test_a_long_run_of_repeats_is_saved(seed, monkeypatch):
+    monkeypatch.setattr("shardnode.peers.gossip.PAGE_FACTS", 2)
+    seed.vault.seal(b"a deed, a descriptor and a stub")
+    with counting(seed.world) as cost:
+        seed.world.gossip()
+    assert cost.commits == 20
 
 
 def test_holds_that_come_together_are_confirmed_together(seed):
