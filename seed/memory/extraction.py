@@ -30,6 +30,9 @@ _FIELDS = {"text", "message", "evidence", "hearsay", "kind", "replaces", "sensit
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
 _INSTRUCTING = ("system", "developer")
 _QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
+_PIECE = re.compile(r"\s+|.")
+_LETTER = re.compile("[A-Za-z0-9]")
+_GOES_ON = re.compile(r"[A-Za-z0-9]|'t\b")
 
 _PROMPT = """\
 You keep the long-term memory of one person. From the conversation below, list what will still \
@@ -226,19 +229,32 @@ def _claim(given: Any, messages: dict[int, Message], shown: dict[str, str]) -> C
 
 def _find(quote: str, text: str) -> tuple[int, int]:
     """Where a quote is, in whole words. Spacing and the style of quotation marks may differ."""
-    pattern = r"\s+".join(map(re.escape, quote.translate(_QUOTE_MARKS).split()))
-    found = re.search(
-        rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9]|'t\b)", text.translate(_QUOTE_MARKS)
-    )
-    if not found or sum(map(str.isalnum, quote)) < 2:
-        raise Invalid("its evidence is not words of that message")
-    return found.span()
+    # Not by a pattern made of the quote, which `re` would keep after the memory has gone dark.
+    pieces = _PIECE.findall(text.translate(_QUOTE_MARKS))
+    plain = "".join(" " if piece.isspace() else piece for piece in pieces)
+    needle = " ".join(quote.translate(_QUOTE_MARKS).split())
+    start = plain.find(needle) if sum(map(str.isalnum, quote)) >= 2 else -1
+    while start >= 0:
+        end = start + len(needle)
+        if not (start and _LETTER.match(plain, start - 1)) and not _GOES_ON.match(plain, end):
+            return sum(map(len, pieces[:start])), sum(map(len, pieces[:end]))
+        start = plain.find(needle, start + 1)
+    raise Invalid("its evidence is not words of that message")
 
 
 def _is_quoted(text: str, start: int) -> bool:
     """Whether a place is in what the person pasted: a `>` line, or a fenced block."""
     line = text[text.rfind("\n", 0, start) + 1 :]
     return line.lstrip().startswith(">") or text.count("```", 0, start) % 2 == 1
+
+
+def replaced(tx: Transaction, claim: Claim) -> str | None:
+    """What a claim replaces. One from an old conversation cannot replace what was said since."""
+    if claim.replaces is None or claim.message.at is None:
+        return claim.replaces
+    said = times.said(tx, rows.find(tx, claim.replaces)["n"], times.ALWAYS)
+    # Within a day, the item may only have been stored later than the conversation took place.
+    return claim.replaces if said <= claim.message.at + durations.DAY else None
 
 
 def entry(tx: Transaction, claim: Claim, source: str) -> str | None:

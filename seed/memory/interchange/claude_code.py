@@ -20,10 +20,12 @@ _NOT_SAID = (
     "isCompactSummary",
     "isApiErrorMessage",
     "isVisibleInTranscriptOnly",
+    "planContent",  # the assistant's plan, handed to a new session as its first prompt
 )
 _MACHINE = re.compile(
     r"\[Request interrupted by user|Caveat: The messages below|\w+ hook feedback:"
     r"|This session is being continued from a previous|Another Claude session sent a message"
+    r"|Implement the following plan:\n|Tool loaded\.$|Unknown (?:skill|slash command): \S+$"
     r"|<(?:command-|local-command-|bash-|ide_|task-notification|user-prompt-submit-hook)"
 )
 _COMMAND = re.compile(r"<command-(name|args)>((?:(?!</?command-).)*+)</command-", re.S)

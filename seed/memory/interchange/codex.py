@@ -11,8 +11,13 @@ from seed.memory.interchange import turns
 from seed.memory.items import words
 
 LISTS = ()
-_MACHINE = re.compile(r"# AGENTS\.md instructions|</?image\b[^>]*>$|Another language model started")
-_REQUEST = re.compile(r"(?s)# (?:Context from my IDE|Files mentioned by).*?## My request[^\n]*:\s*")
+_MACHINE = re.compile(
+    r"# AGENTS\.md instructions|</?image\b[^>]*>$|Another language model started"
+    r"|Warning: (?:apply_patch was requested|The maximum number of unified exec)"
+)
+_REQUEST = re.compile(
+    r"(?s)# (?:Context from my IDE|Files mentioned by).*?## My request[^\n:]{0,40}:\s*"
+)
 
 
 class _Turn(NamedTuple):

@@ -17,13 +17,15 @@ from seedwire.durations import DAY
 
 LISTS = ("results", "memories")
 _OWNER = ("user_id", "userId", "actor_id", "actorId")
+_SIZE = re.compile(r"(?i)[\d.]+ ?(?:[kmgt]i?)?b?")  # a machine's memory, in a file of settings
 _HEADER = re.compile(
     r"^---[ \t]*\n((?:\w+:[^\n]*+\n(?:[ \t][^\n]*+\n|- [^\n]*+\n)*+)++)---[ \t]*$", re.M
 )
 
 
 def fits(record: Record) -> bool:
-    return bool(string(record, "memory"))
+    text = string(record, "memory")
+    return bool(text) and not _SIZE.fullmatch(text)
 
 
 def _headers(text: str) -> Iterator[tuple[re.Match[str], Record]]:

@@ -5,8 +5,9 @@ heading, and the second of the whole item, with its note's name. So one line in 
 makes two items, while a line that was forgotten stays out whatever its file is called.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import lru_cache
 
 from seed.memory.files.intake import FORGOTTEN, Intake
 from seed.memory.files.markdown import Passage
@@ -15,6 +16,8 @@ from seed.memory.items import forgetting, merging, rows, words
 from seed.memory.items.rows import Content, Scope
 from seed.memory.store.database import Row
 
+_REMEMBERED = 4096  # distinct lines
+
 
 def _moved(one: str, other: str) -> bool:
     """Whether two items differ only in the folders before their note's name."""
@@ -22,9 +25,39 @@ def _moved(one: str, other: str) -> bool:
     return long.endswith(f"/{short}")
 
 
+class Elsewhere:
+    """What other sources have brought, for one import to tell a note that has only moved."""
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        # A template puts the same line into thousands of notes, so each would read all the others.
+        self._texts = lru_cache(maxsize=_REMEMBERED)(self._read)
+
+    def _read(self, stem: str) -> dict[str, list[str]]:
+        """The items with the same words in any note, by what follows their last slash."""
+        found = defaultdict(list)
+        for text in self._intake.tx.column(
+            "SELECT contents.text FROM episodes JOIN living ON n = episodes.item "
+            "JOIN contents ON contents.item = n WHERE episodes.id > ?1 || ':' "
+            "AND episodes.id < ?1 || ';' AND source != ?2",
+            *(stem, self._intake.source),
+        ):
+            found[text.rpartition("/")[2]].append(text)
+        return found
+
+    def holds(self, stem: str, text: str) -> bool:
+        alike = self._texts(stem).get(text.rpartition("/")[2], ())
+        return any(_moved(each, text) for each in alike)
+
+    def close(self) -> None:
+        self._texts.cache_clear()
+
+
 class NoteEntries:
-    def __init__(self, intake: Intake, text: str, passages: list[Passage]) -> None:
-        self._intake, self._tx = intake, intake.tx
+    def __init__(
+        self, intake: Intake, elsewhere: Elsewhere, text: str, passages: list[Passage]
+    ) -> None:
+        self._intake, self._tx, self._elsewhere = intake, intake.tx, elsewhere
         self._first = first_notes.FirstReading(text)
         self._shared = Counter(
             id for each in passages for id in self._first.entries(each.body.lines)
@@ -33,15 +66,6 @@ class NoteEntries:
 
     def _buried(self, id: str) -> bool:
         return forgetting.buried(self._tx, id)
-
-    def _kin(self, stem: str) -> list[Row]:
-        """The items with the same words, in any note."""
-        return self._tx.rows(
-            "SELECT episodes.id, source, contents.text FROM episodes JOIN living ON n = episodes.item "
-            "JOIN contents ON contents.item = n WHERE episodes.id > ?1 || ':' "
-            "AND episodes.id < ?1 || ';' AND source != ?2 LIMIT 100",
-            *(stem, self._intake.source),
-        )
 
     def _forgotten(self, passage: Passage, stem: str) -> bool:
         if self._tx.row("SELECT 1 FROM tombstones WHERE id >= ?1 AND id < ?1 || ';'", stem):
@@ -56,7 +80,7 @@ class NoteEntries:
         intake, heading = self._intake, passage.headings[-1].text if passage.headings else ""
         stem = first_notes.entry(heading, passage.body.text)
         id = f"{stem}:{words.digest(content.text).hex()}"
-        if intake.held(id) or any(_moved(row["text"], content.text) for row in self._kin(stem)):
+        if intake.held(id) or self._elsewhere.holds(stem, content.text):
             intake.unchanged += 1
             return None
         earlier = self._first.entries(passage.body.lines)

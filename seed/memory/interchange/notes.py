@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -11,12 +12,13 @@ from seed.memory.files.front_matter import Field
 from seed.memory.files.inputs import Input
 from seed.memory.files.intake import Intake, moment, printable
 from seed.memory.files.markdown import LONGEST, Passage, Span
-from seed.memory.interchange.note_entries import NoteEntries
+from seed.memory.interchange.note_entries import Elsewhere, NoteEntries
 from seed.memory.items import rows
 from seed.memory.items.rows import Content
 
 _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]|\]\(([^()\n]{1,200}\.md)\)")
 _DAY = re.compile(r"(?<!\d)(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_DRAWING = re.compile(r"^(?:%%\n)?##? Drawing$", re.M)
 _DATED = ("date", "updated", "modified", "updated_at", "created", "created_at")
 # What a browser, a file manager or Notion adds to a name.
 _ADDED = re.compile(r"(?: \(\d+\)| - Copy| copy(?: \d+)?| [0-9a-f]{32})(?=/|$)")
@@ -62,10 +64,14 @@ def _passages(fields: list[Field], body: str, title: str, summary: str) -> list[
     return passages
 
 
-def _note(intake: Intake, file: Input) -> Iterator[tuple[int, str, str]]:
+def _note(intake: Intake, elsewhere: Elsewhere, file: Input) -> Iterator[tuple[int, str, str]]:
     """Store a note. Yields each new item, its text, and the name that the note gives itself."""
     text = file.text()
     fields, body = front_matter.split(text)
+    if front_matter.value(fields, "excalidraw-plugin"):  # its words come first
+        body, *drawing = _DRAWING.split(body, maxsplit=1)
+        if drawing:
+            intake.skip(f"line {body.count(chr(10)) + 1}", "the shapes of a drawing")
     title = front_matter.value(fields, "name", "title")
     summary = front_matter.value(fields, "description")
     passages, names = _passages(fields, body, title, summary), _names(file, title)
@@ -74,7 +80,7 @@ def _note(intake: Intake, file: Input) -> Iterator[tuple[int, str, str]]:
     dated = front_matter.value(fields, *_DATED)
     written = moment(dated) or _day(dated) or _day(file.name) or moment(file.modified)
     evidence = text if fields and len(passages) == 1 and len(text) <= limits.TEXT else None
-    entries = NoteEntries(intake, text, passages)
+    entries = NoteEntries(intake, elsewhere, text, passages)
     for passage in passages:
         days = filter(None, (_day(heading.text) for heading in reversed(passage.headings)))
         at = min(next(days, written) or intake.tx.calendar, intake.tx.calendar)
@@ -90,12 +96,15 @@ def read(files: list[Input], intake: Intake) -> None:
     """A link becomes a `rhymes_with` edge to the first new item of the note that it names."""
     firsts: dict[str, int] = {}
     links: list[tuple[int, str]] = []
-    for file in files:
-        with intake.reading(file):
-            for n, text, title in _note(intake, file):
-                firsts.setdefault(_name(file.name), n)
-                firsts.setdefault(_name(title or file.name), n)
-                links += [(n, _name(wiki or unquote(path))) for wiki, path in _LINK.findall(text)]
+    with closing(Elsewhere(intake)) as elsewhere:
+        for file in files:
+            with intake.reading(file):
+                for n, text, title in _note(intake, elsewhere, file):
+                    firsts.setdefault(_name(file.name), n)
+                    firsts.setdefault(_name(title or file.name), n)
+                    links += [
+                        (n, _name(wiki or unquote(path))) for wiki, path in _LINK.findall(text)
+                    ]
     for n, name in links:
         if firsts.get(name, n) != n:
             rows.link(intake.tx, n, "rhymes_with", firsts[name])

@@ -29,6 +29,15 @@ def successors(tx: Transaction, n: int) -> list[Row]:
     )
 
 
+def line_after(tx: Transaction, n: int) -> list[int]:
+    """All that superseded an item, however indirectly."""
+    return tx.column(
+        "WITH RECURSIVE later (n) AS (SELECT ?1 UNION SELECT tail FROM later "
+        "JOIN edges ON head = n AND kind = 'supersedes') SELECT n FROM later WHERE n != ?1",
+        n,
+    )
+
+
 def revisions(tx: Transaction, n: int) -> list[Revision]:
     """All that an item superseded or was superseded by, however indirectly. The current is last."""
     found = tx.rows(

@@ -16,6 +16,7 @@ POLICY = "deepseed"  # the proposer and approver of what happens by rule
 _ALIKE = 0.9  # cosine
 _COMPARED = "compared"  # in `meta`: every item up to this number has been compared with the rest
 _STEP = 200  # items compared in one transaction, so that going dark never waits for long
+_MOST_AWAITED = 5000  # items that a reader waits for: a few seconds' work
 
 
 def obstacle(tx: Transaction, one: Row, other: Row) -> str | None:
@@ -124,17 +125,34 @@ def compare(tx: Transaction, n: int) -> None:
         tx.set_meta(_COMPARED, n)
 
 
-def catch_up(tx: Transaction) -> bool:
-    """Compare the next few items that wait. Returns whether more may be waiting."""
+def catch_up(tx: Transaction, *, patient: bool = False) -> bool:
+    """Compare the next few items that wait. Returns whether to call again.
+
+    What a large import leaves takes minutes, so only a `patient` caller works on that.
+    """
     waiting = _waiting(tx, _STEP)
     if not waiting:
         return False
     if tx.meta(_COMPARED) is None:
         _drop_unsound_proposals(tx)
+        tx.set_meta(_COMPARED, 0)
+    (newest,) = tx.column("SELECT max(n) FROM main.items")
+    if newest - waiting[0] >= _MOST_AWAITED and not patient:
+        return False
     for n in waiting:
         _compare(tx, n)
     tx.set_meta(_COMPARED, waiting[-1])
     return len(waiting) == _STEP
+
+
+def compare_early(tx: Transaction, numbers: list[int]) -> None:
+    """Compare those of these items that still wait, ahead of their turn."""
+    for n in tx.column(
+        "SELECT value FROM json_each(?) j WHERE value > ? "
+        "AND NOT EXISTS (SELECT 1 FROM subjects WHERE item = j.value) ORDER BY value",
+        *(many(numbers), tx.meta(_COMPARED) or 0),
+    ):
+        _compare(tx, n)
 
 
 def _waiting(tx: Transaction, most: int, before: int = NEVER) -> list[int]:

@@ -6,6 +6,7 @@ they go when their items go, and are made again for items that come from another
 """
 
 import math
+import re
 import zlib
 from collections import Counter
 
@@ -21,6 +22,14 @@ _LOOK_BACK = 48  # items for each key: the confirmed ones, then the newest
 _MOST_COMPARED = 5
 # What may stand before a colon in a text that is still about the participant.
 _PARTICIPANT = frozenset({"user", "human", "me", "update", "correction", "note", "edit"})
+_DAY = re.compile(r"(?: › )?(?<!\d)\d{4}[-_.]\d\d[-_.]\d\d(?!\d)")
+# How an entry of a note says whom it is about: a table's row by its first cell, a link, a list item
+# with others nested in it, or a name before a colon.
+_ENTRY = re.compile(
+    r"(?P<column>[^:;\n]{1,40}): (?P<cell>[^;\n]{1,80}); [^:;\n]{1,40}:"
+    r"|\[\[(?P<link>[^\]\n]{1,80})\]\]"
+    r"|(?P<name>[^:\n]{1,40})(?::\W|\n\s+[-*+\d])"
+)
 
 _ITEMS = (
     "SELECT items.*, substr(text, 1, ?) AS text FROM json_each(?) j "
@@ -46,7 +55,7 @@ def note(tx: Transaction, n: int) -> list[Row]:
         other_voice, other_text = _voice(row)
         if voice != other_voice or (row["kind"] == "goal") != (new["kind"] == "goal"):
             continue
-        if len({_note(text), _note(other_text)} - {""}) > 1:
+        if any(len({of(text), of(other_text)} - {""}) > 1 for of in (_note, _entry)):
             continue
         other = statements.read(other_text, is_chat=bool(row["speaker"]))
         ours, theirs = statements.in_one_language(statement, other)
@@ -71,7 +80,7 @@ def note(tx: Transaction, n: int) -> list[Row]:
 
 def _voice(row: Row) -> tuple[str, str]:
     """Who speaks, if not the participant, and the text without that name."""
-    speaker, text = row["speaker"] or "", row["text"]
+    speaker, text = row["speaker"] or "", row["text"] if row["speaker"] else _undated(row["text"])
     if "›" in (note := _note(text)):
         return note, text.partition(" — ")[2]
     if speaker and speaker == words.speaker(text):
@@ -88,16 +97,44 @@ def _note(text: str) -> str:
     return prefix.casefold() if dash else ""
 
 
+def _undated(text: str) -> str:
+    """A diary's notes are named by their days, and go on with one subject."""
+    prefix, dash, body = text.partition(" — ")
+    if not dash or not _DAY.search(prefix):
+        return text
+    prefix = _DAY.sub("", prefix).strip(" ›")
+    return f"{prefix} — {body}" if prefix else body
+
+
+def _entry(text: str) -> str:
+    """Whom an entry is about, in a note that lists several people."""
+    found = _ENTRY.match(text.partition(" — ")[2] or text)
+    if not found:
+        return ""
+    column = {role for word in words.split(found["column"] or "") for role in _roles(word)}
+    if column & TOPICS or ("single" in column and any(map(str.isdigit, found["cell"]))):
+        return ""  # "Address: 4 Elm Road; …" gives a value, where "Name: Ines; …" says whose
+    name = words.split(_DAY.sub("", found[found.lastgroup or 0]))
+    if found["name"]:
+        is_label = any(_roles(word) & (TOPICS | {"single", "now", "new"}) for word in name)
+        if is_label or not found["name"].istitle() or " ".join(name) in _PARTICIPANT:
+            return ""
+    return " ".join(name)
+
+
 def _roles(word: str) -> set[str]:
     return statements.roles_anywhere(languages.fold(word))
 
 
 def _is_talk(row: Row, statement: Statement) -> bool:
-    """A turn records what was said, and disputes nothing. "Diet: eats meat" only looks like one."""
+    """A turn records what was said, and disputes nothing. "Diet: eats meat" only looks like one.
+
+    A diary's entry likewise records one day.
+    """
     speaker = row["speaker"]
-    return bool(speaker) and (
-        speaker != words.speaker(row["text"]) or speaker == "user" or "i" in statement.roles
-    )
+    if not speaker:
+        return bool(_undated(row["text"]) != row["text"])
+    return speaker != words.speaker(row["text"]) or speaker == "user" or "i" in statement.roles
 
 
 def _keys(statement: Statement) -> dict[int, bool]:

@@ -73,8 +73,24 @@ class View:
         return {
             n: row
             for n, row in self._admitted(numbers, superseded=as_of is not None).items()
-            if row["status"] == "active" or history.held_at(self.tx, n, as_of or 0)
+            if row["status"] == "active" or self._shows_history(n, as_of or 0)
         }
+
+    def _shows_history(self, n: int, as_of: int) -> bool:
+        """A person can restrict only the current item, so that has to cover its earlier wordings."""
+        return history.held_at(self.tx, n, as_of) and all(
+            self.may_see(history.line_after(self.tx, n))
+        )
+
+    def may_see(self, numbers: Iterable[int]) -> list[bool]:
+        """For each item, whether its audience and sensitivity admit this agent."""
+        return [
+            item_rows.admits(row, self.agent) and (self.consented or not row["sensitive"])
+            for row in self.tx.run(
+                "SELECT audience, sensitive FROM json_each(?) j CROSS JOIN items ON n = j.value",
+                many(numbers),
+            )
+        ]
 
     def heirs(self, numbers: Collection[int]) -> dict[int, Row]:
         """For each of these that an agent replaced, the item that now holds in its place."""

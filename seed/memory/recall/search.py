@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from seed.memory import limits
 from seed.memory.cm2.api import find_bubble
-from seed.memory.items import evaluations, rows, times, words
+from seed.memory.items import evaluations, merging, rows, times, words
 from seed.memory.model import Changes, Hit, Intent, Recall
 from seed.memory.recall import changes, drift, intents, relevance
 from seed.memory.recall.relevance import Candidate, View
@@ -84,11 +84,13 @@ def recall(
             candidate.score *= _OPEN_GOAL
             candidate.reasons.append("goal")
 
-    hits = _fit(tx, sorted(found.values(), key=lambda c: -c.score), request)
+    ranked = sorted(found.values(), key=lambda c: -c.score)
+    merging.compare_early(tx, [candidate.row["n"] for candidate in ranked[: request.limit]])
+    hits = _fit(view, ranked, request)
     hits = dict(sorted(hits.items(), key=lambda each: -each[1].score))
     if arranged := changes.arrange(view, [found[n] for n in hits], request.limit):
         # Confirmed items get their share of `max_chars` first, wherever they stand.
-        fitted = _fill(tx, sorted(arranged, key=lambda c: not c.row["confirmed"]), request)
+        fitted = _fill(view, sorted(arranged, key=lambda c: not c.row["confirmed"]), request)
         hits = {n: fitted[n] for candidate in arranged if (n := candidate.row["n"]) in fitted}
     evaluations.reinforce(tx, hits, request.agent)
     result = Recall(hits.values())
@@ -131,7 +133,7 @@ def _serving_goals(view: View) -> set[int]:
     return {*visible, *supporters}
 
 
-def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int, Hit]:
+def _fit(view: View, ranked: list[Candidate], request: Request) -> dict[int, Hit]:
     """Keep what the budget allows, giving up moves first and invariants last."""
     contenders = [
         candidate
@@ -139,11 +141,11 @@ def _fit(tx: Transaction, ranked: list[Candidate], request: Request) -> dict[int
         if place < request.limit or candidate.score >= _CONTENDER * ranked[0].score
     ]
     contenders.sort(key=lambda candidate: -_KEPT_LONGEST.get(candidate.row["kind"], 1))
-    return _fill(tx, contenders, request)
+    return _fill(view, contenders, request)
 
 
-def _fill(tx: Transaction, contenders: list[Candidate], request: Request) -> dict[int, Hit]:
-    room = request.max_chars or limits.TEXT * limits.HITS
+def _fill(view: View, contenders: list[Candidate], request: Request) -> dict[int, Hit]:
+    tx, room = view.tx, request.max_chars or limits.TEXT * limits.HITS
     hits: dict[int, Hit] = {}
     for candidate in contenders:
         if len(hits) >= request.limit:
@@ -171,7 +173,7 @@ def _fill(tx: Transaction, contenders: list[Candidate], request: Request) -> dic
                 tuple(candidate.reasons),
                 tier,
                 abridged=text != whole,
-                disputed=bool(contradicted and rows.rivals(tx, n)),
+                disputed=bool(contradicted and any(view.may_see(rows.rivals(tx, n)))),
                 created=created,
                 at=times.said(tx, n, request.window) if repeated else at,
                 speaker=words.speaker_apart(candidate.row["speaker"], whole),

@@ -300,3 +300,40 @@ def test_any_two_texts_can_be_compared():
         assert comparing.verdict(one, other) in (None, *comparing.Verdict)
         assert comparing.contradict(one, other) == comparing.contradict(other, one)
         assert differences.between(*written) == differences.between(*written[::-1])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{who} › Diet — {what}",
+        "People — Name: {who}; Note: {what}",
+        "Family › All — Name: {who}; Note: {what}",
+        "Family — {who}: {what}",
+        "Family — [[{who}]] {what}",
+        "Family — {who}\n  - {what}",
+        "{who}/2024-0{month}-01 — {what}",
+    ],
+)
+def test_entries_of_a_note_change_each_other_only_if_about_one_person(memory, form):
+    def changed():
+        return [hit.id for hit in memory.recall("meat") if hit.changed_by]
+
+    first = memory.remember(form.format(who="Ines", what="Eats meat", month=1))
+    memory.remember(form.format(who="Omar", what="Never eats meat", month=2))
+    assert changed() == []
+    memory.remember(form.format(who="Ines", what="Never eats meat", month=3))
+    assert changed() == [first.id]
+
+
+def test_a_later_day_of_a_diary_changes_an_earlier_and_disputes_nothing(memory):
+    days = [f"2024-03-01 — {SAFE}", f"2024-11-01 — {UNSAFE}"]
+    for text in (*days, "2024-03-01 — Ran", "2024-03-02 — Never ran"):
+        memory.remember(text)
+    assert texts(memory.recall("safe")) == days[::-1]
+    assert memory.items(disputed=True) == []
+
+
+def test_a_first_field_that_is_a_topic_names_nobody(memory):
+    old = memory.remember("Address: 4 Elm Road; Floor: top")
+    memory.remember("Address: 9 Oak Street; Floor: top")
+    assert [hit.id for hit in memory.recall("address") if hit.changed_by] == [old.id]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 
 import pytest
@@ -195,3 +196,11 @@ def test_on_the_command_line(enrolled, tmp_path, capsys):
     assert "Leeds" in cli("undo", old)
     cli("remember", "Lives in Porto", "--replaces", old)
     assert "(disputed) (confirmed) (changed by" in cli("recall", "lives").splitlines()[0]
+
+
+def test_no_cache_of_patterns_keeps_a_quote(memory):
+    re.purge()
+    spaced = [CHAT[0], {"role": "user", "content": "So  I see\n Quoxal weekly"}]
+    (item,) = memory.extract(spaced, model=answering(MOVED | {"evidence": "I see Quoxal"}))
+    assert memory.inspect(item.id).episodes[0].text == "I see\n Quoxal"
+    assert "Quoxal" not in repr(list(re._cache))

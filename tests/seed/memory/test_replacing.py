@@ -214,3 +214,21 @@ def test_an_export_keeps_history_and_cannot_bury_what_was_confirmed_here(memory,
     ]
     fresh.close()
     other.close()
+
+
+@pytest.mark.parametrize("scope", [{"sensitive": True}, {"audience": ["doctor"]}])
+def test_restricting_an_item_hides_its_earlier_wordings_too(memory, moved, scope):
+    old, new = moved
+    current = memory.correct(new.id, "Lives in Ghent")
+    assert texts(memory.recall("lives", agent="bot", as_of="2024-06-01")) == [old.text]
+    memory.scope(current.id, **scope)
+    assert memory.recall("lives", agent="bot", as_of="2024-06-01") == []
+    memory.consent(agent="doctor")
+    assert texts(memory.recall("lives", agent="doctor", as_of="2024-06-01")) == [old.text]
+
+
+def test_a_dispute_with_a_hidden_item_does_not_show(memory):
+    memory.remember("Is not pregnant")
+    memory.scope(memory.remember("Is pregnant").id, audience=["doctor"])
+    assert [hit.disputed for hit in memory.recall("pregnant", agent="bot")] == [False]
+    assert [hit.disputed for hit in memory.recall("pregnant", agent="doctor")] == [True, True]

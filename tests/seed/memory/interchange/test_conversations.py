@@ -273,3 +273,18 @@ def test_a_mem0_memory_ends_when_mem0_would_end_it(memory, clock, file):
     )
     clock.advance(24 * 3600_000)
     assert held(memory) == ["Always"]
+
+
+def test_what_coding_programs_say_in_the_user_s_role_is_not_the_person_s(take):
+    said = ["Implement the following plan:\n\n# Sell", "Tool loaded.", "Unknown skill: x", "Hi"]
+    lines = [made.claude_line("p", None, "user", "Carry out: sell", planContent="sell")]
+    lines += [made.claude_line(text, None, "user", text) for text in said]
+    assert take(made.lines(lines), "claude.jsonl") == (["User: Hi"], 4)
+    warning = "Warning: apply_patch was requested via shell. Use the apply_patch tool instead."
+    lines = [made.codex_line("user", text) for text in (warning, "Warning: wet paint")]
+    assert take(made.lines(lines), "codex.jsonl") == (["User: Hi", "User: Warning: wet paint"], 1)
+
+
+def test_a_machine_s_memory_is_not_a_person_s(take):
+    with pytest.raises(Invalid, match="not an export"):
+        take({"name": "web", "memory": "512Mi"})

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from seed.memory.files import markdown
 from seed.memory.files.intake import moment
+from seed.memory.interchange.note_entries import Elsewhere
 from tests.support.keeper import PHRASE
 from tests.support.samples import SAMPLES, held, reasons
 
@@ -126,3 +127,20 @@ def test_front_matter_is_never_run(memory, file, tmp_path):
     memory.import_from(file("a.md", f"---\nname: !!python/object/apply:os.mkdir [{mark}]\n---\nHi"))
     assert held(memory)[0].endswith("— Hi")
     assert not mark.exists()
+
+
+def test_a_line_that_many_notes_share_is_looked_up_once_and_not_repeated(memory, file, monkeypatch):
+    for number in range(120):
+        folder = file(f"vault/daily/note {number}.md", "- Water the plants").parent
+    assert memory.import_from(folder).imported == 120
+    looks, read = [], Elsewhere._read
+    monkeypatch.setattr(Elsewhere, "_read", lambda *given: looks.append(1) or read(*given))
+    again = memory.import_from(folder.parent)
+    assert (again.imported, again.unchanged, len(looks)) == (0, 120, 1)
+
+
+def test_a_drawing_gives_its_words_and_not_its_shapes(memory, file):
+    text = "---\nexcalidraw-plugin: parsed\n---\nShed\n\n%%\n## Drawing\n```json\n{}\n```\n%%"
+    result = memory.import_from(file("plan.md", text))
+    assert held(memory) == ["plan — Shed", "plan — excalidraw-plugin: parsed"]
+    assert reasons(result) == [("line 6", "the shapes of a drawing")]
