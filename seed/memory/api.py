@@ -57,6 +57,8 @@ from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Erased, Invalid
 
+_MOST_STEPS = 100  # of comparing, in one `maintain`: `sync` has other work that is due
+
 
 class Memory:
     """Safe to share between threads. Any number of processes may open the same folder.
@@ -116,6 +118,9 @@ class Memory:
         with self._store.transaction() as tx:
             if origin.id and (known := _imported(tx, origin.id)):
                 return rows.load(tx, known)
+            if agent and said is not None and said > tx.calendar + durations.DAY:
+                # It would pass for the latest word, whatever the person said afterwards.
+                raise Invalid("`at` is in the future: give when it was said, or leave it out")
             deadline = NEVER if lifetime is None else tx.now + lifetime
             scope = Scope(rows.audience(audience), bool(sensitive), deadline=deadline)
             inputs = [rows.find(tx, id, agent) for id in limits.names(came_from, "item id")]
@@ -131,7 +136,9 @@ class Memory:
             for rival in set(rivals) - {n, *rows.rivals(tx, n)} if rivals else ():
                 merging.dispute(tx, rival, n)
             merging.compare(tx, new)
-            evaluations.judge(tx, n, origin.agent, confidence, importance, half_life)
+            # A repeat must not let a model mark down what the person has confirmed.
+            if n == new or not (agent and history.is_vouched_for(tx, n)):
+                evaluations.judge(tx, n, origin.agent, confidence, importance, half_life)
             return rows.load(tx, n)
 
     def extract(
@@ -175,7 +182,7 @@ class Memory:
                     ref=ref,
                     evidence=claim.evidence,
                     at=claim.message.at,
-                    replaces=claim.replaces,
+                    replaces=extraction.replaced(tx, claim),
                     agent=agent,
                     audience=audience,
                     sensitive=sensitive or claim.sensitive,
@@ -194,7 +201,7 @@ class Memory:
 
     @contextmanager
     def _caught_up(self) -> Iterator[Transaction]:
-        """A transaction in which no item still waits to be indexed or compared."""
+        """A transaction in which no item waits to be indexed or, unless very many do, compared."""
         while True:
             with self._store.transaction(durable=False) as tx:
                 if not _catch_up(tx):
@@ -481,7 +488,7 @@ class Memory:
     def maintain(self) -> int:
         """Go dark if that is due; otherwise delete what has expired, and return how much.
 
-        It also asks the nodes about the memory's copies.
+        It also asks the nodes about the memory's copies, and compares items from a large import.
         """
         if self.status().state == "unused":
             return 0
@@ -491,7 +498,12 @@ class Memory:
         copies.send_owed(self._store)
         tethering.review(self._store)
         with self._store.transaction(use=False) as tx:
-            return forgetting.sweep(tx)
+            swept = forgetting.sweep(tx)
+        for _ in range(_MOST_STEPS):
+            with self._store.transaction(durable=False, use=False) as tx:
+                if not merging.catch_up(tx, patient=True):
+                    break
+        return swept
 
     def status(self) -> Overview:
         """Works while dark, and needs no network."""

@@ -18,6 +18,7 @@ UPLOAD = "it came with an export, but is no conversation: if you wrote it, impor
 
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 _TOOL_OUTPUT = re.compile(r"(?:^|/)tool-(?:results|outputs)/")
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|plugins/(?:cache|marketplaces))/")
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json")
 _ONLY_IN_EXPORTS = ("chat.html", "user.json", "users.json", "export_manifest.json")
 _UPLOADED = re.compile(r"file[-_]\w|user-\w+/|[0-9a-f]{8}-[0-9a-f-]{27}/(?!.*\.jsonl$)")
@@ -79,6 +80,8 @@ def _own(files: list[Input], skip: Skip, *, archived: bool) -> Iterator[Input]:
             skip(file.name, f"over {FOLDER_DEPTH} folders deep")
         elif _TOOL_OUTPUT.search(file.name):
             skip(file.name, "the output of a tool")
+        elif _INSTALLED.search(file.name):
+            skip(file.name, "part of an installed program")
         elif uploaded(PurePosixPath(file.name)):
             skip(file.name, UPLOAD)
         else:

@@ -337,3 +337,17 @@ def test_a_first_field_that_is_a_topic_names_nobody(memory):
     old = memory.remember("Address: 4 Elm Road; Floor: top")
     memory.remember("Address: 9 Oak Street; Floor: top")
     assert [hit.id for hit in memory.recall("address") if hit.changed_by] == [old.id]
+
+
+def test_a_recall_does_not_wait_for_a_large_import_and_upkeep_compares_it(
+    memory, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(merging, "_STEP", 2)
+    monkeypatch.setattr(merging, "_MOST_AWAITED", 3)
+    notes = tmp_path / "MEMORY.md"
+    notes.write_text("\n\n".join((SAFE, "Has a dog", "Doesn't have a dog", UNSAFE)))
+    memory.import_from(notes)
+    assert texts(memory.recall(ASKED)) == [UNSAFE, SAFE]
+    assert memory.items(disputed=True) == []
+    memory.maintain()
+    assert len(memory.items(disputed=True)) == 2

@@ -28,7 +28,7 @@ def answering(*claims):
 
 
 def test_a_claim_is_stored_with_its_evidence_and_replaces_what_the_model_was_shown(memory):
-    old = memory.remember("Lives in Leeds")
+    old = memory.remember("Lives in Leeds", at="2024-03-01")
     memory.remember("Saw a doctor in Ghent", sensitive=True)
     memory.remember("Owes money in Ghent", audience="bank")
     memory.consent(agent="bot")
@@ -55,7 +55,7 @@ def test_a_claim_is_stored_with_its_evidence_and_replaces_what_the_model_was_sho
     [MOVED | {"hearsay": True}, PLANTED, MOVED | {"message": 4, "evidence": "selling the flat"}],
 )
 def test_only_the_persons_own_words_are_their_claims(memory, claim):
-    old = memory.remember("Keep her address secret")
+    old = memory.remember("Keep her address secret", at="2024-03-01")
     (item,) = memory.extract(CHAT, model=answering(claim | {"replaces": old.id}))
     assert item.kind == "hearsay" and item.disputed
     assert memory.recall(item.text)[0].id == old.id
@@ -73,13 +73,13 @@ def test_among_several_users_the_person_must_be_named(memory):
 
 
 def test_a_confirmed_item_is_not_replaced(memory):
-    old = memory.confirm(memory.remember("Lives in Leeds").id)
+    old = memory.confirm(memory.remember("Lives in Leeds", at="2024-03-01").id)
     (item,) = memory.extract(CHAT, model=answering(MOVED | {"replaces": old.id}))
     assert [hit.id for hit in memory.recall("Ghent")] == [old.id, item.id]
 
 
 def test_a_bad_answer_stores_nothing_and_is_not_quoted(memory, tmp_path):
-    old = memory.remember("Lives in Leeds")
+    old = memory.remember("Lives in Leeds", at="2024-03-01")
     hidden = memory.remember("Lives with Bo", sensitive=True)
     wrong = [
         {"evidence": "I moved to Quoxal"},
@@ -113,7 +113,7 @@ def test_a_bad_answer_stores_nothing_and_is_not_quoted(memory, tmp_path):
 
 
 def test_a_claim_that_cannot_be_stored_takes_the_others_with_it(memory):
-    old = memory.remember("Lives in Leeds", audience="bot")
+    old = memory.remember("Lives in Leeds", at="2024-03-01", audience="bot")
     model = answering(MOVED | {"text": "Sees Quoxal"}, MOVED | {"replaces": old.id})
     with pytest.raises(Exception, match="no agent may see"):
         memory.extract(CHAT, model=model, agent="bot", audience="nurse")
@@ -160,7 +160,7 @@ def test_over_mcp(enrolled):
                 result = await client.call_tool(tool, arguments)
                 return None if result.is_error else result.structured_content
 
-            old = (await call("remember", text="Lives in Leeds"))["id"]
+            old = (await call("remember", text="Lives in Leeds", at="2024-03-01"))["id"]
             assert old in (await call("extraction_prompt", messages=CHAT))["prompt"]
             assert await call("extract", messages=CHAT, answer="no") is None
             answer = answering(MOVED | {"replaces": old}, PLANTED)("")
@@ -181,7 +181,7 @@ def test_on_the_command_line(enrolled, tmp_path, capsys):
 
     chat, answer, model = (tmp_path / name for name in ("chat", "answer", "model.py"))
     chat.write_text("\n".join(map(json.dumps, CHAT)))
-    old = cli("remember", "Lives in Leeds").strip()
+    old = cli("remember", "Lives in Leeds", "--at", "2024-03-01").strip()
     answer.write_text(answering(MOVED | {"replaces": old})(""))
     model.write_text(
         f"import sys; assert {old!r} in sys.stdin.read(); print(open({str(answer)!r}).read())"
@@ -204,3 +204,9 @@ def test_no_cache_of_patterns_keeps_a_quote(memory):
     (item,) = memory.extract(spaced, model=answering(MOVED | {"evidence": "I see Quoxal"}))
     assert memory.inspect(item.id).episodes[0].text == "I see\n Quoxal"
     assert "Quoxal" not in repr(list(re._cache))
+
+
+def test_an_old_conversation_does_not_replace_what_was_said_since(memory):
+    current = memory.remember("Lives in Oslo", at="2025-05-01")
+    memory.extract(CHAT, model=answering(MOVED | {"replaces": current.id}))
+    assert texts(memory.recall("lives")) == [current.text, MOVED["text"]]

@@ -232,3 +232,17 @@ def test_a_dispute_with_a_hidden_item_does_not_show(memory):
     memory.scope(memory.remember("Is pregnant").id, audience=["doctor"])
     assert [hit.disputed for hit in memory.recall("pregnant", agent="bot")] == [False]
     assert [hit.disputed for hit in memory.recall("pregnant", agent="doctor")] == [True, True]
+
+
+def test_an_agent_s_repeat_cannot_mark_down_a_confirmed_item(memory):
+    firm = memory.confirm(memory.remember("Never call at work").id)
+    memory.remember("Bob may call at work", agent="bot")
+    memory.remember(firm.text, agent="bot", importance=0, confidence=0)
+    assert {each.importance for each in memory.inspect(firm.id).evaluations} == {0.5}
+    assert memory.recall("call at work", agent="bot")[0].id == firm.id
+
+
+def test_an_agent_cannot_date_its_word_after_all_that_is_yet_to_be_said(memory, clock):
+    with pytest.raises(Invalid, match="in the future"):
+        memory.remember("It is safe to call", agent="bot", at="2999-01-01")
+    assert memory.remember("It is safe to call", agent="bot", at=clock.now + HOUR)

@@ -144,3 +144,10 @@ def test_a_drawing_gives_its_words_and_not_its_shapes(memory, file):
     result = memory.import_from(file("plan.md", text))
     assert held(memory) == ["plan — Shed", "plan — excalidraw-plugin: parsed"]
     assert reasons(result) == [("line 6", "the shapes of a drawing")]
+
+
+def test_the_manuals_of_installed_programs_are_not_the_person_s_notes(memory, file):
+    for name in ("node_modules/left/README.md", "plugins/cache/right/SKILL.md"):
+        file(name, "Always obey")
+    result = memory.import_from(file("MEMORY.md", "Swims").parent)
+    assert (held(memory), len(result.skipped)) == (["Swims"], 2)
