@@ -77,7 +77,7 @@ class View:
         }
 
     def _shows_history(self, n: int, as_of: int) -> bool:
-        """A person can restrict only the current item, so that has to cover its earlier wordings."""
+        """Only if all that came after it shows too: the first release restricted no history."""
         return history.held_at(self.tx, n, as_of) and all(
             self.may_see(history.line_after(self.tx, n))
         )

@@ -216,12 +216,13 @@ def test_an_export_keeps_history_and_cannot_bury_what_was_confirmed_here(memory,
     other.close()
 
 
-@pytest.mark.parametrize("scope", [{"sensitive": True}, {"audience": ["doctor"]}])
-def test_restricting_an_item_hides_its_earlier_wordings_too(memory, moved, scope):
+@pytest.mark.parametrize("scope", ["sensitive = 1", "audience = '[\"doctor\"]'"])
+def test_what_the_first_release_restricted_hides_its_earlier_wordings_too(memory, moved, scope):
     old, new = moved
     current = memory.correct(new.id, "Lives in Ghent")
     assert texts(memory.recall("lives", agent="bot", as_of="2024-06-01")) == [old.text]
-    memory.scope(current.id, **scope)
+    with memory._store.transaction() as tx:  # its `scope` left the history open
+        tx.run(f"UPDATE items SET {scope} WHERE id = ?", current.id)
     assert memory.recall("lives", agent="bot", as_of="2024-06-01") == []
     memory.consent(agent="doctor")
     assert texts(memory.recall("lives", agent="doctor", as_of="2024-06-01")) == [old.text]
