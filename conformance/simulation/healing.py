@@ -79,12 +79,17 @@ def _wake_all(history: History, seeds: list[Seed]) -> None:
         if seed.requests:  # they may be declined, or near the end of their window
             history.do(owner.revoke, seed)
         requests.append(owner.vault.request_wake(seed.id.hex(), owner.phrase).id)
-    # Longer than any hold, too.
-    locks = [history.ledger.longest_lock, *(seed.deed.time_lock_ms for seed in seeds)]
-    history.do(history.leap, max(locks) + MINUTE)
-    if not all(node.core.is_ready() for node in storm.nodes.values()):
-        storm.gossip()  # an amendment has just added a peer, which they must call before releasing
-    for seed, request in zip(seeds, requests, strict=True):
+    waited = 0
+    # The shortest lock first, or its request could lapse during the longest.
+    for seed, request in sorted(
+        zip(seeds, requests, strict=True), key=lambda each: each[0].deed.time_lock_ms
+    ):
+        # Longer than any hold, too.
+        if (lock := max(history.ledger.longest_lock, seed.deed.time_lock_ms) + MINUTE) > waited:
+            history.do(history.leap, lock - waited)
+            waited = lock
+            if not all(node.core.is_ready() for node in storm.nodes.values()):
+                storm.gossip()  # an amendment has just added a peer, which they must call first
         history.council.lift(seed)
         if history.random.random() < 0.1:
             storm.approve(request)  # through the members' own tools, which cost more

@@ -131,12 +131,16 @@ class Nodes:
         return time.monotonic() - started < _QUICK_FAILURE and self.probe()
 
     def probe(self) -> bool:
-        """Every node may have rotated its card since we last called. True if one had."""
-        for card in self.network.cards.values():
-            with suppress(DeepSeedError):
-                if self.learn(self.transport.probe(card.address)):
-                    return True
-        return False
+        """Every node may have rotated its card since we last called. True if one had.
+
+        Nodes that rotated together may not know each other's new cards yet.
+        """
+        before = self.network
+        for name, card in before.cards.items():
+            if self.network.cards.get(name) == card:
+                with suppress(DeepSeedError):
+                    self.learn(self.transport.probe(card.address))
+        return self.network is not before
 
     def learn(self, directory: Directory, *, across_fork: bool = False) -> bool:
         """Take what is newer. `across_fork` is only for a directory that the user has chosen."""

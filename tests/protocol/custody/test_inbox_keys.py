@@ -107,3 +107,10 @@ def test_the_period_has_a_lower_bound(value, sandbox):
     parameters.assign(values, [f"inbox_retention={value}"])
     with pytest.raises(Invalid, match="inbox_retention must lie"):
         parameters.check(values, sandbox=sandbox)
+
+
+def test_a_client_finds_nodes_that_have_all_rotated_and_not_yet_heard_of_each_other(world):
+    seed = Seed(world)
+    for node in world.nodes.values():
+        node.core.become(node.core.identity.reissued(new_keys=True))
+    assert seed.vault.status(seed.id.hex()).state == "placed"
