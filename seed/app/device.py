@@ -161,7 +161,7 @@ class Device:
             self.on_forget()
 
     def sync(self) -> int:
-        """For `BackgroundSync`, which also hears the orders of the person's other hosts."""
+        """It also hears the orders of the person's other hosts."""
         with warning.collected():
             return vault.sync() if (vault := self.vault) else 0
 

@@ -1,5 +1,6 @@
 """The panic button's work, and an honest account of it at any moment."""
 
+import secrets
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Literal
@@ -30,8 +31,8 @@ class Report:
 class Attempt:
     """One press of the button. It runs in a thread of its own, which the process waits for."""
 
-    def __init__(self, device: Device, back: str) -> None:
-        self.back, self.at = back, device.clock.wall()
+    def __init__(self, device: Device) -> None:
+        self.name, self.at = secrets.token_hex(8), device.clock.wall()
         self._device, self._notes = device, list[str]()
         self._vault: PageVault | None = None
         self._was_awake = False

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import flask
 from werkzeug import Response
 
 from seed.app import wording
@@ -25,6 +26,8 @@ _NOT_YET = (
     "Too few nodes have it, so it does not count yet. This device keeps sending it while the "
     "program runs. Check that you are online."
 )
+_UNREACHED = ("too few nodes answered to find", "do not know of this yet")
+"""By these, a warning says that an act may not cover what the person's other devices have."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class SealedCopy:
     is_memory: bool | None
     """None if only the phrase can tell."""
     threshold: int
+    is_asleep: bool
+    """It is this device's own memory, and no spare copy of it."""
 
     @property
     def id(self) -> str:
@@ -94,7 +99,8 @@ def described(session: Session, status: Status, memory: Overview | None) -> Seal
         what = {"memory": "Your memory", "tether": "A tether's spare key"}.get(known.content or "")
         name = f"{what or 'Files'}, sealed on {wording.when(known.sealed_at)}"
         label = "" if is_memory else known.label or ""
-    return SealedCopy(status, name, label, is_memory, session.vault.network.charter.body.threshold)
+    threshold = session.vault.network.charter.body.threshold
+    return SealedCopy(status, name, label, is_memory, threshold, bool(copy and copy.dormant))
 
 
 def look_up(session: Session, seed: str) -> SealedCopy:
@@ -113,6 +119,10 @@ def memory_if_known(session: Session) -> Overview | None:
 
 def told(heading: str, outcomes: Sequence[Outcome], *lines: str, **values: object) -> Response:
     """`heading` and `lines` are said only if enough nodes have every statement."""
-    if all(each.effective for each in outcomes):
+    if not all(each.effective for each in outcomes):
+        why = _NOT_YET
+    elif any(sign in each for each in flask.g.warnings for sign in _UNREACHED):
+        why = "It may not cover your other devices. Check that you are online, and do it again."
+    else:
         return done(heading, *lines, tone="good", template="done.html", **values)
-    return done("It is not done yet", _NOT_YET, tone="warn", template="done.html", **values)
+    return done("It is not done yet", why, tone="warn", template="done.html", **values)

@@ -1,7 +1,8 @@
 """The site, and the few addresses outside a visit: panic, its report, and leaving.
 
 Those need only a cookie that the browser got when the code was last typed. So the button works
-after the person has left or been idle, and on a page from an earlier visit.
+after the person has left or been idle, and on a page from an earlier visit. A browser also sends
+that cookie to this machine's other ports, so nothing that it opens may name the visit's secret path.
 """
 
 import hmac
@@ -27,9 +28,10 @@ from seedwire.limits import KIB
 
 TITLE = "Notes"
 LOCK_AFTER = 30 * MINUTE  # long enough to copy a card by hand
-PANIC, LEAVE = "/_/1", "/_/2"
+PANIC, LEAVE, REPORT_PULSE = "/_/1", "/_/2", "/_/3"
 
 _CLOSE_AFTER = 30 * DAY  # until then, the panic button of a locked page still works
+_BASE = re.compile("/[0-9a-f]+/")
 _ASSETS = {
     f"/_/{name}": ((resources.files("seed.app") / "assets" / name).read_text("utf-8"), media)
     for name, media in (("app.css", "text/css"), ("app.js", "text/javascript"))
@@ -41,7 +43,8 @@ class App(web.Site):
         """`clock` times the visit."""
         super().__init__("seed.app", title=TITLE, clock=clock, idle=_CLOSE_AFTER)
         self.device, self._clock, self._used_at = device, clock, clock.wall()
-        self._cookie = f"b={secrets.token_hex(32)}"
+        # Under a name of its own, or the page of another home would replace it in the browser.
+        self._cookie = f"{secrets.token_hex(4)}={secrets.token_hex(32)}"
         self._attempts: list[Attempt] = []
         self._shown: Attempt | None = None
         device.on_forget = self.forget
@@ -71,6 +74,19 @@ class App(web.Site):
         self.device.forget()
         self._shown = None
 
+    def sync(self) -> int:
+        """For `BackgroundSync`. What the session keeps is dropped in time even with no page open."""
+        self._lock_if_idle()
+        try:
+            return self.device.sync()
+        finally:
+            self.device.session()
+
+    def _lock_if_idle(self) -> None:
+        if self._clock.wall() - self._used_at >= LOCK_AFTER:
+            self._used_at = self._clock.wall()
+            self.leave()
+
     def close(self) -> None:
         """A panic that is under way is finished first."""
         for attempt in self._attempts:
@@ -85,14 +101,15 @@ class App(web.Site):
             return super()._guard(request)
         if path in _ASSETS:
             return Response(_ASSETS[path][0], mimetype=_ASSETS[path][1])
+        self._lock_if_idle()
+        if path == REPORT_PULSE:
+            shown = self._shown if self._is_known(request) else None
+            return Response(shown.name if shown else "", mimetype="text/plain")
         if path == PANIC:
             return self._panic(request) if request.method == "POST" else self._report(request)
         if path == LEAVE and request.method == "POST" and self._is_known(request):
             self.leave()
             return _see("/")
-        if self._clock.wall() - self._used_at >= LOCK_AFTER:
-            self._used_at = self._clock.wall()
-            self.leave()
         refusal = super()._guard(request)
         if refusal is None and "X-Refresh" not in request.headers:
             self._used_at = self._clock.wall()
@@ -123,9 +140,11 @@ class App(web.Site):
                 return _see(PANIC + "?wrong" * has_code)
             response.headers.setlist("Set-Cookie", cookies)
             back = entered.location
-        attempt = Attempt(self.device, back if re.fullmatch("/[0-9a-f]+/", back) else "/")
+        if _BASE.fullmatch(back):
+            response.location = f"{PANIC}?{back.strip('/')}"
+        attempt = Attempt(self.device)
         self._attempts.append(attempt)
-        self._shown = attempt
+        self._shown, self._used_at = attempt, self._clock.wall()
         self.device.forget()
         attempt.wait(self.device.patience)
         return response
@@ -136,7 +155,15 @@ class App(web.Site):
             return self._page("enter.html", HTTPStatus.OK, problem=problem, for_panic=True)
         if (attempt := self._shown) is None:
             return _see("/")
-        return self._page("panic.html", HTTPStatus.OK, attempt=attempt, report=attempt.report())
+        back = f"/{request.query_string.decode(errors='replace')}/"
+        return self._page(
+            "panic.html",
+            HTTPStatus.OK,
+            attempt=attempt,
+            report=attempt.report(),
+            back=back if _BASE.fullmatch(back) else "/",
+            pulse=REPORT_PULSE,
+        )
 
     def _outside(self, name: str, status: HTTPStatus, **values: object) -> Response:
         if name == "enter" or values.get("which") == "stranger":

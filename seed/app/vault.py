@@ -14,6 +14,7 @@ from seed.files import frozen
 from seed.harm import signals
 from seed.holders.survey import Survey
 from seed.home.events import Record
+from seed.keys.keyring import Keyring
 from seed.memory.recall.browsing import Browser
 from seed.memory.store import state
 from seed.vault import Vault
@@ -67,6 +68,10 @@ class PageVault(Vault):
     def is_admitted(self) -> bool:
         """A home that was restored from the card alone cannot hand the nodes a new seed."""
         return self.network.admits(self._host.admission)
+
+    def shares_phrase_with(self, keyring: Keyring) -> bool:
+        """Whether this home comes from the same phrase as that keyring."""
+        return keyring.document.box_key == self._host.keyring.document.box_key
 
     def choices(self) -> Choices:
         wanted = settings.wanted(self._host)

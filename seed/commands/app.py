@@ -38,7 +38,7 @@ def app(
     with (
         closing(App(device, SystemClock())) as site,
         web.Server(site, port) as server,
-        BackgroundSync(device, every="20s"),
+        BackgroundSync(site, every="20s"),
     ):
         web.serve(server, open_browser=not no_browser)
     return Report({"stopped": True}, "the page is closed")

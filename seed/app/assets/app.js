@@ -3,6 +3,8 @@
 
 const said = (name) => document.querySelector(`meta[name=${name}]`)?.content;
 const STOPPED = "The program has stopped, so Panic does nothing here. Start it again from the terminal.";
+const UNFINISHED = "The program has stopped, and this may be unfinished. Start it again, and press Panic.";
+const isPending = () => Boolean(document.querySelector("[data-pending]"));
 let isWatching = Boolean(said("pulse"));
 
 function wipe(notice = "") {
@@ -59,7 +61,7 @@ async function pulse() {
     session = await answer.text();
   } catch {
     // Going to another page also cuts a call short, so only a second failure counts.
-    if (await fetch("/_/app.js").then(() => false, () => isWatching)) wipe(STOPPED);
+    if (await fetch("/_/app.js").then(() => false, () => isWatching)) wipe(isPending() ? UNFINISHED : STOPPED);
     return;
   } finally {
     clearTimeout(late);
@@ -79,12 +81,12 @@ async function pulse() {
 
 // The report of a panic follows the work.
 addEventListener("DOMContentLoaded", async () => {
-  while (document.querySelector("[data-pending]")) {
+  while (isPending()) {
     await new Promise((resolve) => setTimeout(resolve, 500));
     const text = await fetch(location.href).then((answer) => answer.text(), () => null);
-    if (text === null) return wipe("The program has stopped, and this may be unfinished. Start it again, and press Panic.");
+    if (text === null) return wipe(UNFINISHED);
     const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("main");
     const main = document.querySelector("main");
-    if (main && fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
+    if (isWatching && fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
   }
 });

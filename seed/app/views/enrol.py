@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from seed.app import sealed
+from seed.app import sealed, wording
 from seed.app.device import Session
 from seed.app.routes import (
     Answer,
@@ -30,7 +30,7 @@ from seed.app.vault import PageVault
 from seed.custody import enrol
 from seed.keys import phrase as phrases
 from seed.keys import recovery_card
-from seedwire.errors import Invalid
+from seedwire.errors import DeepSeedError, Invalid
 
 _DRAFT = "enrolment"
 _CHECKED = 4  # words
@@ -51,9 +51,16 @@ def _network(session: Session) -> Iterator[Path | None]:
 
 
 def _draft(session: Session) -> _Draft | None:
-    if session.device.is_set_up:
-        session.kept.pop(_DRAFT, None)
-    return session.kept.get(_DRAFT)
+    return None if session.device.is_set_up else session.kept.get(_DRAFT)
+
+
+def _without_draft(session: Session) -> Answer:
+    """If something else has set the device up meanwhile, the card that was shown must not be trusted."""
+    draft = session.kept.pop(_DRAFT, None)
+    if draft and not session.vault.shares_phrase_with(draft.new.keyring):
+        line = "This device was set up in another way meanwhile. Keep the card that you got there."
+        return done("The card from this page is void", line, tone="bad")
+    return go("home.start")
 
 
 @question
@@ -81,7 +88,7 @@ def choose(session: Session) -> Answer:
 @screen
 def card(session: Session) -> Answer:
     if not (draft := _draft(session)):
-        return go("home.start")
+        return _without_draft(session)
     new = draft.new
     printed = recovery_card.render(new.phrase, new.network, rests=new.keyring.rests)
     remarks = [line.removeprefix("# ") for line in printed.splitlines() if line.startswith("#")]
@@ -96,7 +103,7 @@ def card(session: Session) -> Answer:
 @question
 def check(session: Session) -> Answer:
     if not (draft := _draft(session)):
-        return go("home.start")
+        return _without_draft(session)
     if not is_sent():
         return show("check.html", asked=draft.places)
     words, device = draft.new.phrase.split(), session.device
@@ -104,13 +111,27 @@ def check(session: Session) -> Answer:
     if wrong:
         which = f"words {', '.join(wrong)} are" if wrong[1:] else f"word {wrong[0]} is"
         raise Invalid(f"{which} not right. Look at the card again, and correct your paper")
-    PageVault.enrol(device.home, draft.new, draft.tether, device.clock, device.transport)
+    try:
+        PageVault.enrol(device.home, draft.new, draft.tether, device.clock, device.transport)
+    except DeepSeedError as error:
+        if not device.is_set_up:
+            raise
+        if not session.vault.shares_phrase_with(draft.new.keyring):
+            return _without_draft(session)
+        session.kept.pop(_DRAFT, None)
+        return _half_done("Keep your card: it counts", error)
     session.kept.pop(_DRAFT, None)
     return done(
         "You are set up",
         "Put your card somewhere safe, away from this device. It cannot be shown again.",
         "If you are ever afraid, press Panic at the top of any screen. It needs no card.",
     )
+
+
+def _half_done(heading: str, error: DeepSeedError) -> Answer:
+    """The form cannot come back with the cause, since the device is set up by now."""
+    line = "This device is set up, but a last step failed. Check the tether, under More."
+    return done(heading, line, wording.problem(error).text, tone="warn")
 
 
 @action
@@ -130,10 +151,15 @@ def restore(session: Session) -> Answer:
         if not (network or lines):
             raise Invalid("choose the network file, or type the last lines of your card")
         home = session.device.home
-        PageVault.restore(home, phrase(), network=network, recovery_card=lines or None).close()
-    if tether:
-        session.vault.memory.configure(tether=True)
-    found = session.vault.list(phrase())
+        try:
+            PageVault.restore(home, phrase(), network=network, recovery_card=lines or None).close()
+            if tether:
+                session.vault.memory.configure(tether=True)
+            found = session.vault.list(phrase())
+        except DeepSeedError as error:
+            if not session.device.is_set_up:
+                raise
+            return _half_done("The restore is not quite finished", error)
     sealed.note_labels(session, found)
     kept = sum(each.state not in ("erased", "composted") for each in found)
     return done("This device is yours again", template="restored.html", found=kept)

@@ -134,6 +134,49 @@ def test_nobody_else_can_press_it(alice, me):
     assert state(alice) == "dormant"
 
 
+def test_the_buttons_cookie_opens_no_way_into_the_visit(alice, me):
+    """A browser sends that cookie to every port of this machine."""
+    report = me.submit(me.get(), "Panic")
+    assert report.links["Go on"] == me.base
+    without_the_visits = me.send(PANIC, Cookie=me.cookie.split("; ")[1])
+    assert heading(without_the_visits) == "It is done"
+    assert me.base.strip("/") not in without_the_visits.html
+
+
+def test_the_pages_of_two_homes_keep_their_own_cookies(world, me, visit):
+    names = [each.cookie.split("; ")[1].split("=")[0] for each in (me, visit(world.new_home()))]
+    assert names[0] != names[1]
+
+
+def test_the_report_of_a_panic_locks_like_any_screen(alice, me):
+    page, clock = me.get(), me.app._clock
+    clock.now += LOCK_AFTER - 1
+    report = me.submit(page, "Panic")
+    clock.now += LOCK_AFTER - 1
+    assert not is_cleared(me, report)
+    clock.now += 1
+    assert heading(me.get(report.address)) == "Type your code" and is_cleared(me, report)
+    me.enter()
+    clock.now += LOCK_AFTER
+    me.submit(page, "Panic")  # which must not stand in for the code
+    assert heading(me.get()) == "Type your code"
+
+
+def test_with_no_page_open_nothing_is_kept_past_a_spike_or_the_lock(alice, me):
+    device = me.app.device
+    labelled(alice, me)
+    me.app.sync()
+    assert device._session.kept
+    me.app._clock.now += LOCK_AFTER
+    me.app.sync()
+    assert not device._session.kept
+    me.enter()
+    labelled(alice, me)
+    alice.vault.panic()
+    me.app.sync()
+    assert not device._session.kept
+
+
 def test_panic_claims_nothing_on_a_device_that_is_not_set_up(world, visit):
     me = visit(world.new_home())
     assert heading(me.submit(me.get(), "Panic")) == "Nothing is set up on this device"
