@@ -9,7 +9,7 @@ from governance.client.agenda import Agenda, Tabled
 from governance.members import wording
 from governance.rules.council.effects import State
 from governance.rules.council.modes import Mode
-from governance.rules.council.sentinel import TABLE, named
+from governance.rules.council.sentinel import TABLE, Trigger, named
 from seedwire.durations import DAY
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import Parameters
@@ -28,11 +28,23 @@ def if_carried(body: pb.Motion, agenda: Agenda, own: str = "") -> list[str]:
     if body.review.trigger:
         rule = TABLE[named(body.review.trigger)]
         stops_wakes = rule.forbids or rule.mode is Mode.SAFE_LIMITED
-        return ["It ends the alarm, which keeps memories from waking."] if stops_wakes else []
+        ends = ["It ends the alarm, which keeps memories from waking."] if stops_wakes else []
+        return [*_dropping(body.review, agenda), *ends]
     closed = {*body.review.subjects, body.withdrawal.motion}
     return [
         text for each in others if each.motion.digest in closed for text in _closing(each, others)
     ]
+
+
+def _dropping(review: pb.Review, agenda: Agenda) -> Iterator[str]:
+    """The review of a fork chooses a side, by the amendments that it names."""
+    for digest in review.subjects if review.trigger == Trigger.CHARTER_FORK else ():
+        side = (
+            "It is on the other side of the fork from the charter that you use."
+            if digest in agenda.alarms.get(Trigger.CHARTER_FORK, ())
+            else "It may be part of the charter that you use: ask the mover what that would undo."
+        )
+        yield f"It drops the amendment ({as_words(digest)}), and all that follow it. {side}"
 
 
 def _name(tabled: Tabled) -> str:

@@ -48,6 +48,9 @@ def correct(session: Session, id: str) -> Answer:
         return show("memory/correct.html", item=item, shown=shown, longest=LONGEST)
     if (wording := text("wording")) and wording == shown.strip():
         raise Invalid("that is what it says already. Change it, or go back and confirm it")
+    for char in set(item.text):  # the form had to spell out each tab and mark of direction
+        if (spelled := str(as_text(char))) not in item.text:
+            wording = wording.replace(spelled, char)
     new = session.vault.memory.correct(item.id, wording)
     onward = ("See it", "items.item", {"id": new.id})
     return done("It is corrected", "The old wording stays in its history.", onward=onward)

@@ -1,11 +1,13 @@
 """Pages and commands say what will follow before a member signs, and offer only what will work."""
 
 import io
+from dataclasses import replace
 
 import pytest
 
-from governance.members import duties, motions, seats, weighing
+from governance.members import duties, motions, outlook, seats, weighing
 from governance.rules.council.effects import State
+from governance.rules.council.sentinel import Trigger
 from governance.rules.network import charter, parameters
 from governance.rules.network.approvals import Class
 from seedwire import durations
@@ -187,3 +189,17 @@ def test_the_missing_roles_are_named(approved, needed, lacks):
     roles["both"] = ["ROLE_SC", "ROLE_PC"]
     body = Charter(members=[{"name": name, "roles": held} for name, held in roles.items()])
     assert seats.missing(charter.Charter(body, b""), approved, needed) == lacks
+
+
+def test_the_review_of_a_fork_says_which_side_it_drops(world, console):
+    ours, theirs = bytes(32), bytes([255] * 32)
+    review = pb.Review(trigger=Trigger.CHARTER_FORK, subjects=[ours])
+    motions.move(world.seat("cc"), "Only an alarm.", review=review)
+    world.settle()
+    question = console("sc").ask("Approve").text
+    assert f"It drops the amendment ({as_words(ours)})" in question
+    assert "may be part of the charter that you use" in question
+    agenda = motions.read(world.seat("sc"))
+    forked = replace(agenda, alarms={Trigger.CHARTER_FORK: {theirs}})
+    review.subjects[:] = [theirs]
+    assert "other side of the fork" in outlook.if_carried(pb.Motion(review=review), forked)[0]

@@ -240,3 +240,11 @@ def test_a_file_that_waits_to_be_saved_ends_at_a_forget_or_a_spike(memory, me, m
     monkeypatch.setattr(carry.web, "download", spiked)
     with pytest.raises(IncompleteRead, match="16 bytes read"):
         me.get(link)
+
+
+def test_a_correction_keeps_the_tabs_and_marks_that_its_form_spelled_out(memory, me):
+    memory.remember("Dose\t5 mg, \u200fבערב")
+    form = me.open("Memory", "Dose", "Correct it")
+    shown = re.search(r"(?s)<textarea[^>]*>(.*?)</textarea>", form.html)[1]
+    me.press(form, "Save", wording=shown.replace("5 mg", "7 mg"))
+    assert texts(memory) == ["Dose\t7 mg, \u200fבערב", "Prefers mornings"]
