@@ -91,9 +91,8 @@ def test_turn_pages_and_search_by_day(memory, tab):
     assert tab.page.locator(".said").count() == 1
     tab.look()
     memory.go_dark()
-    expect(tab.page.locator("body")).not_to_contain_text("Walk")
-    tab.page.wait_for_selector("nav")
-    tab.press("Memory")
+    expect(tab.page.locator("h1")).to_have_text("Nothing to show")
+    tab.press("Go on", "Memory")
     assert tab.heading == "Your memory is asleep"
     tab.look()
 
