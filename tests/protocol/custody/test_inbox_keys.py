@@ -113,4 +113,4 @@ def test_a_client_finds_nodes_that_have_all_rotated_and_not_yet_heard_of_each_ot
     seed = Seed(world)
     for node in world.nodes.values():
         node.core.become(node.core.identity.reissued(new_keys=True))
-    assert seed.vault.status(seed.id.hex()).state == "placed"
+    assert seed.vault.status(seed.id).state == "placed"
