@@ -88,8 +88,10 @@ def _wake_all(history: History, seeds: list[Seed]) -> None:
         if (lock := max(history.ledger.longest_lock, seed.deed.time_lock_ms) + MINUTE) > waited:
             history.do(history.leap, lock - waited)
             waited = lock
-            if not all(node.core.is_ready() for node in storm.nodes.values()):
-                storm.gossip()  # an amendment has just added a peer, which they must call first
+            # An amendment may add a peer, also in these rounds. They must call it before releasing.
+            for _ in range(3):
+                if not all(node.core.is_ready() for node in storm.nodes.values()):
+                    storm.gossip()
         history.council.lift(seed)
         if history.random.random() < 0.1:
             storm.approve(request)  # through the members' own tools, which cost more
