@@ -28,8 +28,9 @@ _LONGEST_LINE = 50  # replacements through which an old wording still finds the 
 # match's score whatever its words. People tell of a day afterwards, so the next ten count for half.
 _DATE, _DATE_ALONE, _TOLD_WITHIN = 1.0, 0.3, 10 * DAY
 _DATE_WORDS = 0.1  # "yesterday" in an item meant another day than it does in the query
+_MEANING = 0.5  # the nearest item by meaning, against the best by words
 _RERANKED = 40  # each costs a pass through the model
-_RERANK_WEIGHT, _RANK_DAMPING = 0.5, 10  # of reciprocal rank fusion
+_RERANK_WEIGHT, _RANK_DAMPING = 0.75, 10  # of reciprocal rank fusion
 
 Rerank = Callable[[str, str], float]  # how well a text, the second, answers a query
 
@@ -149,7 +150,7 @@ def candidates(
         near = _visible(view, embedder.nearest(view.tx, query, 2 * size), 2 * size)
         # Cosines bunch together, so only the lead over the last of a full pool tells anything.
         floor = 0.99 * near[-1][1] if len(near) == 2 * size else 0.0
-        _add(found, [(row, score - floor) for row, score in near], "meaning")
+        _add(found, [(row, score - floor) for row, score in near], "meaning", _MEANING)
     _add_context(found, view, size // _POOL)
     for n in scores.keys() & found.keys():
         if by_words and "words" not in found[n].reasons:
@@ -256,11 +257,13 @@ def _visible(
     return sorted(visible.values(), key=lambda match: -match[1])[:size]
 
 
-def _add(found: dict[int, Candidate], matches: list[tuple[Row, float]], reason: str) -> None:
-    """Add matches, scaled so that the best of them counts 1."""
+def _add(
+    found: dict[int, Candidate], matches: list[tuple[Row, float]], reason: str, best: float = 1
+) -> None:
+    """Add matches, scaled so that the first of them counts `best`."""
     for row, score in matches:
         candidate = found.setdefault(row["n"], Candidate(row))
-        candidate.score += score / matches[0][1]
+        candidate.score += best * score / matches[0][1]
         candidate.reasons.append(reason)
 
 
