@@ -214,12 +214,18 @@ class SeedSaver(BaseCheckpointSaver[int]):
                     records.put(thread, _key("state", namespace, id), value)
                 elif is_by_hand:
                     raise Unavailable("the memory was shut during this update: make it again")
+                else:
+                    # LangGraph saves in the background, so a checkpoint's writes can come first.
+                    # They were then taken for this store's, if the thread had been read in it.
+                    for write in [*records.scan(thread, _under("write", namespace, id))]:
+                        records.delete(thread, write.key)
+                self._origins.note(thread, id, origin)  # before a write can come between
         except outage.Shut as shut:
             if is_by_hand:
                 raise shut.error from None
             shut.warn()
-            origin = outage.NO_STORE  # later checkpoints would lack their parent
-        self._origins.note(thread, id, origin)
+            # Later checkpoints would lack their parent.
+            self._origins.note(thread, id, outage.NO_STORE)
         return _config(thread, namespace, id)
 
     def put_writes(

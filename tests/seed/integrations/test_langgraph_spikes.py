@@ -90,6 +90,18 @@ def test_a_run_that_a_spike_overtakes_carries_nothing_into_a_fresh_store(memory,
     assert chat.say("c") == "c ok"
 
 
+def test_a_write_that_comes_before_its_checkpoint_leaves_with_it(memory):
+    chat = Chat(memory)
+    chat.say("Quoxal")
+    last = chat.saver.get_tuple(THREAD)
+    memory.seal(), memory.start(), chat.history
+    later = {"configurable": last.config["configurable"] | {"checkpoint_id": "later"}}
+    chat.saver.put_writes(later, [("messages", "Quoxal")], "task")
+    chat.saver.put(last.config, last.checkpoint | {"id": "later"}, last.metadata, {})
+    with memory.records("langgraph thread") as records:
+        assert not [each.key for each in records.scan("chat") if b"Quoxal" in each.value]
+
+
 def test_a_run_that_began_without_memory_does_not_hide_the_woken_thread(memory):
     chat = Chat(memory)
     chat.say("a")

@@ -33,8 +33,10 @@ CALLS = {
     "correct": ["a", "x"], "confirm": ["a"], "resolve": ["a"], "finish": ["a"], "scope": ["a"],
     "forget": ["a"], "consent": [], "withdraw_consent": [], "consents": [], "renew": [], "rest": [],
     "resume": [], "checkpoint": [], "topology": [], "sources": [], "import_from": [ROOT / "README.md"],
-    "export": [io.BytesIO()],
+    "export": [io.BytesIO()], "history": ["a"], "undo": ["a"], "extract": [["x"]],
+    "extraction_prompt": [["x"]],
 }  # fmt: skip
+OPTIONS = {"extract": {"model": pytest.fail}}
 
 
 def test_every_call_raises_dormant_in_the_dark(memory, host, keeper):
@@ -43,7 +45,7 @@ def test_every_call_raises_dormant_in_the_dark(memory, host, keeper):
     memory.seal()
     assert {name for name in vars(Memory) if name[0] != "_"} == LIFE_CYCLE | CALLS.keys()
     for name, arguments in CALLS.items():
-        with pytest.raises(Dormant), getattr(other, name)(*arguments):
+        with pytest.raises(Dormant), getattr(other, name)(*arguments, **OPTIONS.get(name, {})):
             pass
     with pytest.raises(Dormant):
         other.consolidations.list()
