@@ -58,7 +58,7 @@ class Input:
             text = io.TextIOWrapper(io.BytesIO(self.whole()), "utf-8").read()
         except UnicodeDecodeError:
             text = "\0"
-        if "\0" in text:
+        if "\0" in text[:4]:  # as in UTF-16 with no byte-order mark
             raise Unreadable("it is not UTF-8 text: save it as UTF-8")
         return text
 
