@@ -31,6 +31,8 @@ _PLAIN = str.maketrans(
 # Snowball leaves the Arabic article on after "and", and on a word that seems to have a plural's ending.
 _ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?=...)")
 _SHORTEST_GUESS = 3  # letters: a shorter stem in a language that is only possible matches by chance
+_SHORT = 20  # words. A longer text with no hint of a language is code, a log or a list of names
+_BY_CHANCE = 50  # words of any text, among which one may look like a function word
 _SAMPLE = 2000  # words, which are plenty to tell a language by
 
 
@@ -150,10 +152,10 @@ def _evidence(plain: list[str], script: str) -> Counter[str]:
     return Counter(found)
 
 
-def _likely(evidence: Counter[str]) -> list[str]:
+def _likely(evidence: Counter[str], length: int) -> list[str]:
     """The languages that a text shows. One clue is none: "Ben likes cats" is not Turkish."""
     best = max(evidence.values(), default=0)
-    if best < 2:
+    if best < 2 + min(length // _BY_CHANCE, 6):
         return []
     # English words turn up in texts of any language, and names look like others' function words.
     return [
@@ -183,11 +185,13 @@ def _parts(plain: list[str]) -> Iterator[_Part]:
     for script in by_script.keys() & _written_in():
         group, codes = by_script[script], [each.code for each in _written_in()[script]]
         evidence = _evidence(group, script)
-        shown = _likely(evidence)
+        shown = _likely(evidence, len(group))
         # "Son" and "war" are function words in French and German, and English must not lose them.
         is_english = script == "latin" and (not shown or ("en" in shown and evidence["en"]))
         main = "en" if is_english else max(codes, key=evidence.__getitem__)
-        stems = {code: stem(code, group) for code in shown or codes}
+        hinted = [*evidence] if len(group) < _BY_CHANCE else []
+        guessed = codes if len(group) <= _SHORT else {main, *hinted}
+        stems = {code: stem(code, group) for code in shown or guessed}
         for code in stems.keys() - {main}:
             stems[code] = [
                 guess if len(guess) >= _SHORTEST_GUESS else usual

@@ -69,24 +69,30 @@ def speaker_apart(name: str | None, text: str) -> str:
 
 
 def fingerprint(*parts: str) -> bytes:
-    framed = "".join(f"{len(part)}:{part}" for part in parts)
+    framed = "".join([f"{len(part)}:{part}" for part in parts])
     return hashlib.sha256(framed.encode()).digest()[:16]
 
 
 def digest(text: str) -> bytes:
     """Equal for texts that differ only in spacing, the case of plain words, or a final stop."""
     tokens = unicodedata.normalize("NFC", text).replace("’", "'").strip().rstrip(".。").split()
-    plain = (token.strip(".,;:!?\"'()").replace("'", "").isalpha() for token in tokens)
-    return fingerprint(*(t.lower() if p else t for t, p in zip(tokens, plain, strict=True)))
+    # Most words are in lower case already, and need no closer look.
+    return fingerprint(*[t if t.islower() or not _is_plain(t) else t.lower() for t in tokens])
+
+
+def _is_plain(token: str) -> bool:
+    return token.strip(".,;:!?\"'()").replace("'", "").isalpha()
 
 
 def uncontracted(text: str) -> list[str]:
     """Its words, with "not" for each "n't"."""
     text = text.lower().replace("’", "'").replace("won't", "will not")
-    return split(re.sub("can't|cannot", "can not", text).replace("n't", " not"))
+    return split(
+        text.replace("can't", "can not").replace("cannot", "can not").replace("n't", " not")
+    )
 
 
 def gist(text: str) -> bytes:
     """Equal for texts with the same telling words in the same order, negated or not."""
-    telling = [word for word in uncontracted(text) if word not in IGNORED]
-    return fingerprint(*(word.removesuffix("s") for word in telling)) if telling else digest(text)
+    telling = [word.removesuffix("s") for word in uncontracted(text) if word not in IGNORED]
+    return fingerprint(*telling) if telling else digest(text)
