@@ -64,7 +64,7 @@ def test_every_rpc_has_a_target():
 def test_fuzzing_starts_from_calls_that_a_node_takes(scene):
     taken = set()
     for method, valid in requests.VALID.items():
-        if not taken or method.name in (
+        if not taken or method.name.removesuffix("Many") in (
             "Cast",
             "Release",
             "Deal",

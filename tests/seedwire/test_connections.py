@@ -82,7 +82,8 @@ def router(server):
 
 
 @pytest.fixture
-def channels():
+def channels(monkeypatch):
+    monkeypatch.setattr(plumbing, "_SILENT_SECONDS", 0.25)
     with closing(Channels()) as channels:
         yield channels
 

@@ -39,7 +39,7 @@ SIZE_OPTIONS = [
 ]
 
 _CONNECT_SECONDS = 5
-_SILENT_SECONDS = 0.25  # calls that follow one another more closely need no ping
+_SILENT_SECONDS = 3  # calls that follow one another more closely need no ping
 _PING_SECONDS = 2
 # No node has this method. gRPC itself says so, without a place in the node's queues or rates.
 _PING = f"/{rpc.NODE_SERVICE}/Ping"

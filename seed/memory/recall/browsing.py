@@ -5,7 +5,7 @@ item. So none of it may be offered to a model.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
@@ -308,7 +308,7 @@ class Browser:
             return [tuple(row) for row in found]
 
 
-def _end(found: list[Place]) -> Place | None:
+def _end(found: Sequence[Place]) -> Place | None:
     """Each query asks for one row more than a page, to learn whether another follows."""
     return tuple(found[PAGE - 1]) if len(found) > PAGE else None
 
@@ -340,7 +340,7 @@ def _links(tx: Transaction, n: int, start: int) -> Page[Entry]:
     return Page(entries, (start + PAGE,) if len(found) > PAGE else None)
 
 
-def _disputes(tx: Transaction, after: Place, most: int) -> list[Place]:
+def _disputes(tx: Transaction, after: Place, most: int) -> list[tuple[int, int]]:
     return tx.rows(
         "SELECT tail, head FROM edges CROSS JOIN living a ON a.n = tail "
         "CROSS JOIN living b ON b.n = head WHERE (tail, head) < (?, ?) AND head < tail "

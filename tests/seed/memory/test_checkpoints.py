@@ -193,7 +193,7 @@ def test_a_copy_stays_listed_while_no_node_answers(world, machine, vault):
 
 
 def test_a_checkpoint_that_the_catalogue_could_not_take_is_still_a_copy(vault, monkeypatch):
-    monkeypatch.setattr("seed.custody.deliver.list_seed", lambda *_: None)
+    monkeypatch.setattr("seed.custody.deliver.list_seed", lambda *_, **__: None)
     only = vault.memory.checkpoint().id
     assert copies(vault) == [only]
 
