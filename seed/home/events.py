@@ -217,6 +217,10 @@ class Events:
                 found.add(bytes.fromhex(name.removeprefix(prefix)))
         return found
 
+    def acted_on(self) -> set[str]:
+        """The ids of the seeds about which this home has made a request, or a like act."""
+        return {name.split("-")[1] for name in (*_names(self.folder, "own-"), *self._unsaved_own)}
+
     # When to ask the nodes.
 
     def ask_in(self, seed_id: bytes | None, wait: int) -> None:

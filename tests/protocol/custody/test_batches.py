@@ -297,3 +297,18 @@ def test_a_hung_holder_does_not_keep_a_statement_from_the_other_nodes(tmp_path, 
     monkeypatch.setattr(link, "call", note)
     link.open(seed.host.home).hold(seed.id)
     assert all(0 < sent[name] < 1 for name in seed.spares)
+
+
+def test_a_spike_ends_this_homes_own_request_before_it_tells_of_other_seeds(world):
+    vault, phrase, ids = sealed(world, 4)
+    vault.request_wake(ids[2], phrase)
+    told = []
+
+    def route(call):
+        if call.method is rpc.SUBMIT_MANY:
+            told.extend(item.seed_id.hex() for item in call.request.items)
+        return world.deliver(call)
+
+    world.route = route
+    spike(vault)
+    assert told[0] == ids[2]
