@@ -54,6 +54,8 @@ _LENGTHY = (
     "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[legibility_gate]",
     "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[revocation_sla]",
     "tests/conformance/annex/test_faulty_nodes.py::test_a_faulty_node_fails[variance_floor]",
+    "tests/conformance/simulation/test_planted_faults.py::test_a_skipped_gate[entropy]",
+    "tests/conformance/simulation/test_planted_faults.py::test_an_amendment_that_shortens",
     "tests/seed/memory/test_vault.py::test_a_kill_at_any_step",
     "tests/shardnode/scale/test_conformance.py",
     "tests/system/test_crashes.py::test_a_killed_seal_leaves",
