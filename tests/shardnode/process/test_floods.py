@@ -18,7 +18,8 @@ from shardnode.rpc.fair_queue import Limits
 from tests.support.harness import PATIENCE, until
 from tests.support.wire import connected
 
-MORE_THAN_THREADS = Limits(calls=16).threads + 20
+# And fewer than one connection may carry, or the call that comes behind them would wait for a place.
+MORE_THAN_THREADS = Limits(calls=16).threads + 10
 STORES_HANG = (
     "import threading, shardnode.custody.deposit as i; "
     "i.Deposits.deposit = lambda *_: threading.Event().wait()"
