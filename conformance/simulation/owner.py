@@ -143,6 +143,7 @@ class Owner:
     def wake(self, seed: Seed) -> None:
         path = self._storm.folder / "woken"
         path.unlink(missing_ok=True)
+        self._liars.caught.clear()  # an early wake begins with no status call, which would do this
         named = set(self.vault.wake(seed.id.hex(), self.phrase, into=path).faulty)
         if path.read_bytes() != seed.payload:
             raise Broken("P4", "a seed woke with other bytes than were sealed")
