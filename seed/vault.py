@@ -3,10 +3,8 @@
 import functools
 import inspect
 import os
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
@@ -25,25 +23,24 @@ from seed.custody import (
     renew,
     request,
     retire,
-    seal,
     settings,
-    status,
+    sources,
     sync,
     together,
     wake,
 )
 from seed.custody.draft import Terms
-from seed.files import inputs, removal
+from seed.files import inputs
 from seed.harm import posture, signals
 from seed.harm.posture import Posture
-from seed.holders import check_in, following, search, sending
+from seed.holders import following, search, sending
 from seed.holders.search import GAP
 from seed.home import host, unfinished
 from seed.home.leases import Leases
 from seed.keys import phrase as phrases
 from seed.keys import recovery_card as card
 from seed.keys.keyring import Root
-from seed.memory_link import link
+from seed.memory_link import link, syncing
 from seed.memory_link.attention import MemoryEvents
 from seed.results import (
     Appointed,
@@ -68,13 +65,13 @@ from seed.warning import warn
 from seedwire import documents, durations, files
 from seedwire.clock import Clock, HostClock
 from seedwire.durations import Duration
-from seedwire.errors import DeepSeedError, Erased, Invalid, Unavailable, disk_errors
+from seedwire.errors import DeepSeedError, disk_errors
 from seedwire.net.channels import Channels
 from seedwire.net.rpc import Transport
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Circle
 from seedwire.v1.files_pb2 import InvitationFile
 from seedwire.v1.seed_pb2 import CONTENT_BYTES, CONTENT_FOLDER
-from seedwire.v1.statement_pb2 import Hold, Revocation
+from seedwire.v1.statement_pb2 import Hold
 
 if TYPE_CHECKING:
     from seed.memory import Memory
@@ -87,20 +84,23 @@ _Notices = list[Notice]
 _Offers = list[Offer]
 _Outcomes = list[Outcome]
 _JOIN_WITHIN = 3.0  # seconds
-_ASK_HOSTS_EVERY = 2.0  # seconds
 
 
 V = TypeVar("V", bound=type)
 
 
-def _following_the_profile(vault: V) -> V:
-    """Any call may read the profile. So each ends with the fallback, and a warning if retired."""
+def _around_each_call(vault: V) -> V:
+    """Each public method reports a failing disk as Unavailable.
+
+    Any of them may read the profile. So each ends with the fallback, and a warning if retired.
+    """
 
     def wrapped(method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
         def call(self: "Vault", /, *args: Any, **kwargs: Any) -> Any:
             try:
-                result = method(self, *args, **kwargs)
+                with disk_errors():
+                    result = method(self, *args, **kwargs)
                 self._link.follow_keyring()
                 return result
             finally:
@@ -114,7 +114,7 @@ def _following_the_profile(vault: V) -> V:
     return vault
 
 
-@_following_the_profile
+@_around_each_call
 class Vault:
     """Any number of threads and processes may share one home.
 
@@ -131,9 +131,8 @@ class Vault:
         if not self._host.time.is_kept:
             signals.migrate(self._host)
         unfinished.clear(self._host, wait=False)
-        if (
-            self._host.home / "memory"
-        ).exists():  # it must go dark even if the program never uses it
+        # Live memory must go dark even if the program never uses it.
+        if (self._host.home / "memory").exists():
             self._link.listener.start()
 
     @property
@@ -207,12 +206,7 @@ class Vault:
         """
         phrases.entropy(phrase)  # a slip in it should not wait for the network
         channels = Channels()
-        if network is not None:
-            view, admission = enrol.read_network(Path(network))
-        elif recovery_card is not None:
-            view, admission = card.locate(recovery_card, channels), b""
-        else:
-            raise Invalid("restoring needs the network file or the recovery card")
+        view, admission = enrol.locate(network, recovery_card, channels)
         host.check_unused(Path(home))
         root = Root(phrase, view.id)
         given = root.keyring(0, contact_note=contact_note or "", rest_on_spike=rest_on_spike)
@@ -261,27 +255,14 @@ class Vault:
         words, rests = phrases.spelled_out(phrase), self._host.keyring.rests
         return card.render(words, self._host.network, rests=rests)
 
-    @disk_errors()
     def export_keyring(self, path: Place) -> None:
         documents.write(Path(path), enrol.export(self._host))
 
-    @disk_errors()
     def update_network(self, network: Place) -> None:
         """Take newer addresses, and the admission token, from a network file."""
-        view, admission = enrol.read_network(Path(network))
-        if view.id != self._host.network.id:
-            raise Invalid("that file describes another network")
-        self._host.reload()
-        self._host.nodes.learn(view.directory, across_fork=True)
-        known = self._host.network
-        # An old file must not swap a good token for a revoked one.
-        if known.admits(admission) or not known.admits(self._host.admission):
-            self._host.admission = admission or self._host.admission
-        self._host.save_network()
-        self._host.time.check_again_in(0)
+        self._host.take_network(*enrol.read_network(Path(network)))
         self._link.settle()
 
-    @disk_errors()
     def seal(
         self,
         data: inputs.Sealable,
@@ -302,98 +283,54 @@ class Vault:
         `on_sealed` gets the seed before any removal starts. If it raises, nothing is removed.
         """
         given = inputs.of(data, self._host.home, remove=remove)
-        if force and not remove:
-            raise Invalid("--force only changes when the source is removed: pass --remove too")
-        if rest and retention is not None:
-            raise Invalid("a seed that rests does not expire: give either --rest or --retention")
-        self._host.reload()
-        if not self._host.admission:
-            raise Invalid("this vault has no admission token: run `deepseed network FILE` first")
+        sources.check(
+            self._host, given, force=force, rest=rest, has_retention=retention is not None
+        )
         self._link.before_adding(now=False)
         standing = self._host.keyring.rests and retention is None and not rest
         terms = Terms(given.content, label, _millis(retention), _millis(time_lock), rest, standing)
-        seed_id, state = seal.seal(self._host, given.read(progress), terms, progress=progress)
-        expires_at = status.expiry(self._host, terms.lifetime(self._host.network.parameters))
-        sealed = Sealed(seed_id.hex(), state, expires_at=expires_at)
+        sealed = sources.seal(self._host, given, terms, progress)
         if on_sealed:
             on_sealed(sealed)
-        if given.source is None:
-            return sealed
-        if state not in ("placed", "degraded") and not force:
-            warn("the source was kept, since too few nodes hold the seed")
-            return sealed
-        kept = given.source.remove()
-        for message in removal.explain(kept):
-            warn(message)
-        return replace(sealed, removed=not kept)
+        return sources.remove(given, sealed, force=force)
 
-    @disk_errors()
     def sync(self, *, progress: Progress | None = None) -> int:
         """Deliver the outbox. Returns how many seeds and statements still wait."""
-        self._link.settle()  # first, since going dark must not wait for the network
-        with suppress(Unavailable, OSError):  # on a full disk, delivery makes the room for it
-            self._host.catalogue.mend()
-        self._host.reload()
-        was_doubted = self._host.time.read().doubted
-        reachable = check_in.check_in(self._host)
-        self._link.listen_in_sync(reachable=reachable)  # or it could deliver what it must erase
-        renew.ask_if_unanswered(self._host)
-        sync.empty_outbox(self._host, progress, reachable=reachable)
-        self._link.settle()
-        self._link.tend(now=was_doubted and reachable)  # the store must learn the true time too
-        if reachable:
-            is_marked = self._link.listener.has_heard_of_seeds
-            attention.look(self._host, ahead=durations.HOUR if is_marked else durations.DAY)
-        else:
-            attention.note_heard(self._host, is_heard=False)
-        self._tell()
+        syncing.run(self._host, self._link, progress)
+        self._memory_events.tell()
         return sync.pending(self._host)
 
-    @disk_errors()
     def list(self, phrase: str | None = None, *, gap: int = GAP) -> _Statuses:
         """Every seed of this participant, oldest first. With the phrase, their labels too."""
         renew.ask_if_unanswered(self._host)
         self._host.errands.wait()
         seeds = listing.list_seeds(self._host, self._root(phrase), gap)
         self._link.listen()
-        self._tell()
+        self._memory_events.tell()
         return seeds
 
-    @disk_errors()
     def events(self) -> _Events:
         """What needs the participant's attention, most urgent first. `sync` keeps it fresh."""
         attention.note_local(self._host)
         self._memory_events.note(fresh=True)
         return [each.event for each in self._host.events.current()]
 
-    @disk_errors()
     def clear_events(self) -> _Events:
         """The person has seen what has happened. Returns the events that will show no more.
 
         Call it only when they say so. An event about something that is still amiss stays.
         """
-        seen = [each for each in self._host.events.current() if each.is_incident]
-        for each in seen:
-            self._host.events.clear(each)
-        return [each.event for each in seen]
+        return [each.event for each in self._host.events.clear_incidents()]
 
-    def _tell(self) -> None:
-        attention.note_local(self._host)
-        self._memory_events.note()
-        attention.tell(self._host)
-
-    @disk_errors()
     def notices(self) -> _Notices:
         """The council's Class H amendments, oldest first, and last those that wait for their delay."""
         return notices.current(self._host)
 
-    @disk_errors()
     def status(self, seed_id: str, phrase: str | None = None) -> Status:
         root = self._root(phrase)
         self._host.errands.wait()  # or it could show a request that a wake has closed
         return listing.one_seed(self._host, self._resolve(seed_id, root), root)
 
-    @disk_errors()
     def signal(self, kind: str, *, id: str | None = None) -> Signal:
         """Record a harm signal. Enough of them in a short time are a Harm Spike.
 
@@ -408,46 +345,33 @@ class Vault:
             self._link.harm_spike()
         return Signal(is_spike)
 
-    @disk_errors()
     def panic(self) -> Panic:
         """A Harm Spike now, here and on the person's other hosts. Observe-only mode does not stop it."""
         return panic.outcome(self._host, self._link.harm_spike())
 
-    @disk_errors()
     def observe_signals(self, only: bool = True, *, duration: Duration = "7d") -> None:
         """For calibration: count signals without acting on them, for so long or until False."""
         signals.observe(self._host, durations.parse(duration) if only else None)
 
-    @disk_errors()
     def posture(self) -> Posture:
         """Whether the agent should slow down, ask again for consent, or offer to seal."""
         renew.ask_if_unanswered(self._host)
-        self._tell()
+        self._memory_events.tell()
         return posture.current(self._host, live=self._link.is_live())
 
-    @disk_errors()
     def hold(self, seed_id: str) -> Outcome:
         """Shut the seed's `harm` gate for the charter's `harm_hold`."""
         known = self._resolve(seed_id)
         return sending.send(self._host, known, sending.from_guard(self._host, Hold, known), Outcome)
 
-    @disk_errors()
     def revoke(self, seed_id: str) -> Outcome:
         """Kill the seed's wake requests, even those that this host has never seen.
 
         It does so for each seed of this home's dormant memory, or of one request made here, and
         returns one that is not yet effective if there is any.
         """
-        host, named = self._host, self._resolve(seed_id)
-        seeds = [named, *together.ending_with(host, named, self._link.dormant())]
-        made = [(each, sending.from_guard(host, Revocation, each)) for each in seeds]
-        first, *rest = sending.send_each(host, made, Outcome)
-        outcomes = sending.or_raise(
-            [first, *(each for each in rest if not isinstance(each, Erased))]
-        )
-        return min(outcomes, key=lambda each: each.effective)
+        return together.revoke(self._host, self._resolve(seed_id), self._link.dormant())
 
-    @disk_errors()
     def request_wake(
         self, seed_id: str, phrase: str, *, kin: bool = False, alone: bool = False
     ) -> WakeRequest:
@@ -484,7 +408,6 @@ class Vault:
         progress: Progress | None = None,
     ) -> Woken: ...
 
-    @disk_errors()
     def wake(
         self,
         seed_id: str,
@@ -510,18 +433,15 @@ class Vault:
             opened.publish(Path(into), progress)
             return Woken(Path(into), sorted(opened.faulty))
 
-    @disk_errors()
     def offer_wake(self, seed_id: str) -> Offer:
         """On a host: offer to receive the seed. Show the participant the offer's `words`."""
         self._link.listen(now=True)  # an order that it obeyed later would cancel the offer
         return offers.offer(self._host, self._resolve(seed_id))
 
-    @disk_errors()
     def offers(self) -> _Offers:
         """The offers that wait for an answer. A thief of the keyring can make one too."""
         return offers.waiting(self._host)
 
-    @disk_errors()
     def accept_offer(self, words: str, phrase: str) -> Offer:
         """On the participant's device: let the host that shows these `words` wake the seed.
 
@@ -529,26 +449,22 @@ class Vault:
         """
         return offers.accept(self._host, words, self._owner(phrase))
 
-    @disk_errors()
     def invite(self, seed_id: str) -> str:
         """On a host: the invitation to send to the participant, who answers it with `consent`."""
         self._link.listen(now=True)
         return documents.dumps(request.invite(self._host, self._resolve(seed_id)))
 
-    @disk_errors()
     def consent(self, invitation: str, phrase: str) -> str:
         """On the participant's device: a ticket with which the inviting host can `wake` the seed."""
         document = documents.loads(invitation, InvitationFile, "the invitation")
         return documents.dumps(request.ticket(self._host, document, self._owner(phrase)))
 
-    @disk_errors()
     def erase(self, seed_id: str, phrase: str) -> Certificate:
         """Destroy the seed for good. It needs no one's approval, and cannot be undone."""
         root = self._host.root(phrase)
         with self._link.erasing():
             return erase.erase(self._host, self._resolve(seed_id, root), root)
 
-    @disk_errors()
     def erase_all(self, phrase: str, *, gap: int = GAP, wait: Duration = 0) -> Erasure:
         """Destroy live memory, every seed, the seals under way, and the contact note, kin and heirs.
 
@@ -558,48 +474,30 @@ class Vault:
         seconds = durations.parse(wait) / durations.SECOND
         root = self._host.root(phrase)
         settings.erase(self._host, root)
-        result = self._link.erase_all(root, gap)
-        ends = time.monotonic() + seconds
-        while result.waiting_for and time.monotonic() < ends:
-            time.sleep(_ASK_HOSTS_EVERY)
-            if orders.have_answered(self._host):
-                earlier, result = result, self._link.erase_all(root, gap)
-                again = {each.id for each in result}
-                result[:0] = [each for each in earlier if each.id not in again]
-        if result.waiting_for:
-            warn(
-                f"{len(result.waiting_for)} of your other hosts may still hold memory. Each erases it "
-                "when it next reaches the nodes: erase again then. A lost machine never answers"
-            )
-        return result
+        return orders.await_erasure(self._host, lambda: self._link.erase_all(root, gap), seconds)
 
-    @disk_errors()
     def renew(self, seed_id: str, phrase: str, *, retention: Duration | None = None) -> Outcome:
         """Start the retention again, and end any Rest. A short `retention` composts it sooner."""
         root = self._owner(phrase)
         known = self._resolve(seed_id, root)
         return renew.renew(self._host, known, root, _millis(retention), rest=False)
 
-    @disk_errors()
     def rest(self, seed_id: str, phrase: str) -> Outcome:
         """Keep the seed from expiring, until it is renewed."""
         root = self._owner(phrase)
         return renew.renew(self._host, self._resolve(seed_id, root), root, None, rest=True)
 
-    @disk_errors()
     def set_standing_rest(self, rests: bool, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Give or refuse the standing instruction to Rest, for later seeds and for older ones."""
         with self._link.changing_keyring():
             return renew.set_standing(self._host, self._owner(phrase), gap, rests=rests)
 
-    @disk_errors()
     def prove(self, seed_id: str, *, nonce: bytes | None = None) -> DormancyProof:
         """Have the holders prove that they keep the seed. A verifier chooses the `nonce`."""
         from seed.custody import prove  # the audit log's rules are slow to import
 
         return prove.prove(self._host, self._resolve(seed_id), nonce)
 
-    @disk_errors()
     def prove_event(
         self, seed_id: str, event: str, *, earlier: int = 0, phrase: str | None = None
     ) -> EventProof:
@@ -612,7 +510,6 @@ class Vault:
         root = self._root(phrase)
         return prove.prove_event(self._host, self._resolve(seed_id, root), event, earlier, root)
 
-    @disk_errors()
     def retire_keyring(
         self, phrase: str, *, heirs_card: Place | None = None, gap: int = GAP
     ) -> _Outcomes:
@@ -625,18 +522,15 @@ class Vault:
         with self._link.changing_keyring():
             return appoint.retire_keyring(self._host, self._owner(phrase), gap, path)
 
-    @disk_errors()
     def write_heirs_card(self, path: Place, phrase: str) -> None:
         """The heirs' card again, as it must be since the last `retire_keyring`."""
         appoint.reissue_card(self._host, self._owner(phrase), Path(path))
 
-    @disk_errors()
     def cancel_changes(self, phrase: str) -> bool:
         """Drop a new note, kin or heirs that still wait for the cooldown. False if none did."""
         with self._link.changing_keyring():
             return settings.cancel(self._host, self._owner(phrase))
 
-    @disk_errors()
     def change_contact_note(self, note: str, phrase: str, *, code_word: str = "") -> _Appointed:
         """Change how an Ombud reaches the participant. Only Ombuds can read the `code_word`.
 
@@ -646,14 +540,12 @@ class Vault:
         with self._link.changing_keyring():
             return notes.change(self._host, self._owner(phrase), note, code_word)
 
-    @disk_errors()
     def appoint_kin(self, people: Sequence[Place], phrase: str, *, threshold: int) -> _Appointed:
         """Name kin, by their public files. `threshold` of them can stand in for the council."""
         paths = [Path(each) for each in people]
         with self._link.changing_keyring():
             return appoint.appoint_kin(self._host, self._owner(phrase), paths, threshold)
 
-    @disk_errors()
     def appoint_heirs(
         self,
         people: Sequence[Place],
@@ -669,12 +561,10 @@ class Vault:
         with self._link.changing_keyring():
             return appoint.appoint_heirs(self._host, root, paths, threshold, silence, Path(card))
 
-    @disk_errors()
     def revoke_kin(self, phrase: str | None = None) -> _Outcomes:
         """End their say over every seed. With the phrase, other hosts stop naming them too."""
         return self._dismiss(CIRCLE_KIN, phrase)
 
-    @disk_errors()
     def revoke_heirs(self, phrase: str | None = None) -> _Outcomes:
         """As `revoke_kin`."""
         return self._dismiss(CIRCLE_HEIRS, phrase)
@@ -687,43 +577,35 @@ class Vault:
                 self._catch_up(root)
             return outcomes
 
-    @disk_errors()
     def present(self) -> _Outcomes:
         """A sign of life, which stops a succession. Call it only when the person asks you to."""
         return appoint.present(self._host)
 
-    @disk_errors()
     def dissociate(self, phrase: str, *, gap: int = GAP) -> _Outcomes:
         """Drop every link to kin, heirs and other hosts."""
         with self._link.changing_keyring():
             return appoint.dissociate(self._host, self._owner(phrase), gap)
 
-    @disk_errors()
     def cohort_id(self) -> str:
         """What a cohort's sponsor needs, to make this participant a pass."""
         return collective.member_key(self._host).public.hex()
 
-    @disk_errors()
     def join_cohort(self, pass_file: Place) -> str:
         """Returns the cohort's name."""
         return collective.join(self._host, Path(pass_file))
 
-    @disk_errors()
     def fetch_anchors(self) -> int:
         """Fetch this epoch's anchors ahead of any contribution. Returns the epoch's number."""
         return collective.fetch_anchors(self._host)
 
-    @disk_errors()
     def consent_to_contribute(self, topic: str) -> str:
         """Log that the person has just agreed, and return the token. A model must never call it."""
         return collective.give_consent(self._host, topic)
 
-    @disk_errors()
     def contribute(self, topic: str, value: collective.Value, *, consent: str) -> Contribution:
         """Send a category or some numbers, in place of any earlier ones of this epoch."""
         return collective.contribute(self._host, topic, value, consent)
 
-    @disk_errors()
     def withdraw_contribution(self, topic: str) -> None:
         """Raises Refused once the epoch has closed."""
         collective.withdraw(self._host, topic)

@@ -1,5 +1,6 @@
 """The three ways to set up a home: with a new phrase, from the card, or from an exported keyring."""
 
+import os
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from seed.holders import following, profile, search
 from seed.holders.survey import Survey
 from seed.home import host
 from seed.home.host import Host
-from seed.keys import choices, contact, personal
+from seed.keys import choices, contact, personal, recovery_card
 from seed.keys import phrase as phrases
 from seed.keys.choices import HEIRS, KIN, NOTE, REST
 from seed.keys.keyring import Keyring, Root
@@ -37,6 +38,17 @@ def read_network(path: Path) -> tuple[Network, bytes]:
             "token needs `deepseed council refresh --network FILE` once its amendment is active"
         )
     return network, document.admission
+
+
+def locate(
+    path: str | os.PathLike[str] | None, card: str | None, transport: Transport
+) -> tuple[Network, bytes]:
+    """As `read_network`, or else from the text of a recovery card, which has no admission token."""
+    if path is not None:
+        return read_network(Path(path))
+    if card is not None:
+        return recovery_card.locate(card, transport), b""
+    raise Invalid("restoring needs the network file or the recovery card")
 
 
 @dataclass(frozen=True, repr=False)

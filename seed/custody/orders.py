@@ -4,9 +4,10 @@ Orders have rising numbers, and a home keeps the highest that it has obeyed, so 
 `seed.memory_link` carries them out.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from time import monotonic, sleep
 
 from governance.rules.profile import statements
 from governance.rules.profile.fold import Profile
@@ -28,6 +29,7 @@ from seedwire.v1.profile_pb2 import ProfileFile
 
 _RETRY_REFUSED = 10 * MINUTE
 _ANSWERS_KEEP = 7 * DAY  # an erasure that is taken up again after this asks every host anew
+_ASK_HOSTS_EVERY = 2.0  # seconds
 _FRESH_FOR = HOUR
 _OWED = "order"  # while this file exists, the other hosts are yet to be ordered dark
 _TRIED = "order.tried"  # the last order that was signed for it
@@ -285,8 +287,22 @@ def conclude_erasure(host: Host, reading: Reading, certificates: Iterable[Certif
     return result
 
 
-def have_answered(host: Host) -> bool:
-    return not _unanswered(host.profile.read(), profile.fetch(host).profile)
+def await_erasure(host: Host, erase_all: Callable[[], Erasure], seconds: float) -> Erasure:
+    """Erase, and again if the other hosts answer in time, for what they have delivered."""
+    result = erase_all()
+    ends = monotonic() + seconds
+    while result.waiting_for and monotonic() < ends:
+        sleep(_ASK_HOSTS_EVERY)
+        if not _unanswered(host.profile.read(), profile.fetch(host).profile):
+            earlier, result = result, erase_all()
+            again = {each.id for each in result}
+            result[:0] = [each for each in earlier if each.id not in again]
+    if result.waiting_for:
+        warn(
+            f"{len(result.waiting_for)} of your other hosts may still hold memory. Each erases it "
+            "when it next reaches the nodes: erase again then. A lost machine never answers"
+        )
+    return result
 
 
 def _unanswered(stored: ProfileFile, found: Profile) -> list[bytes]:

@@ -12,16 +12,17 @@ from dataclasses import replace
 from governance.rules.seeds import statements, wake
 from seed.custody import request as requests
 from seed.custody.owner import all_seeds
-from seed.holders import search
+from seed.holders import search, sending
 from seed.holders.survey import Survey, survey_each
 from seed.home.host import Host
 from seed.keys.keyring import Root
-from seed.results import WakeRequest
+from seed.results import Outcome, WakeRequest
 from seed.warning import warn
-from seedwire.errors import Corrupt, DeepSeedError, Invalid, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Erased, Invalid, Unavailable
 from seedwire.v1.circle_pb2 import CIRCLE_UNSPECIFIED
 from seedwire.v1.seed_pb2 import CONTENT_MEMORY
 from seedwire.v1.signed_pb2 import KIND_REQUEST
+from seedwire.v1.statement_pb2 import Revocation
 from seedwire.v1.wake_pb2 import Request
 
 LABEL = "live memory"
@@ -73,8 +74,17 @@ def requested(host: Host, seeds: Sequence[bytes]) -> list[bytes]:
     ]
 
 
-def ending_with(host: Host, seed_id: bytes, own: Sequence[bytes]) -> list[bytes]:
-    """The other seeds whose requests end with this one's. `own` is this home's dormant memory."""
+def revoke(host: Host, seed_id: bytes, own: Sequence[bytes]) -> Outcome:
+    """Returns an outcome that is not yet effective, if any. `own` is this home's dormant memory."""
+    seeds = [seed_id, *_ending_with(host, seed_id, own)]
+    made = [(each, sending.from_guard(host, Revocation, each)) for each in seeds]
+    first, *rest = sending.send_each(host, made, Outcome)
+    outcomes = sending.or_raise([first, *(each for each in rest if not isinstance(each, Erased))])
+    return min(outcomes, key=lambda each: each.effective)
+
+
+def _ending_with(host: Host, seed_id: bytes, own: Sequence[bytes]) -> list[bytes]:
+    """The other seeds whose requests end with this one's."""
     others = list(own) if seed_id in own else []
     with suppress(Corrupt, Unavailable):  # a revocation must not depend on the disk
         noted = host.catalogue.settings()

@@ -152,6 +152,13 @@ class Events:
         self._touch(_cleared(name))
         self._put(name, None)
 
+    def clear_incidents(self) -> list[Record]:
+        """Returns those that were cleared."""
+        seen = [each for each in self.current() if each.is_incident]
+        for each in seen:
+            self.clear(each)
+        return seen
+
     def forget_memory(self) -> None:
         """A dark host says nothing of what its memory held."""
         for kind in ("items_expiring", "degraded"):

@@ -171,6 +171,18 @@ class Host:
                 self.admission = admission or self.admission
                 self.nodes.learn(network.directory)
 
+    def take_network(self, view: Network, admission: bytes) -> None:
+        """Take the newer addresses, and the admission token, of a network file."""
+        if view.id != self.network.id:
+            raise Invalid("that file describes another network")
+        self.reload()
+        self.nodes.learn(view.directory, across_fork=True)
+        # An old file must not swap a good token for a revoked one.
+        if self.network.admits(admission) or not self.network.admits(self.admission):
+            self.admission = admission or self.admission
+        self.save_network()
+        self.time.check_again_in(0)
+
     def _stamp_of_network(self) -> tuple[int, int] | None:
         with suppress(OSError):
             status = (self.home / _NETWORK).stat()

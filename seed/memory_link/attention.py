@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from governance.rules.seeds.retention import WARN_AHEAD
+from seed.custody import attention
 from seed.holders import check_in
 from seed.home.events import MEMORY
 from seed.home.host import Host
@@ -38,6 +39,12 @@ class MemoryEvents:
             self._read_at = now
             with suppress(DeepSeedError, OSError):  # whoever uses the memory is told of this
                 self._note_expiry()
+
+    def tell(self) -> None:
+        """Bring the events that need no node up to date, and warn of those that are current."""
+        attention.note_local(self._host)
+        self.note()
+        attention.tell(self._host)
 
     def _note_expiry(self) -> None:
         from seed.memory.store.database import RESTORED
