@@ -175,7 +175,7 @@ class Node:
             live_peers=sorted(core.live() - {core.name}),
             mode=core.mode(),
             live_entropy=core.live_entropy(),
-            alerts=core.alerts.active(),
+            alerts=sentinel.present_alerts(core),
         )
         if request.HasField("inquiry"):
             verify_inquiry(core, request.inquiry, [core.identity.key.public])

@@ -11,6 +11,7 @@ from governance.members import drafting, motions, outlook, programme_file, weigh
 from governance.members.member import MemberSession
 from governance.members.programme_file import ProgrammeOption
 from governance.rules.network import changes, charter, weaknesses
+from governance.rules.network.approvals import Class
 from seedwire import durations
 from seedwire.cli.output import Report, say
 from seedwire.errors import Invalid, Unavailable
@@ -37,6 +38,15 @@ def current_session(
     if not member.nodes.refresh():
         raise Unavailable("no node answered, so the active charter is not known. Try again")
     return member
+
+
+def _check_given(amendment: Amendment, rationale: str, needed: Class) -> None:
+    """Name every missing option at once, where the rules would name the first missing text."""
+    texts = {"--rationale": rationale, "--rollback-plan": amendment.rollback_plan}
+    if needed is Class.H:
+        texts["--notice"] = amendment.notice
+    if missing := [f"{option} TEXT" for option, text in texts.items() if not text.strip()]:
+        raise Invalid(f"an amendment of Class {needed.name} also needs {' '.join(missing)}")
 
 
 def table(member: MemberSession, amendment: Amendment, rationale: str, dry_run: bool) -> Report:
@@ -69,6 +79,7 @@ def table(member: MemberSession, amendment: Amendment, rationale: str, dry_run: 
     lines = [*texts, *effects, f"It takes {wording.needs(needed)}, and then a delay of {delay}."]
     if dry_run:
         return Report(data, [*lines, *consequences])
+    _check_given(amendment, rationale, needed)
     foresight.announce(consequences)
     motion, nodes = motions.move(member, rationale, amendment=amendment)
     words = as_words(bytes.fromhex(motion))

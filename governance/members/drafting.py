@@ -95,6 +95,12 @@ def rollback(network: Network, *, notice: str = "") -> Amendment:
     body = Charter.FromString(earlier.SerializeToString())
     del body.nodes[:]
     body.nodes.extend(node for node in earlier.nodes if node.name in network.charter.nodes)
+    body.version = network.charter.body.version
+    if body == network.charter.body:
+        raise Invalid(
+            "the last amendment only removed nodes, and those never return: "
+            "add a new one with `deepseed council propose --add`"
+        )
     plan = f"Propose version {network.charter.body.version} again."
     return _following(network, body, plan, notice)
 

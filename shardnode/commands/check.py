@@ -88,6 +88,8 @@ class Checkup:
             message = "this node has joined no network: set `network` to the council's file"
             return [*found, Finding("charter", "failed", message)]
         newest = self._newest(network)
+        if why := self._why_unlisted(network, newest):  # no peer would take its calls
+            return [*found, Finding("charter", "failed", why)]
         found += self._charter(network, newest)
         return [*found, *self._peers(newest), *self._time(newest)]
 
@@ -150,13 +152,18 @@ class Checkup:
                 network = network.updated(described.directory)
         return network
 
-    def _charter(self, known: Network, newest: Network) -> Iterator[Finding]:
-        name, path = self._identity.name, self._settings.network
-        entry, version = newest.charter.nodes.get(name), len(newest.charters)
+    def _why_unlisted(self, known: Network, newest: Network) -> str | None:
+        name = self._identity.name
+        entry = newest.charter.nodes.get(name)
         if entry is None or entry.signing_key != self._identity.key.public:
-            message = f"the charter does not list this {name}: ask the council, or check the folder"
-            yield Finding("charter", "failed", message)
-        elif version > len(known.charters):
+            return "the charter does not list this node: ask the council, or check the folder"
+        if name not in known.nodes_ever:
+            return "the network file is from before this node was added: get a fresh one"
+        return None
+
+    def _charter(self, known: Network, newest: Network) -> Iterator[Finding]:
+        name, path, version = self._identity.name, self._settings.network, len(newest.charters)
+        if version > len(known.charters):
             message = f"peers have version {version}, and this node learns it once it reaches them"
             yield Finding("charter", "warning", message)
         else:
@@ -203,7 +210,8 @@ class Checkup:
             yield Finding("peers", "warning", f"{name} {problem}")
         tally, needed = f"{len(sound)} of {len(peers)} answer", network.charter.body.threshold - 1
         if len(sound) < needed:
-            yield Finding("peers", "failed", f"{tally}, and this node needs {needed} for a wake")
+            advice = "check this machine's link and firewall first"
+            yield Finding("peers", "failed", f"{tally}, and a wake needs {needed}: {advice}")
         else:
             yield Finding("peers", "ok", tally)
 

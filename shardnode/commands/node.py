@@ -142,6 +142,10 @@ def run(
     return serve(folder, settings)
 
 
+def _seeds(count: int) -> str:
+    return "1 seed" if count == 1 else f"{count:,} seeds"
+
+
 def _ask(identity: Identity, reach: str | None) -> tuple[Network, ReportResponse]:
     card = Card(address=reach or identity.card.address, certificate=identity.card.certificate)
     channels = Channels()
@@ -171,7 +175,9 @@ def status(folder: Folder, reach: Reach = None, config_file: ConfigFile = None) 
     is_damaged = any(each.kind == "database_damaged" for each in report.alerts)
     state = "damaged" if is_damaged else "ready" if report.ready else "catching up"
     counts = report.counts
-    held = f"{counts['held']} seeds in {counts['fragment_bytes']:,} bytes" if counts else "unknown"
+    held = (
+        f"{_seeds(counts['held'])} in {counts['fragment_bytes']:,} bytes" if counts else "unknown"
+    )
     return Report(
         {
             "name": identity.name,
@@ -263,7 +269,7 @@ def rotate(
         hint = f"restart the node so that it binds the new address, and {hint}"
     return Report(
         {"name": identity.name, "serial": identity.card.serial},
-        f"{identity.name} has card {identity.card.serial}",
+        f"{identity.name} has new TLS and inbox keys",
         hint,
     )
 
@@ -290,7 +296,7 @@ def leave(
             raise Corrupt(DAMAGED)
         if report.counts["held"] != held:
             held, deadline = report.counts["held"], time.monotonic() + wait
-            say(f"{held} seeds left to move")
+            say(f"{_seeds(held)} left to move")
         if held == 0 and network.cards[identity.name].leaving:
             return Report(
                 {"leaving": True, "held": 0},
@@ -299,7 +305,7 @@ def leave(
             )
         if time.monotonic() > deadline:
             raise Unavailable(
-                f"{held} seeds have not moved: each needs all its other holders up, and a spare "
+                f"{_seeds(held)} did not move. A seed needs its other holders up, and a spare "
                 "node that keeps the spread. Keep this node running, and run this again"
             )
         time.sleep(0.5)

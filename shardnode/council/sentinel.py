@@ -10,6 +10,7 @@ from governance.rules.council.sentinel import Trigger
 from governance.rules.network.directory import Network
 from seedwire.errors import Unavailable
 from seedwire.v1.charter_pb2 import Charter, Parameters
+from seedwire.v1.node_pb2 import Alert
 from seedwire.v1.peer_pb2 import HeartbeatResponse
 from shardnode.council import amendments
 from shardnode.state import variance
@@ -75,10 +76,22 @@ def _time_collapse(core: Core) -> None:
         core.restrictions.raise_alarm(Trigger.ENTROPY_COLLAPSE)
 
 
-def _tell(core: Core, found: frozenset[Trigger]) -> None:
+def present_alerts(core: Core) -> list[Alert]:
+    """The node's alerts, with a pause or freeze that has begun or ended since the last step."""
+    with core.db.locked():
+        if core.is_ready():
+            _alert(core, core.restrictions.triggers())
+    return core.alerts.active()
+
+
+def _alert(core: Core, found: frozenset[Trigger]) -> None:
     for trigger, rule in sentinel.TABLE.items():
         if trigger not in _AUDITED:
             core.alerts.condition(trigger, rule.meaning if trigger in found else None)
+
+
+def _tell(core: Core, found: frozenset[Trigger]) -> None:
+    _alert(core, found)
     logged = {Trigger(each) for each in (core.db.setting(_LOGGED) or b"").decode().split()}
     if found != logged:
         with core.db.writing():

@@ -57,7 +57,10 @@ class View:
         network = network.updated(offered.directory) if offered else network
         entry = network.nodes_ever.get(self.name)
         if entry is None or entry.signing_key != self.identity.key.public:
-            raise Invalid("the charter does not list this node: check the folder and --network")
+            raise Invalid(
+                "the charter does not list this node: once the council has added it, "
+                "get a fresh network file from them"
+            )
         return network
 
     @property

@@ -401,6 +401,14 @@ def test_a_removed_members_approvals_no_longer_count(world, sleeper):
         world.motions.pause("sc")
 
 
+def test_a_rollback_of_a_nodes_removal_says_what_to_do_instead(world):
+    spare = world.new_machine().public
+    world.motions.amend(add_nodes=[spare])
+    world.motions.amend(remove_nodes=[spare.node.name])
+    with pytest.raises(Invalid, match="never return: add a new one"):
+        drafting.rollback(world.network)
+
+
 def test_a_rollback_restores_the_charter_and_stays_in_the_changelog(world):
     before = world.network.charter.body
     with pytest.raises(Invalid, match="never been amended"):

@@ -173,8 +173,9 @@ def test_signing_on_an_offline_machine(net, tmp_path, monkeypatch):
     [
         ("pause", "can pause"),
         ("propose", "changes nothing"),
-        ("propose --set repair_after=12h --rollback-plan Undo", "rationale"),
-        ("propose --set repair_after=12h --rationale Why", "rollback plan"),
+        ("propose --set repair_after=12h --rollback-plan Undo", "needs --rationale"),
+        ("propose --set repair_after=12h --rationale Why", "needs --rollback-plan"),
+        ("propose --set time_lock=9d", "--rationale TEXT --rollback-plan TEXT --notice TEXT"),
         ("propose --set nothing=1", "NAME=VALUE"),
         ("propose --remove-node node9", "no such node"),
         ("propose --remove-member sc", "one lost key"),

@@ -4,8 +4,10 @@ import pytest
 
 from seed import Invalid, Refused
 from seedwire.durations import DAY, HOUR
+from seedwire.net import rpc
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import ROLE_CO
+from seedwire.v1.node_pb2 import ReportRequest
 from tests.support import acts
 from tests.support.acts import alerts, modes, versions
 
@@ -32,6 +34,12 @@ def test_one_member_stops_every_release_for_a_day(world, sleeper, role, alert):
 def test_a_node_takes_a_pause_only_from_the_role_that_it_names(world, member):
     with pytest.raises(Invalid, match="can pause"):
         acts.table(world, "node1", pause_paper(world, member))
+
+
+def test_a_report_shows_a_pause_before_the_nodes_next_step(world):
+    acts.table(world, "node1", pause_paper(world))
+    report = world.nodes["node1"].handle(rpc.REPORT, ReportRequest())
+    assert [each.kind for each in report.alerts] == ["protection_pause"]
 
 
 def test_no_clock_change_shortens_a_pause(world, sleeper):

@@ -50,9 +50,8 @@ def test_a_sound_node_passes_all_four_checks(net):
 def test_check_fails_a_node_that_has_not_joined_or_is_not_listed(net, tmp_path):
     folder = newcomer(tmp_path / "data")
     assert "joined no network" in failures(folder)["charter"]
-    found = failures(folder, "--network", net.network_file)
-    assert "does not list" in found["charter"]
-    assert "0 of 5 answer" in found["peers"]
+    assert "does not list" in failures(folder, "--network", net.network_file)["charter"]
+    assert "firewall" not in text("node", "check", folder, "--network", net.network_file).out
 
 
 def test_check_fails_readable_keys_and_a_damaged_database(tmp_path):
