@@ -44,7 +44,8 @@ def verify(
     if not finding.is_conclusive:
         raise Corrupt(f"the file has proofs from only {len(finding.proved)} holders")
     at = durations.instant(found.proved_at_ms)
-    verdict = "dormant" if finding.dormant else f"released before, say {', '.join(finding.opened)}"
+    opened = f"released before, according to {', '.join(finding.opened)}"
+    verdict = "dormant" if finding.dormant else opened
     return Report(
         {
             "valid": True,

@@ -96,8 +96,9 @@ def prove(
     proof = shared.open_vault(ctx).prove(seed_id, nonce=challenge)
     if output:
         proof.save(output)
-    verdict = "dormant" if proof.dormant else f"released before, say {', '.join(proof.opened)}"
+    opened = f"was released before, according to {', '.join(proof.opened)}"
+    verdict = "is dormant" if proof.dormant else opened
     return Report(
         {"id": proof.id, "dormant": proof.dormant, "proved": proof.proved, "opened": proof.opened},
-        f"{proof.id[:12]} is {verdict}; proved by {', '.join(proof.proved)}",
+        f"{proof.id[:12]} {verdict}; proved by {', '.join(proof.proved)}",
     )

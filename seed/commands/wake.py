@@ -57,7 +57,8 @@ def request(
         seed_id, shared.read_phrase(phrase_file), kin=kin, alone=alone
     )
     fields = asdict(made)
-    say(f'the council will see it as "{made.words}"; the time-lock ends at {made.unlocks_at}')
+    who = "send your kin the id below; they" if kin else "the council"
+    say(f'{who} will see it as "{made.words}"; the time-lock ends at {made.unlocks_at}')
     if made.also:
         say("it covers these seeds too. If the council sees several requests, these are theirs:")
         for line in table([(seed[:12], words) for seed, words in made.also.items()]):

@@ -73,6 +73,8 @@ class MemoryLink:
 
     def listen(self, now: bool = False) -> None:
         """Obey any order that has come. It waits only briefly for the nodes."""
+        if now and not self._host.home.is_dir():
+            return  # the home has been removed, which the call itself will say
         with _as_warning():
             self.listener.in_a_call(now=now)
             if now:  # as before a memory's first use

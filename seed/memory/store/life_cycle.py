@@ -441,7 +441,8 @@ class Store:
         """The error for a call that finds the memory dark."""
         start = "begin a fresh one with `deepseed memory start`"
         if kept := [seed for seed in current.dormant if not self.custody.is_gone(seed)]:
-            wake = f"wake it with `deepseed memory wake {kept[-1][:12]}`"
+            short = kept[-1][:12]
+            wake = f"run `deepseed wake request {short}` and later `deepseed memory wake {short}`"
             if tether := self.custody.tether.seed_behind(kept[-1]):
                 wake += f" (if `deepseed sync` cannot deliver that seed, wake {tether[:12]})"
             return Dormant(f"the memory is dormant: {wake}, or {start}")

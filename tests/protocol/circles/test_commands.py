@@ -30,12 +30,14 @@ def deepseed(net, tmp_path, monkeypatch, capsys):
     return call
 
 
-def test_kin(deepseed, net, tmp_path):
+def test_kin(deepseed, net, tmp_path, capsys):
     for name, regime in ("a", "EU"), ("b", "us"):
         deepseed(f"kin keygen {name}.key --name {name} --regime {regime} --passphrase-file pass")
     deepseed("kin appoint a.public.json b.public.json --threshold 2 --phrase-file card")
     seed = deepseed("seal diary")["id"]
     request = deepseed(f"wake request {seed} --kin --phrase-file card")["request"]
+    assert run(f"wake request {seed} --kin --phrase-file card --home home".split()) == 0
+    assert "send your kin" in capsys.readouterr().err
     tail = f"{request} --network {net.network} --passphrase-file pass --key"
     assert deepseed(f"kin show {tail} a.key")["shut"] == ["quorum", "attestation"]
     deepseed(f"kin approve {tail} a.key")

@@ -37,7 +37,7 @@ def test_a_spike_goes_dark_before_any_network_call_and_the_gates_bring_it_back(w
     world.route = watch
     assert spike(vault) == [False, False, True]
     assert keys_at_each_call and not any(keys_at_each_call)
-    with pytest.raises(Dormant):
+    with pytest.raises(Dormant, match=r"wake request (\w{12}).*memory wake \1"):
         other.memory.recall("Quoxal")
     seed_id = dormant_seed(vault)
     status = vault.status(seed_id)

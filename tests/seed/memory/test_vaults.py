@@ -1,5 +1,6 @@
 """Many participants under one root."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -35,7 +36,7 @@ def test_five_ids_are_five_people_and_erasing_one_leaves_the_rest(world, vaults)
     certificates = vaults.erase("%", created["%"][1])
     assert len(certificates) == 2 and checkpoint.id in [each.id for each in certificates]
     assert "%" not in vaults and not vaults.home("%").exists()
-    with pytest.raises(seed.Erased):
+    with warnings.catch_warnings(action="error"), pytest.raises(seed.Erased):
         created["%"][0].memory.remember("through an old handle")
     for name in set(people) - {"%"}:
         assert texts(vaults[name].memory.items()) == [f"I am {name}"]
