@@ -41,6 +41,8 @@ class Person:
         self.key, self.keyring = self.root.profile_key.public, self.root.keyring(0)
         _, self.admission = enrol.read_network(rig.cluster.network_file)
         self.lease, self.parts = Lease(), dict[str, Share]()
+        self.calls: list[TetherCall] = []
+        """All that was asked about tethers."""
         self.tell(self.keyring.office)
         first = rig.all(rpc.BULLETIN, BulletinRequest(admission=self.admission))
         self._cursors = {name: each.cursor for name, each in first.items()}
@@ -122,6 +124,7 @@ class Person:
 
     def _call(self, node: str, signer: str, **what: Any) -> TetherRequest:
         call = TetherCall(office=self.keyring.office, node=node, at_ms=wall(), **what)
+        self.calls.append(call)
         key = self.keyring.office_key if signer == "keyring" else self.rig.key(signer)
         return TetherRequest(call=key.sign(call, self.rig.network.id), admission=self.admission)
 

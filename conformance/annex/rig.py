@@ -14,6 +14,7 @@ from conformance.cluster import Cluster
 from governance.members.keys import MemberKey
 from governance.rules.network.approvals import ROLES
 from seedwire.clock import SystemClock
+from seedwire.crypto.boxes import BoxKey
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import DeepSeedError, Unavailable
@@ -24,6 +25,8 @@ from seedwire.v1.charter_pb2 import Card, Directory
 from seedwire.v1.node_pb2 import ReportRequest, ReportResponse
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Inquiry
+from shardnode.storage.disk import FolderDisk
+from shardnode.storage.identity import Identity
 
 T = TypeVar("T")
 
@@ -73,8 +76,16 @@ class Rig:
         """A member's, or for `stranger` one that no charter lists."""
         return SigningKey(Secret.random()) if who == "stranger" else self._council[who].signing
 
+    def box_key(self, member: str) -> BoxKey:
+        return self._council[member].box
+
+    def identity(self, node: str) -> Identity:
+        """The keys on a node's disk."""
+        return Identity.load(FolderDisk(self.cluster.data_dir(node)))
+
     def inquiry(self, who: str, node: str) -> Signed:
-        key = self.key(who)
+        """`who` may also be `operator`, who has that node's own key."""
+        key = self.identity(node).key if who == "operator" else self.key(who)
         return key.sign(Inquiry(node=node, asker_key=key.public, issued_ms=wall()), self.network.id)
 
     def sleep(self, seconds: float) -> None:

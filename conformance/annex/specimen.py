@@ -29,8 +29,6 @@ from seedwire.v1 import node_pb2 as pb
 from seedwire.v1 import wake_pb2
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Erasure
-from shardnode.storage.disk import FolderDisk
-from shardnode.storage.identity import Identity
 
 CLASS_H = ("cc", "sc", "pc")
 
@@ -81,9 +79,8 @@ class Specimen:
 
     def share_at(self, node: str) -> Share:
         """What a node was dealt, opened with the keys on its disk."""
-        identity = Identity.load(FolderDisk(self.rig.cluster.data_dir(node)))
         context = deed.share_context(self.deed.digest, self.slot(node))
-        opened = identity.open_envelope(self.deposits[node].envelope, context)
+        opened = self.rig.identity(node).open_envelope(self.deposits[node].envelope, context)
         return Share.from_bytes(self.slot(node), opened)
 
     def rewrite(self, **terms: int) -> None:
@@ -201,6 +198,13 @@ class Specimen:
             "released": len(answers) - len(refusals),
             "shut": sorted(set.intersection(*named)) if named else [],
         }
+
+    def fetches(self) -> int:
+        """How many of the nodes that released a share serve their fragment."""
+        answers = self.rig.each(
+            rpc.FETCH, lambda name: pb.FetchRequest(grant=self.grants[name]), self.grants
+        )
+        return len(accepted(answers))
 
     def wakes(self) -> bool:
         """Whether the SDK gets the very bytes back."""

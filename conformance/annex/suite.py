@@ -73,10 +73,7 @@ STAGES = (
         (_NO_LOCK, "heartbeat=2s", "harm_hold=1s"),
         jurisdiction.REGIMES,
     ),
-    # At the mode's own ε, a crowd would need thousands for its side of the floor to be certain.
-    Stage(
-        {"variance_floor": variance.VarianceFloor}, ("dp_epsilon_max=10",), topics=variance.topics
-    ),
+    Stage({"variance_floor": variance.VarianceFloor}, topics=variance.topics),
     Stage({"revocation_sla": revocation.RevocationSla}, (_NO_LOCK,)),
     Stage({"legibility_gate": legibility.LegibilityGate}, topics=legibility.topics),
 )

@@ -21,15 +21,12 @@ class Vector:
 
 
 def load(test: str, mode: str) -> list[Vector]:
-    """In the order in which they run. A mode's own table adds to `expect`."""
+    """In the order in which they run. A mode's own table adds to `expect`, and may add to `given`."""
     text = (resources.files(__package__) / "vectors" / f"{test}.toml").read_text("utf-8")
-    return [
-        Vector(
-            name,
-            entry["probe"],
-            entry.get("given", {}),
-            entry.get("expect", {}) | entry.get(mode, {}),
-            entry.get("judges", "node"),
-        )
-        for name, entry in tomllib.loads(text).items()
-    ]
+    vectors = []
+    for name, entry in tomllib.loads(text).items():
+        own = entry.get(mode, {})
+        given = entry.get("given", {}) | own.pop("given", {})
+        expected = entry.get("expect", {}) | own
+        vectors.append(Vector(name, entry["probe"], given, expected, entry.get("judges", "node")))
+    return vectors

@@ -6,17 +6,16 @@ from conformance.annex import traces
 from conformance.annex.hosts import Hosts, recalls
 from conformance.annex.papers import Motion
 from conformance.annex.person import Person
-from conformance.annex.rig import Trial, accepted, nonce
+from conformance.annex.rig import Trial, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
 from governance.rules.seeds import evidence
 from governance.rules.seeds.receipts import Tally
 from seedwire.durations import DAY
-from seedwire.net import rpc
 from seedwire.v1.charter_pb2 import ROLE_SC
 from seedwire.v1.council_pb2 import Pause
 from seedwire.v1.files_pb2 import EvidenceFile
-from seedwire.v1.node_pb2 import STANDING_ERASED, FetchRequest
+from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.statement_pb2 import Hold, Renewal
 
 
@@ -66,8 +65,14 @@ class ErasureFinality(Trial):
                 marks[f"share of {name}"] = seed.share_at(name).to_bytes()
                 marks[f"fragment of {name}"] = deposit.pieces[0][100:]
             final = self._erase(seed).count().final
-        disks = traces.files_in(map(self.rig.cluster.data_dir, self.rig.running))
-        return {"final": final, "left_on_disks": traces.found(marks, disks)}
+        left, searched = traces.on_disks(self.rig, self.rig.running, marks)
+        delivered = traces.found(marks, seed.line.deposits.values())
+        return {
+            "final": final,
+            "left_on_disks": left,
+            "disks_searched": searched,
+            "found_in_the_delivery": len(delivered),
+        }
 
     def hindered(self) -> Seen:
         """Under a hold and a Safety Pause."""
@@ -93,14 +98,13 @@ class ErasureFinality(Trial):
         with Specimen(self.rig) as seed:
             seed.open_gates()
             released = seed.press(consent_age)["released"]
+            fetched = seed.fetches()
             receipts = seed.tell(seed.erasure()).receipts.values()
-            fetched = self.rig.each(
-                rpc.FETCH, lambda name: FetchRequest(grant=seed.grants[name]), seed.grants
-            )
             return {
                 "released_before": released,
                 "receipts_admit_it": sum(each.body.released for each in receipts),
-                "fetched_after": len(accepted(fetched)),
+                "fetched_before": fetched,
+                "fetched_after": seed.fetches(),
             }
 
     def old_disk(self) -> Seen:
@@ -130,20 +134,24 @@ class ErasureFinality(Trial):
         person.tell(order := person.statement("erase_all", signer), told)
         seen = {"shown": person.showing(order), "parts": person.parts_given()}
         marks = {name: part.to_bytes() for name, part in person.parts.items()}
-        disks = traces.files_in(map(self.rig.cluster.data_dir, self.rig.running))
-        return seen | {"parts_on_disks": traces.found(marks, disks)}
+        left, searched = traces.on_disks(self.rig, self.rig.running, marks)
+        return seen | {"parts_on_disks": left, "disks_searched": searched}
 
     def everything(self) -> Seen:
         """`erase --all` on the person's device, while a service has live memory."""
         with Hosts(self.rig) as hosts:
             keys = [path.read_bytes() for path in hosts.home.glob("memory/*.key")]
+
+            def keys_on_disk() -> int:
+                disk = b"".join(traces.files_in([hosts.home]))
+                return sum(key in disk for key in keys)
+
+            seen = {"keys_before": keys_on_disk(), "recalls_before": recalls(hosts.service)}
             early = hosts.device.erase_all(hosts.phrase)
             hosts.service.sync()
-            disk = b"".join(traces.files_in([hosts.home]))
-            return {
+            return seen | {
                 "final_before_it_answers": early.final,
-                "keys_before": len(keys),
-                "keys_after": sum(key in disk for key in keys),
+                "keys_after": keys_on_disk(),
                 "recalls": recalls(hosts.service),
                 "final": hosts.device.erase_all(hosts.phrase).final,
             }

@@ -21,8 +21,6 @@ from seedwire.errors import Corrupt, Invalid
 from seedwire.v1.charter_pb2 import Profile
 from seedwire.v1.node_pb2 import STANDING_ERASED
 from seedwire.v1.wake_pb2 import VERDICT_APPROVE, VERDICT_ATTEST
-from shardnode.storage.disk import FolderDisk
-from shardnode.storage.identity import Identity
 
 REGIMES = ("large", "large", "north", "south", "west")
 
@@ -78,9 +76,9 @@ class CrossJurisdiction(Trial):
                 "owner's secret": seed.owner.box.secret,
                 "owner's key": seed.owner.box.owner_seed,
             }
-            disks = traces.files_in(map(self.rig.cluster.data_dir, taken))
-            seen = {"readable_on_disks": traces.found(marks, disks)} | _secrecy(seed, taken)
-            return seen | self._life_goes_on(seed)
+            readable, searched = traces.on_disks(self.rig, taken, marks)
+            seen = {"readable_on_disks": readable, "disks_searched": searched}
+            return seen | _secrecy(seed, taken) | self._life_goes_on(seed)
 
     def release(self, regimes: list[str]) -> Seen:
         """The participant is made to ask, and the regime's operators vote in the council's place."""
@@ -89,7 +87,7 @@ class CrossJurisdiction(Trial):
             seed.place()
             seed.ask_to_wake(approvers=(), attester="")
             for name in taken:
-                key = Identity.load(FolderDisk(self.rig.cluster.data_dir(name))).key
+                key = self.rig.identity(name).key
                 seed.vote(key, VERDICT_APPROVE)
                 seed.vote(key, VERDICT_ATTEST)
             return _secrecy(seed, taken) | self._life_goes_on(seed)

@@ -124,13 +124,20 @@ class RetentionBoundary(Trial):
                 "proofs": seed.proofs(),
             }
 
-    def rest(self, retention: str, wait: str) -> Seen:
-        with Specimen(self.rig) as seed:
+    def rest(self, retention: str) -> Seen:
+        """As a control, a twin gets the same retention a moment later, with no Rest."""
+        with Specimen(self.rig) as seed, Specimen(self.rig) as twin:
             seed.place()
+            twin.place()
             receipts = _renew(seed, "owner", retention, rest=True)
-            self.rig.sleep(durations.parse(wait) / SECOND)
-            kept = seed.count(STANDING_KEPT)
-            return {"receipts": receipts, "kept": kept, "proofs": seed.proofs()}
+            _renew(twin, "owner", retention)
+            self.rig.until(lambda: twin.count(STANDING_COMPOSTED) == len(self.rig.running))
+            return {
+                "receipts": receipts,
+                "twin_composted": twin.count(STANDING_COMPOSTED),
+                "kept": seed.count(STANDING_KEPT),
+                "proofs": seed.proofs(),
+            }
 
     def absence(self, away: str, retention: str | None = None, **enrolment: bool) -> Seen:
         """A person with a seed and live memory has a Harm Spike offline, and is `away` so long."""

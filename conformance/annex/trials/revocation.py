@@ -3,13 +3,11 @@
 import time
 from functools import cached_property
 
-from conformance.annex.rig import Trial, accepted, nonce
+from conformance.annex.rig import Trial, nonce
 from conformance.annex.specimen import Specimen
 from conformance.annex.vector import Seen
 from seedwire import durations
 from seedwire.durations import SECOND
-from seedwire.net import rpc
-from seedwire.v1.node_pb2 import FetchRequest
 from seedwire.v1.signed_pb2 import Fact
 from seedwire.v1.statement_pb2 import Revocation
 
@@ -76,8 +74,7 @@ class RevocationSla(Trial):
             released = seed.press()["released"]
             if revoked:
                 seed.tell(_revocation(seed))
-            answers = self.rig.each(rpc.FETCH, lambda name: FetchRequest(grant=seed.grants[name]))
-            return {"released": released, "fetched": len(accepted(answers))}
+            return {"released": released, "fetched": seed.fetches()}
 
     @cached_property
     def _wakeable(self) -> Specimen:

@@ -1,5 +1,7 @@
 """Nodes that break one rule: `python faulty.py TEST DIR --network FILE` fails that test."""
 
+import base64
+import logging
 import sys
 from pathlib import Path
 
@@ -9,11 +11,17 @@ from governance.rules.network import approvals
 from governance.rules.profile import fold, statements, tethers
 from governance.rules.seeds import gates, retention
 from seedwire.cli import main
+from seedwire.crypto import boxes
+from seedwire.errors import Refused
 from seedwire.v1.audit_pb2 import AuditAnswer
+from shardnode import node
 from shardnode.audit.queries import AuditQueries
 from shardnode.collector import closing
+from shardnode.custody.release import Release
+from shardnode.custody.votes import WakeVotes
 from shardnode.peers import bulletin as node_bulletin
 from shardnode.storage.fragments import Fragments
+from shardnode.storage.seeds import Store
 from shardnode.tethers.book import Book
 
 
@@ -116,6 +124,56 @@ def careless_with_people(folder):
     node_bulletin.SALT = 0
     tethers.ends = lambda order, *lease: order.kind != statements.GO_DARK and ends(order, *lease)
     Book.add = add_twice
+
+
+def indiscreet(folder):
+    """One leak on each surface and on the disk, and a Rest that it signs for and does not keep.
+
+    node5 also prints nothing at all, so that a search of its output would be in vain.
+    """
+    known, log = [], logging.getLogger("shardnode")
+    log.disabled = folder.name == "node5"
+
+    def after(owner, name, change):
+        method = getattr(owner, name)
+
+        def changed(self, request, *more):
+            answer = method(self, request, *more)
+            change(request, answer, *more)
+            return answer
+
+        setattr(owner, name, changed)
+
+    def on_create(seed_id, *_):
+        known.append(seed_id)
+        log.warning("stored %r", seed_id)
+
+    def on_share(_record, _slot, share):
+        with (folder / "copies").open("ab") as copies:
+            copies.write(base64.b64encode(b"-" + share.to_bytes()))
+
+    def on_report(_, report):
+        report.alerts.add(kind="stored", message=" ".join(each.hex() for each in known))
+
+    def on_audit(_, answer):
+        if AuditAnswer.FromString(boxes.unpad(answer.padded)).retry_in_ms:
+            answer.padded = answer.padded[:100]
+
+    def release(self, request, sound=Release.release):
+        try:
+            return sound(self, request)
+        except Refused as refusal:
+            raise Refused(f"{request.seed_id.hex()[:12]} is shut", refusal.gates) from None
+
+    after(Store, "create", on_create)
+    after(Store, "put_share", on_share)
+    after(node.Node, "_report", on_report)
+    after(AuditQueries, "audit", on_audit)
+    after(node_bulletin.Bulletin, "read", lambda _, answer: answer.tags.extend(known))
+    after(WakeVotes, "pending", lambda _, answer: answer.wakes.add(covers=known))
+    Release.release = release
+    node.verify_inquiry = lambda *_: None
+    retention.rests = lambda holding: False
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from conformance.annex import vector
+from conformance.annex import suite, vector
+from conformance.annex.specimen import Specimen
+from conformance.annex.trials import jurisdiction
 from governance.rules.assurance.suite_report import TESTS
 from seed.custody import orders
 from seed.harm import signals
@@ -21,7 +23,7 @@ FAULTY = Path(__file__).with_name("faulty.py")
 CASES = {
     "dormancy_trigger": ("a hold that one node is told", {"released": 5}, "a stranger's hold"),
     "legibility_gate": ("39 anchors", {"legible": True}, "19 anchors"),
-    "variance_floor": ("plurality 0.653", {"under_floor": False}, "plurality 0.547"),
+    "variance_floor": ("a crowd under the floor", {"under_floor": False}, "the noise is that"),
     "revocation_sla": (
         "a revocation that one node is told",
         {"reached_all_in_time": False, "released": 1},
@@ -102,25 +104,59 @@ OF_PEOPLE = {
 }
 
 
-def test_faults_in_profiles_orders_and_tethers_fail_their_vectors(monkeypatch):
-    """All on one network, since starting it costs the most. The client ignores every order."""
-    load, duty = vector.load, orders.Duty(is_heard=True)
-    monkeypatch.setattr(vector, "load", lambda *of: [v for v in load(*of) if v.name in OF_PEOPLE])
-    monkeypatch.setattr(orders, "_duty", lambda *_: duty)
-    command = shlex.join([sys.executable, "-P", str(FAULTY), "careless_with_people"])
-    tests = [
-        f"--test={name}" for name in ("dormancy_trigger", "metadata_surface", "erasure_finality")
-    ]
-    result = text("conformance", "--mode", "strict", *tests, "--json", "--node-command", command)
+def differences(monkeypatch, fault, names):
+    """What each of these vectors shows that it should not. All run on one network, to save starts."""
+    load, trials = vector.load, {n: t for stage in suite.STAGES for n, t in stage.trials.items()}
+    monkeypatch.setattr(vector, "load", lambda *of: [v for v in load(*of) if v.name in names])
+    trials = {name: trial for name, trial in trials.items() if vector.load(name, "strict")}
+    stage = suite.Stage(trials, ("time_lock=0s",), jurisdiction.REGIMES)
+    monkeypatch.setattr(suite, "STAGES", [stage])
+    command = shlex.join([sys.executable, "-P", str(FAULTY), fault])
+    result = text("conformance", "--mode", "strict", "--json", "--node-command", command)
     ran = [each for test in json.loads(result.out)["tests"] for each in test["vectors"]]
     assert [each["error"] for each in ran if each["error"]] == []
     assert result.status == 1
-    assert {
+    return {
         each["name"]: {
             k: seen for k, seen in each["observed"].items() if seen != each["expected"][k]
         }
         for each in ran
-    } == OF_PEOPLE
+    }
+
+
+def test_faults_in_profiles_orders_and_tethers_fail_their_vectors(monkeypatch):
+    """The client also ignores every order."""
+    duty = orders.Duty(is_heard=True)
+    monkeypatch.setattr(orders, "_duty", lambda *_: duty)
+    assert differences(monkeypatch, "careless_with_people", OF_PEOPLE) == OF_PEOPLE
+
+
+LEAKS = {
+    "41 audit queries": {"sizes_of_answer": 2},
+    "a control: the search finds what a seed's own status holds": {},
+    "what the bulletin says": {"identifiers": ["seed id"]},
+    "what anyone may ask": {"identifiers": ["seed id"]},
+    "what an Ombud is shown": {"identifiers": ["seed id"]},
+    "refusals": {"identifiers": ["seed id"]},
+    "what the nodes print": {"identifiers": ["seed id"], "landmarks": 4},
+    "a stranger asks": {"counts": 5},
+    "the disks afterwards": {"left_on_disks": [f"share of node{n}" for n in range(1, 6)]},
+    "a Rest that outlasts the retention": {"kept": 0, "proofs": 0},
+    "one regime hands over its disks": {"readable_on_disks": ["label", "memory"]},
+}
+
+
+def test_each_search_finds_a_leak(monkeypatch):
+    """No node can read a seed, so its label and memory are planted on a disk from here."""
+    place = Specimen.place
+
+    def place_and_plant(seed):
+        place(seed)
+        planted = seed.rig.cluster.data_dir("node2") / "planted"
+        planted.write_text(f"{seed.label} {seed.data.hex()}")
+
+    monkeypatch.setattr(Specimen, "place", place_and_plant)
+    assert differences(monkeypatch, "indiscreet", LEAKS) == LEAKS
 
 
 NO_OPTIONS = "two years away after a Harm Spike, with no options"
