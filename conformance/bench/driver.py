@@ -72,7 +72,7 @@ class Driver:
     """A method that is timed returns its seconds, its round trips and its result."""
 
     def __init__(self, folder: Path, net: Sandbox) -> None:
-        self._folder, self._net = folder, net
+        self._net = net
         self._vaults = ExitStack()
         self._homes = (folder / f"home{number}" for number in range(sys.maxsize))
         self._trips = RoundTrips(importlib.import_module(Sandbox.__module__).Channels)

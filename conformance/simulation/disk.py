@@ -20,8 +20,8 @@ class Image:
 class MemoryDisk:
     """SQLite's commits count as durable. A write to any other file does only once it is synced."""
 
-    def __init__(self, capacity: int = GIB) -> None:
-        self.capacity = capacity
+    def __init__(self) -> None:
+        self.capacity = GIB
         self.files: dict[str, bytes] = {}
         self.durable: dict[str, bytes] = {}
         self._named: set[str] = set()

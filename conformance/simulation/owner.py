@@ -158,7 +158,7 @@ class Coerced:
     """Has the phrase and the host, skips the client, and tells each node what suits it."""
 
     def __init__(self, ledger: Ledger, phrase: str) -> None:
-        self._ledger, self._storm, self._random = ledger, ledger.storm, ledger.storm.random
+        self._storm, self._random = ledger.storm, ledger.storm.random
         self._root = Root(phrase, self._storm.network.id)
         self._keys: dict[bytes, SigningKey] = {}
         self._recipient = b""

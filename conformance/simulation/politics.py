@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from conformance.simulation.ledger import Ledger
+from conformance.simulation.motions import CLASS_H
 from conformance.simulation.world import Call
 from governance.members import drafting
 from governance.members.keys import MemberKey
@@ -23,7 +24,6 @@ _SETTINGS = (
     ("time_lock=9d",),
 )
 _MEASURES = (pb.MEASURE_ROTATE, pb.MEASURE_FREEZE, pb.MEASURE_REDISTRIBUTE, pb.MEASURE_STABILISE)
-_CLASS_H = ("cc", "sc", "pc")
 
 
 class Politics:
@@ -72,7 +72,7 @@ class Politics:
 
     def _carry(self, *more: tuple[str, pb.Stance], **business: Any) -> bytes:
         return self._table(
-            "cc", [*((name, pb.STANCE_APPROVE) for name in _CLASS_H), *more], **business
+            "cc", [*((name, pb.STANCE_APPROVE) for name in CLASS_H), *more], **business
         )
 
     def propose(self, edits: drafting.Edits) -> bytes:

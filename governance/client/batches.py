@@ -18,7 +18,7 @@ from governance.client.nodes import Nodes
 from seedwire.errors import DeepSeedError
 from seedwire.limits import MAX_BATCH
 from seedwire.net import batching
-from seedwire.net.channels import Outdated, Unreachable
+from seedwire.net.channels import Outdated, Unreachable, unsent
 from seedwire.net.fanout import GRACE, Answers
 from seedwire.net.rpc import Method, Q, R
 
@@ -149,7 +149,7 @@ class _Wave(Generic[Q, R]):
             while owed := [(each, name) for each in group for name in _unbatched(each.answers)]:
                 for each, name in owed:
                     each.calls[name] = (
-                        _given_up()
+                        unsent("no answer")  # the others are waited for as usual
                         if name in failing
                         else self._nodes.call(name, self._method, each.request)
                     )
@@ -174,13 +174,6 @@ def _can_go_on(question: Question[Q, R], answers: Answers[R]) -> bool:
 
 def _unbatched(answers: Answers[R]) -> list[str]:
     return [name for name, error in answers.failed.items() if isinstance(error, _Unbatched)]
-
-
-def _given_up() -> Future[Any]:
-    """In place of a call to a node that has just failed. The others are waited for as usual."""
-    call: Future[Any] = Future()
-    call.set_exception(Unreachable("no answer"))
-    return call
 
 
 def _share_out(parts: list[Future[Any]], call: Future[Any]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from governance.rules.network.directory import Network
 from seedwire.errors import DeepSeedError
 from seedwire.net import rpc
-from seedwire.net.channels import Unreachable
+from seedwire.net.channels import unsent
 from seedwire.net.fanout import GRACE, Answers, Gatherer
 from seedwire.net.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Directory
@@ -44,9 +44,7 @@ class Nodes:
     ) -> Future[R]:
         if card := self.network.cards.get(name):
             return self.transport.call(card, method, request, timeout)
-        absent: Future[R] = Future()
-        absent.set_exception(Unreachable("no longer in the charter"))
-        return absent
+        return unsent("no longer in the charter")
 
     @contextmanager
     def asking_ahead(self, method: Method[Q, R], request: Q) -> Iterator[None]:

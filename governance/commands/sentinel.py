@@ -11,12 +11,11 @@ from governance.rules.council.modes import Mode
 from governance.rules.council.sentinel import TABLE, Trigger
 from seedwire.cli.output import Report, table
 from seedwire.errors import Unavailable
+from seedwire.limits import MAX_ALERTS
 from seedwire.net import rpc
 from seedwire.v1.node_pb2 import ReportRequest
 
 sentinel = typer.Typer()
-
-_MAX_ALERTS = 100  # from one node
 
 
 @sentinel.callback()
@@ -46,7 +45,7 @@ def status(ctx: typer.Context, network: NetworkOption) -> Report:
     reports = {name: answers.good[name] for name in nodes.network.cards if name in answers.good}
     raised: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for name, report in reports.items():
-        for alert in report.alerts[:_MAX_ALERTS]:
+        for alert in report.alerts[:MAX_ALERTS]:
             raised[alert.kind, "" if alert.kind in TABLE else alert.message].append(name)
     findings = [_row(t) | {"nodes": raised[t, ""]} for t in TABLE if (t, "") in raised]
     alerts = [

@@ -12,7 +12,7 @@ from governance.members import motions as member_motions
 from governance.members import outlook, presence, seats, weighing, wording
 from governance.members.contact import Reading
 from governance.members.member import MemberSession, Waiting, cast, is_coercion_repeated, with_parts
-from governance.rules.council.effects import State
+from governance.rules.council.effects import UNDECIDED, State
 from seedwire import durations
 from seedwire.cli.output import Report, say, table
 from seedwire.errors import DeepSeedError, Invalid
@@ -38,7 +38,7 @@ Requests = Annotated[
 def _outlook(member: MemberSession, tabled: Tabled, agenda: Agenda) -> dict[str, list[str]]:
     """What a member should know of a motion, beyond what it says itself."""
     charter, proposal = member.nodes.network.charter, tabled.proposal
-    needs = tabled.needs if tabled.state in outlook.UNDECIDED else None
+    needs = tabled.needs if tabled.state in UNDECIDED else None
     return {
         "lacks": [seats.missing(charter, tabled.approved_by, needs)] if needs else [],
         "effects": weighing.in_words(proposal.parent, proposal.charter) if proposal else [],

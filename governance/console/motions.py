@@ -10,8 +10,7 @@ from governance.members import motions as member_motions
 from governance.members import outlook, seats
 from governance.members import wording as member_wording
 from governance.members.member import MemberSession
-from governance.members.outlook import UNDECIDED
-from governance.rules.council.effects import State
+from governance.rules.council.effects import APPROVED, UNDECIDED, State
 from governance.rules.council.sentinel import TABLE, Trigger
 from seedwire.v1 import council_pb2 as pb
 from seedwire.web.text import moment, span
@@ -179,7 +178,7 @@ def _assents(
         return lambda _: member_motions.assent(member, tabled, stance)
 
     me, state = member.name, tabled.state
-    is_open = state in (*UNDECIDED, *outlook.APPROVED)
+    is_open = state in (*UNDECIDED, *APPROVED)
     if is_open and tabled.needs and me not in tabled.approved_by:
         charter = member.nodes.network.charter
         is_needed = seats.is_needed(me, charter, tabled.approved_by, tabled.needs)

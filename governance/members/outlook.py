@@ -7,17 +7,13 @@ from collections.abc import Iterator
 
 from governance.client.agenda import Agenda, Tabled
 from governance.members import wording
-from governance.rules.council.effects import State
+from governance.rules.council.effects import APPROVED, UNDECIDED, State
 from governance.rules.council.modes import Mode
 from governance.rules.council.sentinel import TABLE, Trigger, named
 from seedwire.durations import DAY
 from seedwire.v1 import council_pb2 as pb
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.words import as_words
-
-UNDECIDED = (State.OPEN, State.DEADLOCKED)
-APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
-"""The states of an amendment that has its approvals, and is not yet in force."""
 
 
 def if_carried(body: pb.Motion, agenda: Agenda, own: str = "") -> list[str]:

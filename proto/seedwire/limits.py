@@ -72,4 +72,6 @@ MAX_AWAITED = 256  # statements that one heartbeat names; with more, the peer ju
 
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once
+MAX_ALERTS = 100  # that are read from one node's report
+MAX_SEQUENCE = 2**64 - 1  # of a statement in a profile
 MAX_SERIAL = 2**32 - 1  # of a card or an alarm

@@ -19,12 +19,11 @@ from seed.keys.keyring import Root
 from seed.results import Offer
 from seedwire import documents, files
 from seedwire.errors import DeepSeedError, Invalid, Refused, Unavailable
+from seedwire.limits import MAX_SEQUENCE
 from seedwire.v1.files_pb2 import TicketFile
 from seedwire.v1.profile_pb2 import OfferBox
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.words import typed_words
-
-_LAST_SEQUENCE = 2**64 - 1
 
 # On the host.
 
@@ -142,7 +141,7 @@ def _standing(host: Host, reading: Reading) -> list[Standing]:
 
 def _after(reading: Reading, sequences: Iterable[int]) -> int:
     """At least the time, so that it also outranks a statement that the nodes did not show."""
-    return min(max([reading.now_ms, *(each + 1 for each in sequences)]), _LAST_SEQUENCE)
+    return min(max([reading.now_ms, *(each + 1 for each in sequences)]), MAX_SEQUENCE)
 
 
 def _post(host: Host, what: str, *made: Signed) -> None:

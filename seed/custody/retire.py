@@ -126,7 +126,7 @@ def _guard(host: Host, root: Root, survey: Survey, keyring: Keyring) -> bool:
     with suppress(Erased, Invalid):  # gone, or planted and not ours to speak for
         owner = owner_of(survey, root)
         facts = [_retirement(host, seed_id, owner, keyring)]
-        for circle in _former_circles(host, root, survey, owner):
+        for circle in _former_circles(host, survey, owner):
             body = Dismissal(seed_id=seed_id, circle=circle, nonce=secrets.token_bytes(16))
             facts.append(statements.sign(guard, body, host.network))
         host.catalogue.queue([(seed_id, fact) for fact in facts])
@@ -134,7 +134,7 @@ def _guard(host: Host, root: Root, survey: Survey, keyring: Keyring) -> bool:
     return True
 
 
-def _former_circles(host: Host, root: Root, survey: Survey, owner: Owner) -> list[Circle]:
+def _former_circles(host: Host, survey: Survey, owner: Owner) -> list[Circle]:
     """Those that the deed names and the settings do not: its host had not heard of their end."""
     present, heirs_box = host.keyring.document, survey.terms.body.heirs_box
     former = [CIRCLE_KIN] if owner.box.kin_box not in (b"", present.kin_box) else []

@@ -15,11 +15,10 @@ from seed.keys.keyring import Keyring, Root
 from seed.warning import warn
 from seedwire import durations
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
+from seedwire.limits import MAX_SEQUENCE
 from seedwire.v1.circle_pb2 import Plan
 from seedwire.v1.files_pb2 import KeyringFile
 from seedwire.v1.signed_pb2 import Signed
-
-_LAST_SEQUENCE = 2**64 - 1
 
 
 def wanted(host: Host) -> KeyringFile:
@@ -47,7 +46,7 @@ def queue(host: Host, root: Root, chosen: KeyringFile, **claims: bool) -> None:
     keyring, known = host.keyring, host.profile.known()
     seen = _last_sequence(following.settings(host, known), keyring.document.guard_epoch)
     last = max(seen, keyring.document.settings_sequence)
-    if last >= _LAST_SEQUENCE:
+    if last >= MAX_SEQUENCE:
         raise Invalid("this keyring's settings are used up: run `deepseed keyring retire` first")
     profile.queue(host, signed(host, root, keyring, chosen, last + 1, **claims))
     following.adopt(host, known)
@@ -130,7 +129,7 @@ def erase(host: Host, root: Root) -> None:
     last = max(_last_sequence(entries, epoch), keyring.document.settings_sequence)
     with suppress(DeepSeedError, OSError):
         blank = choices.without(newest[0].box.choices, *PEOPLE)
-        profile.queue(host, signed(host, root, keyring, blank, min(last + 1, _LAST_SEQUENCE)))
+        profile.queue(host, signed(host, root, keyring, blank, min(last + 1, MAX_SEQUENCE)))
         following.adopt(host, known)
         host.update_keyring(Keyring.bare)
 

@@ -11,11 +11,11 @@ from seed.keys import profile as signed
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.limits import MAX_SEQUENCE
 from seedwire.v1.profile_pb2 import Attachment, ProfileFile
 from seedwire.v1.signed_pb2 import Signed
 
 _TAGS_A_STEP = 32  # a word after every seal would let nodes tie each seed to the profile
-_LAST_SEQUENCE = 2**64 - 1
 _WITHIN = 2.0  # seconds
 
 
@@ -38,7 +38,7 @@ def refresh(host: Host, *, left: bool = False) -> None:
     with host.profile.editing() as stored:
         last = _last_word(host, stored) if own_id(stored) else None
         # The thief of a copy of this disk can use its numbers up. It then attaches as a new host.
-        if not own_id(stored) or (last and last.body.attachment.sequence == _LAST_SEQUENCE):
+        if not own_id(stored) or (last and last.body.attachment.sequence == MAX_SEQUENCE):
             stored.host_seed, last = Secret.random().reveal(), None
         is_empty = not stored.is_erasing and host.outbox.is_emptied
         facts = Attachment(erased=stored.erased if is_empty else 0, left=left)

@@ -57,18 +57,6 @@ class Reading:
         return sum(each.covers(statement) for each in self.shown.values()) >= self.threshold
 
 
-def read(nodes: Nodes, key: bytes) -> Reading:
-    """The profile with this public key, for a caller that has no home yet."""
-    return _reading(nodes, key, nodes.ask(rpc.PROFILE, ProfileRequest(profile=key)), 0)
-
-
-def publish(host: Host, *signed: Signed) -> bool:
-    """Returns whether t nodes hold them. If not they wait in the home, and `fetch` sends them."""
-    queued = queue(host, *signed)
-    reading = fetch(host)
-    return all(map(reading.is_placed, queued))
-
-
 def queue(host: Host, *signed: Signed) -> list[Statement]:
     """Each takes the place of any that it supersedes."""
     new = [statements.verify(each, host.network.id) for each in signed]

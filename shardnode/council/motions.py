@@ -21,7 +21,6 @@ from shardnode.state.core import Core
 from shardnode.state.inquiries import verify_inquiry
 
 _MAX_PAPERS = 2 * MAX_MEMBERS
-_APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
 
 
 def _signers(paper: pb.Paper) -> set[bytes]:
@@ -126,7 +125,7 @@ class MotionCalls:
             items = book.items.values() if is_member else book.amendments(core.network)
             for item in sorted(items, key=lambda each: each.motion.digest):
                 state, left = effects.state(item, book, core.network, now)
-                is_shown = state is not State.OVER if is_member else state in _APPROVED
+                is_shown = state is not State.OVER if is_member else state in effects.APPROVED
                 if is_shown and item.motion.digest > request.after:
                     if size > MIB:
                         response.more = True

@@ -1,6 +1,6 @@
 """A seed's contact notes at one node: given again for new Ombuds, or changed with Class H."""
 
-from governance.rules.seeds import notes, votes
+from governance.rules.seeds import circles, notes, votes
 from governance.rules.seeds.gates import Case
 from seedwire.crypto.signing import Verified
 from seedwire.errors import Invalid
@@ -73,7 +73,7 @@ def status(case: Case, change: HeldNote) -> WakeStatus:
         request=change.digest,
         path=notes.PATH,
         shut=["quorum"],
-        window_left_ms=max(notes.lapses_at(change, charter) - now.odometer, 0),
+        window_left_ms=max(circles.lapses_at(change, charter) - now.odometer, 0),
         approved_by=[m.name for key, m in charter.members.items() if key in ballot.approve],
         declined_by=[m.name for key, m in charter.members.items() if key in ballot.decline],
     )

@@ -11,7 +11,7 @@ from governance.rules.seeds import generations
 from governance.rules.seeds.gates import Case, Conditions
 from seedwire.clock import Clock
 from seedwire.errors import Unavailable
-from seedwire.net.channels import Unreachable
+from seedwire.net.channels import unsent
 from seedwire.net.rpc import Method, Q, R, Transport
 from seedwire.v1.charter_pb2 import Directory
 from seedwire.v1.council_pb2 import Paper
@@ -118,9 +118,7 @@ class Core(View):
     ) -> Future[R]:
         if card := self.network.cards.get(peer):
             return self.transport.call(card, method, request, timeout)
-        absent: Future[R] = Future()
-        absent.set_exception(Unreachable("no longer in the charter"))
-        return absent
+        return unsent("no longer in the charter")
 
     def is_ready(self) -> bool:
         patience = self.parameters.revocation_sla_ms

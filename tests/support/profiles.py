@@ -15,6 +15,12 @@ from shardnode.profiles import store
 from tests.support.kit import ask, offline
 
 
+def publish(host, *offered):
+    """Returns whether t nodes hold them. If not they wait in the home, and `fetch` sends them."""
+    queued = profile.queue(host, *offered)
+    return all(map(profile.fetch(host).is_placed, queued))
+
+
 class Someone:
     def __init__(self, world, *, unknown=False):
         """With `unknown` they enrol offline, so that the nodes have no profile yet."""
@@ -63,7 +69,7 @@ class Someone:
         return ask(self.world, node, rpc.PROFILE, request)
 
     def publish(self, *offered):
-        return profile.publish(self.host, *offered)
+        return publish(self.host, *offered)
 
     def at(self, node):
         return store.load(self.world.nodes[node].core, self.key)

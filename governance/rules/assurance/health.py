@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from governance.rules.council import modes, sentinel
 from governance.rules.council.modes import Act, Mode
 from governance.rules.network.directory import Network
-from seedwire.limits import MAX_NAME
+from seedwire.limits import MAX_ALERTS, MAX_NAME
 from seedwire.v1.node_pb2 import ReportResponse
 
 SILENT = "silent"
 """Stands for a node that does not answer, or has not yet heard its peers, beside the nodes' alerts."""
-
-_MAX_ALERTS = 100  # from one node
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class NodeHealth:
         # A mode or a figure that makes no sense must not pass for a response, or for a good spread.
         mode = Mode(report.mode) if report.mode in list(Mode) else Mode.NORMAL
         entropy = report.live_entropy if math.isfinite(report.live_entropy) else 0
-        kinds = (each.kind.partition(":")[0][:MAX_NAME] for each in report.alerts[:_MAX_ALERTS])
+        kinds = (each.kind.partition(":")[0][:MAX_NAME] for each in report.alerts[:MAX_ALERTS])
         return cls(mode, entropy, frozenset(kinds))
 
     def allows(self, act: Act) -> bool:

@@ -33,6 +33,11 @@ class State(StrEnum):
     OVER = "over"
 
 
+UNDECIDED = (State.OPEN, State.DEADLOCKED)
+APPROVED = (State.DELAYED, State.FROZEN, State.VOTING)
+"""The states of an amendment that has its approvals, and is not yet in force."""
+
+
 def left(item: Item, book: MotionBook, now: Moment) -> int:
     """For how much longer a motion is in force."""
     if item.kind == "pause":

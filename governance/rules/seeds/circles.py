@@ -20,7 +20,7 @@ from seedwire.errors import Invalid
 from seedwire.limits import MAX_HEIRS, MAX_KIN, MAX_NAME
 from seedwire.v1.charter_pb2 import Parameters
 from seedwire.v1.circle_pb2 import CIRCLE_HEIRS, CIRCLE_KIN, Appointment, Circle, Plan, Presence
-from seedwire.v1.holding_pb2 import Appointed, Holding
+from seedwire.v1.holding_pb2 import Appointed, HeldNote, Holding
 from seedwire.v1.seed_pb2 import Opening
 from seedwire.v1.signed_pb2 import Signed
 from seedwire.v1.wake_pb2 import Request
@@ -161,8 +161,8 @@ def is_active(holding: Holding, request: Request, charter: Charter, now: Moment)
     )
 
 
-def lapses_at(entry: Appointed, charter: Charter) -> int:
-    """When an appointment that lacks its approvals leaves the council's list."""
+def lapses_at(entry: Appointed | HeldNote, charter: Charter) -> int:
+    """When an appointment or a new note that lacks its approvals leaves the council's list."""
     parameters = charter.parameters
     return entry.seen_at + parameters.delegation_cooldown_ms + parameters.wake_window_ms
 

@@ -121,14 +121,6 @@ class Partial:
     signers: list[str]
 
 
-def verify_certificate(signed: Signed, known: Generation, network: Network) -> Verified[Generation]:
-    """Check that a generation shares the secret of `known`, and that all its holders signed it."""
-    certificate = verify_whole_or_partial(signed, known, network)
-    if isinstance(certificate, Partial):
-        raise Corrupt("the certificate lacks a holder's signature")
-    return certificate
-
-
 def verify_whole_or_partial(
     signed: Signed, known: Generation, network: Network
 ) -> Verified[Generation] | Partial:

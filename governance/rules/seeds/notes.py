@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from governance.rules.network import approvals
 from governance.rules.network.charter import Charter
 from governance.rules.network.directory import Network
-from governance.rules.seeds import deed, statements, votes
+from governance.rules.seeds import circles, deed, statements, votes
 from seedwire.crypto import boxes, signing
 from seedwire.crypto.boxes import BoxKey
 from seedwire.crypto.signing import Verified
@@ -119,12 +119,6 @@ def in_force(holding: Holding) -> HeldNote | None:
     return max((each for each in holding.notes if each.approved), key=order, default=None)
 
 
-def lapses_at(change: HeldNote, charter: Charter) -> int:
-    """When a change that lacks its approvals is dropped. The council has as long as for kin."""
-    parameters = charter.parameters
-    return change.seen_at + parameters.delegation_cooldown_ms + parameters.wake_window_ms
-
-
 def settle(holding: Holding, charter: Charter, wall: int, odometer: int) -> list[HeldNote]:
     """Approve each change that has Class H, for good. Returns those that lapsed or were overtaken.
 
@@ -143,5 +137,5 @@ def settle(holding: Holding, charter: Charter, wall: int, odometer: int) -> list
         each
         for each in holding.notes
         if (holds and order(each) < order(holds))
-        or (not each.approved and odometer >= lapses_at(each, charter))
+        or (not each.approved and odometer >= circles.lapses_at(each, charter))
     ]

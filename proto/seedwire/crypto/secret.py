@@ -12,9 +12,9 @@ class Secret:
         self._value = value
 
     @classmethod
-    def random(cls, size: int = 32) -> "Secret":
-        """Fresh bytes from the operating system's generator."""
-        return cls(secrets.token_bytes(size))
+    def random(cls) -> "Secret":
+        """32 fresh bytes from the operating system's generator."""
+        return cls(secrets.token_bytes(32))
 
     def reveal(self) -> bytes:
         """The bytes themselves. Never put them in a log or an error."""

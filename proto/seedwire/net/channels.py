@@ -70,6 +70,13 @@ class Outdated(Unreachable):
     """The node runs a release that does not have the method."""
 
 
+def unsent(why: str) -> Future[Any]:
+    """In place of a call that is not made. It has already failed as Unreachable."""
+    call: Future[Any] = Future()
+    call.set_exception(Unreachable(why))
+    return call
+
+
 def as_failure(error: DeepSeedError) -> Failure:
     gates = error.gates if isinstance(error, Refused) else []
     return Failure(code=error.code, message=str(error), gates=gates)

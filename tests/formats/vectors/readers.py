@@ -146,6 +146,12 @@ def _motion(signed, given):
         motions.check(motion.body, given.network.charter)
 
 
+def _certificate(signed, given):
+    found = generations.verify_whole_or_partial(signed, _parent(given), given.network)
+    if isinstance(found, generations.Partial):
+        raise Corrupt("the certificate lacks a holder's signature")
+
+
 def _dealing(signed, given):
     order = generations.verify_order(Signed.FromString(given.order), given.network)
     generations.verify_dealing(signed, order, _parent(given), given.network)
@@ -167,7 +173,7 @@ _VERIFIERS = {
         s, seed_pb2.Deed.FromString(g.terms), g.network
     ),
     seed_pb2.Acknowledgement: _by_node(seed_pb2.Acknowledgement),
-    seed_pb2.Generation: lambda s, g: generations.verify_certificate(s, _parent(g), g.network),
+    seed_pb2.Generation: _certificate,
     seed_pb2.Order: lambda s, g: generations.verify_order(s, g.network),
     seed_pb2.Dealing: _dealing,
     seed_pb2.Drop: lambda s, g: receipts.verify_drop(s, g.seed_id, g.network),

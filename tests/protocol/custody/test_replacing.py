@@ -182,8 +182,8 @@ def test_lost_holders_that_are_restored_empty_make_an_erasure_final(partly):
 def test_a_partial_certificate_needs_over_t_signers_and_is_no_whole_one(partly):
     name, network = partly.holders[2], partly.world.network
     signed = certificate(partly, name)
-    with pytest.raises(Corrupt, match="signature"):
-        generations.verify_certificate(signed, partly.deed.generation, network)
+    found = generations.verify_whole_or_partial(signed, partly.deed.generation, network)
+    assert isinstance(found, generations.Partial)
     with pytest.raises(Corrupt, match="signature"):
         take(partly, name, Signed(body=signed.body, signatures=signed.signatures[:3]))
 

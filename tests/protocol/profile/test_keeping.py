@@ -11,7 +11,7 @@ from seedwire.durations import DAY
 from seedwire.errors import Corrupt, Invalid, Unavailable
 from seedwire.limits import MAX_SETTINGS
 from seedwire.net import rpc
-from seedwire.v1.profile_pb2 import GoDark, Office, ProfileStatement, Settings
+from seedwire.v1.profile_pb2 import GoDark, Office, ProfileRequest, ProfileStatement, Settings
 from shardnode.profiles import keeper
 from shardnode.storage.space import Quota
 from tests.support import kit
@@ -157,7 +157,8 @@ def test_lying_nodes_neither_lower_the_epoch_nor_age_a_statement_nor_use_up_orde
         response.wall_ms = 10**15
 
     kit.lie(world, {"node1", "node2"}, rpc.PROFILE, change)
-    found = profile.read(ada.host.nodes, ada.key).require()
+    answers = ada.host.nodes.ask(rpc.PROFILE, ProfileRequest(profile=ada.key))
+    found = profile._reading(ada.host.nodes, ada.key, answers, 0).require()  # as a new home would
     assert (found.epoch, found.settings[0].age_ms) == (2, 0)
     assert found.order(2).number == world.clock.wall()
     kit.lie(world, set(world.nodes), rpc.PROFILE, lambda each: each.ClearField("statements"))

@@ -8,7 +8,7 @@ import pytest
 from conformance.simulation.world import World
 from governance.members import founding
 from seed import Unavailable
-from seed.holders import profile, search
+from seed.holders import search
 from seed.keys import choices
 from seed.keys import profile as signed
 from seed.keys.keyring import Keyring
@@ -17,6 +17,7 @@ from seedwire.v1.profile_pb2 import Attachment, ProfileRequest
 from tests.formats.stored import StoredHome
 from tests.support.homes import NOTE, Homes, epoch
 from tests.support.kit import DATA, ask, cut, heal, lie, offline, stranger
+from tests.support.profiles import publish
 
 RELEASED = Path(__file__).parents[2] / "formats/fixtures/custody-1"
 
@@ -126,7 +127,7 @@ def test_a_retired_hosts_seeds_are_found_however_far_it_has_gone_on(homes, world
 def test_a_thiefs_claim_about_tags_costs_a_bounded_search(homes, world, monkeypatch):
     host, seed_id = homes.device._host, homes.device.seal(DATA).id
     claim = signed.attachment(host.keyring, world.network.id, stranger(), Attachment(), 2**32 - 1)
-    assert profile.publish(host, claim)
+    assert publish(host, claim)
     monkeypatch.setattr(search, "_MOST_MARKED", 600)
     restored = homes.restore()
     assert [each.id for each in restored.list()] == [seed_id]

@@ -15,6 +15,7 @@ from seedwire.v1.tether_pb2 import Lease, PlacePart, TetherCall
 from shardnode.storage import slots
 from shardnode.tethers import keeper
 from tests.support.kit import ask
+from tests.support.profiles import publish
 from tests.support.tethers import tether_request
 
 NODE = "node1"
@@ -59,7 +60,7 @@ def test_a_retired_keyring_gets_nothing_and_cannot_end_a_newer_ones_lease(ada):
     with pytest.raises(seed.Refused, match="newer keyring"):
         ada.call(NODE, cut=tethers.lease_id(placed.lease))
     assert ada.call(NODE, keyring=new, ask=ada.question(lease)).envelope
-    profile.publish(ada.host, signed.go_dark(old, ada.world.network.id, ada.world.clock.wall()))
+    publish(ada.host, signed.go_dark(old, ada.world.network.id, ada.world.clock.wall()))
     assert [each.lease for each in ada.book(NODE).parts] == [placed.lease]
 
 
