@@ -7,16 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conformance.bench import (
-    crowding,
-    growth,
-    idling,
-    importing,
-    meter,
-    throughput,
-    transfer,
-    versus,
-)
+from conformance.bench import crowding, growth, idling, importing, meter, throughput, transfer
+from conformance.bench.speed import versus
 
 BENCHMARKS = {
     "outage": transfer.outage,

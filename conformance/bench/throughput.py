@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from conformance.bench import work
-from conformance.bench.driver import seal_until
 from conformance.bench.meter import Meter, markdown, shown
+from conformance.bench.speed.driver import seal_until
 from conformance.cluster import NODE_COMMAND
 from seed import Vault
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from conformance.bench.proxy import BACK, FRONT, WINDOW, Link, Port, Proxy
+from conformance.bench.speed.proxy import BACK, FRONT, WINDOW, Link, Port, Proxy
 
 pytestmark = pytest.mark.quick
 

@@ -15,7 +15,8 @@ from seedwire.v1.charter_pb2 import PROFILE_STRICT
 from seedwire.v1.signed_pb2 import Signed
 from shardnode.process import config
 from tests.formats.vectors import suite
-from tests.formats.vectors.readers import READERS, as_file
+from tests.formats.vectors.readers import READERS
+from tests.formats.vectors.readers.registry import as_file
 from tests.fuzz.mangling import Mangler, reshaped_json, spliced
 
 

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from conformance.bench import builds, links, sides, tahoe, work
-from conformance.bench.builds import Build
-from conformance.bench.proxy import Link
-from conformance.bench.sides import Side
+from conformance.bench import work
+from conformance.bench.speed import builds, links, sides, tahoe
+from conformance.bench.speed.builds import Build
+from conformance.bench.speed.proxy import Link
+from conformance.bench.speed.sides import Side
 
 OURS = "Deep Seed"
 _HEARTBEAT_SECONDS = 10

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from conformance.bench.table import TIMES
+from conformance.bench.speed.table import TIMES
 
 
 def draw(rows: Sequence[Sequence[str]], path: Path) -> None:

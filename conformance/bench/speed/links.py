@@ -16,8 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from conformance.bench import proxy
-from conformance.bench.proxy import BACK, Link, Port
+from conformance.bench.speed import proxy
+from conformance.bench.speed.proxy import BACK, Link, Port
 from conformance.cluster import NodeInfo
 from governance.client import network_file
 from seedwire.errors import Unavailable

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from conformance.bench import links, races
-from conformance.bench.arena import OURS, Arena, use
-from conformance.bench.builds import Build
 from conformance.bench.meter import shown, until
-from conformance.bench.proxy import BACK, FRONT, Link
-from conformance.bench.sides import GOSSIP_SECONDS, Tally, Timed, learn_idle_cpu, tallying
-from conformance.bench.table import Row
+from conformance.bench.speed import links, races
+from conformance.bench.speed.arena import OURS, Arena, use
+from conformance.bench.speed.builds import Build
+from conformance.bench.speed.proxy import BACK, FRONT, Link
+from conformance.bench.speed.sides import GOSSIP_SECONDS, Tally, Timed, learn_idle_cpu, tallying
+from conformance.bench.speed.table import Row
 from governance.client import network_file
 from seed.holders import sending
 from seed.home.host import Host

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from conformance.bench import driver, links
-from conformance.bench.sides import Side, Timed
+from conformance.bench.speed import driver, links
+from conformance.bench.speed.sides import Side, Timed
 from conformance.cluster import NodeInfo
 from seedwire.errors import Invalid, Unavailable
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 _PATIENCE = 300  # seconds, for one step
 
 

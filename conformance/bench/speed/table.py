@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance.bench import links
 from conformance.bench.meter import in_mib, shown
-from conformance.bench.proxy import Link
-from conformance.bench.sides import Tally
+from conformance.bench.speed import links
+from conformance.bench.speed.proxy import Link
+from conformance.bench.speed.sides import Tally
 from seedwire.limits import KIB, MIB
 
 _LINKS = [

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from conformance.bench import links, work
-from conformance.bench.arena import Arena, use
-from conformance.bench.builds import Build
-from conformance.bench.proxy import Link
-from conformance.bench.sides import GOSSIP_SECONDS, Side, Tally, Timed, tallying
-from conformance.bench.table import Row, size_name
+from conformance.bench import work
+from conformance.bench.speed import links
+from conformance.bench.speed.arena import Arena, use
+from conformance.bench.speed.builds import Build
+from conformance.bench.speed.proxy import Link
+from conformance.bench.speed.sides import GOSSIP_SECONDS, Side, Tally, Timed, tallying
+from conformance.bench.speed.table import Row, size_name
 from seedwire.coding.layout import padded_size
 from seedwire.errors import Unavailable
 from seedwire.limits import KIB, MIB

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conformance.bench import meter
-from conformance.bench.links import Wire
+from conformance.bench.speed.links import Wire
 
 GOSSIP_SECONDS = 2.0
 """What a call sets off among the nodes is counted for this long after it."""

@@ -12,11 +12,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from conformance.bench import builds, chart, races, spreading, table
-from conformance.bench.arena import Arena
-from conformance.bench.links import ONE_FAR, REGIONS, SLOW_UPLINK
 from conformance.bench.meter import markdown
-from conformance.bench.table import COSTS, TIMES, Row
+from conformance.bench.speed import builds, chart, races, spreading, table
+from conformance.bench.speed.arena import Arena
+from conformance.bench.speed.links import ONE_FAR, REGIONS, SLOW_UPLINK
+from conformance.bench.speed.table import COSTS, TIMES, Row
 from seedwire.limits import MIB
 
 FIRST_RELEASE = "047dccf"

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from conformance.bench import links, meter, work
-from conformance.bench.proxy import BACK, FRONT, Port
-from conformance.bench.sides import Side, Timed
+from conformance.bench import meter, work
+from conformance.bench.speed import links
+from conformance.bench.speed.proxy import BACK, FRONT, Port
+from conformance.bench.speed.sides import Side, Timed
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import KIB, MIB
 

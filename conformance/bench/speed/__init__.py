@@ -1,0 +1,1 @@
+"""The benchmark `speed`: races against Tahoe-LAFS and an earlier commit. Start at `versus`."""
