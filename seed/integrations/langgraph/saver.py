@@ -8,7 +8,6 @@ A thread is one scope. Its keys are JSON lists, `["state", namespace, checkpoint
 import asyncio
 import itertools
 import json
-import threading
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
@@ -27,6 +26,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from seed.integrations import outage
 from seed.integrations.langgraph import threads
+from seed.integrations.langgraph.origins import Origins, Recent
 from seed.integrations.langgraph.threads import key as _key
 from seed.integrations.langgraph.threads import under as _under
 from seed.memory import Memory
@@ -35,7 +35,9 @@ from seedwire.errors import Invalid, Unavailable
 
 _SPACE = "langgraph thread"
 _LOOK_BACK = 12  # checkpoints, to tell a list that grows from one that is replaced
-_MOST_TRACED = 20_000  # threads and checkpoints, which is far more than are ever in use at once
+
+_Write = tuple[str, bytes, bool]
+"""A record's key and value, and whether it replaces an earlier one."""
 
 
 def _address(config: RunnableConfig) -> tuple[str, str]:
@@ -48,26 +50,6 @@ def _config(thread: str, namespace: str, checkpoint: str) -> RunnableConfig:
     return {"configurable": address}
 
 
-class _Origins:
-    """The store in which each recent run began, by its thread and its checkpoints. Only ids."""
-
-    def __init__(self) -> None:
-        self._stores: dict[tuple[str, str | None], str] = {}
-        self._lock = threading.Lock()
-
-    def note(self, thread: str, checkpoint: str | None, store: str) -> None:
-        with self._lock:
-            self._stores.pop((thread, checkpoint), None)
-            self._stores[thread, checkpoint] = store
-            if len(self._stores) > _MOST_TRACED:
-                del self._stores[next(iter(self._stores))]
-
-    def of(self, thread: str, *ancestors: str | None) -> str | None:
-        """A run's first checkpoint has no ancestor, and goes by the thread's last reading."""
-        known = (self._stores.get((thread, each)) for each in (*filter(None, ancestors), None))
-        return next((each for each in known if each is not None), None)
-
-
 class SeedSaver(BaseCheckpointSaver[int]):
     """`graph.compile(checkpointer=SeedSaver(vault.memory))`.
 
@@ -78,7 +60,8 @@ class SeedSaver(BaseCheckpointSaver[int]):
     def __init__(self, memory: Memory, *, serde: SerializerProtocol | None = None) -> None:
         super().__init__(serde=serde)
         self._memory = memory
-        self._origins = _Origins()
+        self._origins = Origins()
+        self._early: Recent[list[_Write]] = Recent()
 
     def _pack(self, header: list[Any], *values: object) -> bytes:
         typed = [self.serde.dumps_typed(value) for value in values]
@@ -131,7 +114,13 @@ class SeedSaver(BaseCheckpointSaver[int]):
             [write for _, write in sorted(writes, key=lambda entry: entry[0])],
         )
 
-    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+    def _go_on(self, shut: outage.Shut) -> None:
+        shut.warn()
+        if not isinstance(shut.error, Unavailable):
+            self._early = Recent()  # a run that failed may have left some, and they are memory
+
+    def _read(self, config: RunnableConfig) -> tuple[CheckpointTuple | None, str]:
+        """A checkpoint, and the store in which it was looked for."""
         thread, namespace = _address(config)
         try:
             with outage.opened(self._memory, _SPACE) as records:
@@ -140,15 +129,23 @@ class SeedSaver(BaseCheckpointSaver[int]):
                 else:
                     latest = records.scan(thread, _under("state", namespace), reverse=True)
                     record = next(latest, None)
-                found, store = self._tuple(records, record) if record else None, records.store_id
+                return self._tuple(records, record) if record else None, records.store_id
         except outage.Shut as shut:
-            shut.warn()
-            found, store = None, outage.NO_STORE
+            self._go_on(shut)
+            return None, outage.NO_STORE
+
+    def _traced(
+        self, config: RunnableConfig, found: CheckpointTuple | None, store: str
+    ) -> CheckpointTuple | None:
+        thread, namespace = _address(config)
         if not namespace:
-            self._origins.note(thread, None, store)
+            self._origins.note_reading(thread, store)
         if found:
             self._origins.note(thread, found.checkpoint["id"], store)
         return found
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return self._traced(config, *self._read(config))
 
     def list(
         self,
@@ -161,7 +158,7 @@ class SeedSaver(BaseCheckpointSaver[int]):
         try:
             return self._list(config, filter, before, limit)
         except outage.Shut as shut:
-            shut.warn()
+            self._go_on(shut)
             return iter(())
 
     def _list(
@@ -204,28 +201,26 @@ class SeedSaver(BaseCheckpointSaver[int]):
         id, parent = checkpoint["id"], get_checkpoint_id(config)
         value = self._pack([parent], described, checkpoint)
         is_by_hand = metadata.get("source") == "update"
-        origin = self._origins.of(thread, parent, *metadata.get("parents", {}).values())
+        origin = self._origins.of(thread, *metadata.get("parents", {}).values(), parent)
         try:
             with outage.opened(self._memory, _SPACE) as records:
                 origin = records.store_id if origin is None else origin
+                early = self._early.pop(thread, id) or ()
                 if outage.is_own(records, origin):
                     if not namespace:
                         threads.extend(records, thread, id, parent)
                     records.put(thread, _key("state", namespace, id), value)
+                    _put_writes(records, thread, early)
                 elif is_by_hand:
                     raise Unavailable("the memory was shut during this update: make it again")
-                else:
-                    # LangGraph saves in the background, so a checkpoint's writes can come first.
-                    # They were then taken for this store's, if the thread had been read in it.
-                    for write in [*records.scan(thread, _under("write", namespace, id))]:
-                        records.delete(thread, write.key)
                 self._origins.note(thread, id, origin)  # before a write can come between
         except outage.Shut as shut:
             if is_by_hand:
                 raise shut.error from None
-            shut.warn()
+            self._go_on(shut)
             # Later checkpoints would lack their parent.
             self._origins.note(thread, id, outage.NO_STORE)
+            self._early.pop(thread, id)
         return _config(thread, namespace, id)
 
     def put_writes(
@@ -236,19 +231,23 @@ class SeedSaver(BaseCheckpointSaver[int]):
         task_path: str = "",
     ) -> None:
         thread, namespace = _address(config)
-        checkpoint = config["configurable"]["checkpoint_id"]
+        id, packed = config["configurable"]["checkpoint_id"], []
+        for place, (channel, value) in enumerate(writes):
+            index = WRITES_IDX_MAP.get(channel, place)
+            key = _key("write", namespace, id, task_id, index)
+            # Errors and interrupts, which have negative indexes, replace earlier ones.
+            packed.append((key, self._pack([task_path, channel], value), index < 0))
         try:
             with outage.opened(self._memory, _SPACE) as records:
-                if not outage.is_own(records, self._origins.of(thread, checkpoint)):
-                    return
-                for place, (channel, value) in enumerate(writes):
-                    index = WRITES_IDX_MAP.get(channel, place)
-                    key = _key("write", namespace, checkpoint, task_id, index)
-                    # Errors and interrupts, which have negative indexes, replace earlier ones.
-                    if index < 0 or not records.get(thread, key):
-                        records.put(thread, key, self._pack([task_path, channel], value))
+                origin = self._origins.get(thread, id)
+                if origin is None and not records.get(thread, _key("state", namespace, id)):
+                    # LangGraph saves in the background, so writes can come before their checkpoint.
+                    # Only that shows whose they are, and nothing reads them without it.
+                    self._early.note(thread, id, [*(self._early.get(thread, id) or ()), *packed])
+                elif outage.is_own(records, origin):
+                    _put_writes(records, thread, packed)
         except outage.Shut as shut:
-            shut.warn()
+            self._go_on(shut)
 
     def delete_thread(self, thread_id: str) -> None:
         with self._memory.records(_SPACE) as records:
@@ -291,7 +290,7 @@ class SeedSaver(BaseCheckpointSaver[int]):
             needed[namespace] = parent if metadata.get("counters_since_delta_snapshot") else None
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await asyncio.to_thread(self.get_tuple, config)
+        return self._traced(config, *await asyncio.to_thread(self._read, config))
 
     async def alist(
         self,
@@ -336,6 +335,12 @@ class SeedSaver(BaseCheckpointSaver[int]):
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         await asyncio.to_thread(self.prune, thread_ids, strategy=strategy)
+
+
+def _put_writes(records: Records, thread: str, writes: Sequence[_Write]) -> None:
+    for key, value, replaces in writes:
+        if replaces or not records.get(thread, key):
+            records.put(thread, key, value)
 
 
 def _delete_checkpoint(records: Records, record: Record) -> None:

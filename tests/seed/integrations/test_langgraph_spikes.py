@@ -49,6 +49,11 @@ def heard(values):
     return " ".join(each.content for each in values.get("messages", ()))
 
 
+def quoting(memory):
+    with memory.records("langgraph thread") as records:
+        return [each.key for each in records.scan("chat") if b"Quoxal" in each.value]
+
+
 @pytest.mark.parametrize("how", ["sync", "async", "exit"])
 def test_a_graph_talks_on_with_no_memory_and_writes_nothing(memory, host, keeper, how):
     chat = Chat(memory, how)
@@ -84,22 +89,58 @@ def test_a_run_that_a_spike_overtakes_carries_nothing_into_a_fresh_store(memory,
     chat.say("Quoxal")
     chat.meanwhile = lambda: (memory.seal(), memory.start(), chat.history)
     assert chat.say("b").endswith("b ok")
-    with memory.records("langgraph thread") as records:
-        assert not [each.key for each in records.scan("chat") if b"Quoxal" in each.value]
+    assert not quoting(memory)
     chat.meanwhile = lambda: None
     assert chat.say("c") == "c ok"
 
 
-def test_a_write_that_comes_before_its_checkpoint_leaves_with_it(memory):
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_a_write_that_comes_before_its_checkpoint_is_stored_only_with_it(memory, is_overtaken):
     chat = Chat(memory)
-    chat.say("Quoxal")
+    chat.say("a")
     last = chat.saver.get_tuple(THREAD)
-    memory.seal(), memory.start(), chat.history
+    if is_overtaken:
+        memory.seal(), memory.start(), chat.history
     later = {"configurable": last.config["configurable"] | {"checkpoint_id": "later"}}
     chat.saver.put_writes(later, [("messages", "Quoxal")], "task")
+    assert not quoting(memory)  # which is what a crash would leave
     chat.saver.put(last.config, last.checkpoint | {"id": "later"}, last.metadata, {})
-    with memory.records("langgraph thread") as records:
-        assert not [each.key for each in records.scan("chat") if b"Quoxal" in each.value]
+    assert len(quoting(memory)) == (0 if is_overtaken else 1)
+
+
+def test_a_write_whose_checkpoint_never_came_leaves_ram_once_memory_is_found_dark(memory):
+    chat = Chat(memory)
+    chat.say("a")
+    chat.saver.put_writes(
+        {"configurable": {"thread_id": "chat", "checkpoint_id": "b"}}, [("x", 1)], ""
+    )
+    assert chat.saver._early.get("chat", "b")
+    memory.seal(), chat.history
+    assert not chat.saver._early.get("chat", "b")
+
+
+def test_a_write_to_a_checkpoint_that_another_saver_stored_does_not_wait(memory):
+    chat = Chat(memory)
+    chat.say("a")
+    SeedSaver(memory).put_writes(chat.saver.get_tuple(THREAD).config, [("x", "Quoxal")], "task")
+    assert quoting(memory)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_subgraph_whose_parent_is_unsaved_carries_nothing_into_a_fresh_store(memory, is_async):
+    def spike(state):
+        memory.seal(), memory.start(), graph.get_state(THREAD)
+
+    inner = StateGraph(MessagesState).add_node("ask", lambda _: interrupt("sure?"))
+    steps = [("spike", spike), ("inner", inner.add_edge(START, "ask").compile())]
+    builder = StateGraph(MessagesState).add_sequence(steps).add_edge(START, "spike")
+    graph = builder.compile(checkpointer=SeedSaver(memory))
+    given = {"messages": [("user", "Quoxal")]}
+    if is_async:
+        asyncio.run(graph.ainvoke(given, THREAD, durability="exit"))
+    else:
+        graph.invoke(given, THREAD, durability="exit")
+    assert not quoting(memory)
 
 
 def test_a_run_that_began_without_memory_does_not_hide_the_woken_thread(memory):
