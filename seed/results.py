@@ -123,9 +123,16 @@ class Removal:
     complete: bool
     """Whether enough nodes answered for `remaining` to have missed no seed."""
     lost: list[str]
-    """Seeds that had not reached enough nodes, and can never wake."""
-    unsent: int
-    """Holds, revocations, erasures and the like that waited here, and are not yet effective."""
+    """Seeds that had not reached enough nodes, and can never wake.
+
+    Unless the result is `complete`, that is by the home's own record, and it may miss some if the
+    home was damaged.
+    """
+    unsent: int | None
+    """Holds, revocations, erasures and the like that waited here, and are not yet effective.
+
+    None if the home was too damaged to tell.
+    """
 
 
 @dataclass(frozen=True)

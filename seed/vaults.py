@@ -9,6 +9,7 @@ from pathlib import Path
 
 from seed.custody import orders
 from seed.home import events, host
+from seed.home.errands import Errands
 from seed.memory_link import removal
 from seed.results import Erasure, Event, Removal
 from seed.rounds import Rounds
@@ -121,13 +122,11 @@ class Vaults:
             self._evict(oldest)
         return vault
 
-    def _evict(self, home: Path, *, for_good: bool = False) -> None:
+    def _evict(self, home: Path) -> None:
         with forking.guarded(), self._lock:
             vault = self._open.pop(home, None)
         if vault:
             vault._link.close()  # a caller that still holds it just opens the store again
-            if for_good:  # or an errand could write to the home as it is being destroyed
-                vault._host.errands.wait()
 
     @disk_errors()
     def erase(self, participant: str, phrase: str) -> Erasure:
@@ -153,18 +152,23 @@ class Vaults:
         home = self.home(participant)
         if not home.is_dir():
             raise Invalid("that participant has no vault here, so there is nothing to remove")
-        self._evict(home, for_good=True)
+        self._let_go(home)
+        undelivered = removal.undelivered(home)
         try:
             vault = self._rounds.open(home)
             return removal.wind_up(vault._host, vault._link)
         except (DeepSeedError, OSError) as error:  # a damaged home must go all the same
             warn(f"what the nodes keep of this participant is not known: {error}")
-            return Removal([], complete=False, lost=[], unsent=0)
+            return Removal([], complete=False, lost=sorted(undelivered), unsent=None)
         finally:
             self._destroy(home)
 
+    def _let_go(self, home: Path) -> None:
+        Errands(home).wait()  # or one could write to the home as it is being destroyed
+        self._evict(home)
+
     def _destroy(self, home: Path) -> None:
-        self._evict(home, for_good=True)
+        self._let_go(home)
         removal.destroy(home)
 
     def attention(self, participants: Iterable[str]) -> dict[str, list[Event]]:

@@ -247,6 +247,16 @@ def read_text(path: Path, limit: int, what: str) -> str:
         raise Invalid(f"the {what} {path} is not UTF-8 text: save it as UTF-8") from None
 
 
+def time_of(path: Path) -> int:
+    """A file's modification time, in milliseconds since 1970."""
+    return path.stat().st_mtime_ns // 1_000_000
+
+
+def set_time(path: Path, at: int) -> None:
+    """Keep a time as an existing file's own, which needs no free space."""
+    os.utime(path, ns=(at * 1_000_000,) * 2)
+
+
 def shred(path: Path) -> None:
     """Destroy a small secret file: overwrite it in place, then remove it.
 

@@ -29,7 +29,7 @@ def mark_closing(folder: Path, now: int) -> None:
     """The mark's time is that of the first decision, however much later the work is finished."""
     with suppress(FileExistsError):
         closing_mark(folder).touch(0o600, exist_ok=False)
-        os.utime(closing_mark(folder), ns=(now * 1_000_000,) * 2)
+        files.set_time(closing_mark(folder), now)
 
 
 def log_of(store: Path) -> Path:

@@ -5,12 +5,12 @@ Whoever seizes a dark host should not read what it suspected: a signal's kind is
 going dark wipes the signals. A spike leaves only an empty file, for as long as it is active.
 """
 
-import os
 import re
 from contextlib import suppress
 
 from seed.home.host import Host
 from seed.warning import warn
+from seedwire import files
 from seedwire.crypto import signing
 from seedwire.durations import DAY
 from seedwire.errors import Corrupt, Invalid, Unavailable
@@ -111,7 +111,7 @@ def last_spike(host: Host) -> int | None:
 def _mark_spike(host: Host, at: int) -> None:
     with suppress(OSError):
         (host.home / _SPIKED).touch(0o600)
-        os.utime(host.home / _SPIKED, ns=(at * 1_000_000, at * 1_000_000))
+        files.set_time(host.home / _SPIKED, at)
 
 
 def is_spike_active(host: Host) -> bool:
@@ -120,7 +120,7 @@ def is_spike_active(host: Host) -> bool:
 
 def _spiked_within(host: Host, span: int) -> bool:
     try:
-        at = (host.home / _SPIKED).stat().st_mtime_ns // 1_000_000
+        at = files.time_of(host.home / _SPIKED)
     except OSError:
         return False
     return abs(host.time.read().calendar - at) < span

@@ -93,7 +93,7 @@ class Host:
         self.events = Events(home, self.time)
         self.recipients = home / "recipients"
         # Whoever brings their own network also decides when things happen.
-        self.errands = Errands(in_threads=isinstance(transport, Channels))
+        self.errands = Errands(home, in_threads=isinstance(transport, Channels))
         self.expected: dict[bytes, Expected] = {}
         """By seed: the wakes that this process has heard of, and may start early."""
         self.present_at = 0
@@ -160,7 +160,7 @@ class Host:
 
     @property
     def network_saved_at(self) -> int:
-        return (self.home / _NETWORK).stat().st_mtime_ns // 1_000_000
+        return files.time_of(self.home / _NETWORK)
 
     def reload(self) -> None:
         """Take in what other processes have saved of the network, if that can be read."""

@@ -4,7 +4,6 @@ That time is the modification time of one small file, which names the network an
 service can match thousands of homes against the bulletin, and mark them, without opening any.
 """
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +26,7 @@ def subject(home: Path) -> tuple[bytes, bytes]:
 
 def time(home: Path) -> int:
     try:
-        return (home / FILE).stat().st_mtime_ns // 1_000_000
+        return files.time_of(home / FILE)
     except OSError:
         return NEWS
 
@@ -40,7 +39,7 @@ def mark(home: Path, at: int = NEWS) -> bool:
     """Bring the check forward. Returns False if the disk refuses."""
     try:
         if at < time(home):
-            _set(home, at)
+            files.set_time(home / FILE, at)
             if at == NEWS:
                 with (home / FILE).open("rb") as file:
                     files.fsync(file.fileno())
@@ -56,15 +55,11 @@ def begin(home: Path, network: bytes, profile: bytes, retry_at: int) -> None:
             (home / FILE).touch(0o600)
             with suppress(OSError):  # an empty one matches all news
                 (home / FILE).write_bytes(network + profile)
-        _set(home, retry_at)
+        files.set_time(home / FILE, retry_at)
 
 
 def put_off(home: Path, retry_at: int, until: int) -> None:
     """After an answer, unless there has been a mark since `begin`."""
     with suppress(OSError):
         if abs(time(home) - retry_at) < 2000:  # some disks round a file's time
-            _set(home, until)
-
-
-def _set(home: Path, at: int) -> None:
-    os.utime(home / FILE, ns=(at * 1_000_000, at * 1_000_000))
+            files.set_time(home / FILE, until)

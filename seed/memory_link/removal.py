@@ -4,10 +4,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from google.protobuf.message import DecodeError
+
 from seed.custody import orders, spike, status
 from seed.holders import search, sending
 from seed.home import unfinished
 from seed.home.host import Host
+from seed.home.outbox import Outbox
 from seed.memory_link.link import MemoryLink
 from seed.results import Removal, Status
 from seedwire import files
@@ -23,14 +26,23 @@ _KEYS = (
 )
 
 
+def undelivered(home: Path) -> set[str]:
+    """The seeds that the outbox does not show to be at enough nodes. The home may be damaged."""
+    found = set()
+    for entry in Outbox(home / "outbox").entries():
+        with suppress(DeepSeedError, OSError, DecodeError):
+            if not (parcel := entry.read()) or status.of_parcel(parcel) != "dark":
+                continue
+        found.add(entry.seed_id.hex())
+    return found
+
+
 def wind_up(host: Host, link: MemoryLink) -> Removal:
     """Live memory goes before any node is called. No seed is delivered: that would add to them."""
     host.outbox.stop_drafts()
     unfinished.clear(host, stop=True)
-    seeds, dark = search.local_seeds(host), set()
+    seeds, dark = search.local_seeds(host), undelivered(host.home)
     for entry in host.outbox.entries():
-        if (parcel := entry.read()) and status.of_parcel(parcel) == "dark":
-            dark.add(entry.seed_id)
         entry.remove()
     if (host.home / "memory").exists():
         with suppress(DeepSeedError):  # `destroy` takes the files in any case
@@ -53,9 +65,8 @@ def wind_up(host: Host, link: MemoryLink) -> Removal:
         if not (survey.gone or survey.is_nowhere):
             remaining.append(status.describe(host, survey))
         if survey.deed and len(survey.holding) >= survey.roster.threshold:
-            dark.discard(survey.seed_id)  # only the acknowledgements were lost
-    lost = sorted(each.hex() for each in dark)
-    return Removal(remaining, scan.thorough, lost, len(unsent) + owed)
+            dark.discard(survey.seed_id.hex())  # only the acknowledgements were lost
+    return Removal(remaining, scan.thorough, sorted(dark), len(unsent) + owed)
 
 
 def destroy(home: Path) -> None:

@@ -1,24 +1,24 @@
 """The idle timer. The time of the last use is an empty file's time, so keeping it needs no write."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from seed.memory.store.state import State
+from seedwire import files
 
 _MARK = "used"
 
 
 def note_use(folder: Path, now: int) -> None:
     (folder / _MARK).touch(0o600)
-    os.utime(folder / _MARK, ns=(now * 1_000_000,) * 2)
+    files.set_time(folder / _MARK, now)
 
 
 def due_at(folder: Path, current: State) -> int | None:
     """When the live store must go dark, unless it is used before. None if it has no timer."""
     with suppress(FileNotFoundError):
         if current.idle and current.store:
-            return (folder / _MARK).stat().st_mtime_ns // 1_000_000 + current.idle
+            return files.time_of(folder / _MARK) + current.idle
     return None
 
 

@@ -317,7 +317,7 @@ class Store:
         """For how long the memory should have been dark, as when the machine was off meanwhile."""
         time, since, due = self.custody.time(), 0, None
         with suppress(OSError):
-            since = self._closing.stat().st_mtime_ns // 1_000_000
+            since = files.time_of(self._closing)
         with suppress(DeepSeedError, OSError):
             due = idle.due_at(self.folder, state.read(self.folder))
         return max(abs(time.now - since), time.calendar - (due or time.calendar))

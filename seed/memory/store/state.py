@@ -80,8 +80,7 @@ def read(folder: Path) -> State:
         return found
     for mark in marks(folder, found.store):
         with suppress(FileNotFoundError):
-            taken = mark.stat().st_mtime_ns // 1_000_000
-            return found.darkened(Copy(seed_of(mark), taken, None, dormant=True))
+            return found.darkened(Copy(seed_of(mark), files.time_of(mark), None, dormant=True))
     # With no lock held, another process may have moved on while we looked.
     return found if stored(folder) == found else read(folder)
 

@@ -194,7 +194,7 @@ def test_a_holder_that_a_wake_did_not_read_to_the_end_looks_for_damage_itself(wo
 
 
 def test_the_close_is_on_disk_when_a_wake_returns_and_sent_when_the_vault_closes(world, approved):
-    approved.host.errands, may_go = Errands(in_threads=True), threading.Event()
+    approved.host.errands, may_go = Errands(approved.host.home), threading.Event()
     cut(world, lambda call: call.method is not rpc.RELEASE and not may_go.wait(60))
     assert wake(approved) == DATA
     assert approved.host.catalogue.queued(approved.raw)

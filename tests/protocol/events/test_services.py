@@ -99,8 +99,20 @@ def test_with_no_node_in_reach_it_is_removed_and_nothing_is_claimed(seed, vaults
     assert [(each.id, each.state) for each in left.remaining] == [(seed.id, "unknown")]
 
 
-def test_a_damaged_or_half_removed_home_goes_too(vaults, ann):
+@pytest.mark.parametrize("damaged", ["keyring.json", "outbox/*/parcel.json"])
+def test_a_damaged_home_goes_too_and_its_undelivered_seed_is_named(seed, vaults, ann, damaged):
     ann.memory.remember("Met Quoxal")
+    offline(seed.world)
+    undelivered = ann.seal(b"never sent").id
+    heal(seed.world)
+    (path,) = vaults.home("ann").glob(damaged)
+    path.write_text("{")
+    left = vaults.remove("ann")
+    assert left.lost == [undelivered] and not vaults.home("ann").exists()
+    assert (left.complete, left.unsent) == ((True, 0) if "parcel" in damaged else (False, None))
+
+
+def test_a_half_removed_home_goes_too(vaults, ann):
     (vaults.home("ann") / "keyring.json").unlink()
     assert not vaults.remove("ann").complete
     assert not vaults.home("ann").exists()
@@ -109,12 +121,13 @@ def test_a_damaged_or_half_removed_home_goes_too(vaults, ann):
 @pytest.mark.parametrize("how", ["remove", "erase"])
 def test_a_home_is_destroyed_only_once_its_errands_have_ended(world, vaults, monkeypatch, how):
     vault, phrase = vaults.create("ann", network=world.network_file)
-    errands = vault._host.errands = Errands(in_threads=True)
-    wait, is_awaited, found_home = errands.wait, threading.Event(), []
-    monkeypatch.setattr(errands, "wait", lambda: (is_awaited.set(), wait()))
-    errands.run(lambda: (is_awaited.wait(), found_home.append(vaults.home("ann").exists())))
+    errands = vault._host.errands = Errands(home := vaults.home("ann"))
+    join, is_awaited, found_home = threading.Thread.join, threading.Event(), []
+    monkeypatch.setattr(threading.Thread, "join", lambda *args: (is_awaited.set(), join(*args)))
+    errands.run(lambda: (is_awaited.wait(), found_home.append(home.exists())))
     try:
+        vaults._evict(home)  # as when other participants have been used since
         vaults.remove("ann") if how == "remove" else vaults.erase("ann", phrase)
     finally:
         errands.wait()
-    assert found_home == [True] and not vaults.home("ann").exists()
+    assert found_home == [True] and not home.exists()
