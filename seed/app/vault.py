@@ -102,7 +102,7 @@ class PageVault(Vault):
         hold = survey.at_threshold([view.hold_left_ms for view in survey.views.values()])
         windows = sorted(each.window_left_ms for each in wakes)
         names = Counter(name for each in wakes for name in set(each.approved_by))
-        own = self._host.events.own(survey.seed_id)
+        own = self._host.events.own()[survey.seed_id]
         return Timers(
             held_until=now + hold if hold else None,
             lapses_at=now + windows[-threshold] if windows else None,

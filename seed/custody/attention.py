@@ -4,14 +4,14 @@
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from governance.rules.seeds import circles, retention, wake
 from seed.custody import notices, orders, spike, status
 from seed.holders import expecting, search
 from seed.holders.survey import Survey, survey_each
-from seed.home.events import CHECKPOINT_RENEWAL
+from seed.home.events import CHECKPOINT_RENEWAL, Record
 from seed.home.host import Host
 from seed.warning import warn
 from seedwire import durations
@@ -75,12 +75,13 @@ def _look(host: Host, ahead: int) -> None:
     for seed_id in due:
         events.ask_in(seed_id, _RETRY_AFTER)
     surveys = survey_each(host, (seed_id for seed_id in due if seed_id not in found))
+    asked = []
     for seed_id in due:
         if is_heard is not False:  # or each further wave of questions would wait as long
-            wait = observe(host, found.get(seed_id) or next(surveys))
-            is_heard = wait is not None
-            if wait:
-                events.put_off(seed_id, wait)
+            asked.append(found.get(seed_id) or next(surveys))
+            is_heard = _is_heard(host, asked[-1])
+    for seed_id, wait in observe(host, asked).items():
+        events.put_off(seed_id, wait)
     if is_heard is not None:
         note_heard(host, is_heard=is_heard)
 
@@ -92,17 +93,28 @@ def note_heard(host: Host, *, is_heard: bool) -> None:
         host.events.ask_in(None, _RETRY_AFTER)  # so that some look ends this event
 
 
-def observe(host: Host, survey: Survey) -> int | None:
-    """Record what a survey shows. Returns when to ask again, or None if too few nodes answered."""
-    events, seed_id, network = host.events, survey.seed_id, host.network
-    is_heard = len(survey.answers.good) > len(network.cards) - network.charter.body.threshold
-    own = events.own(seed_id)  # after the survey, since an act is noted before it is sent
+def _is_heard(host: Host, survey: Survey) -> bool:
+    return len(survey.answers.good) > len(host.network.cards) - host.network.charter.body.threshold
+
+
+def observe(host: Host, surveys: Sequence[Survey]) -> dict[bytes, int]:
+    """Record what surveys show. Returns when to ask again, for each seed that is heard of and kept."""
+    if not surveys:
+        return {}
+    own = host.events.own()  # after the surveys, since an act is noted before it is sent
+    told = [each for each in host.events.current() if each.kind == "wake_requested"]
+    waits = {each.seed_id: _observe(host, each, own[each.seed_id], told) for each in surveys}
+    return {seed_id: wait for seed_id, wait in waits.items() if wait}
+
+
+def _observe(host: Host, survey: Survey, own: set[bytes], told: list[Record]) -> int | None:
+    events, seed_id, is_heard = host.events, survey.seed_id, _is_heard(host, survey)
     # An erasure of everything wipes the record of this home's own wakes, and has its own event.
     if not (survey.gone and host.outbox.is_emptied and host.known_deed(seed_id) is None):
         _note_releases(host, survey, own)
     note_gone(host, survey)
     expecting.note(host, survey)
-    requests = _note_requests(host, survey, own, is_heard)
+    requests = _note_requests(host, survey, own, told if is_heard else [])
     if survey.deed and not survey.gone:
         _note_changes(host, survey, own)
     if not is_heard:
@@ -112,7 +124,7 @@ def observe(host: Host, survey: Survey) -> int | None:
         events.condition(kind, seed_id.hex(), texts.get(kind), seed=seed_id)
     if survey.gone or survey.is_nowhere:
         events.stop_following(seed_id, is_listed=host.known_deed(seed_id) is not None)
-        return 0
+        return None
     if requests:  # nobody announces that a time-lock has ended, or that the council has voted
         return min(max(min(map(survey.lock_left, requests)), MINUTE), HOUR)
     return HOUR if "degraded" in texts else DAY
@@ -173,8 +185,11 @@ def _note_releases(host: Host, survey: Survey, own: set[bytes]) -> None:
         events.incident("released", f"{short} claimed", text, seed=seed_id)
 
 
-def _note_requests(host: Host, survey: Survey, own: set[bytes], is_heard: bool) -> list[bytes]:
-    """Returns the open ones. The owner key's signature is proof, but any node can invent heirs."""
+def _note_requests(host: Host, survey: Survey, own: set[bytes], told: list[Record]) -> list[bytes]:
+    """Returns the open ones. The owner key's signature is proof, but any node can invent heirs.
+
+    Of the requests that the person has been `told` of, those that the survey lacks have ended.
+    """
     events, seed_id, short = host.events, survey.seed_id, survey.seed_id.hex()[:12]
     requests = {
         digest: circle
@@ -200,9 +215,8 @@ def _note_requests(host: Host, survey: Survey, own: set[bytes], is_heard: bool) 
         f"you, it was your heirs or someone who has your recovery phrase: tell an Ombud. {_IF_YOURS}"
     )
     still_open = {digest.hex() for digest in requests}
-    for each in events.current() if is_heard else ():
-        is_about_it = (each.kind, each.seed) == ("wake_requested", seed_id.hex())
-        if is_about_it and each.key not in still_open:
+    for each in told:
+        if each.seed == seed_id.hex() and each.key not in still_open:
             events.incident(each.kind, each.key, ended, seed=seed_id)
     unused = (view.unused_requests for view in survey.answers.good.values())
     for digest in _agreed(host, unused) - own - requests.keys():

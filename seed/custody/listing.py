@@ -17,7 +17,8 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
     if not scan.thorough:
         warn("too few nodes answered: seeds from other hosts may be missing")
     seeds = search.local_seeds(host)
-    listed, here = [], {entry.seed_id for entry in host.outbox.entries()}  # before any is surveyed
+    listed, kept = [], []
+    here = {entry.seed_id for entry in host.outbox.entries()}  # before any is surveyed
     surveys = scan.surveys(each for each in seeds | scan.new if not seeds.get(each))
     for seed_id in seeds | scan.new:
         if gone := seeds.get(seed_id):
@@ -25,9 +26,11 @@ def list_seeds(host: Host, root: Root | None, gap: int) -> list[Status]:
             continue
         survey = next(surveys)
         if seed_id in here or not survey.is_nowhere:
-            listed.append(_described(host, survey, root))
+            listed.append(status.describe(host, survey, root))
+            kept.append(survey)
         else:
             _drop(host, seed_id)
+    _take_in(host, kept)
     attention.note_heard(host, is_heard=scan.thorough)
     if scan.thorough:
         notices.note_coming(host)
@@ -48,17 +51,17 @@ def one_seed(host: Host, seed_id: bytes, root: Root | None) -> Status:
     if gone := host.catalogue.seeds(seed_id.hex()).get(seed_id):
         return Status(seed_id.hex(), gone)
     survey = Survey(host, seed_id)
-    described = _described(host, survey, root)
+    described = status.describe(host, survey, root)
+    _take_in(host, [survey])
     if described.state == "unknown":
         raise survey.unknown()
     attention.tell(host, seed_id)
     return described
 
 
-def _described(host: Host, survey: Survey, root: Root | None) -> Status:
-    described = status.describe(host, survey, root)
-    attention.observe(host, survey)
-    # A composted seed's deed stays: a slower holder may still have a share to erase.
-    if survey.erasure:
-        erase.clear(host, survey.seed_id, "erased")
-    return described
+def _take_in(host: Host, surveys: list[Survey]) -> None:
+    attention.observe(host, surveys)
+    for survey in surveys:
+        # A composted seed's deed stays: a slower holder may still have a share to erase.
+        if survey.erasure:
+            erase.clear(host, survey.seed_id, "erased")

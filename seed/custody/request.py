@@ -56,7 +56,7 @@ def request(
     digest = survey.open_on(CIRCLE_KIN if kin else CIRCLE_UNSPECIFIED)
     notes.for_request(host, survey, root, owner, is_new=digest is None)
     if digest:
-        if digest not in host.events.own(seed_id):
+        if not host.events.is_own(seed_id, digest):
             warn(
                 "another machine has made this request. If that was not you, someone has your "
                 f"recovery phrase: run `deepseed revoke {seed_id.hex()[:12]}`, and tell an Ombud"

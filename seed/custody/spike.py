@@ -201,7 +201,7 @@ def hold_and_revoke(host: Host, seeds: Iterable[bytes]) -> None:
 def _queue(host: Host, seeds: Iterable[bytes]) -> bool:
     """Queue a spike's two statements for each seed. Returns whether there was any seed."""
     waking = {each.seed for each in host.events.current() if each.kind in _OF_REQUESTS}
-    waking |= host.events.acted_on()  # a request of its own is no event
+    waking |= set(map(bytes.hex, host.events.own()))  # a request of its own is no event
     made = [
         (seed_id, sending.from_guard(host, kind, seed_id, prefix))
         for seed_id in sorted(dict.fromkeys(seeds), key=lambda seed: seed.hex() not in waking)

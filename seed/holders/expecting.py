@@ -34,7 +34,7 @@ def note(host: Host, survey: Survey) -> None:
         due += survey.lock_left(request) + lock // _MARGIN
     # Whoever tries again and again would hit the moment at which only some holders are ready.
     is_tried = bool(shut and earlier and earlier.request == request and earlier.is_tried)
-    is_usual = not shut or (shut <= _IN_DUE_COURSE and request in host.events.own(survey.seed_id))
+    is_usual = not shut or (shut <= _IN_DUE_COURSE and host.events.is_own(survey.seed_id, request))
     if (is_usual or is_tried) and len(host.expected) < _MOST:
         whom = replace(holders(survey), known=survey.holding, others=survey.roster.holders)
         host.expected[survey.seed_id] = Expected(request, whom, due, is_tried)

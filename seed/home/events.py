@@ -18,6 +18,7 @@ take stays in this process.
 import json
 import os
 import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -75,6 +76,10 @@ def _name(kind: str, key: str) -> str:
 
 def _cleared(name: str) -> str:
     return "cleared" + name.removeprefix("event")
+
+
+def _own(seed_id: bytes, digest: bytes) -> str:
+    return f"own-{seed_id.hex()}-{digest.hex()}"
 
 
 def _ask(seed_id: bytes | None) -> str:
@@ -193,8 +198,7 @@ class Events:
 
     def note_own(self, seed_id: bytes, digest: bytes) -> None:
         """Call it before the nodes hear of the act, or another process could report it."""
-        name = f"own-{seed_id.hex()}-{digest.hex()}"
-        if not self._touch(name):
+        if not self._touch(name := _own(seed_id, digest)):
             self._unsaved_own.add(name)
 
     def adopt_request(self, seed_id: bytes, digest: bytes) -> None:
@@ -217,16 +221,17 @@ class Events:
         elif self._has(name):
             self._remove(name)
 
-    def own(self, seed_id: bytes) -> set[bytes]:
-        prefix, found = f"own-{seed_id.hex()}-", set()
-        for name in (*_names(self.folder, prefix), *self._unsaved_own):
-            with suppress(ValueError):  # it is of another seed
-                found.add(bytes.fromhex(name.removeprefix(prefix)))
-        return found
+    def is_own(self, seed_id: bytes, digest: bytes) -> bool:
+        return (name := _own(seed_id, digest)) in self._unsaved_own or self._has(name)
 
-    def acted_on(self) -> set[str]:
-        """The ids of the seeds about which this home has made a request, or a like act."""
-        return {name.split("-")[1] for name in (*_names(self.folder, "own-"), *self._unsaved_own)}
+    def own(self) -> defaultdict[bytes, set[bytes]]:
+        """By seed: the digests of this home's requests and like acts."""
+        found = defaultdict(set)
+        for name in (*_names(self.folder, "own-"), *self._unsaved_own):
+            with suppress(ValueError):
+                seed_id, digest = map(bytes.fromhex, name.split("-")[1:])
+                found[seed_id].add(digest)
+        return found
 
     # When to ask the nodes.
 
@@ -237,7 +242,7 @@ class Events:
     def put_off(self, seed_id: bytes | None, wait: int) -> None:
         """After an answer to a question that `ask_in` noted, unless there has been news since."""
         with suppress(OSError):
-            if (self.folder / _ask(seed_id)).stat().st_mtime_ns:
+            if files.time_of(self.folder / _ask(seed_id)):
                 self.ask_in(seed_id, wait)
 
     def ask_again(self, seed_id: bytes | None = None) -> None:
@@ -251,7 +256,7 @@ class Events:
         for name in _names(self.folder, "ask-"):
             subject = name.removeprefix("ask-")
             with suppress(OSError, ValueError):
-                at = (self.folder / name).stat().st_mtime_ns // 1_000_000
+                at = files.time_of(self.folder / name)
                 found[None if subject == _ALL else bytes.fromhex(subject)] = at - now
         return found
 
@@ -279,7 +284,7 @@ class Events:
             self._make_folder()
             (self.folder / name).touch(0o600)
             if at is not None:
-                os.utime(self.folder / name, ns=(at * 1_000_000, at * 1_000_000))
+                files.set_time(self.folder / name, at)
             return True
         return False
 

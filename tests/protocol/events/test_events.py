@@ -2,8 +2,11 @@
 
 import warnings
 
+import pytest
+
 from seed import Unavailable
 from seed.custody import settings
+from seed.home import events
 from seedwire import files
 from seedwire.net import rpc
 from seedwire.net.channels import Outdated
@@ -326,3 +329,18 @@ def test_two_nodes_can_invent_neither_an_ended_request_nor_a_change_of_note(seed
 
     lie(seed.world, seed.holders[:2], rpc.STATUS, invent)
     assert said(seed.vault.list) == []
+
+
+@pytest.mark.parametrize("call", ["list", "sync"])
+def test_the_folder_is_listed_no_more_often_for_more_seeds(seed, monkeypatch, call):
+    def listings():
+        seed.world.advance("25h")
+        listed.clear()
+        getattr(seed.vault, call)()
+        return len(listed)
+
+    names, listed = events._names, []
+    monkeypatch.setattr(events, "_names", lambda *args: listed.append(args) or names(*args))
+    for_one = listings()
+    seed.vault.seal(b"a"), seed.vault.seal(b"b")
+    assert 0 < listings() <= for_one
