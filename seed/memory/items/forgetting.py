@@ -1,5 +1,6 @@
 """Erasure, which follows everything that was derived, and the sweep of what has expired."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -75,7 +76,7 @@ def forget(tx: Transaction, ids: Sequence[str], source: str | None, *, dry_run: 
         tuple(_consolidations(tx, many(doomed))),
         # Whatever its expiry: Rest or a renewal may have kept a seed without this host knowing.
         tuple(copy for copy in tx.state.copies if copy.dormant or copy.taken >= oldest),
-        _quotes(tx, {item.text for item in gone}),
+        _quotes(tx, many(doomed)),
     )
     if not dry_run:
         if tx.state.dormant:
@@ -94,9 +95,19 @@ def _consolidations(tx: Transaction, numbers: str) -> list[str]:
     )
 
 
-def _quotes(tx: Transaction, texts: set[str]) -> tuple[tuple[str, str], ...]:
-    """The frameworks' records that quote a text. Cutting into one would break its thread."""
-    quotes = [text.encode() for text in texts if len(text) >= _SHORTEST_QUOTE]
+def _quotes(tx: Transaction, numbers: str) -> tuple[tuple[str, str], ...]:
+    """The frameworks' records that quote items or their evidence. A cut would break the thread."""
+    texts = tx.column(
+        "SELECT text FROM contents WHERE item IN (SELECT value FROM json_each(?1)) "
+        "UNION SELECT text FROM episodes WHERE item IN (SELECT value FROM json_each(?1))",
+        numbers,
+    )
+    quotes = {
+        form.encode()
+        for text in texts
+        if text and len(text) >= _SHORTEST_QUOTE
+        for form in (text, json.dumps(text, ensure_ascii=False)[1:-1])
+    }
     found = {
         (space, scope)
         for space, scope, value in tx.run("SELECT space, scope, value FROM living_records")

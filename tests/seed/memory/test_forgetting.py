@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from seed.memory.items.records import to_json
 from seedwire.durations import DAY
 from seedwire.errors import Erased, Invalid
 from tests.support.evidence import readable, store_key, texts
@@ -103,6 +104,14 @@ def test_forget_names_the_threads_that_quote_the_item(memory):
         records.put("monday", "1", b"user: Likes smoked tea")
         records.put("tuesday", "1", b"user: hello")
     assert memory.forget(item.id).quoted_in == (("chat", "monday"),)
+
+
+def test_forget_names_a_thread_that_holds_the_text_as_json_or_its_evidence(memory):
+    item = memory.remember('Calls him "Quoxal"\nat home', evidence="my name for him is Quoxal")
+    with memory.records("chat") as records:
+        records.put("monday", "1", to_json({"content": item.text}))
+        records.put("tuesday", "1", b"user: my name for him is Quoxal")
+    assert memory.forget(item.id).quoted_in == (("chat", "monday"), ("chat", "tuesday"))
 
 
 def test_maintenance_clears_what_expired_or_was_deleted(memory, host, clock):
