@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -14,14 +14,17 @@ FOLDER_DEPTH = 16
 ARCHIVE_DEPTH = 3
 FILES = 100_000
 UNKNOWN = "not in a format that is recognised"
-UPLOAD = "it came with an export, but is no conversation: if you wrote it, import it by its name"
 
+_UPLOAD = "it came with an export, but is no conversation: if you wrote it, import it by its name"
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 _TOOL_OUTPUT = re.compile(r"(?:^|/)tool-(?:results|outputs)/")
 _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|plugins/(?:cache|marketplaces))/")
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json")
 _ONLY_IN_EXPORTS = ("chat.html", "user.json", "users.json", "export_manifest.json")
 _UPLOADED = re.compile(r"file[-_]\w|user-\w+/|[0-9a-f]{8}-[0-9a-f-]{27}/(?!.*\.jsonl$)")
+_UPLOADED_TO_GEMINI = re.compile(r"-[0-9a-f]{16}(?:\.\w+)?$")
+_GEMINI_ACTIVITY = re.compile(rb'"(?:header|products)"\s*:[\s\[]*"[^"]{0,80}(?:Gemini|Bard)')
+_OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".epub")  # each is a ZIP
 _EXPORTS = (".json", ".jsonl", ".ndjson", ".af", ".zip")
 _DOCUMENTS = (".md", ".markdown", ".txt", ".eo", ".ea")
 
@@ -55,8 +58,16 @@ def _walk(root: Path, skip: Skip) -> Iterator[Input]:
             skip(folder.relative_to(root).as_posix(), f"a folder left unread: {error.strerror}")
 
 
-def _own(files: list[Input], skip: Skip, *, archived: bool) -> Iterator[Input]:
-    """Leave out what was uploaded to a chat, or written by a tool. It may be about anyone."""
+def _is_gemini_activity(file: Input) -> bool:
+    """Its name is in the language of the account, so only its content tells."""
+    with suppress(Unreadable):  # whoever reads it says why
+        if file.name.endswith(".json") and not _UPLOADED_TO_GEMINI.search(file.name):
+            return bool(_GEMINI_ACTIVITY.search(file.head(4096)))
+    return False
+
+
+def _uploads(files: list[Input], *, archived: bool) -> Iterator[str]:
+    """The files that were uploaded to a chat, which an export puts beside its conversations."""
     names = {file.name for file in files}
     exports = {
         folder: archived or any(str(folder / mark) in names for mark in _ONLY_IN_EXPORTS)
@@ -64,15 +75,30 @@ def _own(files: list[Input], skip: Skip, *, archived: bool) -> Iterator[Input]:
         if _CONVERSATIONS.fullmatch(path.name)
         for folder in [path.parent]
     }
-
-    def uploaded(path: PurePosixPath) -> bool:
-        for folder in exports.keys() & path.parents if exports else ():
+    activities = {file.name for file in files if _is_gemini_activity(file)}
+    takeouts = {PurePosixPath(name).parent for name in activities}
+    for name in names if exports or takeouts else ():
+        path = PurePosixPath(name)
+        is_marked = "Gemini" in path.parent.name or _UPLOADED_TO_GEMINI.search(name)
+        if is_marked and path.parent in takeouts and name not in activities:
+            yield name
+        for folder in exports.keys() & path.parents:
             inside = str(path.relative_to(folder))
             wanted = _CONVERSATIONS.fullmatch(inside) or inside == "memories.json"
             if not wanted and (exports[folder] or _UPLOADED.match(inside)):
-                return True
-        return False
+                yield name
 
+
+def _as_document(name: str) -> str:
+    """What to say of a word processor's file, or the like. Empty for any other."""
+    kind = PurePosixPath(name).suffix.lower()
+    advice = "save it as plain text, under a name that ends in .md, and import that"
+    return f"it is a {kind} document: {advice}" if kind in _OFFICE else ""
+
+
+def _own(files: list[Input], skip: Skip, *, archived: bool) -> Iterator[Input]:
+    """Leave out what was uploaded to a chat, or written by a tool. It may be about anyone."""
+    uploads = set(_uploads(files, archived=archived))
     for file in files:
         if _HIDDEN.search(file.name):
             skip(file.name, "hidden")
@@ -82,8 +108,10 @@ def _own(files: list[Input], skip: Skip, *, archived: bool) -> Iterator[Input]:
             skip(file.name, "the output of a tool")
         elif _INSTALLED.search(file.name):
             skip(file.name, "part of an installed program")
-        elif uploaded(PurePosixPath(file.name)):
-            skip(file.name, UPLOAD)
+        elif file.name in uploads:
+            skip(file.name, _UPLOAD)
+        elif reason := _as_document(file.name):
+            skip(file.name, reason)
         else:
             yield file
 
@@ -141,6 +169,8 @@ def found(path: Path | Input, skip: Skip) -> Iterator[tuple[list[Input], bool]]:
                 raise Invalid(f"{path} is not a file or a folder. Check the path")
             else:
                 file = _file(path, path.name) if isinstance(path, Path) else path
+                if reason := _as_document(file.name):
+                    raise Unreadable(reason)
                 files, alone = [file], file.head(4) != b"PK\x03\x04"
                 if not alone:
                     files = _unpacked(file, skip, stack, archives.Allowance(file.size), 0)

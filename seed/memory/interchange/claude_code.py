@@ -85,20 +85,12 @@ def _queued(line: Record) -> str:
     return _prompt(attached.get("prompt")) if typed else ""
 
 
-def _abandoned(file: Input) -> set[str]:
-    """The prompts that were taken back, and all that came of them.
+def _abandoned(parents: dict[str, str], spoken: dict[str, str]) -> set[str]:
+    """The prompts that were taken back, and all that came of them. `spoken` gives roles.
 
     Tool calls that run side by side fork the tree too, so a side branch alone shows nothing.
     """
-    parents, spoken, prompts = {}, set(), set()
-    for _, line in jsonstream.records(file, lambda where, reason: None):
-        if (uuid := string(line, "uuid")) and not line.get("isSidechain"):
-            parents[uuid] = string(line, "parentUuid") or string(line, "logicalParentUuid")
-            if not _by_a_program(line) and _prompt(member(line, "message", "content")):
-                spoken.add(uuid)
-                if string(line, "type") == "user":
-                    prompts.add(uuid)
-    gone = turns.side_branches(parents, spoken) & prompts
+    gone = {id for id in turns.side_branches(parents, set(spoken)) if spoken.get(id) == "user"}
     for uuid, parent in parents.items():
         if parent in gone:
             gone.add(uuid)
@@ -107,11 +99,12 @@ def _abandoned(file: Input) -> set[str]:
 
 def read(file: Input, intake: Intake) -> None:
     """The lines are in the order of the conversation, though their times are not."""
-    abandoned, talk = _abandoned(file), turns.Conversation(intake, file.modified)
+    parents, messages = {}, []
     tools: set[str] = set()  # calls whose result only a program can have written
-    asked: Key = ()
     for where, line in jsonstream.records(file, intake.skip):
-        role, uuid, at = string(line, "type"), string(line, "uuid"), line.get("timestamp")
+        role, uuid = string(line, "type"), string(line, "uuid")
+        if uuid and not line.get("isSidechain"):
+            parents[uuid] = string(line, "parentUuid") or string(line, "logicalParentUuid")
         tools.update(
             string(block, "id")
             for block in listed(line, "message", "content")
@@ -119,7 +112,6 @@ def read(file: Input, intake: Intake) -> None:
         )
         said = _prompt(member(line, "message", "content")) if role in turns.ROLES else ""
         aside = "\n".join(_replies(line, tools)).strip() if role == "user" else _queued(line)
-        key = ("claude-code", uuid)
         if role not in turns.ROLES and not aside:
             intake.skip(where, "not a message")
         elif _by_a_program(line):
@@ -128,7 +120,14 @@ def read(file: Input, intake: Intake) -> None:
             intake.skip(where, "a tool call, its result, reasoning or other text that nobody said")
         elif not uuid:
             intake.skip(where, "a message without a uuid")
-        elif uuid in abandoned:
+        else:
+            messages.append((uuid, role, said, aside, where, line.get("timestamp")))
+    abandoned = _abandoned(parents, {uuid: role for uuid, role, said, *_ in messages if said})
+    talk = turns.Conversation(intake, file.modified)
+    asked: Key = ()
+    for uuid, role, said, aside, where, at in messages:
+        key = ("claude-code", uuid)
+        if uuid in abandoned:
             intake.skip(where, turns.ABANDONED)
         elif said:
             talk.say(

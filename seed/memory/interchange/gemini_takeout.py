@@ -1,6 +1,8 @@
 """Gemini's `MyActivity.json` from Google Takeout: a prompt and its answer in each entry."""
 
+import itertools
 import re
+from collections.abc import Iterable
 from html.parser import HTMLParser
 
 from seed.memory.files import jsonstream
@@ -14,6 +16,7 @@ _PRODUCT = re.compile("Gemini|Bard")
 _ENGLISH = re.compile(r"(?:Prompted|Asked|Said)\s")
 _LABEL = re.compile(r"[^:：\n]{1,30}(?::\s|：)")
 _BREAKS = re.compile("p|div|br|li|tr|pre|blockquote|h[1-6]")
+_SAMPLE = 200  # entries, from which the label of a prompt is learnt
 
 
 class _Text(HTMLParser):
@@ -45,20 +48,19 @@ def fits(record: Record) -> bool:
     )
 
 
-def _label(file: Input) -> str:
+def _label(entries: Iterable[Record]) -> str:
     """What stands before every prompt, in the language of the account, such as `Prompt: `."""
-    labels = set()
-    for _, entry in jsonstream.records(file, lambda where, reason: None):
-        if entry.get("safeHtmlItem") and not _ENGLISH.match(title := string(entry, "title")):
-            labels.add(found[0] if (found := _LABEL.match(title)) else "")
-            if len(labels) > 1:
-                return ""
-    return "".join(labels)
+    titles = [string(entry, "title") for entry in entries if entry.get("safeHtmlItem")]
+    found = [_LABEL.match(title) for title in titles if not _ENGLISH.match(title)]
+    labels = {each[0] if each else "" for each in found}
+    return labels.pop() if len(labels) == 1 else ""
 
 
 def read(file: Input, intake: Intake) -> None:
-    label = _label(file)
-    for where, entry in jsonstream.records(file, intake.skip):
+    entries = jsonstream.records(file, intake.skip)
+    sample = list(itertools.islice(entries, _SAMPLE))
+    label = _label(entry for _, entry in sample)
+    for where, entry in itertools.chain(sample, entries):
         title, at = string(entry, "title"), string(entry, "time")
         html = "\n".join(string(each, "html") for each in listed(entry, "safeHtmlItem"))
         prompt = (

@@ -1,12 +1,11 @@
 """An import from start to end: recognise each file, read it, and keep all of it or none."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
 from seed.memory import limits
@@ -24,7 +23,6 @@ from seedwire.errors import Invalid
 _UNNAMED = "a backup of a memory: if it is yours, import that file by its own name"
 # These can be sound, and yet hold no item.
 _MAY_BE_EMPTY = {"jsonl", "cm2", "knowtext"}
-_TAKEOUT_UPLOAD = re.compile(r"-[0-9a-f]{16}\.\w+$")
 
 
 class _Rehearsed(Exception):
@@ -33,7 +31,7 @@ class _Rehearsed(Exception):
 
 def _sorted(intake: Intake, files: list[Input], format: str | None) -> dict[str, list[Input]]:
     """The files of each format."""
-    known: list[tuple[str, Input]] = []
+    by_format: dict[str, list[Input]] = defaultdict(list)
     for file in files:
         with intake.reading(replace(file, report=lambda done: files[0].report(0))):
             name = format or recognising.recognise(file)
@@ -41,20 +39,9 @@ def _sorted(intake: Intake, files: list[Input], format: str | None) -> dict[str,
             if name == "jsonl" and not format and intake.file:
                 intake.skip("", _UNNAMED)
             elif name:
-                known.append((name, file))
+                by_format[name].append(file)
             else:
                 intake.skip("", finding.UNKNOWN)
-    # Takeout puts what was uploaded to Gemini beside the list of prompts.
-    takeouts = {PurePosixPath(file.name).parent for name, file in known if name == "gemini-takeout"}
-    by_format: dict[str, list[Input]] = defaultdict(list)
-    for name, file in known:
-        folder = PurePosixPath(file.name).parent
-        beside = folder in takeouts and name != "gemini-takeout"
-        if beside and ("Gemini" in folder.name or _TAKEOUT_UPLOAD.search(file.name)):
-            with intake.reading(file):
-                intake.skip("", finding.UPLOAD)
-        else:
-            by_format[name].append(file)
     return by_format
 
 

@@ -86,6 +86,32 @@ def test_what_was_uploaded_to_a_chat_is_not_the_persons(memory, file, tmp_path):
     assert len(result.skipped) == 8
 
 
+@pytest.mark.parametrize("folder", ["Gemini-Apps", "Renamed"])
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_an_export_that_was_uploaded_to_gemini_is_not_the_persons(
+    memory, file, tmp_path, folder, is_packed
+):
+    his = json.dumps([made.activity("Prompted His")])
+    takeout = {
+        f"{folder}/MeineAktivitäten.json": json.dumps([made.activity("Prompted Mine")]),
+        f"{folder}/his-0123456789abcdef.json": his,
+        f"{folder}/his-0123456789abcdef.zip": zipped(tmp_path / "z", {"a.json": his}).read_bytes(),
+        "Notes/mine-0123456789abcdef.md": "My note",
+    }
+    paths = [file(name, data) for name, data in takeout.items()]
+    memory.import_from(zipped(tmp_path / "t.zip", takeout) if is_packed else paths[0].parents[1])
+    assert sorted(each.split()[-1] for each in held(memory)) == ["Mine", "note"]
+
+
+def test_a_word_processors_file_is_named_as_such(memory, file):
+    path = zipped(file("Diary.DOCX", ""), {"word/document.xml": "<w/>"})
+    with pytest.raises(Invalid, match=r"a \.docx document.*as plain text.*\.md"):
+        memory.import_from(path)
+    file("note.md", "Mine")
+    (skipped,) = memory.import_from(path.parent).skipped
+    assert "a .docx document" in skipped.reason
+
+
 def test_claude_ai_gives_the_kept_branch_and_its_memories(memory, tmp_path):
     tool = {"type": "tool_use", "input": {"entityType": "person", "name": "N", "observations": []}}
     messages = [
