@@ -14,6 +14,7 @@ from seed.memory.items import forgetting, words
 from seed.memory.model import Exported, ExportFormat
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
 from seed.memory.store.life_cycle import Store
+from seed.warning import warn
 from seedwire import durations, files
 from seedwire.errors import Unavailable, disk_errors
 from seedwire.limits import MIB
@@ -151,6 +152,11 @@ def _write(store: Store, file: BinaryIO, format: ExportFormat) -> Exported:
     """Pages are written outside the lock, so that a slow reader cannot keep a Harm Spike waiting."""
     with store.transaction(durable=False) as tx:
         name, saved, unsaved = tx.state.store, Session(tx).saved(), 0
+    if asleep := [seed[:12] for seed in tx.state.dormant if not store.custody.is_gone(seed)]:
+        warn(
+            "part of the memory is dormant, and is not in this export: "
+            f"wake seed {', '.join(asleep)}, and export again"
+        )
     as_json = format == "jsonl"
     render = _json if as_json else _Markdown()
     file.write((_json({"type": "header", "format": FORMAT}) if as_json else "# Memory\n").encode())

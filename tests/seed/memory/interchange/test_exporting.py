@@ -56,6 +56,17 @@ def test_the_file_is_private_and_never_replaces_another(memory, backup):
         memory.export(backup)
 
 
+def test_an_export_says_so_while_part_of_the_memory_is_dormant(memory, tmp_path, recwarn):
+    memory.remember("Met Quoxal")
+    seed = memory.seal().id
+    memory.start()
+    with pytest.warns(UserWarning, match=f"dormant.*{seed[:12]}"):
+        assert memory.export(tmp_path / "part").items == 0
+    memory.wake(seed, PHRASE)
+    recwarn.clear()
+    assert memory.export(tmp_path / "whole").items == 1 and not recwarn
+
+
 def test_a_failed_export_leaves_no_file(memory, tmp_path):
     memory.remember("Likes tea"), memory.seal()
     (folder := tmp_path / "out").mkdir()
