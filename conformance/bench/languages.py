@@ -18,7 +18,8 @@ import Stemmer
 
 from conformance.bench.memory import offline_vaults
 from seed.memory import Memory
-from seed.memory.items import index, words
+from seed.memory.items import index
+from seed.memory.text import words
 from seedwire.cli.output import table
 
 HITS = 3

@@ -19,7 +19,8 @@ from pathlib import Path
 from conformance.simulation.world import World
 from seed import Vault
 from seed.memory import Memory
-from seed.memory.items import index, words
+from seed.memory.items import index
+from seed.memory.text import words
 from seedwire.cli.output import table
 
 _VOCABULARY = 30_000

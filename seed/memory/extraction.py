@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from seed.memory import limits
-from seed.memory.items import forgetting, index, rows, times, words
+from seed.memory.items import forgetting, index, rows, times
 from seed.memory.model import Kind
 from seed.memory.recall.relevance import View
 from seed.memory.store.database import Transaction
+from seed.memory.text import words
 from seedwire import durations
 from seedwire.errors import Invalid
 

@@ -1,9 +1,10 @@
 """Merge a woken store, attached as `other`, into the live one. Doing it twice changes nothing."""
 
 from seed.memory.cm2 import session
-from seed.memory.items import forgetting, index, merging, records, replacing, rows, sayings, words
+from seed.memory.items import forgetting, index, merging, records, replacing, rows, sayings
 from seed.memory.knowtext import revisions
 from seed.memory.store.database import Transaction
+from seed.memory.text import words
 
 _CARRY_OVER = [
     "INSERT INTO contents SELECT new, digest, gist, spine, why, cue, text "

@@ -4,8 +4,9 @@ import functools
 
 from governance.rules.audit import leaves
 from governance.rules.network import cards, parameters
-from seed.memory.items import differences, index, words
+from seed.memory.items import index
 from seed.memory.scrub import rules
+from seed.memory.text import differences, words
 from seedwire import documents, durations, ids
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret

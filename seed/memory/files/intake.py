@@ -10,10 +10,11 @@ from typing import Any
 
 from seed.memory import limits
 from seed.memory.files.inputs import Input, Unreadable
-from seed.memory.items import forgetting, merging, rows, words
+from seed.memory.items import forgetting, merging, rows
 from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.model import Imported, Skipped
 from seed.memory.store.database import NEVER, Row, Transaction
+from seed.memory.text import words
 from seedwire.errors import Invalid
 
 FORGOTTEN = "forgotten earlier, and not taken in again"

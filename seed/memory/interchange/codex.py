@@ -8,7 +8,7 @@ from seed.memory.files.inputs import Input
 from seed.memory.files.intake import Intake
 from seed.memory.files.jsonstream import Record, listed, member, string
 from seed.memory.interchange import turns
-from seed.memory.items import words
+from seed.memory.text import words
 
 LISTS = ()
 _MACHINE = re.compile(

@@ -10,10 +10,11 @@ from typing import Any, BinaryIO
 from seed.memory import limits
 from seed.memory.cm2.session import Session, is_local
 from seed.memory.files import outputs
-from seed.memory.items import forgetting, words
+from seed.memory.items import forgetting
 from seed.memory.model import Exported, ExportFormat
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
 from seed.memory.store.life_cycle import Store
+from seed.memory.text import words
 from seed.warning import warn
 from seedwire import durations, files
 from seedwire.errors import Unavailable, disk_errors

@@ -11,7 +11,7 @@ import yaml
 
 from seed.memory.files.intake import entry_id
 from seed.memory.files.jsonstream import string
-from seed.memory.items import words
+from seed.memory.text import words
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,8192}?)^---[ \t]*$", re.S | re.M)
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")

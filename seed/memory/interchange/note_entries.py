@@ -12,9 +12,10 @@ from functools import lru_cache
 from seed.memory.files.intake import FORGOTTEN, Intake
 from seed.memory.files.markdown import Passage
 from seed.memory.interchange import first_notes
-from seed.memory.items import forgetting, merging, rows, words
+from seed.memory.items import forgetting, merging, rows
 from seed.memory.items.rows import Content, Scope
 from seed.memory.store.database import Row
+from seed.memory.text import words
 
 _REMEMBERED = 4096  # distinct lines
 

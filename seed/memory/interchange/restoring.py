@@ -21,13 +21,13 @@ from seed.memory.items import (
     replacing,
     rows,
     sayings,
-    words,
 )
 from seed.memory.items.ledger import Consolidation, Operation, Stage
 from seed.memory.items.rows import Content, Origin, Scope
 from seed.memory.knowtext import revisions
 from seed.memory.model import EdgeKind, Kind, Status
 from seed.memory.store.database import NEVER, RESTORED, many
+from seed.memory.text import words
 from seedwire.errors import Invalid, Refused
 from seedwire.limits import MIB
 

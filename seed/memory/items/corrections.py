@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from seed.memory.items import merging, rows, words
+from seed.memory.items import merging, rows
 from seed.memory.items.rows import Origin, Scope
 from seed.memory.store.database import Row, Transaction, many
+from seed.memory.text import words
 from seedwire.errors import Invalid, Refused
 
 

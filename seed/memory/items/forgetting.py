@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from seed.memory import limits
-from seed.memory.items import index, rows, sayings, words
+from seed.memory.items import index, rows, sayings
 from seed.memory.model import Forgotten
 from seed.memory.store.database import NEVER, RESTORED, Transaction, many
+from seed.memory.text import words
 from seedwire.errors import Erased, Invalid
 
 # A tombstone that waits for a dormant store is a hash of a text or a source, so it could confirm a

@@ -13,10 +13,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seed.memory.items import languages, times, words
-from seed.memory.items.languages import Word
+from seed.memory.items import times
 from seed.memory.store import database
 from seed.memory.store.database import Connection, Transaction, many
+from seed.memory.text import languages, words
+from seed.memory.text.languages import Word
 
 STATUSES = ("active", "superseded")  # history too, for a recall of what held earlier
 _WAITING = "unindexed"  # in `meta`: items up to this number may be missing from the index

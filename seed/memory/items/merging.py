@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from seed.memory.items import differences, evaluations, ledger, rows, sayings, subjects
+from seed.memory.items import evaluations, ledger, rows, sayings, subjects
 from seed.memory.items.ledger import Consolidation
 from seed.memory.store.database import NEVER, Row, Transaction, many
+from seed.memory.text import differences
 
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder

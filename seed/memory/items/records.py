@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from seed.memory import limits
-from seed.memory.items import forgetting, words
+from seed.memory.items import forgetting
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
+from seed.memory.text import words
 from seedwire import durations
 from seedwire.durations import Duration
 from seedwire.errors import Invalid

@@ -7,10 +7,11 @@ out of recall, and hearsay never takes out anything but hearsay: each opens a di
 import json
 from dataclasses import replace
 
-from seed.memory.items import differences, history, ledger, merging, rows
+from seed.memory.items import history, ledger, merging, rows
 from seed.memory.items.ledger import Consolidation
 from seed.memory.items.rows import Scope
 from seed.memory.store.database import Row, Transaction, many
+from seed.memory.text import differences
 from seedwire.errors import Invalid, Refused
 
 _OWN_CALL = {"field": "a Knowtext update"} | dict.fromkeys(rows.ENVELOPED, "a new CM-2 version")

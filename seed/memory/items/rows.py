@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from seed.memory import limits
-from seed.memory.items import consent, evaluations, index, words
+from seed.memory.items import consent, evaluations, index
 from seed.memory.model import (
     AnyKind,
     Edge,
@@ -21,6 +21,7 @@ from seed.memory.model import (
     Status,
 )
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction, many
+from seed.memory.text import words
 from seedwire.durations import HOUR
 from seedwire.errors import Erased, Invalid, Refused
 

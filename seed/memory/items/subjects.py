@@ -10,10 +10,10 @@ import re
 import zlib
 from collections import Counter
 
-from seed.memory.items import comparing, differences, languages, statements, words
-from seed.memory.items.comparing import Verdict
-from seed.memory.items.statements import TOPICS, Statement
 from seed.memory.store.database import Row, Transaction, many
+from seed.memory.text import comparing, differences, languages, statements, words
+from seed.memory.text.comparing import Verdict
+from seed.memory.text.statements import TOPICS, Statement
 
 _KINDS = ("claim", "hearsay", "goal", "summary")
 _KEY_LETTERS = 4  # of a stem: few enough that a wrong guess at the language gives the same key

@@ -2,11 +2,12 @@
 
 from seed.memory import limits
 from seed.memory.files.intake import FORGOTTEN, Intake
-from seed.memory.items import forgetting, merging, rows, words
+from seed.memory.items import forgetting, merging, rows
 from seed.memory.items.rows import Content, Scope
 from seed.memory.knowtext import schema
 from seed.memory.recall.relevance import View
 from seed.memory.store.database import Row, Transaction
+from seed.memory.text import words
 
 
 def _revisions(tx: Transaction) -> dict[str, list[Row]]:

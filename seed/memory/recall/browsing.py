@@ -13,11 +13,11 @@ from typing import Generic, Literal, TypeVar
 from governance.rules.seeds.retention import WARN_AHEAD
 from seed.memory import limits
 from seed.memory.items import corrections, evaluations, history, index, ledger, merging, rows, times
-from seed.memory.items.comparing import Verdict
 from seed.memory.items.ledger import Consolidation
 from seed.memory.model import Episode, Evaluation, Item, Revision
 from seed.memory.store.database import NEVER, RESTORED, Transaction, many
 from seed.memory.store.life_cycle import Store
+from seed.memory.text.comparing import Verdict
 
 PAGE = 20
 MOST_FOUND = 200  # nobody reads further, and ranking more would cost each search

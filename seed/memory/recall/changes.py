@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from seed.memory.items import history
-from seed.memory.items.comparing import Verdict
 from seed.memory.recall.relevance import Candidate, View
 from seed.memory.store.database import Row, many
+from seed.memory.text.comparing import Verdict
 
 _ROUNDS = 4  # of following a change to the next. Each passes over up to five of them
 _MOST_LINKS = 12  # of one item, in one direction

@@ -15,8 +15,8 @@ from importlib import machinery, util
 from pathlib import Path
 from typing import Any
 
-from seed.memory.items import languages
 from seed.memory.items.times import Period
+from seed.memory.text import languages
 from seedwire.durations import DAY
 
 _MONTHS = [

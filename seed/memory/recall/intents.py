@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from seed.memory.items import words
 from seed.memory.model import Intent, Kind, Primitive
+from seed.memory.text import words
 
 # On a tie the first wins, so a query that hints at danger is treated as one about risk.
 _CUES: dict[Intent, str] = {

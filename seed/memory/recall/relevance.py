@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from seed.memory.cm2.session import Session
-from seed.memory.items import consent, history, index, languages, times, words
+from seed.memory.items import consent, history, index, times
 from seed.memory.items import rows as item_rows
 from seed.memory.recall import dates
 from seed.memory.store.database import Row, Transaction, many
+from seed.memory.text import languages, words
 from seedwire.durations import DAY
 
 if TYPE_CHECKING:

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from seed.memory import limits
 from seed.memory.cm2.api import find_bubble
-from seed.memory.items import evaluations, merging, rows, times, words
+from seed.memory.items import evaluations, merging, rows, times
 from seed.memory.model import Changes, Hit, Intent, Recall
 from seed.memory.recall import changes, drift, intents, relevance
 from seed.memory.recall.relevance import Candidate, View
 from seed.memory.store.database import Transaction, many
+from seed.memory.text import words
 
 if TYPE_CHECKING:
     from seed.memory.items.embeddings import Embedder

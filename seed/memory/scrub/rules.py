@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from mnemonic import Mnemonic
 
 from seed.memory import limits
-from seed.memory.items import words
+from seed.memory.text import words
 
 LONGEST = 4000  # characters: a primitive is short, and a person has to read all of it
 

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from conformance.bench import changes
-from seed.memory.items import comparing, differences, ledger, merging, statements
+from seed.memory.items import ledger, merging
+from seed.memory.text import comparing, differences, statements
 from seedwire.errors import Refused
 from tests.support.evidence import texts
 from tests.support.keeper import PHRASE

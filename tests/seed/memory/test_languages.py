@@ -7,8 +7,9 @@ import signal
 import pytest
 import Stemmer
 
-from seed.memory.items import index, languages
+from seed.memory.items import index
 from seed.memory.store import database
+from seed.memory.text import languages
 from tests.support.evidence import ROOT, readable, texts
 from tests.support.keeper import PHRASE, memory_at
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seed.memory.items import words
+from seed.memory.text import words
 from seedwire.durations import DAY, HOUR
 from seedwire.errors import Erased, Invalid, Refused
 from tests.support.evidence import shared, texts

@@ -4,8 +4,8 @@ import itertools
 import re
 import unicodedata
 
-from seed.memory.items import languages, words
-from seed.memory.items.statements import roles_anywhere
+from seed.memory.text import languages, words
+from seed.memory.text.statements import roles_anywhere
 
 _SYMBOLS = frozenset({"Sm", "Sc", "So", "Sk", "No", "Nl"})  # the last two are as ½, ² and Ⅳ
 # Punctuation that says something wherever it stands. So does every character that is a symbol.

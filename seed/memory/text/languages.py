@@ -16,7 +16,7 @@ from importlib import resources
 
 import Stemmer
 
-from seed.memory.items import words
+from seed.memory.text import words
 
 # Accents and vowel points that writers leave out. In Indic scripts, Thai and kana, marks are letters.
 _MARKS = re.compile(

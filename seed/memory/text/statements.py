@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 from typing import NamedTuple
 
-from seed.memory.items import languages
+from seed.memory.text import languages
 
 LONGEST = 600  # characters: a longer text says too many things to be changed by one other
 TOPICS = frozenset({"home", "job", "phone", "study", "car", "bond", "diet"})

@@ -12,7 +12,7 @@ import itertools
 from collections.abc import Iterable
 from enum import IntEnum
 
-from seed.memory.items.statements import TOPICS, VALUES, Clause, Statement, Term
+from seed.memory.text.statements import TOPICS, VALUES, Clause, Statement, Term
 
 
 class Verdict(IntEnum):

@@ -1,0 +1,1 @@
+"""Reading text: its words, language and statements, and how two texts differ. It needs no store."""
