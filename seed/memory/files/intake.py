@@ -12,6 +12,7 @@ from seed.memory import limits
 from seed.memory.files.inputs import Input, Unreadable
 from seed.memory.items import forgetting, merging, rows
 from seed.memory.items.rows import Content, Origin, Scope
+from seed.memory.items.times import LATEST
 from seed.memory.model import Imported, Skipped
 from seed.memory.store.database import NEVER, Row, Transaction
 from seed.memory.text import words
@@ -19,7 +20,6 @@ from seedwire.errors import Invalid
 
 FORGOTTEN = "forgotten earlier, and not taken in again"
 LISTED = 100  # places named for one reason. The rest are only counted, so the report stays small
-LATEST = 253_402_214_400_000  # the last day of the year 9999, after which no time can be shown
 _FAR = 10**11  # as seconds the year 5138, and as milliseconds 1973
 _NAMED = 10  # users that an error lists
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from seed.memory import limits
 from seed.memory.cm2.session import Session, is_local
 from seed.memory.files import outputs
-from seed.memory.items import forgetting
+from seed.memory.items import forgetting, ledger
 from seed.memory.model import Exported, ExportFormat
 from seed.memory.store.database import NEVER, RESTORED, Row, Transaction
 from seed.memory.store.life_cycle import Store
@@ -94,9 +94,8 @@ _PARTS: dict[str, tuple[str, Callable[[Transaction, Row], Line]]] = {
         _edges,
     ),
     "consolidation": (
-        "SELECT rowid AS place, record FROM consolidations c WHERE rowid > ? AND NOT EXISTS ("
-        "SELECT 1 FROM involved WHERE consolidation = c.id "
-        "AND NOT EXISTS (SELECT 1 FROM living WHERE living.id = item)) ORDER BY rowid",
+        "SELECT rowid AS place, record FROM consolidations "  # noqa: S608
+        f"WHERE rowid > ? AND {ledger.IN_SIGHT} ORDER BY rowid",
         lambda _, row: json.loads(row["record"]),
     ),
     "consent": (

@@ -10,7 +10,7 @@ from seed.memory import limits
 from seed.memory.cm2 import admission, session
 from seed.memory.files import jsonstream
 from seed.memory.files.inputs import Input, Unreadable
-from seed.memory.files.intake import FORGOTTEN, LATEST, Intake
+from seed.memory.files.intake import FORGOTTEN, Intake
 from seed.memory.interchange.exporting import FORMAT, JUDGEMENT, STANDING, Line
 from seed.memory.items import (
     corrections,
@@ -24,6 +24,7 @@ from seed.memory.items import (
 )
 from seed.memory.items.ledger import Consolidation, Operation, Stage
 from seed.memory.items.rows import Content, Origin, Scope
+from seed.memory.items.times import LATEST
 from seed.memory.knowtext import revisions
 from seed.memory.model import EdgeKind, Kind, Status
 from seed.memory.store.database import NEVER, RESTORED, many

@@ -6,7 +6,7 @@ supersede too, and the item that it was merged into then stands in its place.
 
 from collections.abc import Iterable
 
-from seed.memory.items import rows, sayings, times
+from seed.memory.items import rows, sayings
 from seed.memory.model import Revision
 from seed.memory.store.database import Row, Transaction, many
 
@@ -90,23 +90,3 @@ def replacements(tx: Transaction, numbers: Iterable[int]) -> dict[int, int]:
         many(numbers),
     )
     return {old: standing(tx, new) for old, new in replaced}
-
-
-def last_said(
-    tx: Transaction, numbers: Iterable[int], window: times.Window
-) -> dict[int, tuple[int, int]]:
-    """Each item's last saying in the window: its time and, to break a tie, its place in the store."""
-    said = tx.run(
-        """
-        WITH RECURSIVE family (root, n) AS (
-            SELECT value, value FROM json_each(?)
-            UNION SELECT root, head FROM family
-                CROSS JOIN edges ON tail = family.n AND edges.kind = 'supersedes'
-                CROSS JOIN living ON living.n = head AND status = 'merged'
-        ) SELECT root, at, n FROM family CROSS JOIN episodes ON item = n
-        WHERE at BETWEEN ? AND ? ORDER BY at, n
-        """,
-        many(numbers),
-        *(window.period or times.Period()),
-    )
-    return {root: (at, n) for root, at, n in said}

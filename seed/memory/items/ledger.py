@@ -12,6 +12,12 @@ from seedwire.errors import Invalid
 Operation = Literal["merge", "summary", "retirement", "promotion", "replacement", "undo"]
 Stage = Literal["proposed", "approved", "rejected", "applied", "stale", "undone"]
 
+IN_SIGHT = (
+    "NOT EXISTS (SELECT 1 FROM involved WHERE consolidation = consolidations.id "
+    "AND NOT EXISTS (SELECT 1 FROM living WHERE living.id = item))"
+)
+"""As SQL: a record goes out of sight when any of its items expires."""
+
 
 @dataclass(frozen=True)
 class Consolidation:
@@ -55,13 +61,9 @@ def save(tx: Transaction, record: Consolidation) -> Consolidation:
 
 
 def matching(tx: Transaction, low: str = "", high: str = "g") -> list[Consolidation]:
-    """Records by range of id, oldest first. One goes out of sight when any of its items expires."""
-    documents = tx.column(
-        "SELECT record FROM consolidations c WHERE id >= ? AND id < ? AND NOT EXISTS ("
-        "SELECT 1 FROM involved WHERE consolidation = c.id "
-        "AND NOT EXISTS (SELECT 1 FROM living WHERE living.id = item)) ORDER BY rowid",
-        *(low, high),
-    )
+    """Records by range of id, oldest first."""
+    query = f"SELECT record FROM consolidations WHERE id >= ? AND id < ? AND {IN_SIGHT}"  # noqa: S608
+    documents = tx.column(query + " ORDER BY rowid", low, high)
     return [Consolidation(**json.loads(document)) for document in documents]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from seed.memory.store.database import NEVER, Transaction, many
+from seed.memory.store.database import NEVER, Row, Transaction, many
 from seedwire.durations import DAY
 from seedwire.errors import Invalid
 
@@ -74,23 +74,36 @@ class Window:
 ALWAYS = Window()
 
 
-def sayings(tx: Transaction, numbers: Iterable[int], window: Window) -> dict[int, list[int]]:
-    """The times inside the window at which each item was said. One with none is left out."""
-    found: dict[int, list[int]] = {}
-    for n, at in tx.run(
+def _sayings(tx: Transaction, numbers: Iterable[int], window: Window) -> list[Row]:
+    """Each item with a time inside the window, and the item or repeat that was said then."""
+    return tx.rows(
         """
         WITH RECURSIVE family (root, n) AS (
             SELECT value, value FROM json_each(?)
             UNION SELECT root, head FROM family
                 CROSS JOIN main.edges ON tail = family.n AND edges.kind = 'supersedes'
                 CROSS JOIN living ON living.n = head AND status = 'merged'
-        ) SELECT root, at FROM family CROSS JOIN main.episodes ON item = n WHERE at BETWEEN ? AND ?
+        ) SELECT root, at, n FROM family CROSS JOIN main.episodes ON item = n
+        WHERE at BETWEEN ? AND ?
         """,
         many(numbers),
         *(window.period or Period()),
-    ):
+    )
+
+
+def sayings(tx: Transaction, numbers: Iterable[int], window: Window) -> dict[int, list[int]]:
+    """The times inside the window at which each item was said. One with none is left out."""
+    found: dict[int, list[int]] = {}
+    for n, at, _ in _sayings(tx, numbers, window):
         found.setdefault(n, []).append(at)
     return found
+
+
+def last_said(
+    tx: Transaction, numbers: Iterable[int], window: Window
+) -> dict[int, tuple[int, int]]:
+    """Each item's last saying in the window: its time and, to break a tie, its place in the store."""
+    return {root: (at, n) for root, at, n in sorted(map(tuple, _sayings(tx, numbers, window)))}
 
 
 def said(tx: Transaction, n: int, window: Window) -> int:

@@ -21,16 +21,12 @@ def _revisions(tx: Transaction) -> dict[str, list[Row]]:
     return found
 
 
-def _text(tx: Transaction, row: Row) -> str:
-    return str(tx.column("SELECT text FROM contents WHERE item = ?", row["n"])[0])
-
-
 def values(tx: Transaction, agent: str | None) -> dict[str, str]:
     """The current fields. An agent gets those that it could recall."""
-    current = {name: rows[-1] for name, rows in _revisions(tx).items()}
+    current = {name: each[-1] for name, each in _revisions(tx).items()}
     seen = None if agent is None else View(tx, agent).load(row["n"] for row in current.values())
     return {
-        name: _text(tx, row).removeprefix(f"{name}: ")
+        name: rows.content_of(tx, row["n"]).text.removeprefix(f"{name}: ")
         for name, row in current.items()
         if row["status"] == "active" and (seen is None or row["n"] in seen)
     }

@@ -177,7 +177,7 @@ class Browser:
             for page in index.matches(tx, text, MOST_FOUND, [period] if period else ()):
                 numbers = [n for n, _ in page]
                 alive = "SELECT n FROM json_each(?) CROSS JOIN living ON n = value"
-                said = history.last_said(tx, tx.column(alive, many(numbers)), window)
+                said = times.last_said(tx, tx.column(alive, many(numbers)), window)
                 found |= {n: said[n][1] for n in numbers if n in said}
                 if len(found) >= MOST_FOUND:
                     break
@@ -353,11 +353,9 @@ def _disputes(tx: Transaction, after: Place, most: int) -> list[tuple[int, int]]
 def _records(
     tx: Transaction, test: str, before: int, *values: object
 ) -> list[tuple[int, Consolidation]]:
-    """One goes out of sight when any of its items expires."""
     found = tx.rows(
-        f"SELECT rowid, record FROM consolidations c WHERE rowid < ? AND {test} AND NOT EXISTS ("  # noqa: S608
-        "SELECT 1 FROM involved WHERE consolidation = c.id "
-        "AND NOT EXISTS (SELECT 1 FROM living WHERE living.id = item)) ORDER BY rowid DESC LIMIT ?",
+        f"SELECT rowid, record FROM consolidations WHERE rowid < ? AND {test} "  # noqa: S608
+        f"AND {ledger.IN_SIGHT} ORDER BY rowid DESC LIMIT ?",
         *(before, *values, PAGE + 1),
     )
     return [(place, Consolidation(**json.loads(document))) for place, document in found]

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from seed.memory.items import history
+from seed.memory.items import times
 from seed.memory.recall.relevance import Candidate, View
 from seed.memory.store.database import Row, many
 from seed.memory.text.comparing import Verdict
@@ -69,7 +69,7 @@ class _Web:
         # What changed a hit may have been replaced since, and its successor then changes the hit.
         heirs = self._view.heirs(unknown - self.rows.keys())
         self.rows |= {row["n"]: row for row in heirs.values()}
-        self._said |= history.last_said(tx, self.rows.keys() - self._said, self._view.window)
+        self._said |= times.last_said(tx, self.rows.keys() - self._said, self._view.window)
         for one, other, kind in links:
             if other in heirs and kind != _DISPUTES:
                 other = heirs[other]["n"]
