@@ -4,6 +4,7 @@ from pathlib import Path
 
 from flask import url_for
 
+from seed import warning
 from seed.app import sealed
 from seed.app.device import Session
 from seed.app.routes import (
@@ -62,7 +63,9 @@ def _ask(session: Session, seed: str) -> Answer:
 
 def _open(session: Session, seed: str) -> Answer:
     vault = session.vault
-    if vault.status(seed, phrase()).content in ("memory", "tether"):
+    with warning.collected():  # or the next screen would say that the seed is ready to open
+        content = vault.status(seed, phrase()).content
+    if content in ("memory", "tether"):
         vault.memory.wake(seed, phrase())
         if any(each.dormant for each in vault.memory.status().copies):
             line = "An earlier part of it is still asleep. The first screen shows how to wake that."

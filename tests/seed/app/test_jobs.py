@@ -114,6 +114,7 @@ def test_one_request_wakes_every_part_of_the_memory(world, alice, me):
     world.approve(waiting.request.hex())
     woken = me.press(me.open("Follow the wake"), "Open it", secret_phrase=alice.phrase)
     assert heading(woken) == "Your memory is awake" and len(alice.vault.memory.items()) == 2
+    assert "can be opened" not in woken.text
 
 
 def test_a_finding_of_coercion_does_not_show(world, alice, me):
