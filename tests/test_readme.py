@@ -41,6 +41,12 @@ def test_python_examples(page, tmp_path):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.parametrize("page", ["docs/memory.md", "docs/recall.md"])
+def test_examples_that_start_from_a_vault(page, world):
+    vault, _ = world.enrol()
+    exec(examples(page, "python"), {"vault": vault})
+
+
 @pytest.mark.parametrize(
     "guide",
     ["participants", "interchange", "operators", "council", "governance", "audit", "assurance"],
