@@ -7,9 +7,8 @@ import pytest
 from conformance.simulation.world import Wire
 from seed import Dormant, Erased, Unavailable, Vaults
 from seed.holders import profile
-from seed.home import next_check
 from seed.keys import profile as signed
-from seedwire import documents
+from seedwire import documents, files
 from seedwire.durations import DAY, MINUTE
 from seedwire.net import rpc
 from seedwire.net.channels import Outdated
@@ -199,7 +198,7 @@ def test_a_home_with_no_token_hears_of_an_order(world, ada, service):
 
 def test_a_disk_that_takes_no_mark_still_obeys_and_only_once(world, ada, service, monkeypatch):
     ada.vault.panic()
-    monkeypatch.setattr(next_check, "_set", refuse)
+    monkeypatch.setattr(files, "set_time", refuse)
     write = documents.write
     monkeypatch.setattr(
         documents,

@@ -1,6 +1,7 @@
 """A graph goes on through a spike, and its thread is whole after the wake."""
 
 import asyncio
+import contextvars
 import operator
 from typing import Annotated, TypedDict
 
@@ -140,6 +141,21 @@ def test_a_subgraph_whose_parent_is_unsaved_carries_nothing_into_a_fresh_store(m
         asyncio.run(graph.ainvoke(given, THREAD, durability="exit"))
     else:
         graph.invoke(given, THREAD, durability="exit")
+    assert not quoting(memory)
+
+
+@pytest.mark.parametrize("traced_by", ["its graph's checkpoint", "the thread's last reading"])
+def test_a_save_from_another_context_is_still_traced_to_the_old_store(memory, traced_by):
+    chat = Chat(memory)
+    chat.say("Quoxal")
+    last = chat.saver.get_tuple(THREAD)
+    memory.seal(), memory.start()
+    config, metadata = THREAD, {}
+    if "checkpoint" in traced_by:  # as a subgraph that has found its own state in the fresh store
+        chat.say("b")
+        config = chat.saver.get_tuple(THREAD).config
+        metadata = {"parents": {"": last.checkpoint["id"]}}
+    contextvars.Context().run(chat.saver.put, config, last.checkpoint, metadata, {})
     assert not quoting(memory)
 
 
