@@ -7,6 +7,7 @@ import pytest
 from conformance.simulation.world import Wire
 from seed import Dormant, Erased, Unavailable, Vaults
 from seed.holders import profile
+from seed.home import next_check
 from seed.keys import profile as signed
 from seedwire import documents, files
 from seedwire.durations import DAY, MINUTE
@@ -198,8 +199,10 @@ def test_a_home_with_no_token_hears_of_an_order(world, ada, service):
 
 def test_a_disk_that_takes_no_mark_still_obeys_and_only_once(world, ada, service, monkeypatch):
     ada.vault.panic()
-    monkeypatch.setattr(files, "set_time", refuse)
-    write = documents.write
+    set_time, write = files.set_time, documents.write
+    monkeypatch.setattr(
+        files, "set_time", lambda p, at: (refuse if p.name == next_check.FILE else set_time)(p, at)
+    )
     monkeypatch.setattr(
         documents,
         "write",
