@@ -21,3 +21,10 @@ def test_every_command_is_listed_once_under_who_uses_it(capsys):
 def test_no_summary_is_cut_short(capsys, command):
     listing = shown(capsys, *command.split()).partition("Options:")[2]
     assert listing and "..." not in listing
+
+
+def test_a_nodes_installation_says_why_it_lacks_a_command(capsys, monkeypatch):
+    monkeypatch.setitem(COMMANDS, "seal", "left_out.commands:seal")
+    assert "\n  seal " not in shown(capsys)
+    assert main.run(["seal", "notes.txt"]) == 2
+    assert "is a node's, and has no `seal`" in capsys.readouterr().err

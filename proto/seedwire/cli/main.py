@@ -71,6 +71,11 @@ def _application(first_word: str) -> typer.Typer:
             # A node is deployed without the package that could decrypt a seed.
             if missing.name not in ("seed", module.partition(".")[0]):
                 raise
+            if name == first_word:
+                raise Invalid(
+                    f"this installation is a node's, and has no `{name}`: "
+                    "install the whole package elsewhere, with `pip install /path/to/checkout`"
+                ) from None
             continue
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
