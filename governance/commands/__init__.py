@@ -1,1 +1,1 @@
-"""The commands of the council and of auditors, one file for each group."""
+"""The commands of auditors and analysts, one file for each, and in `council` the council's."""

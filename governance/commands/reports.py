@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from governance.commands import defaults, options
+from governance.commands import options
+from governance.commands.saved import saved_defaults
 from governance.members import report_file
 from governance.rules.assurance.health import Health
 from governance.rules.assurance.suite_report import SuiteReport
@@ -25,7 +26,7 @@ RUN_SUITE = "deepseed conformance --report report.json"
 
 
 def health(ctx: typer.Context, network: Path | None) -> Health:
-    path = network or defaults.saved_defaults(ctx.obj.home).get("network")
+    path = network or saved_defaults(ctx.obj.home).get("network")
     if path is None:
         raise Invalid("pass --network FILE, or save one with `deepseed council use`")
     nodes = options.open_nodes(ctx, Path(path))

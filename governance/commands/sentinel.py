@@ -5,8 +5,9 @@ from typing import Any
 
 import typer
 
-from governance.commands import defaults, options
+from governance.commands import options
 from governance.commands.options import NetworkOption
+from governance.commands.saved import saved_defaults
 from governance.rules.council.modes import Mode
 from governance.rules.council.sentinel import TABLE, Trigger
 from seedwire.cli.output import Report, table
@@ -21,7 +22,7 @@ sentinel = typer.Typer()
 @sentinel.callback()
 def _defaults(ctx: typer.Context) -> None:
     """See what the nodes' Drift Sentinels have found."""
-    ctx.default_map = {"status": defaults.saved_defaults(ctx.obj.home)}
+    ctx.default_map = {"status": saved_defaults(ctx.obj.home)}
 
 
 def _row(trigger: Trigger) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from typing import Annotated
 import typer
 
 from governance.client import network_file
-from governance.commands import defaults, founding, keygen
+from governance.commands import keygen
+from governance.commands.council import founding
 from governance.commands.options import PassphraseFile
+from governance.commands.saved import save_defaults
 from governance.members import wording
 from governance.members.keys import MemberKey
 from governance.rules.network.charter import Charter
@@ -93,7 +95,7 @@ def join(
     _check_listed(view.charter, documents.read(_KEY, MemberKeyFile).member, entry)
     documents.write(kept, document, replace=True)
     paths = {"network": str(network.resolve()), "key": str(_KEY.resolve())}
-    defaults.save_defaults(ctx.obj.home, paths)
+    save_defaults(ctx.obj.home, paths)
     words = as_words(view.id)
     lines = [
         *table(founding.roster(view.charter)),

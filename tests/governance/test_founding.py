@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from conformance import founding as samples
-from governance.commands import defaults
+from governance.commands.saved import saved_defaults
 from governance.members import founding
 from governance.members.keys import MemberKey
 from governance.rules.network import approvals, charter
@@ -52,7 +52,7 @@ def test_five_files_make_a_network_that_each_can_join(folder, tmp_path, monkeypa
     assert ok(*JOIN)["words"] == ok(*JOIN)["words"] == made["words"]
     settings = config.load(Path("data"))
     assert (settings.peer_listen, settings.network.is_file()) == ("0.0.0.0:7401", True)
-    assert defaults.saved_defaults(tmp_path / "home")["key"] == str(Path("me.key").resolve())
+    assert saved_defaults(tmp_path / "home")["key"] == str(Path("me.key").resolve())
 
     Path("../network.json").unlink()
     monkeypatch.chdir("..")

@@ -55,7 +55,7 @@ SECTIONS = {
         "node": "shardnode.commands.node:node",
     },
     "Council members": {
-        "council": "governance.commands.council:council",
+        "council": "governance.commands.council.group:council",
         "sentinel": "governance.commands.sentinel:sentinel",
         "calibrate": "governance.commands.calibrate:calibrate",
         "triage": "governance.commands.triage:triage",

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.simulation.world import Wire, World
-from governance.commands import watch as council_watch
+from governance.commands.council import watch as council_watch
 from governance.members import duties
 from governance.members.offline import reading_pass
 from seed import Unavailable

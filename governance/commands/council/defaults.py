@@ -8,34 +8,19 @@ import typer
 from governance.client import network_file
 from governance.commands import options
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
+from governance.commands.saved import save_defaults, saved_defaults
 from governance.members import offline
 from seedwire import documents, durations, files
 from seedwire.cli.output import Report
 from seedwire.clock import SystemClock
 from seedwire.errors import Invalid, Unavailable
 from seedwire.limits import MAX_PASS_DAYS
-from seedwire.v1.council_pb2 import CouncilDefaultsFile, ReadingPassFile, SignaturesFile
+from seedwire.v1.council_pb2 import ReadingPassFile, SignaturesFile
 from seedwire.v1.files_pb2 import MemberKeyFile, NetworkFile
 
 commands = typer.Typer()
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="The new file.")]
-_DEFAULTS = "council.json"
-
-
-def saved_defaults(home: Path) -> dict[str, str]:
-    if not (home / _DEFAULTS).is_file():
-        return {}
-    saved = documents.read(home / _DEFAULTS, CouncilDefaultsFile)
-    return {name: path for name, path in (("network", saved.network), ("key", saved.key)) if path}
-
-
-def save_defaults(home: Path, paths: dict[str, str]) -> None:
-    try:
-        document = CouncilDefaultsFile(**paths)
-    except UnicodeError:
-        raise Invalid("the path is not valid Unicode: move the file") from None
-    documents.write(files.make_folder(home) / _DEFAULTS, document, replace=True)
 
 
 @commands.command()

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from governance.commands import (
+from governance.commands import audit, options
+from governance.commands.council import (
     amendments,
-    audit,
     defaults,
     founding,
     motions,
-    options,
     presence,
     sign_off,
     tokens,
     wakes,
     watch,
 )
-from governance.commands import console as console_commands
+from governance.commands.council import console as console_commands
+from governance.commands.saved import saved_defaults
 from seedwire import documents, files
 from seedwire.cli.output import Report
 from seedwire.errors import Invalid
@@ -74,7 +74,7 @@ def _prepare(
 ) -> None:
     command = ctx.invoked_subcommand
     if command and command not in _WITHOUT_DEFAULTS:
-        ctx.default_map = {command: defaults.saved_defaults(ctx.obj.home)}
+        ctx.default_map = {command: saved_defaults(ctx.obj.home)}
     if signed and not offline:
         raise Invalid("--signed goes with --offline FILE, which `deepseed council fetch` writes")
     if signed:

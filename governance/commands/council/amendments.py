@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from governance.commands import foresight, founding, options
+from governance.commands import options
+from governance.commands.council import foresight, founding
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import drafting, motions, outlook, programme_file, weighing, wording
 from governance.members.member import MemberSession

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from governance.commands import foresight, options
+from governance.commands import options
+from governance.commands.council import foresight
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
 from governance.members import outlook, wording

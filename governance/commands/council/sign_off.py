@@ -9,7 +9,7 @@ import typer
 from governance import threats
 from governance.client import network_file
 from governance.commands import options
-from governance.commands.defaults import Output
+from governance.commands.council.defaults import Output
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions, wording
 from governance.rules.assurance import sign_off

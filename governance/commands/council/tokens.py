@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from governance.client import network_file
-from governance.commands import amendments, options
-from governance.commands.amendments import DryRun, Notice, Rationale
+from governance.commands import options
+from governance.commands.council import amendments
+from governance.commands.council.amendments import DryRun, Notice, Rationale
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import drafting
 from governance.members.member import MemberSession

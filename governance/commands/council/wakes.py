@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from governance.client.agenda import Agenda, Tabled
-from governance.commands import foresight, options
+from governance.commands import options
+from governance.commands.council import foresight
 from governance.commands.options import KeyOption, NetworkOption, PassphraseFile
 from governance.members import motions as member_motions
 from governance.members import outlook, presence, seats, weighing, wording

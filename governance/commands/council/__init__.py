@@ -1,0 +1,1 @@
+"""The `council` commands, which `group` puts together."""
