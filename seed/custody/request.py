@@ -79,8 +79,7 @@ def request(
 
 def described(host: Host, digest: bytes, wait: int) -> WakeRequest:
     """A request as the SDK returns it: its id, its words, and when the lock ends."""
-    unlocks_at = durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
-    return WakeRequest(digest.hex(), as_words(digest), unlocks_at)
+    return WakeRequest(digest.hex(), as_words(digest), status.after(host, wait))
 
 
 def new_request(host: Host, survey: Survey, note: Note) -> Request:

@@ -85,7 +85,7 @@ def _with_gates(host: Host, survey: Survey, status: Status) -> Status:
         gates={name: name not in shut for name in gates.GATES},
         request=request.hex() if request else None,
         succession=survey.open_on(CIRCLE_HEIRS) is not None,
-        unlocks_at=_at(host, survey.lock_left(request)) if request else None,
+        unlocks_at=after(host, survey.lock_left(request)) if request else None,
         next=next_steps(host, survey, request, shut),
     )
 
@@ -95,7 +95,7 @@ def _with_retention(host: Host, survey: Survey, status: Status) -> Status:
     if left is None:
         cause = _paused_by(survey)
         return replace(status, resting=cause in ("rest", "spike"), paused_by=cause)
-    return replace(status, expires_at=_at(host, left), expires_soon=left <= retention.WARN_AHEAD)
+    return replace(status, expires_at=after(host, left), expires_soon=left <= retention.WARN_AHEAD)
 
 
 def _paused_by(survey: Survey) -> str:
@@ -126,13 +126,14 @@ def expiry(host: Host, lifetime: int | None) -> str | None:
     return None if lifetime is None else durations.instant(host.time.read().calendar + lifetime)
 
 
-def _at(host: Host, wait: int) -> str:
+def after(host: Host, wait: int) -> str:
+    """The instant at which a wait ends, rounded up to the second."""
     return durations.instant(host.clock.wall() + wait + durations.SECOND - 1)
 
 
 def next_steps(host: Host, survey: Survey, request: bytes | None, shut: list[str]) -> str:
     def wait(millis: int) -> str:
-        return f"{_at(host, millis)} (in {durations.show(millis)})"
+        return f"{after(host, millis)} (in {durations.show(millis)})"
 
     hold = survey.at_threshold([view.hold_left_ms for view in survey.views.values()])
     steps = {
