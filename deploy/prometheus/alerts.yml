@@ -53,7 +53,7 @@ groups:
         annotations:
           summary: "Nine tenths of a quota are used. Raise max_seeds or max_gib."
       - alert: DeepSeedNodeAlert
-        expr: deepseed_alert{kind!~"clock|disk_full|entropy_decay|entropy_floor|orphaned_shards"} == 1
+        expr: deepseed_alert{kind!~"clock|disk_full|entropy_decay|entropy_floor|node_quota|orphaned_shards"} == 1
         labels: {severity: warning}
         annotations:
           summary: "The node raised {{ $labels.kind }}. Run `deepseed node status`."

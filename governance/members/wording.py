@@ -54,6 +54,7 @@ _ALERTS: dict[str, str] = {trigger.value: rule.meaning for trigger, rule in TABL
     "keys_rotated": "a node has new keys",
     "peer_clock": "a node's clock is wrong",
     "revocation_sla": "a revocation, hold or erasure reached a node late",
+    "node_quota": "a node has nearly used up the room that its operator gave it",
     "token_quota": "an admission token has nearly used up its quota",
 }
 _ACTIONS = {

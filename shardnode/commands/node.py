@@ -257,19 +257,25 @@ def disclose(
 def rotate(
     folder: Folder,
     address: Annotated[str | None, typer.Option(help="A new address for clients.")] = None,
-    peer_address: Annotated[str | None, typer.Option(help="A new address for peers.")] = None,
+    peer_address: Annotated[
+        str | None,
+        typer.Option(help="A new address for peers. If it was the next port up, it stays so."),
+    ] = None,
 ) -> Report:
     """Issue a card with new TLS and inbox keys. It revokes the old one."""
-    identity = identity_in(folder).reissued(
-        new_keys=True, address=address, peer_address=peer_address
-    )
+    identity = identity_in(folder)
+    old = identity.card
+    if address and not peer_address and old.peer_address == next_port(old.address):
+        peer_address = next_port(address)
+    identity = identity.reissued(new_keys=True, address=address, peer_address=peer_address)
     publish(folder, identity)
     hint = f"back up {folder / FILE} again"
     if address or peer_address:
         hint = f"restart the node so that it binds the new address, and {hint}"
     return Report(
         {"name": identity.name, "serial": identity.card.serial},
-        f"{identity.name} has new TLS and inbox keys",
+        f"{identity.name} has new TLS and inbox keys. Clients reach it at "
+        f"{identity.card.address}, and peers at {identity.card.peer_address}",
         hint,
     )
 

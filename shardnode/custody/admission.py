@@ -57,7 +57,7 @@ class Tokens:
         self._records_today[digest] += 1
 
     def watch(self) -> None:
-        """Alert the council while it can still raise a quota in time."""
+        """Alert the council or the operator while they can still raise a quota in time."""
         core, crowded = self._core, []
         for name, entry in admissions.listed(core.network.charter.body).items():
             if entry.seeds or entry.mib:
@@ -66,3 +66,10 @@ class Tokens:
                     crowded.append(name)
         message = f"nine tenths of the quota are used by the admission token {', '.join(crowded)}"
         core.alerts.condition("token_quota", message if crowded else None)
+        if core.db.is_damaged:  # its counts may be unreadable, and the node's other work must go on
+            return
+        limits = {"max_seeds": core.quota.seeds, "max_gib": core.quota.fragment_bytes}
+        own = zip(limits.items(), core.store.usage(), strict=True)
+        keys = [key for (key, most), amount in own if 0 < _NEARLY * most <= amount]
+        message = f"nine tenths of {' and '.join(keys)} are used: raise it, to take new seeds"
+        core.alerts.condition("node_quota", message if keys else None)
