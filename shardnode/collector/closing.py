@@ -81,11 +81,13 @@ def _release(
 ) -> None:
     count, *cells = mechanism.release(exact)
     finding.epsilon = mechanism.epsilon
-    plurality = residue.plurality(topic, count, cells, mechanism.error)
-    if plurality is not None:
-        finding.plurality = plurality
-    if plurality is not None and plurality < parameters.plurality_floor:
-        finding.withheld = "variance_floor"
-    else:
-        k = parameters.k_anonymity_min
-        finding.figures.extend(residue.figures(topic, count, cells, mechanism.error, k))
+    error, floor, k = mechanism.error, parameters.plurality_floor, parameters.k_anonymity_min
+    plurality = residue.plurality(topic, count, cells, error)
+    if plurality is not None and plurality < floor:
+        finding.withheld, finding.plurality = "variance_floor", plurality
+        return
+    finding.figures.extend(residue.figures(topic, count, cells, error, k))
+    if (
+        evened := residue.plurality(topic, count, residue.evened(topic, cells, k), error)
+    ) is not None:
+        finding.plurality = max(evened, floor)
