@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable
 
+from governance.rules.collective import relays
 from governance.rules.collective.legibility import SLOTS, Arrival
 from seedwire.v1.programme_pb2 import Cohort
 
@@ -38,6 +39,11 @@ def burst(chance: random.Random) -> list[Arrival]:
     start = chance.randrange(SLOTS - 2)
     called = [each._replace(slot=start + chance.randrange(2)) for each in honest(chance, 100)]
     return honest(chance) + called
+
+
+def relayed(chance: random.Random, posted: list[Arrival]) -> list[Arrival]:
+    """As the collector dates them, after the relays' hold."""
+    return [each._replace(slot=(each.slot + relays.hold(chance)) % SLOTS) for each in posted]
 
 
 HOSTILE: dict[str, Callable[[random.Random], list[Arrival]]] = {

@@ -211,11 +211,30 @@ class EventProof(Evidence):
 
 
 @dataclass(frozen=True)
+class PrivacyBudget:
+    spent: float
+    """The ε of this host's contributions in the last `days`."""
+    limit: float
+    days: int
+    frees_at: str | None
+    """When the oldest of them stops counting."""
+
+
+@dataclass(frozen=True)
+class TrailStatus:
+    topic: str
+    epoch: int
+    state: str
+    """`sent`, `received` or `unconfirmed`; then `withdrawing`, `withdrawn` or `not_withdrawn`."""
+
+
+@dataclass(frozen=True)
 class Contribution:
     topic: str
     epoch: int
     clipped: bool
     """Whether it was scaled down to the topic's norm."""
+    budget: PrivacyBudget
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from seed import collective
 from seed.circles import appoint
+from seed.collective import budget, claiming, contributing, membership, withdrawing
 from seed.custody import (
     attention,
     enrol,
@@ -54,10 +54,12 @@ from seed.results import (
     Offer,
     Outcome,
     Panic,
+    PrivacyBudget,
     Progress,
     Sealed,
     Signal,
     Status,
+    TrailStatus,
     WakeRequest,
     Woken,
 )
@@ -83,6 +85,7 @@ _Events = list[Event]
 _Notices = list[Notice]
 _Offers = list[Offer]
 _Outcomes = list[Outcome]
+_Trails = list[TrailStatus]
 _JOIN_WITHIN = 3.0  # seconds
 
 
@@ -588,27 +591,39 @@ class Vault:
 
     def cohort_id(self) -> str:
         """What a cohort's sponsor needs, to make this participant a pass."""
-        return collective.member_key(self._host).public.hex()
+        return membership.member_key(self._host).public.hex()
 
     def join_cohort(self, pass_file: Place) -> str:
         """Returns the cohort's name."""
-        return collective.join(self._host, Path(pass_file))
+        return membership.join(self._host, Path(pass_file))
 
     def fetch_anchors(self) -> int:
         """Fetch this epoch's anchors ahead of any contribution. Returns the epoch's number."""
-        return collective.fetch_anchors(self._host)
+        return claiming.fetch_anchors(self._host)
 
     def consent_to_contribute(self, topic: str) -> str:
         """Log that the person has just agreed, and return the token. A model must never call it."""
-        return collective.give_consent(self._host, topic)
+        return membership.give_consent(self._host, topic)
 
-    def contribute(self, topic: str, value: collective.Value, *, consent: str) -> Contribution:
+    def contribute(self, topic: str, value: contributing.Value, *, consent: str) -> Contribution:
         """Send a category or some numbers, in place of any earlier ones of this epoch."""
-        return collective.contribute(self._host, topic, value, consent)
+        return contributing.contribute(self._host, topic, value, consent)
 
-    def withdraw_contribution(self, topic: str) -> None:
-        """Raises Refused once the epoch has closed."""
-        collective.withdraw(self._host, topic)
+    def withdraw_contribution(self, topic: str, *, wait: Duration = 0) -> TrailStatus:
+        """It is `withdrawn` only on the collector's receipt. Raises Refused if that is too late."""
+        return withdrawing.withdraw(self._host, topic, durations.parse(wait))
+
+    def contributions(self) -> _Trails:
+        """Fetch the collector's receipts, and show where this host's latest trails stand."""
+        return withdrawing.follow_up(self._host)
+
+    def privacy_budget(self) -> PrivacyBudget:
+        """How much ε this host's contributions have cost of late, and how much they may."""
+        return budget.show(self._host)
+
+    def set_privacy_budget(self, limit: float) -> PrivacyBudget:
+        """Only on the person's word. A model must never call it."""
+        return budget.set_limit(self._host, limit)
 
     def close(self) -> None:
         """Finish sending, and close the connections. A later call opens them again."""

@@ -33,6 +33,7 @@ from shardnode.peers.bulletin import Bulletin
 from shardnode.peers.gossip import Gossip
 from shardnode.peers.monitor import Monitor
 from shardnode.profiles.keeper import Profiles
+from shardnode.relay.role import Relay
 from shardnode.repair import errands, rebuild, receiver
 from shardnode.repair.dealer import Dealer
 from shardnode.repair.masks import Masks
@@ -78,10 +79,11 @@ class Node:
         self._dealer, self._monitor = Dealer(core, policy), Monitor(core)
         witness = Witness(core)
         self.publisher, audits = Publisher(core, witness), AuditQueries(core, witness)
-        self.collector = Collector(core)
+        self.collector, self.relay = Collector(core), Relay(core)
         submissions = Submissions(core, self._tokens)
         self.public: dict[Method[Any, Any], Callable[[Any], Any]] = {
-            **self.collector.methods,
+            **self.collector.for_analysts,
+            **self.relay.public,
             rpc.DESCRIBE: self._describe,
             rpc.REPORT: self._report,
             rpc.DEPOSIT: self._deposits.deposit,
@@ -106,6 +108,7 @@ class Node:
             rpc.CONFIDENCES: audits.confidences,
         }
         self.for_peers: dict[Method[Any, Any], Callable[[str, Any], Any]] = {
+            **self.relay.for_peers,
             rpc.HEARTBEAT: self.gossip.heartbeat,
             **errands.served(core, rpc.DEAL, self._dealer.deal),
             **errands.served(core, rpc.INSTALL, partial(receiver.install, core)),

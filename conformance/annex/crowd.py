@@ -1,19 +1,27 @@
-"""Crowds that contribute to a collector through one whole epoch, in real time."""
+"""Crowds that contribute through the relays for one whole epoch, in real time."""
 
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 
-from conformance.annex.rig import Rig, accepted, wall
+from conformance.annex.rig import PATIENCE, Rig, wall
+from conformance.contributor import Contributor
+from governance.rules.collective import relays
+from seed.custody import enrol
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
-from seedwire.crypto.signing import SigningKey
+from seedwire.crypto.signing import SigningKey, Verified
 from seedwire.durations import MINUTE, SECOND
-from seedwire.errors import DeepSeedError, Refused, Unavailable
+from seedwire.errors import Corrupt, DeepSeedError, Refused, Unavailable
 from seedwire.net import rpc
 from seedwire.net.rpc import Method, Q, R
 from seedwire.v1 import collective_pb2 as pb
 from seedwire.v1 import programme_pb2 as shapes
+from seedwire.v1.relay_pb2 import EpochOpening, EpochRequest
 
 COLLECTOR = "node1"
 COHORTS = ("a", "b", "c", "d", "e", "f", "g", "probation")
@@ -74,71 +82,57 @@ class Epoch:
     def __init__(self, rig: Rig, number: int) -> None:
         self._rig, self._number = rig, number
         self._seconds = rig.network.charter.body.programme.epoch_ms / SECOND
+        self._relays = relays.of(rig.network)
 
-    def _ask(self, method: Method[Q, R], request: Q) -> R:
-        answer = self._rig.each(method, request, [COLLECTOR])[COLLECTOR]
-        if isinstance(answer, Refused) and "epoch" in answer.gates:
-            raise Overrun(self._number)
+    def _ask(self, node: str, method: Method[Q, R], request: Q, seconds: float = PATIENCE) -> R:
+        answer = self._rig.each(method, request, [node], seconds)[node]
         if isinstance(answer, DeepSeedError):
-            raise Unavailable(f"the collector refused {method.name}: {answer}")
+            raise answer
         return answer
 
-    def _await(self, method: Method[Q, R], request: Q, what: str) -> R:
-        answers: dict[str, R] = {}
-        patience = 2 * self._seconds
+    def _contributor(self) -> Contributor:
+        """Once every relay shows this epoch's opening, with its witnesses."""
+        rig, openings = self._rig, list[Verified[EpochOpening]]()
 
-        def has_answered() -> bool:
-            answers.update(accepted(self._rig.each(method, request, [COLLECTOR], patience)))
-            return bool(answers)
+        def is_open() -> bool:
+            openings.clear()
+            for answer in rig.all(rpc.EPOCH, EpochRequest(), self._relays).values():
+                with suppress(Corrupt):
+                    shown = answer.opening.signed, EpochOpening, answer.opening.testimonies
+                    openings.append(relays.verify_witnessed(*shown, rig.network))
+            return sum(each.body.epoch >= self._number for each in openings) == len(self._relays)
 
-        self._rig.require(has_answered, what, patience)
-        return answers[COLLECTOR]
-
-    def _call(self, topic: str) -> pb.Call:
-        answer = self._await(rpc.CALL, pb.CallRequest(topic=topic), "an epoch to open")
-        call = self._rig.network.from_node(answer.call, pb.Call).body
-        if call.epoch != self._number:
+        rig.require(is_open, "the relays to witness an epoch", 2 * self._seconds)
+        if any(each.body.epoch != self._number for each in openings):
             raise Overrun(self._number)
-        return call
+        _, admission = enrol.read_network(rig.cluster.network_file)
+        return Contributor(rig.network, admission, openings[0], self._ask)
 
     def live(self, crowds: Mapping[str, Sequence[Person]]) -> pb.Residue:
         """`crowds` has one for each topic."""
-        calls = {topic: self._call(topic) for topic in crowds}
-        for number in range(ROUNDS):
-            began = time.monotonic()
-            for topic, crowd in crowds.items():
-                for person in crowd:
-                    if person.round == number:
-                        self._contribute(calls[topic], person)
-            self._rig.sleep(began + _FILLED * self._seconds / ROUNDS - time.monotonic())
+        send = partial(self._contribute, self._contributor())
+        with ThreadPoolExecutor(len(self._relays)) as pool:
+            for number in range(ROUNDS):
+                began = time.monotonic()
+                due = [(t, p) for t, crowd in crowds.items() for p in crowd if p.round == number]
+                try:
+                    list(pool.map(send, cycle(self._relays), due))
+                except Refused as refusal:
+                    if "epoch" in refusal.gates:
+                        raise Overrun(self._number) from None
+                    raise
+                self._rig.sleep(began + _FILLED * self._seconds / ROUNDS - time.monotonic())
         return self.residue()
 
     def residue(self) -> pb.Residue:
-        answer = self._await(rpc.RESIDUE, pb.ResidueRequest(epoch=self._number), "the epoch to end")
-        return self._rig.network.from_node(answer.residue, pb.Residue).body
+        request, network = pb.ResidueRequest(epoch=self._number), self._rig.network
+        answer = self._ask(COLLECTOR, rpc.RESIDUE, request, 2 * self._seconds)
+        return relays.verify_witnessed(answer.residue, pb.Residue, answer.testimonies, network).body
 
-    def _contribute(self, call: pb.Call, person: Person) -> None:
-        from voprf import ristretto
-
-        network, cohort, topic = self._rig.network.id, person.cohort, call.topic.name
-        member, anchor = SigningKey(Secret.random()), SigningKey(Secret.random())
-        client, blinded = ristretto.Client.blind(anchor.public)
-        sponsored = _sponsor(cohort).sign(pb.Pass(cohort=cohort, member_key=member.public), network)
-        claim = pb.Claim(
-            sponsorship=sponsored, epoch=call.epoch, topic=topic, blinded=blinded.serialize()
-        )
-        issued = self._ask(rpc.ISSUE, pb.IssueRequest(claim=member.sign(claim, network)))
-        trail = pb.Trail(
-            epoch=call.epoch,
-            topic=topic,
-            cohort=cohort,
-            anchor_key=anchor.public,
-            anchor_tag=client.finalize(
-                ristretto.VerifiableOutput.deserialize(issued.evaluated),
-                ristretto.PublicKey.deserialize(call.issuer_keys[cohort]),
-            ),
-            sequence=1,
-            consent_expires_ms=wall() + 5 * MINUTE,
-            category=person.category,
-        )
-        self._ask(rpc.CONTRIBUTE, pb.ContributeRequest(trail=anchor.sign(trail, network)))
+    def _contribute(self, contributor: Contributor, relay: str, due: tuple[str, Person]) -> None:
+        (topic, person), network, member = due, self._rig.network.id, SigningKey(Secret.random())
+        shown = pb.Pass(cohort=person.cohort, member_key=member.public)
+        sponsorship = _sponsor(person.cohort).sign(shown, network)
+        key, trail = contributor.anchor(relay, member, sponsorship, topic)
+        trail.category = person.category
+        contributor.post(relay, key.sign(trail, network), wall() + 5 * MINUTE)

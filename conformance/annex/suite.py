@@ -156,8 +156,8 @@ class _Run:
             cluster = Cluster.found(Path(folder), *charter, self.command)
             with closing(Rig(cluster, council, self.abandon)) as rig:
                 if programme:
-                    # Three nodes reach the entropy floor. The epoch opens with the collector.
-                    rig.start("node2", "node3")
+                    # The epoch opens with the collector.
+                    rig.start(*(name for name in cluster.names if name != crowd.COLLECTOR))
                     rig.start(crowd.COLLECTOR)
                 else:
                     rig.start(*cluster.names)

@@ -28,7 +28,9 @@ def gate_rates() -> None:
         for profile in parameters.PROFILES.values():
             chance, values = random.Random(1), parameters.defaults(profile)
             verdicts = (
-                legibility.judge(draw(chance), populations.COHORTS, {}, values)
+                legibility.judge(
+                    populations.relayed(chance, draw(chance)), populations.COHORTS, {}, values
+                )
                 for _ in range(_POPULATIONS)
             )
             rates.append(sum(all(each.values()) for each in verdicts) / _POPULATIONS)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -128,14 +128,14 @@ class Nodes:
         """For calls that began at this reading of `time.monotonic`, and that no node answered."""
         return time.monotonic() - started < _QUICK_FAILURE and self.probe()
 
-    def probe(self) -> bool:
+    def probe(self, names: Container[str] | None = None) -> bool:
         """Every node may have rotated its card since we last called. True if one had.
 
         Nodes that rotated together may not know each other's new cards yet.
         """
         before = self.network
         for name, card in before.cards.items():
-            if self.network.cards.get(name) == card:
+            if self.network.cards.get(name) == card and (names is None or name in names):
                 with suppress(DeepSeedError):
                     self.learn(self.transport.probe(card.address))
         return self.network is not before

@@ -9,6 +9,7 @@ import typer
 
 from governance.client.nodes import Nodes
 from governance.commands import options
+from governance.rules.collective import relays
 from governance.rules.collective.legibility import FACTORS
 from governance.rules.network import cards
 from seedwire.cli.output import Report, table
@@ -42,8 +43,9 @@ def fetch(nodes: Nodes, epoch: int = 0, address: str | None = None) -> Residue:
         response = nodes.transport.call(card, rpc.RESIDUE, ResidueRequest(epoch=epoch)).result()
     except Unreachable:
         raise Unavailable(f"the collector does not answer at {card.address}. Try again") from None
-    residue = nodes.network.from_node(response.residue, Residue).body
-    if residue.node != collector or epoch not in (0, residue.epoch):
+    shown = response.residue, Residue, response.testimonies, nodes.network
+    residue = relays.verify_witnessed(*shown).body
+    if epoch not in (0, residue.epoch):
         raise Corrupt("the collector's answer is for something else")
     return residue
 

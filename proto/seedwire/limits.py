@@ -70,6 +70,10 @@ MAX_BATCH = 64  # statements in one transaction, under the node's one lock; or s
 MAX_BATCH_ANSWER = 2 * MIB  # past this a batch's answer ends, so one more item still fits a message
 MAX_AWAITED = 256  # statements that one heartbeat names; with more, the peer just calls back
 
+MAX_RELAYS = 7  # a host claims its anchors from more than half of them
+MAX_OPENING = MIB  # a programme as large as a charter can be, and every issuer's keys
+MAX_LETTERS = 100_000  # that one admission token may post at one relay in an epoch: 400 MiB
+
 MAX_TAGS = 512  # in one query
 MAX_SEEDS_PER_TAG = 16  # in one answer; hosts that share a keyring may use a tag more than once
 MAX_ALERTS = 100  # that are read from one node's report

@@ -128,6 +128,9 @@ def _say(
             )
         case "settings_changed", _:
             return "warn", "Your settings were changed from another device", f"{text} {_CARD}"
+        case "not_withdrawn", _:
+            text = "The collector gave no receipt in time, so it may count in the noisy totals."
+            return "warn", "An answer that you withdrew may have been counted", text
         case "undelivered", _ if seed:
             text = "Too few nodes have it. If this device is lost now, so is that copy."
             return "bad", "A sealed copy is only on this device", text, send

@@ -10,9 +10,10 @@ import typer
 from governance.commands import options
 from governance.commands.options import PassphraseFile
 from governance.rules.network import programme
-from seed import collective
+from seed.collective.contributing import Value
 from seed.commands import circles, shared
 from seed.commands.circles import Key, NewKey
+from seed.results import PrivacyBudget
 from seedwire import documents, durations, files
 from seedwire.cli import prompts
 from seedwire.cli.output import Report, table
@@ -24,6 +25,15 @@ from seedwire.v1.programme_pb2 import SHAPE_CATEGORY
 cohort = typer.Typer(help="Cohorts, whose sponsors vouch for those who contribute to a topic.")
 
 TopicName = Annotated[str, typer.Argument(metavar="TOPIC")]
+
+_STATES = {
+    "sent": "a relay holds it for a while",
+    "received": "the collector has signed for it",
+    "unconfirmed": "no receipt came, so it may or may not count",
+    "withdrawing": "not withdrawn yet: the collector has yet to sign for it",
+    "withdrawn": "the collector has signed for it",
+    "not_withdrawn": "the epoch closed with no receipt, so it may count",
+}
 
 
 @cohort.command()
@@ -87,7 +97,7 @@ def topics(ctx: typer.Context) -> Report:
 
 @cohort.command()
 def anchors(ctx: typer.Context) -> Report:
-    """Fetch this epoch's anchors now, so that their timing says nothing of a later contribution."""
+    """Claim this epoch's anchors now, ahead of any contribution."""
     epoch = shared.open_vault(ctx).fetch_anchors()
     return Report({"epoch": epoch}, f"this host has the anchors of epoch {epoch}")
 
@@ -104,7 +114,32 @@ def consents(ctx: typer.Context) -> Report:
     return Report({"consents": fields}, table([[name.upper() for name in names], *rows]))
 
 
-def _numbers(words: list[str]) -> collective.Value:
+def _spent(budget: PrivacyBudget) -> str:
+    return f"ε {budget.spent:.3g} of your {budget.limit:g} for {budget.days} days is spent"
+
+
+@cohort.command()
+def budget(
+    ctx: typer.Context,
+    limit: Annotated[float | None, typer.Option(help="Set the most ε for 30 days.")] = None,
+) -> Report:
+    """Show your privacy budget, past which this host contributes nothing."""
+    vault = shared.open_vault(ctx)
+    shown = vault.privacy_budget() if limit is None else vault.set_privacy_budget(limit)
+    frees = [f"some is free again at {shown.frees_at}"] if shown.frees_at else []
+    return Report(asdict(shown), [_spent(shown), *frees])
+
+
+@cohort.command()
+def trails(ctx: typer.Context) -> Report:
+    """Show whether the collector has your latest contributions and withdrawals."""
+    found = shared.open_vault(ctx).contributions()
+    rows = [[each.topic, str(each.epoch), each.state, _STATES[each.state]] for each in found]
+    text = table([["TOPIC", "EPOCH", "STATE", ""], *rows]) if rows else "nothing was contributed"
+    return Report({"trails": [asdict(each) for each in found]}, text)
+
+
+def _numbers(words: list[str]) -> Value:
     parts = [part.rpartition("=") for word in words for part in word.replace(",", " ").split()]
     try:
         numbers = [float(number) for _, _, number in parts]
@@ -128,17 +163,30 @@ def contribute(
 ) -> Report:
     """Contribute to a topic for this epoch, in place of any earlier contribution."""
     vault = shared.open_vault(ctx)
-    asked = vault.open_topic(topic)
+    asked, cost = vault.open_topic(topic)
     given = " ".join(value) if asked.shape == SHAPE_CATEGORY else _numbers(value)
     if not yes:
-        question = f"The collector will see this answer to {asked.name}, without your name."
+        question = (
+            f"The collector will see this answer to {asked.name}, without your name or address. "
+            f"It costs ε {cost:.3g} in this epoch, and {_spent(vault.privacy_budget())}."
+        )
         prompts.confirm(question, "yes", "--yes")
     made = vault.contribute(topic, given, consent=vault.consent_to_contribute(topic))
     hint = f"until the epoch closes: deepseed withdraw {made.topic}"
-    return Report(asdict(made), f"contributed to {made.topic} in epoch {made.epoch}", hint)
+    sent = f"a relay has your answer to {made.topic} for epoch {made.epoch}, and passes it on later"
+    return Report(asdict(made), [sent, _spent(made.budget)], hint)
 
 
-def withdraw(ctx: typer.Context, topic: TopicName) -> Report:
+def withdraw(
+    ctx: typer.Context,
+    topic: TopicName,
+    wait: Annotated[
+        str, typer.Option(help="How long to wait for the collector's receipt, such as 40m.")
+    ] = "5s",
+) -> Report:
     """Take back a contribution, before its epoch closes."""
-    shared.open_vault(ctx).withdraw_contribution(topic)
-    return Report({"withdrawn": True}, "withdrawn")
+    found = shared.open_vault(ctx).withdraw_contribution(topic, wait=wait)
+    if found.state == "withdrawn":
+        return Report({"withdrawn": True, **asdict(found)}, f"withdrawn: {_STATES[found.state]}")
+    hint = "`deepseed cohort trails` shows when it is, and `deepseed sync --watch` waits for it"
+    return Report({"withdrawn": False, **asdict(found)}, _STATES[found.state], hint)

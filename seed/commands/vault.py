@@ -4,7 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from governance.rules.network.directory import Network
-from seed import collective
+from seed.collective import membership
+from seed.collective.line import Line
 from seed.custody import attention
 from seed.custody.wake import Opened, authority, opening
 from seed.holders import check_in, offers
@@ -59,13 +60,12 @@ class CommandVault(Vault):
 
     def programme(self) -> Programme:
         """What the network gathers, by the nodes' newest charter."""
-        self._host.nodes.refresh()
-        return self.network.charter.body.programme
+        return Line(self._host).programme()
 
-    def open_topic(self, name: str) -> Topic:
-        """A topic that takes contributions now."""
-        return collective.open_topic(self._host, name)
+    def open_topic(self, name: str) -> tuple[Topic, float]:
+        """A topic that takes contributions now, and the ε that one costs."""
+        return membership.open_topic(self._host, name)
 
     def consent_log(self) -> list[tuple[str, str, int, int]]:
         """Each consent to contribute: its token, its topic, and when it was given and ran out."""
-        return collective.consent_log(self._host)
+        return membership.consent_log(self._host)

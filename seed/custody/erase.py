@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from governance.rules.seeds import statements
-from seed import collective
+from seed.collective import book, membership
 from seed.custody import deliver, settings, spike
 from seed.custody.owner import owner_of
 from seed.harm import signals
@@ -163,8 +163,9 @@ def forget_participant(host: Host) -> None:
             host.replace_keyring(bare)
     finally:
         host.outbox.stop_drafts()
-    for path in (*host.recipients.glob("*"), host.home / collective.PASS):
+    for path in (*host.recipients.glob("*"), host.home / membership.PASS):
         files.shred(path)
+    book.forget(host)
     unfinished.clear(host, stop=True)
     signals.forget_spike(host)
     host.events.wipe()

@@ -38,6 +38,7 @@ KINDS = (
     "ordered_dark",
     "keyring_retired",
     "settings_changed",
+    "not_withdrawn",
     "undelivered",
     "expiring",
     "items_expiring",

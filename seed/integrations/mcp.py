@@ -40,6 +40,7 @@ _EVENTS = {
     "ordered_dark": "An order from another of your machines has been carried out here.",
     "keyring_retired": "This machine's keyring has been retired.",
     "settings_changed": "Your settings have been changed.",
+    "not_withdrawn": "An answer that you withdrew from collective signals may have been counted.",
     "undelivered": "Something has not reached the nodes.",
     "expiring": "Sealed memory will expire soon.",
     "items_expiring": "Some memories will expire soon.",

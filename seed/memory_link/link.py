@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from seed.collective import book
 from seed.custody import erase, orders, spike
 from seed.files import frozen
 from seed.harm import signals
@@ -285,7 +286,7 @@ class MemoryLink:
         host = self._host
         if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
             return True
-        if Leases(host.home).count_ended():
+        if Leases(host.home).count_ended() or book.count(host, book.WITHDRAWING):
             return True
         if orders.undelivered(host) or host.events.is_look_due():
             return True

@@ -1,113 +1,116 @@
-"""The open epoch: issuing anchors blindly, and taking trails."""
+"""The open epoch: its keys, and taking the trails that come in letters."""
 
 import hmac
-from typing import TYPE_CHECKING
 
-from governance.rules.collective import trails
+from governance.rules.collective import anchors, letters, relays, trails
 from governance.rules.collective.legibility import SLOTS
 from governance.rules.network import programme
 from seedwire.crypto import boxes, signing
-from seedwire.errors import Corrupt, Invalid, Refused, Unavailable
-from seedwire.v1 import collective_pb2 as pb
+from seedwire.crypto.secret import Secret
+from seedwire.errors import DeepSeedError, Invalid, Refused
+from seedwire.net import channels
+from seedwire.v1.collective_pb2 import KeptTrail, Trail
+from seedwire.v1.relay_pb2 import EpochOpening, HeldLetter, Issuer, Reply, TrailReceipt
+from seedwire.v1.signed_pb2 import Signed
 from shardnode.collector.ledger import Epoch, Ledger
 from shardnode.state.core import Core
 
-if TYPE_CHECKING:
-    from voprf.ristretto import Evaluator
+_OPENING = "collector:opening"
 
 
 class Gathering:
-    def __init__(self, core: Core, ledger: Ledger) -> None:
-        self._core, self._ledger = core, ledger
+    def __init__(self, core: Core, ledger: Ledger, epoch: Epoch) -> None:
+        self._core, self._ledger, self.epoch = core, ledger, epoch
+        self._box_key = boxes.BoxKey(boxes.derive(epoch.key, "letters"))
+        self.opening = core.network.from_node(self._signed_opening(), EpochOpening)
 
-    def _open_epoch(self, number: int | None = None) -> Epoch:
-        epoch = self._ledger.unclosed()
-        is_open = epoch is not None and self._core.now().odometer < epoch.closes_at
-        if epoch and is_open and number in (None, epoch.number):
-            return epoch
-        if number is None:
-            raise Unavailable("no epoch is open at this node: try again shortly")
-        raise Refused("that epoch has closed, and its trails are gone", ["epoch"])
+    def issuer_secret(self, relay: str) -> Secret:
+        return boxes.derive(self.epoch.key, "issuer-secret", relay.encode())
 
-    def _issuer(self, epoch: Epoch, topic: str, cohort: str) -> "Evaluator":
-        from voprf.ristretto import Evaluator
+    def _signed_opening(self) -> Signed:
+        """It is stored, since another release might encode it otherwise, and relays take only one."""
+        core, terms = self._core, self.epoch.terms
+        stored = Signed.FromString(core.db.setting(_OPENING) or b"")
+        if EpochOpening.FromString(stored.body).box_key == self._box_key.public:
+            return stored
+        opening = EpochOpening(
+            node=core.name,
+            epoch=terms.number,
+            programme=terms.programme,
+            epsilon=terms.epsilon_max / len(terms.programme.topics),
+            box_key=self._box_key.public,
+            issuers=[
+                Issuer(
+                    node=name, keys=anchors.public_keys(self.issuer_secret(name), terms.programme)
+                )
+                for name in terms.issuers
+            ],
+        )
+        signed = core.sign(opening)
+        with core.db.writing(essential=True):
+            core.db.set(_OPENING, signed.SerializeToString())
+        return signed
 
-        info = trails.issuer_info(self._core.network, epoch.number, topic, cohort)
-        return Evaluator.from_seed(boxes.derive(epoch.key, "issuer").reveal(), info)
-
-    def call(self, request: pb.CallRequest) -> pb.CallResponse:
-        """Anyone may ask, and need not say who they are, so no one can be given a key of their own."""
-        core, epoch = self._core, self._open_epoch()
-        topic = programme.topic_named(epoch.terms.programme, request.topic)
-        keys = {
-            cohort.name: self._issuer(epoch, topic.name, cohort.name).public_key.serialize()
-            for cohort in epoch.terms.programme.cohorts
-        }
-        call = pb.Call(node=core.name, epoch=epoch.number, topic=topic, issuer_keys=keys)
-        return pb.CallResponse(edition=core.network.edition, call=core.sign(call))
-
-    def issue(self, request: pb.IssueRequest) -> pb.IssueResponse:
-        from voprf.ristretto import BlindedInput
-
-        core = self._core
-        epoch = self._open_epoch(signing.parse(pb.Claim, request.claim.body).epoch)
-        claim, shown = trails.verify_claim(request.claim, epoch.terms.programme, core.network)
-        topic = programme.topic_named(epoch.terms.programme, claim.topic).name
+    def answer(self, held: HeldLetter) -> bytes | None:
+        """The sealed reply. None if the letter does not open, and so has no key to reply under."""
+        context = letters.to_collector(self.opening.digest)
         try:
-            blinded = BlindedInput.deserialize(claim.blinded)
-        except ValueError:
-            raise Corrupt("the blinded anchor is malformed") from None
-        core.check_quota(size=1)
-        with core.db.writing():
-            self._open_epoch(epoch.number)
-            if not self._ledger.claim(epoch, topic, shown.member_key, claim.blinded):
-                raise Refused("this participant already has this epoch's anchor", ["anchor"])
-        evaluated = self._issuer(epoch, topic, shown.cohort).evaluate(blinded)
-        return pb.IssueResponse(evaluated=evaluated.serialize())
+            letter = letters.read(held.letter, self._box_key.open, context)
+        except DeepSeedError:
+            return None
+        try:
+            reply = Reply(receipt=self._take(letter.content, held.age_ms))
+        except DeepSeedError as error:
+            reply = Reply(failure=channels.as_failure(error))
+        return letters.seal_reply(reply, letter, letters.RECEIPT)
 
-    def contribute(self, request: pb.ContributeRequest) -> pb.ContributeResponse:
-        core = self._core
-        trail = signing.verify(
-            request.trail, pb.Trail, core.network.id, lambda t: [t.anchor_key]
-        ).body
-        epoch = self._open_epoch(trail.epoch)
+    def _take(self, signed: Signed, age_ms: int) -> Signed:
+        core, epoch = self._core, self.epoch
+        verified = signing.verify(signed, Trail, core.network.id, lambda t: [t.anchor_key])
+        trail = verified.body
         topic = programme.topic_named(epoch.terms.programme, trail.topic)
-        self._check_anchor(epoch, topic.name, trail)
         withdrawing = trail.WhichOneof("value") == "withdrawn"
         steps = [] if withdrawing else trails.steps(trail, topic)
-        if not withdrawing:
-            self._check_consent(trail)
-            core.check_quota(size=1)
-        with core.db.writing(essential=withdrawing):
-            self._open_epoch(epoch.number)
-            earlier = self._ledger.trail(epoch, topic.name, trail.anchor_key)
-            if earlier and earlier.sequence >= trail.sequence:
-                if withdrawing and earlier.steps:
-                    raise Refused("a later contribution stands: withdraw again", ["anchor"])
-                return pb.ContributeResponse()
-            elapsed = max(core.now().odometer - epoch.terms.opened_at, 0)
-            slot = min(elapsed * SLOTS // epoch.terms.programme.epoch_ms, SLOTS - 1)
+        kept = self._ledger.trail(epoch, topic.name, trail.anchor_key)
+        if not (kept and withdrawing):  # a kept trail's anchor was checked when it came
+            self._check_anchor(topic.name, trail)
+        if kept is None or kept.sequence < trail.sequence:
+            if not withdrawing:
+                core.check_quota(size=1)
             # The first arrival stands, so that sending again cannot smooth a burst away.
-            kept = pb.KeptTrail(
-                cohort=trail.cohort,
-                slot=earlier.slot if earlier else slot,
-                sequence=trail.sequence,
-                steps=steps,
+            slot = kept.slot if kept else self._slot(age_ms)
+            kept = KeptTrail(cohort=trail.cohort, slot=slot, sequence=trail.sequence, steps=steps)
+            with core.db.writing(essential=withdrawing):
+                self._ledger.keep(epoch, topic.name, trail.anchor_key, kept, len(topic.cells))
+        stands = list(kept.steps) == steps
+        return core.sign(
+            TrailReceipt(
+                node=core.name, trail=verified.digest, stands=stands, sequence=kept.sequence
             )
-            self._ledger.keep(epoch, topic.name, trail.anchor_key, kept, len(topic.cells))
-        return pb.ContributeResponse()
+        )
 
-    def _check_anchor(self, epoch: Epoch, topic: str, trail: pb.Trail) -> None:
-        is_listed = any(cohort.name == trail.cohort for cohort in epoch.terms.programme.cohorts)
-        if not is_listed or not hmac.compare_digest(
-            self._issuer(epoch, topic, trail.cohort).evaluate_known_input(trail.anchor_key),
-            trail.anchor_tag,
+    def _slot(self, age_ms: int) -> int:
+        """When the hold ended, by the relay's word: else an outage would end in a false burst.
+
+        The epoch stands still while the collector is down, so such a time may lie outside it.
+        """
+        terms = self.epoch.terms
+        elapsed = self._core.now().odometer - terms.opened_at - age_ms
+        return elapsed * SLOTS // terms.programme.epoch_ms % SLOTS
+
+    def _check_anchor(self, topic: str, trail: Trail) -> None:
+        terms = self.epoch.terms
+        if trail.epoch != terms.number:
+            raise Refused("that epoch has closed, and its trails are gone", ["epoch"])
+        is_listed = any(cohort.name == trail.cohort for cohort in terms.programme.cohorts)
+        tags = {
+            place: anchors.evaluator(
+                self.issuer_secret(issuer), topic, trail.cohort
+            ).evaluate_known_input(trail.anchor_key)
+            for place, issuer in enumerate(terms.issuers)
+            if is_listed and place in trail.issuers
+        }
+        if len(tags) < relays.majority(terms.issuers) or not hmac.compare_digest(
+            anchors.joint_tag(tags), trail.anchor_tag
         ):
             raise Invalid("the anchor was not issued for this cohort, topic and epoch")
-
-    def _check_consent(self, trail: pb.Trail) -> None:
-        parameters, left = self._core.parameters, trail.consent_expires_ms - self._core.now().wall
-        if not 0 < left <= parameters.token_ttl_ms + parameters.clock_tolerance_ms:
-            raise Refused(
-                "the consent has expired or is dated in the future: ask again", ["consent"]
-            )

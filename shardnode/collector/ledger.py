@@ -8,10 +8,11 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from governance.rules.collective import relays
+from governance.rules.network.directory import Network
 from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
 from seedwire.errors import Corrupt
-from seedwire.v1.charter_pb2 import Charter
 from seedwire.v1.collective_pb2 import EpochTerms, KeptTrail, Residue
 from shardnode.storage.database import Database
 
@@ -36,7 +37,7 @@ class Epoch:
         return {name.removeprefix(prefix): w for name, w in capped if name.startswith(prefix)}
 
     def mark(self, topic: str, key: bytes) -> bytes:
-        """What a member's or an anchor's key is filed under. It differs for each topic."""
+        """What an anchor's key is filed under. It differs for each topic."""
         return boxes.derive(self.key, "mark", topic.encode(), key, size=16).reveal()
 
 
@@ -51,8 +52,12 @@ class Ledger:
                 return Epoch(terms, Secret(self._db.slots.read(terms.key_slot)[:32]))
         return None
 
-    def open(self, charter: Charter, odometer: int, weights: Mapping[str, int]) -> None:
-        number = self._db.value("SELECT coalesce(max(number), 0) + 1 FROM epochs")
+    def open(
+        self, network: Network, odometer: int, weights: Mapping[str, int], after: int = 0
+    ) -> None:
+        """`after` is an epoch that this disk does not know of."""
+        charter = network.charter.body
+        number = max(self._db.value("SELECT coalesce(max(number), 0) FROM epochs"), after) + 1
         slot = self._db.slots.fill(b"epoch", Secret.random().reveal())
         terms = EpochTerms(
             number=number,
@@ -61,15 +66,9 @@ class Ledger:
             opened_at=odometer,
             weights=weights,
             key_slot=slot,
+            issuers=relays.of(network),
         )
         self._db.rows("INSERT INTO epochs VALUES (?, ?, NULL)", number, terms.SerializeToString())
-
-    def claim(self, epoch: Epoch, topic: str, member_key: bytes, blinded: bytes) -> bool:
-        """Whether this member may have this anchor. Asking for the same one again is harmless."""
-        member, asked = epoch.mark(topic, member_key), epoch.mark(topic, blinded)
-        self._db.rows("INSERT OR IGNORE INTO claims VALUES (?, ?, ?)", epoch.number, member, asked)
-        query = "SELECT asked FROM claims WHERE epoch = ? AND member = ?"
-        return bool(self._db.value(query, epoch.number, member) == asked)
 
     def trail(self, epoch: Epoch, topic: str, anchor_key: bytes) -> KeptTrail | None:
         query = "SELECT trail FROM trails WHERE epoch = ? AND topic = ? AND anchor = ?"
@@ -123,11 +122,8 @@ class Ledger:
     def sweep(self) -> None:
         """Free the space of rows whose key is gone."""
         closed = self._db.value("SELECT max(number) FROM epochs WHERE residue IS NOT NULL") or 0
-        for table, key in ("trails", "epoch, topic, anchor"), ("claims", "epoch, member"):
-            page = f"SELECT {key} FROM {table} WHERE epoch <= ? LIMIT {_PAGE}"  # noqa: S608
-            while self._db.value(page, closed):
-                with self._db.writing(essential=True):
-                    self._db.rows(f"DELETE FROM {table} WHERE ({key}) IN ({page})", closed)  # noqa: S608
+        while self._db.delete_some("trails", "epoch, topic, anchor", "epoch <= ?", closed):
+            pass
 
     def residue(self, number: int) -> Residue | None:
         """Of that epoch, or with 0 of the latest that has closed."""

@@ -112,7 +112,15 @@ ITEMS = (
         "collective_claims",
         ("claims",),
         "SELECT count(*) FROM claims",
-        "on the collector: which cohort members took part, as pseudonyms that a sponsor can name",
+        "on a relay, until the epoch closes: which cohort members claimed anchors, as pseudonyms "
+        "that a sponsor can name",
+    ),
+    _Item(
+        "collective_letters",
+        (),
+        "SELECT count(*) FROM settings WHERE name > 'relay:letter:' AND name < 'relay:letter:~'",
+        "on a relay: when each letter is due at the collector, and for 90 days when it was",
+        "the trails and withdrawals, which only the collector can open, and its replies",
     ),
 )
 _KEYS = (

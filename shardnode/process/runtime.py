@@ -198,6 +198,7 @@ class _Service:
         return self._heartbeat if self._ready else _LEAST_GAP
 
     def _collect(self) -> float:
+        self.node.relay.step()
         self.node.collector.step()
         return min(self._heartbeat, 1)
 

@@ -25,11 +25,13 @@ _STALLED_AFTER = 1.0  # seconds; a client that has kept the node waiting for lon
 _BURST = 5  # seconds of its rate that an address may save up
 _MAX_ADDRESSES = 10_000  # whose rates are remembered
 # More workers would only lengthen the queue for the node's one lock, which statements share.
-_WORKERS = {"statements": 2, "batches": 1, "transfers": 8, "queries": 4}
+_WORKERS = {"statements": 2, "batches": 1, "transfers": 8, "queries": 4, "signals": 4}
 _LANES: dict[Method[Any, Any], str] = {
     **dict.fromkeys([rpc.SUBMIT, rpc.CAST, rpc.TABLE], "statements"),
     rpc.SUBMIT_MANY: "batches",  # so a single statement waits for the lock behind one batch at most
     **dict.fromkeys([rpc.DEPOSIT, rpc.RELEASE, rpc.FETCH], "transfers"),
+    # Some of these wait for a peer, which must not keep a seed's status waiting.
+    **dict.fromkeys([rpc.EPOCH, rpc.FORWARD, rpc.POST, rpc.REDEEM, rpc.RESIDUE], "signals"),
 }
 _STATUS_ITEM = 36  # the bytes of one question in a batch. Each counts as a call
 _SPARE_THREADS = 32  # for calls that are on their way in, or have just been dropped

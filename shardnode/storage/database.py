@@ -12,6 +12,7 @@ from shardnode.storage.slots import KeySlots, Slots
 from shardnode.storage.space import Reserve
 
 FORMAT = 1
+_PAGE = 2000
 DAMAGED = "state.db is damaged. Restore the node as the runbook says, and its peers will repair it"
 
 # scale/schema.sql has the same tables, so that the same queries run on PostgreSQL.
@@ -55,7 +56,7 @@ CREATE TABLE confidences (
     member BLOB NOT NULL, position INTEGER NOT NULL, box BLOB NOT NULL, UNIQUE (member, position)
 );
 
--- The collector's. `residue` is NULL until the epoch has closed.
+-- The collector's, but for `claims`, a relay's. `residue` is NULL until the epoch has closed.
 CREATE TABLE epochs (number INTEGER PRIMARY KEY, terms BLOB NOT NULL, residue BLOB);
 CREATE INDEX epochs_open ON epochs (number) WHERE residue IS NULL;
 CREATE TABLE spent (epoch INTEGER, topic TEXT, epsilon REAL NOT NULL, PRIMARY KEY (epoch, topic));
@@ -225,6 +226,14 @@ class Database:
     def value(self, query: str, *values: object) -> Any:
         found = self.rows(query, *values)
         return found[0][0] if found else None
+
+    def delete_some(self, table: str, key: str, where: str, *values: object) -> bool:
+        """One page of rows, so that a revocation never waits long. Returns whether there were any."""
+        page = f"SELECT {key} FROM {table} WHERE {where} LIMIT {_PAGE}"  # noqa: S608
+        if found := bool(self.rows(page, *values)):
+            with self.writing(essential=True):
+                self.rows(f"DELETE FROM {table} WHERE ({key}) IN ({page})", *values)  # noqa: S608
+        return found
 
     def setting(self, name: str) -> Any:
         return self.value("SELECT value FROM settings WHERE name = ?", name)

@@ -1,6 +1,6 @@
 """Write the fixture of a new format version: `python -m tests.formats.record FOLDER`.
 
-The folder's name says what to write: `custody-N`, `home-N`, `memory-N`, `settings-N` or `tether-N`.
+The folder's name says what to write, such as `custody-N` or `home-N`: the kinds are listed at the end.
 A fixture that has been released is never written again.
 """
 
@@ -18,6 +18,7 @@ from seedwire import documents
 from seedwire.durations import DAY
 from seedwire.v1.statement_pb2 import Hold, Renewal
 from tests.support import people
+from tests.support.crowd import MOOD, REST, Crowd, give, varied
 from tests.support.keeper import Keeper, memory_at
 
 PASSPHRASE = "a fixture, and no secret"
@@ -149,6 +150,21 @@ def tether(out):
     save_network(world, world.council, out)
 
 
+def collective(out):
+    """One epoch is released. In the next, the collector has the home's trail, or a relay has."""
+    crowd = Crowd(Path(tempfile.mkdtemp()), MOOD, REST)
+    crowd.live_a_day(mood=varied)
+    out.mkdir()
+    (out / "count").write_text(f"{crowd.close()['mood'].figures[0].value}\n")
+    vault, phrase = crowd.participant(with_phrase=True)
+    give(vault, "mood", "calm")
+    crowd.pass_on()
+    give(vault, "rest", [5, 5])
+    (out / "card.txt").write_text(vault.recovery_card(phrase))
+    save_home(vault, out / "home")
+    save_network(crowd.world, {"cc": crowd.world.council["cc"]}, out)
+
+
 def save_home(vault, out):
     vault.close()
     shutil.copytree(vault._host.home, out, ignore=shutil.ignore_patterns("reserve"))
@@ -172,6 +188,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = Path(sys.argv[1])
     writers = {
+        "collective": collective,
         "custody": custody,
         "home": homes,
         "memory": memory,

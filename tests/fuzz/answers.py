@@ -10,8 +10,10 @@ from governance.rules.assurance.health import Health
 from seedwire.net import rpc
 from seedwire.v1.assurance_pb2 import CalibrationFile
 from seedwire.v1.node_pb2 import ReportRequest
+from shardnode.collector.role import Collector
 from shardnode.repair.coordinator import Coordinator
 from shardnode.repair.policy import MovePolicy
+from tests.support.crowd import COLLECTOR
 
 READER = "node5"  # the last to be made a liar
 
@@ -31,6 +33,16 @@ def _seat(member, act):
 def _contribute(scene, home):
     vault = scene.copy_of(scene.member, home)
     return lambda: vault.contribute("mood", "calm", consent=vault.consent_to_contribute("mood"))
+
+
+def _withdraw(scene, home):
+    vault = scene.copy_of(scene.member, home)
+    return lambda: (vault.withdraw_contribution("rest"), vault.contributions())
+
+
+def _collect(scene, _):
+    """After a restart, so that it has the epoch witnessed again and fetches every letter."""
+    return lambda: Collector(scene.world.nodes[COLLECTOR].core).step()
 
 
 def _wake(vault, scene):
@@ -84,6 +96,8 @@ WORK = {
     "prove": _vault(lambda vault, scene: vault.prove(scene.moved.id)),
     "prove-event": _vault(lambda vault, scene: vault.prove_event(scene.ready.id, "seal")),
     "contribute": _contribute,
+    "withdraw": _withdraw,
+    "collect": _collect,
     "describe": _seat("cc", lambda seat: seat.nodes.refresh()),
     "pending": _seat("co", lambda seat: seat.pending()),
     "agenda": _seat("cc", motions.read),

@@ -150,19 +150,14 @@ def _pieces(scene):
     )
 
 
-def _issue(scene):
-    return scene.unsent(rpc.ISSUE, scene.crowd.anchor)
+def _to_relays(method):
+    """NODE is the collector, which gets none of these."""
+    return lambda scene: scene.calls[method][-6:]
 
 
-def _contribute(scene):
+def _post(scene):
     crowd = scene.crowd
-    values = {"mood": {"category": 1}, "rest": {"vector": {"values": [1, 2]}}}
-    trails = [(crowd.anchor(topic=topic), fields) for topic, fields in values.items()]
-    return [
-        call
-        for anchor, fields in trails
-        for call in scene.unsent(rpc.CONTRIBUTE, partial(crowd.send, anchor, **fields))
-    ]
+    return scene.unsent(rpc.POST, partial(crowd.post, crowd.anchor(), category=1))
 
 
 def _profile(scene):
@@ -227,12 +222,18 @@ VALID = {
     rpc.CONSISTENCY: lambda _: _calls(
         rpc.CONSISTENCY, audit_pb2.ConsistencyRequest(old_size=16, new_size=32)
     ),
-    rpc.ISSUE: _issue,
-    rpc.CONTRIBUTE: _contribute,
+    rpc.POST: _post,
+    **{
+        method: _to_relays(method)
+        for method in (
+            *(rpc.EPOCH, rpc.FORWARD, rpc.REDEEM, rpc.ISSUE, rpc.COLLECT),
+            *(rpc.WITNESS_OPENING, rpc.WITNESS_RELEASE),
+        )
+    },
 } | {
     method: _seen(method)
     for method in (
         *(rpc.FIND, rpc.STATUS, rpc.PROVE, rpc.HEARTBEAT, rpc.COSIGN),
-        *(rpc.AUDIT, rpc.STUBS, rpc.INCLUSION, rpc.CALL, rpc.RESIDUE),
+        *(rpc.AUDIT, rpc.STUBS, rpc.INCLUSION, rpc.RESIDUE),
     )
 }

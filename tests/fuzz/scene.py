@@ -7,13 +7,12 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
-from conformance.simulation.world import Call
 from governance.members import auditing
 from seed import DeepSeedError
 from seedwire.crypto.signing import SigningKey
 from seedwire.net.channels import Unreachable
 from tests.support import people
-from tests.support.crowd import COLLECTOR, GRAPH, MOOD, REST, Crowd
+from tests.support.crowd import GRAPH, MOOD, REST, Crowd, give
 from tests.support.kit import Seed
 
 
@@ -46,7 +45,6 @@ class Scene:
         self.crowd, self.calls = Crowd(folder, MOOD, REST, GRAPH), defaultdict(list)
         world = self.world = self.crowd.world
         world.route = lambda call: self.calls[call.method].append(call) or world.deliver(call)
-        self.crowd.ask = lambda method, request: world.route(Call(None, COLLECTOR, method, request))
         self._live()
         self._time, self._network = world.time, world.network
         for node in world.nodes.values():
@@ -79,8 +77,12 @@ class Scene:
         world.advance("30d")
         self.pause = world.motions.pause()
         world.motions.withdraw(self.pause, "co")
-        self.ready.open_gates()
         self.crowd.close()
+        self.member = self.crowd.participant()
+        give(self.member, "rest", [1, 2])
+        self.crowd.pass_on()
+        self.member.contributions()
+        self.ready.open_gates()
         for node in [*world.nodes.values()] * 2:
             node.publisher.step()
         self.dormancy = vault.prove(moved.id)
@@ -88,8 +90,6 @@ class Scene:
         vault.list(phrase)
         auditing.audit(world.seat("cc").nodes, world.clock)
         auditing.confidences(world.seat("pc"))
-        self.member = self.crowd.participant()
-        self.member.contribute("rest", [1, 2], consent=self.member.consent_to_contribute("rest"))
 
     def reset(self):
         world = self.world

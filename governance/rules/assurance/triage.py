@@ -94,8 +94,8 @@ FINDINGS = {
     **_each(Risk.AVAILABILITY, "erasure_finality", "database_damaged", "refresh_overdue"),
     # Only an amendment mends these, and the response to a graver class would stop amendments.
     **_each(Risk.AVAILABILITY, "governance_diversity", *Weakness, "council_thinning"),
-    **_each(Risk.AVAILABILITY, "legibility_gate", "collector"),
     **_each(Risk.AVAILABILITY, "dormancy_trigger", "node_quota", "token_quota"),
+    **_each(Risk.AVAILABILITY, "legibility_gate", "collector", "relay", "second_release"),
 }
 
 MEASURES = frozenset(

@@ -1,42 +1,15 @@
-"""Scent trails: who may claim an anchor, and the bounded form in which a contribution counts."""
+"""Scent trails: the bounded form in which a contribution counts."""
 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from governance.rules.network.directory import Network
-from seedwire.crypto import boxes, signing
-from seedwire.errors import Corrupt, Invalid
-from seedwire.v1.collective_pb2 import Claim, Pass, Trail
-from seedwire.v1.programme_pb2 import SHAPE_CATEGORY, SHAPE_TOPOLOGY, Programme, Topic
-from seedwire.v1.signed_pb2 import Signed
+from seedwire.errors import Invalid
+from seedwire.v1.collective_pb2 import Trail
+from seedwire.v1.programme_pb2 import SHAPE_CATEGORY, SHAPE_TOPOLOGY, Topic
 
 STEPS = 1024
 """A contribution is a list of integers whose absolute values add up to this at most."""
-
-BLINDED_SIZE = 32
-
-
-def issuer_info(network: Network, epoch: int, topic: str, cohort: str) -> bytes:
-    """A key for each of these, so an anchor shows them and nothing else."""
-    return boxes.context(
-        "anchor", network.id, epoch.to_bytes(8, "big"), topic.encode(), cohort.encode()
-    )
-
-
-def verify_pass(signed: Signed, programme: Programme, network: Network) -> Pass:
-    def sponsor(body: Pass) -> list[bytes]:
-        return [cohort.sponsor_key for cohort in programme.cohorts if cohort.name == body.cohort]
-
-    return signing.verify(signed, Pass, network.id, sponsor).body
-
-
-def verify_claim(signed: Signed, programme: Programme, network: Network) -> tuple[Claim, Pass]:
-    shown = verify_pass(signing.parse(Claim, signed.body).sponsorship, programme, network)
-    claim = signing.verify(signed, Claim, network.id, lambda _: [shown.member_key]).body
-    if len(claim.blinded) != BLINDED_SIZE:  # the library would let trailing bytes through
-        raise Corrupt("the blinded anchor is malformed")
-    return claim, shown
 
 
 def steps(trail: Trail, topic: Topic) -> list[int]:

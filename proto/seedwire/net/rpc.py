@@ -7,13 +7,14 @@ from typing import Generic, Protocol, TypeVar
 from google.protobuf.message import Message
 
 from seedwire.errors import Invalid
-from seedwire.limits import MAX_FACT, MAX_MESSAGE, MAX_OFFER, MAX_REQUEST
+from seedwire.limits import MAX_FACT, MAX_MESSAGE, MAX_OFFER, MAX_OPENING, MAX_REQUEST
 from seedwire.v1 import audit_pb2 as audit
 from seedwire.v1 import collective_pb2 as collective
 from seedwire.v1 import council_pb2 as council
 from seedwire.v1 import node_pb2 as node
 from seedwire.v1 import peer_pb2 as peer
 from seedwire.v1 import profile_pb2 as profile
+from seedwire.v1 import relay_pb2 as relay
 from seedwire.v1 import tether_pb2 as tether
 from seedwire.v1.charter_pb2 import Card, Directory
 
@@ -26,7 +27,8 @@ PROFILE_SERVICE = "seedwire.v1.ProfileService"
 TETHER_SERVICE = "seedwire.v1.TetherService"
 COUNCIL_SERVICE = "seedwire.v1.CouncilService"
 AUDIT_SERVICE = "seedwire.v1.AuditService"
-COLLECTOR_SERVICE = "seedwire.v1.CollectorService"
+RELAY_SERVICE = "seedwire.v1.RelayService"
+RELAY_PEER_SERVICE = "seedwire.v1.RelayPeerService"
 ANALYST_SERVICE = "seedwire.v1.AnalystService"
 WITNESS_SERVICE = "seedwire.v1.WitnessService"
 
@@ -46,7 +48,7 @@ class Method(Generic[Q, R]):
 
     @property
     def between_peers(self) -> bool:
-        return self.service in (PEER_SERVICE, WITNESS_SERVICE)
+        return self.service in (PEER_SERVICE, WITNESS_SERVICE, RELAY_PEER_SERVICE)
 
     def check_size(self, data: bytes) -> None:
         """Raise if a request is over this method's limit. Call it before decoding."""
@@ -100,9 +102,18 @@ CONFIDENCES = Method(AUDIT_SERVICE, audit.ConfidencesRequest, audit.ConfidencesR
 COSIGN = Method(WITNESS_SERVICE, audit.CosignRequest, audit.CosignResponse, 5.0)
 CONSISTENCY = Method(WITNESS_SERVICE, audit.ConsistencyRequest, audit.ConsistencyResponse, 5.0)
 
-CALL = Method(COLLECTOR_SERVICE, collective.CallRequest, collective.CallResponse)
-ISSUE = Method(COLLECTOR_SERVICE, collective.IssueRequest, collective.IssueResponse)
-CONTRIBUTE = Method(COLLECTOR_SERVICE, collective.ContributeRequest, collective.ContributeResponse)
+EPOCH = Method(RELAY_SERVICE, relay.EpochRequest, relay.EpochResponse)
+FORWARD = Method(RELAY_SERVICE, relay.ForwardRequest, relay.ForwardResponse)
+POST = Method(RELAY_SERVICE, relay.PostRequest, relay.PostResponse)
+REDEEM = Method(RELAY_SERVICE, relay.RedeemRequest, relay.RedeemResponse)
+WITNESS_OPENING = Method(
+    RELAY_PEER_SERVICE, relay.WitnessOpeningRequest, relay.WitnessOpeningResponse, limit=MAX_OPENING
+)
+WITNESS_RELEASE = Method(
+    RELAY_PEER_SERVICE, relay.WitnessReleaseRequest, relay.WitnessReleaseResponse, 5.0
+)
+COLLECT = Method(RELAY_PEER_SERVICE, relay.CollectRequest, relay.CollectResponse)
+ISSUE = Method(RELAY_PEER_SERVICE, relay.IssueRequest, relay.IssueResponse, 5.0)
 RESIDUE = Method(ANALYST_SERVICE, collective.ResidueRequest, collective.ResidueResponse)
 
 

@@ -8,39 +8,6 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
-class CallRequest(_message.Message):
-    __slots__ = ("topic",)
-    TOPIC_FIELD_NUMBER: _ClassVar[int]
-    topic: str
-    def __init__(self, topic: _Optional[str] = ...) -> None: ...
-
-class CallResponse(_message.Message):
-    __slots__ = ("edition", "call")
-    EDITION_FIELD_NUMBER: _ClassVar[int]
-    CALL_FIELD_NUMBER: _ClassVar[int]
-    edition: bytes
-    call: _signed_pb2.Signed
-    def __init__(self, edition: _Optional[bytes] = ..., call: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
-
-class Call(_message.Message):
-    __slots__ = ("node", "epoch", "topic", "issuer_keys")
-    class IssuerKeysEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: bytes
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
-    NODE_FIELD_NUMBER: _ClassVar[int]
-    EPOCH_FIELD_NUMBER: _ClassVar[int]
-    TOPIC_FIELD_NUMBER: _ClassVar[int]
-    ISSUER_KEYS_FIELD_NUMBER: _ClassVar[int]
-    node: str
-    epoch: int
-    topic: _programme_pb2.Topic
-    issuer_keys: _containers.ScalarMap[str, bytes]
-    def __init__(self, node: _Optional[str] = ..., epoch: _Optional[int] = ..., topic: _Optional[_Union[_programme_pb2.Topic, _Mapping]] = ..., issuer_keys: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
-
 class Pass(_message.Message):
     __slots__ = ("cohort", "member_key")
     COHORT_FIELD_NUMBER: _ClassVar[int]
@@ -49,32 +16,8 @@ class Pass(_message.Message):
     member_key: bytes
     def __init__(self, cohort: _Optional[str] = ..., member_key: _Optional[bytes] = ...) -> None: ...
 
-class Claim(_message.Message):
-    __slots__ = ("sponsorship", "epoch", "topic", "blinded")
-    SPONSORSHIP_FIELD_NUMBER: _ClassVar[int]
-    EPOCH_FIELD_NUMBER: _ClassVar[int]
-    TOPIC_FIELD_NUMBER: _ClassVar[int]
-    BLINDED_FIELD_NUMBER: _ClassVar[int]
-    sponsorship: _signed_pb2.Signed
-    epoch: int
-    topic: str
-    blinded: bytes
-    def __init__(self, sponsorship: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., epoch: _Optional[int] = ..., topic: _Optional[str] = ..., blinded: _Optional[bytes] = ...) -> None: ...
-
-class IssueRequest(_message.Message):
-    __slots__ = ("claim",)
-    CLAIM_FIELD_NUMBER: _ClassVar[int]
-    claim: _signed_pb2.Signed
-    def __init__(self, claim: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
-
-class IssueResponse(_message.Message):
-    __slots__ = ("evaluated",)
-    EVALUATED_FIELD_NUMBER: _ClassVar[int]
-    evaluated: bytes
-    def __init__(self, evaluated: _Optional[bytes] = ...) -> None: ...
-
 class Trail(_message.Message):
-    __slots__ = ("epoch", "topic", "cohort", "anchor_key", "anchor_tag", "sequence", "consent_expires_ms", "category", "vector", "withdrawn")
+    __slots__ = ("epoch", "topic", "cohort", "anchor_key", "anchor_tag", "sequence", "consent_expires_ms", "category", "vector", "withdrawn", "issuers")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     COHORT_FIELD_NUMBER: _ClassVar[int]
@@ -85,6 +28,7 @@ class Trail(_message.Message):
     CATEGORY_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     WITHDRAWN_FIELD_NUMBER: _ClassVar[int]
+    ISSUERS_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     topic: str
     cohort: str
@@ -95,23 +39,14 @@ class Trail(_message.Message):
     category: int
     vector: Vector
     withdrawn: bool
-    def __init__(self, epoch: _Optional[int] = ..., topic: _Optional[str] = ..., cohort: _Optional[str] = ..., anchor_key: _Optional[bytes] = ..., anchor_tag: _Optional[bytes] = ..., sequence: _Optional[int] = ..., consent_expires_ms: _Optional[int] = ..., category: _Optional[int] = ..., vector: _Optional[_Union[Vector, _Mapping]] = ..., withdrawn: _Optional[bool] = ...) -> None: ...
+    issuers: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, epoch: _Optional[int] = ..., topic: _Optional[str] = ..., cohort: _Optional[str] = ..., anchor_key: _Optional[bytes] = ..., anchor_tag: _Optional[bytes] = ..., sequence: _Optional[int] = ..., consent_expires_ms: _Optional[int] = ..., category: _Optional[int] = ..., vector: _Optional[_Union[Vector, _Mapping]] = ..., withdrawn: _Optional[bool] = ..., issuers: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
-
-class ContributeRequest(_message.Message):
-    __slots__ = ("trail",)
-    TRAIL_FIELD_NUMBER: _ClassVar[int]
-    trail: _signed_pb2.Signed
-    def __init__(self, trail: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
-
-class ContributeResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
 
 class ResidueRequest(_message.Message):
     __slots__ = ("epoch",)
@@ -120,12 +55,14 @@ class ResidueRequest(_message.Message):
     def __init__(self, epoch: _Optional[int] = ...) -> None: ...
 
 class ResidueResponse(_message.Message):
-    __slots__ = ("edition", "residue")
+    __slots__ = ("edition", "residue", "testimonies")
     EDITION_FIELD_NUMBER: _ClassVar[int]
     RESIDUE_FIELD_NUMBER: _ClassVar[int]
+    TESTIMONIES_FIELD_NUMBER: _ClassVar[int]
     edition: bytes
     residue: _signed_pb2.Signed
-    def __init__(self, edition: _Optional[bytes] = ..., residue: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+    testimonies: _containers.RepeatedCompositeFieldContainer[_signed_pb2.Signed]
+    def __init__(self, edition: _Optional[bytes] = ..., residue: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ..., testimonies: _Optional[_Iterable[_Union[_signed_pb2.Signed, _Mapping]]] = ...) -> None: ...
 
 class Residue(_message.Message):
     __slots__ = ("node", "epoch", "epsilon_max", "findings")
@@ -175,7 +112,7 @@ class Figure(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., value: _Optional[float] = ..., error: _Optional[float] = ...) -> None: ...
 
 class EpochTerms(_message.Message):
-    __slots__ = ("number", "programme", "opened_at", "weights", "key_slot", "epsilon_max")
+    __slots__ = ("number", "programme", "opened_at", "weights", "key_slot", "epsilon_max", "issuers")
     class WeightsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -189,13 +126,15 @@ class EpochTerms(_message.Message):
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     KEY_SLOT_FIELD_NUMBER: _ClassVar[int]
     EPSILON_MAX_FIELD_NUMBER: _ClassVar[int]
+    ISSUERS_FIELD_NUMBER: _ClassVar[int]
     number: int
     programme: _programme_pb2.Programme
     opened_at: int
     weights: _containers.ScalarMap[str, int]
     key_slot: int
     epsilon_max: float
-    def __init__(self, number: _Optional[int] = ..., programme: _Optional[_Union[_programme_pb2.Programme, _Mapping]] = ..., opened_at: _Optional[int] = ..., weights: _Optional[_Mapping[str, int]] = ..., key_slot: _Optional[int] = ..., epsilon_max: _Optional[float] = ...) -> None: ...
+    issuers: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, number: _Optional[int] = ..., programme: _Optional[_Union[_programme_pb2.Programme, _Mapping]] = ..., opened_at: _Optional[int] = ..., weights: _Optional[_Mapping[str, int]] = ..., key_slot: _Optional[int] = ..., epsilon_max: _Optional[float] = ..., issuers: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class KeptTrail(_message.Message):
     __slots__ = ("cohort", "slot", "sequence", "steps")
@@ -216,3 +155,68 @@ class PassFile(_message.Message):
     format: str
     sponsorship: _signed_pb2.Signed
     def __init__(self, format: _Optional[str] = ..., sponsorship: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
+
+class ContributionsFile(_message.Message):
+    __slots__ = ("format", "checksum", "budget", "charges", "anchors")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_FIELD_NUMBER: _ClassVar[int]
+    CHARGES_FIELD_NUMBER: _ClassVar[int]
+    ANCHORS_FIELD_NUMBER: _ClassVar[int]
+    format: str
+    checksum: str
+    budget: float
+    charges: _containers.RepeatedCompositeFieldContainer[Charge]
+    anchors: _containers.RepeatedCompositeFieldContainer[HeldAnchor]
+    def __init__(self, format: _Optional[str] = ..., checksum: _Optional[str] = ..., budget: _Optional[float] = ..., charges: _Optional[_Iterable[_Union[Charge, _Mapping]]] = ..., anchors: _Optional[_Iterable[_Union[HeldAnchor, _Mapping]]] = ...) -> None: ...
+
+class Charge(_message.Message):
+    __slots__ = ("opening", "topic", "epsilon", "at_ms")
+    OPENING_FIELD_NUMBER: _ClassVar[int]
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    EPSILON_FIELD_NUMBER: _ClassVar[int]
+    AT_MS_FIELD_NUMBER: _ClassVar[int]
+    opening: bytes
+    topic: str
+    epsilon: float
+    at_ms: int
+    def __init__(self, opening: _Optional[bytes] = ..., topic: _Optional[str] = ..., epsilon: _Optional[float] = ..., at_ms: _Optional[int] = ...) -> None: ...
+
+class HeldAnchor(_message.Message):
+    __slots__ = ("topic", "collector", "epoch", "opening", "cohort", "seed", "tags", "sequence", "state", "relay", "ticket", "reply_key", "trail", "posted_ms")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: bytes
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[bytes] = ...) -> None: ...
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    COLLECTOR_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
+    COHORT_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    RELAY_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    REPLY_KEY_FIELD_NUMBER: _ClassVar[int]
+    TRAIL_FIELD_NUMBER: _ClassVar[int]
+    POSTED_MS_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    collector: str
+    epoch: int
+    opening: bytes
+    cohort: str
+    seed: bytes
+    tags: _containers.ScalarMap[int, bytes]
+    sequence: int
+    state: str
+    relay: str
+    ticket: str
+    reply_key: bytes
+    trail: bytes
+    posted_ms: int
+    def __init__(self, topic: _Optional[str] = ..., collector: _Optional[str] = ..., epoch: _Optional[int] = ..., opening: _Optional[bytes] = ..., cohort: _Optional[str] = ..., seed: _Optional[bytes] = ..., tags: _Optional[_Mapping[int, bytes]] = ..., sequence: _Optional[int] = ..., state: _Optional[str] = ..., relay: _Optional[str] = ..., ticket: _Optional[str] = ..., reply_key: _Optional[bytes] = ..., trail: _Optional[bytes] = ..., posted_ms: _Optional[int] = ...) -> None: ...

@@ -1,4 +1,4 @@
-"""The collector's own checks, met around the client's."""
+"""The collector's and the issuers' own checks, met around the client's."""
 
 import math
 
@@ -10,9 +10,9 @@ from governance.rules.collective import trails
 from seed import Corrupt, Invalid, Refused
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
-from seedwire.net import rpc
 from seedwire.v1 import collective_pb2 as pb
-from tests.support.crowd import COLLECTOR, REST
+from seedwire.v1.relay_pb2 import AnchorClaim
+from tests.support.crowd import RELAY, REST
 
 
 def test_a_member_gets_one_anchor_a_topic_and_epoch_in_whatever_cohort(three_topics):
@@ -27,20 +27,40 @@ def test_a_member_gets_one_anchor_a_topic_and_epoch_in_whatever_cohort(three_top
     assert crowd.anchor(member=member)[1].epoch == 2
 
 
+def test_no_choice_of_issuers_gives_a_second_anchor(crowd):
+    member = SigningKey(Secret.random())
+    crowd.anchor(member=member, places=range(3))
+    with pytest.raises(Refused, match="already has"):
+        crowd.anchor(member=member, places=range(1, 4))
+    for places in range(1), range(2), range(2, 4):
+        key, trail = crowd.anchor(places=places)
+        for issuers in [*places], [*places] * 3, [*places, 9, 10]:
+            with pytest.raises(Invalid, match="anchor was not issued"):
+                crowd.send((key, trail), category=1, issuers=issuers)
+    assert crowd.send(crowd.anchor(places=range(1, 4)), category=1).stands
+
+
+def test_a_withdrawal_needs_an_anchor_too(crowd):
+    with pytest.raises(Invalid, match="anchor was not issued"):
+        crowd.send(crowd.anchor(), withdrawn=True, anchor_tag=bytes(32))
+
+
 def test_an_anchor_counts_once_and_keeps_its_first_arrival(crowd):
     anchor = crowd.anchor()
     crowd.send(anchor, category=1)
+    [first] = crowd.kept()
     crowd.world.advance("5h")
     crowd.send(anchor, category=2, sequence=2)
     [kept] = crowd.kept()
-    assert (kept.slot, list(kept.steps).index(trails.STEPS)) == (0, 2)
+    assert (kept.slot, list(kept.steps).index(trails.STEPS)) == (first.slot, 2)
+    assert 2 <= first.slot <= 6
 
 
 def test_a_replay_does_not_undo_a_withdrawal(crowd):
     anchor = crowd.anchor()
     crowd.send(anchor, category=1)
     crowd.send(anchor, withdrawn=True, sequence=2)
-    crowd.send(anchor, category=1)
+    assert not crowd.send(anchor, category=1).stands
     assert crowd.kept() == []
 
 
@@ -56,9 +76,9 @@ def test_an_anchor_is_good_only_for_its_cohort_topic_and_epoch(three_topics):
         with pytest.raises(Invalid, match="anchor was not issued"):
             crowd.send(anchor, **fields)
     crowd.world.advance("24h")
+    crowd.close()
     with pytest.raises(Refused, match="has closed"):
         crowd.send(anchor, category=1)
-    crowd.close()
     with pytest.raises(Invalid, match="anchor was not issued"):
         crowd.send(anchor, category=1, epoch=2)
 
@@ -80,15 +100,18 @@ def test_a_claim_needs_the_cohorts_own_sponsor_and_the_members_own_key(crowd):
         (member, real, point + b"tail", "malformed"),
         (member, real, b"\xff" * 32, "malformed"),
     ]:
-        claim = pb.Claim(sponsorship=sponsorship, epoch=1, topic="mood", blinded=blinded)
+        wire = crowd.contributor()
+        claim = AnchorClaim(sponsorship=sponsorship, opening=wire.opening.digest, blinded=[blinded])
         with pytest.raises(Corrupt, match=cause):
-            crowd.ask(rpc.ISSUE, pb.IssueRequest(claim=crowd.sign(signer, claim)))
+            wire.claim(RELAY, "node2", crowd.sign(signer, claim))
 
 
 @pytest.mark.parametrize("left", [0, -1000, 32 * 60_000])
-def test_the_collector_wants_a_consent_that_is_in_time(crowd, left):
+def test_a_relay_wants_a_consent_that_is_in_time(crowd, left):
     with pytest.raises(Refused) as refusal:
-        crowd.send(crowd.anchor(), category=1, consent_expires_ms=crowd.world.clock.wall() + left)
+        crowd.contributor().post(
+            RELAY, crowd.sign(*crowd.anchor()), crowd.world.clock.wall() + left
+        )
     assert refusal.value.gates == ["consent"]
 
 
@@ -99,8 +122,7 @@ def test_the_collector_wants_a_consent_that_is_in_time(crowd, left):
         ("mood", {}, "one of its categories"),
         ("mood", {"vector": {"values": [1] * 6}}, "one of its categories"),
         ("rest", {"category": 1}, "exactly 2 numbers"),
-        ("rest", {"vector": {"values": [1] * 1000}}, "exactly 2 numbers"),
-        ("rest", {"vector": {"values": [1] * 100_000}}, "too large"),
+        ("rest", {"vector": {"values": [1] * 300}}, "exactly 2 numbers"),
         ("rest", {"vector": {"values": [math.nan, 1]}}, "NaN"),
         ("rest", {"vector": {"values": [-math.inf, 1]}}, "infinity"),
         ("graph", {"vector": {"values": [-1, 0, 0, 0, 0, 0]}}, "whole numbers"),
@@ -117,30 +139,3 @@ def test_the_collector_refuses_a_value_that_does_not_fit(three_topics, topic, fi
 def test_no_vector_gets_past_the_bound(values):
     steps = trails.steps(pb.Trail(vector=pb.Vector(values=values)), REST)
     assert sum(map(abs, steps)) <= trails.STEPS
-
-
-def test_the_issuers_records_share_nothing_with_a_trail(crowd):
-    vault, seen = crowd.participant(), {}
-
-    def listen(call):
-        response = crowd.world.deliver(call)
-        seen[call.method] = call.request.SerializeToString() + response.SerializeToString()
-        return response
-
-    crowd.world.route = listen
-    vault.contribute("mood", "calm", consent=vault.consent_to_contribute("mood"))
-
-    def runs(data):
-        return {data[i : i + 16] for i in range(len(data) - 15)}
-
-    db = crowd.world.nodes[COLLECTOR].core.db
-    [(member, asked)] = db.rows("SELECT member, asked FROM claims")
-    [(anchor, stored)] = db.rows("SELECT anchor, trail FROM trails")
-    trail = pb.Trail.FromString(pb.ContributeRequest.FromString(seen[rpc.CONTRIBUTE]).trail.body)
-    issuer = runs(seen[rpc.ISSUE]) | runs(member) | runs(asked)
-    assert issuer.isdisjoint(
-        runs(trail.anchor_key + trail.anchor_tag) | runs(anchor) | runs(stored)
-    )
-    assert bytes.fromhex(vault.cohort_id()) not in seen[rpc.CONTRIBUTE] + member + asked
-    for table in "claims", "trails":  # a row number would give the order of arrival
-        assert "WITHOUT ROWID" in db.value("SELECT sql FROM sqlite_master WHERE name = ?", table)

@@ -69,6 +69,9 @@ def test_from_sponsor_to_residue(tmp_path, monkeypatch, capsys):
             in deepseed("contribute rest hello there --yes --home a", 2)["error"]["message"]
         )
 
+        assert deepseed("cohort budget --home a")["limit"] == 10
+        for home in homes:
+            assert deepseed(f"cohort budget --limit 100 --home {home}")["spent"] == 0
         epochs, deadline = set(), time.monotonic() + 120
         while len(epochs) != 1 or None in epochs:  # again, if an epoch closed in the middle
             assert time.monotonic() < deadline
@@ -79,6 +82,7 @@ def test_from_sponsor_to_residue(tmp_path, monkeypatch, capsys):
                 for line in lines
             }
         [epoch] = epochs
+        assert deepseed("cohort budget --home a")["spent"] >= 10
         assert {each["topic"] for each in deepseed("cohort consents --home a")["consents"]} == {
             "mood",
             "rest",
@@ -88,7 +92,12 @@ def test_from_sponsor_to_residue(tmp_path, monkeypatch, capsys):
             time.sleep(0.5)
         assert [each["legible"] for each in residue["topics"]] == [True, True]
         assert 9.99 < residue["epsilon"] <= residue["epsilon_max"] == 10
-        assert deepseed("withdraw mood --home a", 3)["error"]["gates"] == ["epoch"]
+        assert {each["state"] for each in deepseed("cohort trails --home a")["trails"]} == {
+            "received"
+        }
+        assert deepseed("withdraw mood --wait 1m --home a", 3)["error"]["gates"] == ["epoch"]
+        deepseed("contribute mood calm --yes --home b")
+        assert deepseed("withdraw mood --wait 1m --home b")["withdrawn"]
 
         assert run(f"residue {net} --epoch {epoch} --csv".split()) == 0
         rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))

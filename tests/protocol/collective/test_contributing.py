@@ -1,18 +1,19 @@
 import math
+import shutil
 
 import pytest
 
-from seed import Corrupt, Invalid, Refused, Unavailable, collective
+from governance.rules.collective import anchors
+from seed import Invalid, Refused, Unavailable
+from seed.collective import membership
 from seedwire import documents
+from seedwire.durations import DAY
 from seedwire.net import rpc
 from seedwire.net.channels import Unreachable
 from seedwire.v1 import collective_pb2 as pb
-from tests.support.crowd import COLLECTOR, MOOD, REST
+from tests.support.crowd import MOOD, REST, give
+from tests.support.harness import contents
 from tests.support.kit import altered
-
-
-def give(vault, topic, value):
-    return vault.contribute(topic, value, consent=vault.consent_to_contribute(topic))
 
 
 def test_each_shape_arrives(three_topics):
@@ -62,7 +63,7 @@ def test_a_bad_value_never_leaves_the_host_and_is_not_quoted(three_topics, topic
     with pytest.raises(Invalid, match=cause) as refusal:
         give(vault, topic, value)
     assert "secret" not in str(refusal.value)
-    assert {call.method for call in sent} <= {rpc.DESCRIBE, rpc.CALL}
+    assert {call.method for call in sent} <= {rpc.EPOCH}
     assert not any(b"secret" in call.request.SerializeToString() for call in sent)
 
 
@@ -76,25 +77,10 @@ def test_consent_must_be_logged_fresh_and_for_the_topic(three_topics):
             vault.contribute("mood", "calm", consent=token)
         assert refusal.value.gates == ["consent"]
     assert three_topics.kept() == []
-    assert [row[:2] for row in collective.consent_log(vault._host)] == [
+    assert [row[:2] for row in membership.consent_log(vault._host)] == [
         (stale, "mood"),
         (other, "rest"),
     ]
-
-
-def test_a_withdrawal_works_until_the_epoch_closes_and_ends_the_consent(crowd):
-    vault = crowd.participant()
-    token = vault.consent_to_contribute("mood")
-    vault.contribute("mood", "calm", consent=token)
-    vault.withdraw_contribution("MOOD")
-    assert crowd.kept() == []
-    with pytest.raises(Refused, match="no fresh consent"):
-        vault.contribute("mood", "calm", consent=token)
-    give(vault, "mood", "glad")
-    assert len(crowd.kept()) == 1
-    crowd.world.advance("24h")
-    with pytest.raises(Refused, match="has closed"):
-        vault.withdraw_contribution("mood")
 
 
 def test_anchors_fetched_early_are_used_later(three_topics):
@@ -102,12 +88,12 @@ def test_anchors_fetched_early_are_used_later(three_topics):
     assert vault.fetch_anchors() == 1
     world.route = lambda call: methods.append(call.method) or world.deliver(call)
     give(vault, "mood", "calm")
-    assert rpc.CONTRIBUTE in methods
+    assert rpc.POST in methods
     assert rpc.ISSUE not in methods
 
 
 def test_a_lost_answer_does_not_lose_the_anchor(crowd):
-    vault, losses = crowd.participant(), [rpc.ISSUE, rpc.CONTRIBUTE]
+    vault, losses = crowd.participant(), [rpc.ISSUE, rpc.FORWARD, rpc.POST]
 
     def lossy(call):
         response = crowd.world.deliver(call)
@@ -121,21 +107,48 @@ def test_a_lost_answer_does_not_lose_the_anchor(crowd):
     assert (losses, len(crowd.kept())) == ([], 1)
 
 
-def test_an_anchor_under_a_key_of_its_own_is_not_used(crowd):
-    vault = crowd.participant()
-
-    def tagging(call):
-        if call.method is rpc.ISSUE:
-            claim = pb.Claim.FromString(call.request.claim.body)
-            claim.sponsorship.CopyFrom(
-                crowd.sponsorship("cohort2", bytes.fromhex(vault.cohort_id()))
-            )
-            call.request.claim.CopyFrom(crowd.sign(collective.member_key(vault._host), claim))
-        return crowd.world.deliver(call)
-
-    crowd.world.route = tagging
-    with pytest.raises(Corrupt, match="key that it shows to all"):
+def test_an_anchor_under_a_key_of_its_own_is_not_used(crowd, monkeypatch):
+    vault, real = crowd.participant(), anchors.evaluator
+    monkeypatch.setattr(
+        anchors, "evaluator", lambda secret, topic, _: real(secret, topic, "marked")
+    )
+    with pytest.raises(Unavailable, match="key that is shown to all"):
         give(vault, "mood", "calm")
+
+
+def test_a_claim_goes_on_where_it_stopped(crowd):
+    vault, world = crowd.participant(), crowd.world
+    world.crash("node2", "node3")
+    with pytest.raises(Unavailable, match="needs 3 issuers, and 2 gave theirs"):
+        give(vault, "mood", "calm")
+    assert vault.privacy_budget().spent == 0
+    world.start("node2")
+    give(world.open(vault._host.home), "mood", "calm")
+    assert len(crowd.kept()) == 1
+
+
+def test_a_second_host_is_told_that_the_first_has_the_anchors(crowd, tmp_path):
+    vault = crowd.participant()
+    twin = crowd.world.open(shutil.copytree(vault._host.home, tmp_path / "twin"))
+    give(vault, "mood", "calm")
+    with pytest.raises(Refused, match="on another host"):
+        give(twin, "mood", "glad")
+
+
+def test_a_wrong_clock_stops_no_contribution(crowd):
+    vault = crowd.participant()
+    crowd.world.clock.error = -400 * DAY
+    give(vault, "mood", "calm")
+    assert len(crowd.kept()) == 1
+
+
+def test_the_host_keeps_no_answer_and_an_erasure_leaves_nothing_of_it(crowd):
+    vault, phrase = crowd.participant(with_phrase=True)
+    give(vault, "mood", "afraid")
+    folder = vault._host.home / "collective"
+    assert b"mood" in contents(folder) and b"afraid" not in contents(folder)
+    vault.erase_all(phrase)
+    assert contents(folder) == b""
 
 
 def test_what_is_missing_is_named(crowd, world, tmp_path):
@@ -150,52 +163,15 @@ def test_what_is_missing_is_named(crowd, world, tmp_path):
         outsider.join_cohort(tmp_path / "pass")
     with pytest.raises(Invalid, match="contributed nothing"):
         member.withdraw_contribution("mood")
-    crowd.world.crash(COLLECTOR)
-    with pytest.raises(Unavailable, match="collector, node1, does not answer"):
-        give(member, "mood", "calm")
-
-
-def test_a_withdrawal_ends_a_consent_that_was_not_yet_used(crowd):
-    vault = crowd.participant()
-    token = vault.consent_to_contribute("mood")
-    with pytest.raises(Invalid, match="contributed nothing"):
-        vault.withdraw_contribution("mood")
-    with pytest.raises(Refused, match="no fresh consent"):
-        vault.contribute("mood", "calm", consent=token)
-
-
-def test_a_withdrawal_beats_a_contribution_that_is_under_way(crowd, monkeypatch):
-    vault, real = crowd.participant(), collective._anchor
-    give(vault, "mood", "calm")
-
-    def overtaken(*arguments):
-        vault.withdraw_contribution("mood")
-        return real(*arguments)
-
-    monkeypatch.setattr(collective, "_anchor", overtaken)
-    with pytest.raises(Refused, match="no fresh consent"):
-        give(vault, "mood", "glad")
-    assert crowd.kept() == []
-
-
-def test_a_withdrawal_that_changes_nothing_is_not_reported_as_done(crowd):
-    vault = crowd.participant()
-    give(vault, "mood", "calm")
-    give(vault, "mood", "glad")
-    with vault._host.catalogue.transaction() as db:  # as a home from a backup would have it
-        db.execute("UPDATE anchors SET sequence = 1")
-    with pytest.raises(Refused, match="withdraw again"):
-        vault.withdraw_contribution("mood")
-    vault.withdraw_contribution("mood")
-    assert crowd.kept() == []
 
 
 def test_a_new_collectors_first_epoch_takes_a_new_anchor(crowd):
     vault, world = crowd.participant(), crowd.world
     give(vault, "mood", "calm")
     world.motions.amend(programme=altered(world.network.charter.body.programme, collector="node2"))
-    world.nodes["node2"].collector.step()
+    crowd.step()
     assert give(vault, "mood", "glad").epoch == 1
+    crowd.pass_on()
     ledger = world.nodes["node2"].collector.ledger
     assert len(list(ledger.trails(ledger.unclosed(), "mood"))) == 1
 

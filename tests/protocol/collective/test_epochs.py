@@ -26,16 +26,16 @@ def figures(finding):
 def test_every_shape_is_released_near_the_truth_within_one_budget(three_topics):
     crowd = three_topics
     crowd.live_a_day(
-        populations.honest(crowd.chance, 600),
+        populations.honest(crowd.chance, 400),
         mood=varied,
         rest=lambda _: {"vector": {"values": [7, -2]}},
         graph=lambda _: {"vector": {"values": [15, 0, 0, 5, 0, 0]}},
     )
     found = crowd.close()
-    assert figures(found["mood"])["calm"] == pytest.approx(150, abs=100)
-    assert figures(found["mood"])["contributions"] == pytest.approx(600, abs=100)
-    assert figures(found["rest"])["pause"] == pytest.approx(-1200, abs=1000)
-    assert figures(found["graph"])["came_from"] == pytest.approx(9000, abs=2000)
+    assert figures(found["mood"])["calm"] == pytest.approx(100, abs=80)
+    assert figures(found["mood"])["contributions"] == pytest.approx(400, abs=100)
+    assert figures(found["rest"])["pause"] == pytest.approx(-800, abs=750)
+    assert figures(found["graph"])["came_from"] == pytest.approx(6000, abs=2000)
     assert "afraid" not in figures(found["mood"])
     assert [found[name].figures[-1].error > 0 for name in found] == [True] * 3
     assert found["mood"].figures[0].error == pytest.approx(18, abs=0.1)
@@ -109,13 +109,22 @@ def test_the_ledger_refuses_a_release_past_the_budget(crowd):
 
 def test_closing_destroys_the_trails_and_their_key(crowd):
     crowd.live_a_day(mood=varied)
+    secrets = {
+        name: each.relay._witness.secret(each.relay._witness.held()).reveal()
+        for name, each in crowd.world.nodes.items()
+        if name != COLLECTOR
+    }
     key, disk = crowd.collector.ledger.unclosed().key.reveal(), crowd.world.disks[COLLECTOR]
     assert key in disk.image().files["slots"]
     crowd.close()
     image = disk.image()
     assert not any(key in data for data in [image.database, *image.files.values()])
-    db = crowd.world.nodes[COLLECTOR].core.db
-    assert db.rows("SELECT * FROM trails") == db.rows("SELECT * FROM claims") == []
+    crowd.step()
+    for name, secret in secrets.items():
+        assert secret not in crowd.world.disks[name].image().files["slots"]
+    for db in (each.core.db for each in crowd.world.nodes.values()):
+        assert db.rows("SELECT * FROM trails") == db.rows("SELECT * FROM claims") == []
+        assert not db.rows("SELECT name FROM settings WHERE name LIKE 'relay:letter:%'")
 
 
 def test_a_wrong_clock_closes_no_epoch(crowd):

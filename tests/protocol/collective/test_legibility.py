@@ -1,14 +1,20 @@
 import random
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from conformance import populations
 from governance.rules.collective import legibility, residue
 from governance.rules.collective.legibility import SLOTS, Arrival
 from governance.rules.network import parameters
 from seedwire.v1.charter_pb2 import PROFILE_PRAGMATIC, PROFILE_STRICT
+from seedwire.v1.collective_pb2 import Finding
 from seedwire.v1.programme_pb2 import Cohort
+from shardnode.collector import closing
 from tests.support.crowd import GRAPH, MOOD, REST
+from tests.support.kit import altered
 
 PRAGMATIC, STRICT = parameters.defaults(PROFILE_PRAGMATIC), parameters.defaults(PROFILE_STRICT)
 FIVE = [Cohort(name=name) for name in "abcde"]
@@ -62,7 +68,10 @@ def test_honest_populations_pass_and_hostile_ones_do_not(values):
 
     def passes(draw):
         return sum(
-            not failing(draw(chance), populations.COHORTS, values=values) for _ in range(200)
+            not failing(
+                populations.relayed(chance, draw(chance)), populations.COHORTS, values=values
+            )
+            for _ in range(200)
         )
 
     assert passes(populations.honest) >= 190
@@ -123,14 +132,45 @@ def test_small_and_sensitive_cells_are_pooled():
     assert shown(MOOD, 200, [80, 20, 19, 3, 70, 8]) == {
         "contributions": 200,
         "calm": 80,
-        "tired": 20,
-        "other": 100,
+        "other": 120,
     }
 
 
 def test_a_pool_is_suppressed_when_it_is_small_or_is_one_cell():
-    assert "other" not in shown(MOOD, 200, [80, 80, 30, 3, 4, 3])
-    assert shown(MOOD, 300, [50] * 6).keys().isdisjoint({"other", "afraid"})
+    plain = altered(MOOD, sensitive=[])
+    assert "other" not in shown(plain, 200, [80, 80, 30, 3, 4, 3])
+    assert shown(plain, 269, [50] * 5 + [19]).keys().isdisjoint({"other", "numb"})
+
+
+def published(cells):
+    """All that an analyst gets of these totals, the index included."""
+    exact = SimpleNamespace(epsilon=1, error=6, release=lambda totals: totals)
+    finding, no_floor = Finding(), altered(PRAGMATIC, plurality_floor=0)
+    closing._release(finding, MOOD, exact, [sum(cells), *cells], no_floor)
+    return finding
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.integers(0, 300), min_size=6, max_size=6))
+def test_a_sensitive_cell_does_not_follow_from_what_is_published(cells):
+    """The very same is published of a crowd in which nobody is afraid."""
+    large = [place for place in (0, 1, 2, 3, 5) if cells[place] >= 20]
+    if not large:
+        assert not published(cells).figures
+        return
+    fearless = [*cells[:4], 0, cells[5]]
+    fearless[large[-1]] += cells[4]
+    assert published(cells) == published(fearless)
+
+
+def test_a_lone_sensitive_cell_is_not_the_count_less_the_rest():
+    lone = altered(MOOD, cells=["calm", "tired", "glad", "afraid"])
+    assert shown(lone, 200, [60, 55, 50, 35]) == {
+        "contributions": 200,
+        "calm": 60,
+        "tired": 55,
+        "other": 85,
+    }
 
 
 def test_nothing_is_shown_of_fewer_than_k():

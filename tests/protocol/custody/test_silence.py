@@ -138,7 +138,7 @@ class Coercer:
                 name: [METHODS[name].request()]
                 for name in (
                     *("Describe", "Deposit", "Fetch", "Table"),
-                    *("Call", "Issue", "Contribute", "Residue"),
+                    *("Epoch", "Forward", "Post", "Redeem", "Residue"),
                 )
             },
         }

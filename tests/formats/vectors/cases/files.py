@@ -4,6 +4,7 @@ import json
 
 from governance.client import network_file
 from governance.members import offline
+from seed.collective.book import Book
 from seedwire import documents
 from seedwire.v1 import audit_pb2, collective_pb2, council_pb2, heirs_pb2, seed_pb2, wake_pb2
 from seedwire.v1 import files_pb2 as pb
@@ -60,6 +61,7 @@ def _public(scene):
     yield sheet.but("another signing seed", CORRUPT, signing_seed=OTHER)
     yield FileSheet(documents.read(world.folder / "near.json", heirs_pb2.PersonFile))
     yield FileSheet(collective_pb2.PassFile(sponsorship=scene.signed[collective_pb2.Pass][-1]))
+    yield FileSheet(Book(scene.member._host).document)
 
 
 def _participant(scene):

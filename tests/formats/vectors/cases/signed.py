@@ -9,7 +9,15 @@ from seedwire.crypto.scalar import ORDER
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
 from seedwire.durations import LONGEST
-from seedwire.v1 import charter_pb2, circle_pb2, peer_pb2, seed_pb2, statement_pb2, wake_pb2
+from seedwire.v1 import (
+    charter_pb2,
+    circle_pb2,
+    peer_pb2,
+    relay_pb2,
+    seed_pb2,
+    statement_pb2,
+    wake_pb2,
+)
 from seedwire.v1 import collective_pb2 as collective
 from seedwire.v1 import council_pb2 as council
 from seedwire.v1.signed_pb2 import Signature
@@ -314,11 +322,14 @@ def _council(scene):
 
 
 def _collective(scene):
-    yield SignedSheet(scene, collective.Call).from_a_node()
+    for kind in relay_pb2.EpochOpening, relay_pb2.Testimony, relay_pb2.TrailReceipt:
+        yield SignedSheet(scene, kind).from_a_node()
     yield SignedSheet(scene, collective.Residue).from_a_node()
     yield SignedSheet(scene, collective.Pass).but("another's cohort", CORRUPT, cohort="cohort2")
-    sheet = SignedSheet(scene, collective.Claim)
-    sheet.but("a long blinded anchor", CORRUPT, blinded=sheet.body.blinded + b"\0")
+    sheet = SignedSheet(scene, relay_pb2.AnchorClaim)
+    first, *rest = sheet.body.blinded
+    sheet.but("a long blinded anchor", CORRUPT, blinded=[first + b"\0", *rest])
+    sheet.but("a topic too few", CORRUPT, blinded=rest)
     pass_ = sheet.body.sponsorship
     forged = sign_raw([STRANGER], collective.Pass, sheet.network, pass_.body)
     yield sheet.but("a pass that no sponsor signed", CORRUPT, sponsorship=forged)

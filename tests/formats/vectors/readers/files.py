@@ -4,7 +4,7 @@ from governance.client import network_file
 from governance.members.keys import MemberKey
 from governance.rules.assurance import sign_off
 from governance.rules.audit import leaves
-from governance.rules.collective import trails
+from governance.rules.collective import anchors
 from governance.rules.network import cards, charter
 from governance.rules.seeds import (
     deed,
@@ -87,7 +87,7 @@ _DEEPER = {
     },
     heirs_pb2.HeirCardFile: lambda document, given: _network(document.network, given),
     collective_pb2.PassFile: lambda document, given: {
-        "cohort": trails.verify_pass(
+        "cohort": anchors.verify_pass(
             document.sponsorship, programme_of(given), given.network
         ).cohort
     },

@@ -1,7 +1,7 @@
 """Signed messages, and the charter, amendments and plans that go with them."""
 
 from governance.rules.assurance import sign_off
-from governance.rules.collective import trails
+from governance.rules.collective import anchors, trails
 from governance.rules.council import attendance, motions
 from governance.rules.network import amendments, cards, charter
 from governance.rules.network.programme import topic_named
@@ -28,6 +28,7 @@ from seedwire.v1 import (
     council_pb2,
     peer_pb2,
     profile_pb2,
+    relay_pb2,
     seed_pb2,
     statement_pb2,
     tether_pb2,
@@ -123,9 +124,11 @@ _VERIFIERS = {
     profile_pb2.ProfileStatement: lambda s, g: profile.verify(s, g.network.id),
     tether_pb2.TetherCall: lambda s, g: tethers.verify_call(s, g.network.id, g.node.decode()),
     peer_pb2.Time: _by_key(peer_pb2.Time),
-    collective_pb2.Call: _by_node(collective_pb2.Call),
-    collective_pb2.Pass: lambda s, g: trails.verify_pass(s, programme_of(g), g.network),
-    collective_pb2.Claim: lambda s, g: trails.verify_claim(s, programme_of(g), g.network),
+    relay_pb2.EpochOpening: _by_node(relay_pb2.EpochOpening),
+    relay_pb2.Testimony: _by_node(relay_pb2.Testimony),
+    relay_pb2.TrailReceipt: _by_node(relay_pb2.TrailReceipt),
+    collective_pb2.Pass: lambda s, g: anchors.verify_pass(s, programme_of(g), g.network),
+    relay_pb2.AnchorClaim: lambda s, g: anchors.verify_claim(s, programme_of(g), g.network),
     collective_pb2.Trail: _trail,
     collective_pb2.Residue: _by_node(collective_pb2.Residue),
 }

@@ -1,0 +1,118 @@
+"""Claiming an epoch's anchors from the issuers, through one relay."""
+
+from governance.rules.collective import anchors, letters, relays
+from seed.collective import book, mail, membership
+from seed.collective.book import Book
+from seed.collective.line import Line, OpenEpoch
+from seed.home.host import Host
+from seedwire.crypto.secret import Secret
+from seedwire.crypto.signing import SigningKey
+from seedwire.errors import DeepSeedError, Refused, Unavailable
+from seedwire.net import channels, rpc
+from seedwire.net.fanout import Answers
+from seedwire.v1.collective_pb2 import HeldAnchor
+from seedwire.v1.relay_pb2 import AnchorClaim, EpochOpening, ForwardRequest
+
+_TRIES = 2  # an issuer gives the same answer again, but only while this process has the blind
+
+
+def fetch_anchors(host: Host) -> int:
+    """Returns the epoch's number."""
+    line = Line(host)
+    with book.opened(host) as kept:
+        epoch = open_epoch(line, kept)
+        claim(line, kept, epoch)
+    return epoch.opening.body.epoch
+
+
+def open_epoch(line: Line, kept: Book) -> OpenEpoch:
+    """No relay that is behind can take this host back to an earlier one."""
+    return line.epoch(lambda o: not any(mail.is_before(o, a) for a in kept.document.anchors))
+
+
+def claim(line: Line, kept: Book, epoch: OpenEpoch) -> dict[str, HeldAnchor]:
+    """For every topic, so that the claim does not show which of them interest the participant."""
+    opening, needed = epoch.opening.body, relays.majority(epoch.opening.body.issuers)
+    if not opening.issuers:
+        raise Unavailable("the collector was upgraded in this epoch: contribute in the next one")
+    held, failures = _anchors(line, kept, epoch), Answers[None]()
+    for place in _issuers(line, opening):
+        if len(held[0].tags) < needed and place not in held[0].tags:
+            try:
+                tags = _ask(line, epoch, place, held)
+            except DeepSeedError as error:
+                failures.failed[opening.issuers[place].node] = error
+                continue
+            for anchor in held:
+                anchor.tags[place] = tags[anchor.topic]
+            kept.save()
+    if len(held[0].tags) < needed:
+        refusals = [each for each in failures.failed.values() if isinstance(each, Refused)]
+        if sum("anchor" in each.gates for each in refusals) > len(opening.issuers) - needed:
+            raise Refused(
+                "this epoch's anchors were claimed already, as on another host of this "
+                "participant: contribute there, or in the next epoch",
+                ["anchor"],
+            )
+        raise Unavailable(
+            f"an anchor needs {needed} issuers, and {len(held[0].tags)} gave theirs "
+            f"({failures.why()}). Try again later"
+        )
+    return {anchor.topic: anchor for anchor in held}
+
+
+def _anchors(line: Line, kept: Book, epoch: OpenEpoch) -> list[HeldAnchor]:
+    """One for each topic. New ones are saved before any issuer hears of them."""
+    document, digest, opening = kept.document, epoch.opening.digest, epoch.opening.body
+    if not any(anchor.opening == digest for anchor in document.anchors):
+        _, cohort = membership.sponsorship(line.host)
+        anchors.check_can_claim(opening, cohort)
+        for anchor in document.anchors:
+            mail.lapse(line.host, kept, anchor)
+        del document.anchors[:]
+        for topic in opening.programme.topics:
+            document.anchors.add(
+                topic=topic.name,
+                collector=opening.node,
+                epoch=opening.epoch,
+                opening=digest,
+                cohort=cohort,
+                seed=Secret.random().reveal(),
+            )
+        kept.save()
+    return list(document.anchors)
+
+
+def _issuers(line: Line, opening: EpochOpening) -> list[int]:
+    """Their places. The relay's own operator comes last: it could match the pass to the address."""
+    network = line.host.network
+    nodes, order = network.charter.nodes, line.order()
+    places = {each.node: place for place, each in enumerate(opening.issuers)}
+    order.sort(key=lambda name: nodes[name].operator == nodes[line.relay].operator)
+    return [places[name] for name in order if name in places]
+
+
+def _ask(line: Line, epoch: OpenEpoch, place: int, held: list[HeldAnchor]) -> dict[str, bytes]:
+    host, opening = line.host, epoch.opening
+    issuer, reply_key = opening.body.issuers[place].node, Secret.random()
+    keys = {anchor.topic: SigningKey(Secret(anchor.seed)).public for anchor in held}
+    blinded = anchors.Blinded(opening.body, place, held[0].cohort, keys)
+    body = AnchorClaim(
+        sponsorship=membership.sponsorship(host)[0],
+        opening=opening.digest,
+        blinded=blinded.elements,
+    )
+    letter = letters.seal(
+        membership.member_key(host).sign(body, host.network.id),
+        reply_key,
+        host.network.cards[issuer].inbox_key,
+        letters.to_issuer(host.network.id, issuer),
+    )
+    request = ForwardRequest(admission=host.admission, issuer=issuer, letter=letter)
+    for _ in range(_TRIES):
+        if sealed := line.through(lambda relay: line.call(relay, rpc.FORWARD, request)).reply:
+            reply = letters.read_reply(sealed, reply_key)
+            if reply.HasField("failure"):
+                raise channels.from_failure(reply.failure)
+            return blinded.tags(reply.evaluated)
+    raise Unavailable("no answer")
