@@ -7,19 +7,19 @@ import seed
 from seed.memory import Memory
 
 SEED = """
-    Appointed AsyncVault BackgroundSync Certificate Contribution Corrupt DeepSeedError
-    DormancyProof Dormant Erased Erasure Event EventProof Invalid Notice Offer Outcome Panic Posture
-    PrivacyBudget Receipt Refused Removal Sealed Signal Status TrailStatus Unavailable Vault Vaults
-    WakeRequest Woken
+    Appointed AsyncVault BackgroundSync Certificate Contribution Corrupt DeepSeedError DormancyProof
+    Dormant Erased Erasure Event EventProof Invalid Notice Offer Outcome Panic Posture PrivacyBudget
+    Receipt Refused Removal Sealed Signal Status TrailStatus Unavailable Vault Vaults WakeRequest
+    Woken
 """
 VAULT = """
-    accept_offer appoint_heirs appoint_kin attach cancel_changes change_contact_note clear_events close
-    cohort_id consent consent_to_contribute contribute create dissociate erase erase_all events
-    export_keyring fetch_anchors hold invite join_cohort list memory notices observe_signals
-    offer_wake offers panic posture present prove prove_event recovery_card renew request_wake rest
-    restore retire_keyring revoke revoke_heirs revoke_kin seal set_standing_rest signal status sync
-    update_network wake withdraw_contribution write_heirs_card
-    contributions privacy_budget set_privacy_budget
+    accept_offer appoint_heirs appoint_kin attach cancel_changes change_contact_note clear_events
+    close cohort_id consent consent_to_contribute contribute contributions create dissociate erase
+    erase_all events export_keyring fetch_anchors hold invite join_cohort list memory notices
+    observe_signals offer_wake offers panic posture present privacy_budget prove prove_event
+    recovery_card renew request_wake rest restore retire_keyring revoke revoke_heirs revoke_kin seal
+    set_privacy_budget set_standing_rest signal status sync update_network wake
+    withdraw_contribution write_heirs_card
 """
 MEMORY = """
     batch checkpoint close configure confirm consent consents correct evaluate export extract

@@ -71,7 +71,7 @@ MAX_BATCH_ANSWER = 2 * MIB  # past this a batch's answer ends, so one more item 
 MAX_AWAITED = 256  # statements that one heartbeat names; with more, the peer just calls back
 
 MAX_RELAYS = 7  # a host claims its anchors from more than half of them
-MAX_OPENING = MIB  # a programme as large as a charter can be, and every issuer's keys
+MAX_OPENING = 640 * KIB  # a programme as large as a charter can be, and every issuer's keys
 MAX_LETTERS = 100_000  # that one admission token may post at one relay in an epoch: 400 MiB
 
 MAX_TAGS = 512  # in one query
