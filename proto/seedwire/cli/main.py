@@ -119,11 +119,17 @@ def _failure(error: DeepSeedError) -> Report:
     return Report({"error": fields}, exit_status=error.exit_status)
 
 
+def _show_warnings() -> None:
+    """They are for the user, so `-W` and PYTHONWARNINGS neither hide them nor make them errors."""
+    warnings.simplefilter("default", UserWarning)
+    warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+
+
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit status."""
     common, arguments = _take_common(arguments)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        _show_warnings()
         try:
             report = _run(common, arguments)
         except DeepSeedError as error:
@@ -186,6 +192,7 @@ def main() -> None:
     gc.disable()
     statuses: list[int] = []
     atexit.register(_leave_at_once, statuses)  # first, so that it runs last
+    _show_warnings()  # also those of a thread that outlasts the command
     with _unwinding_on_signals():
         statuses.append(run(sys.argv[1:]))
     sys.exit(statuses[0])
