@@ -216,8 +216,9 @@ class _Restoration:
         ):
             self._intake.skip(self.where, FORGOTTEN)
             return
-        self._tx.run(
-            "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        self._tx.run(  # one that has expired may not have been swept yet
+            "INSERT OR REPLACE INTO records SELECT ?1, ?2, ?3, ?, ?, ?, ?, ? WHERE NOT EXISTS "
+            "(SELECT 1 FROM living_records WHERE space = ?1 AND scope = ?2 AND key = ?3)",
             *(*path, _number(line, "created", 0, LATEST), updated, *self._lifetime(line)),
             base64.b64decode(line["value"], validate=True),
         )

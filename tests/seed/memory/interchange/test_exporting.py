@@ -200,3 +200,17 @@ def test_a_wrong_field_is_blamed_on_the_file_and_not_the_store(memory, other, fi
     wrong = exported(memory).replace(b'"follows": null', b'"follows": ""')
     with pytest.raises(Invalid, match="line 2"):
         other.import_from(file("a.jsonl", wrong))
+
+
+def test_a_backup_brings_back_a_record_that_has_expired_but_is_not_swept(memory, clock, tmp_path):
+    with memory.records("chat") as records:
+        records.put("thread", "old", b"hello")
+        records.put("thread", "changed", b"Leeds")
+    memory.export(tmp_path / "backup.jsonl")
+    clock.advance(170 * DAY)
+    with memory.records("chat") as records:
+        records.put("thread", "changed", b"Ghent")
+    clock.advance(20 * DAY)
+    memory.import_from(tmp_path / "backup.jsonl")
+    with memory.records("chat") as records:
+        assert [each.value for each in records.scan("thread")] == [b"Ghent", b"hello"]
