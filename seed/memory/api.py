@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from seed.memory import copies, dormancy, extraction, extras, limits, tethering
+from seed.memory.cm2 import session
 from seed.memory.cm2.api import CM2
 from seed.memory.consolidation import Consolidations
 from seed.memory.interchange import exporting
@@ -435,7 +436,9 @@ class Memory:
         """Consent to keep these items, or with none named everything, for a new retention."""
         with self._store.transaction() as tx:
             named = [n for id in ids for n in rows.with_repeats(tx, rows.find(tx, id)["n"])]
-            return consent.renew(tx, named or None)
+            token = consent.renew(tx, named or None)
+            session.keep_context(tx, named)
+            return token
 
     def rest(self) -> Consent:
         """Stop retention from running until `resume`."""

@@ -134,7 +134,7 @@ def _order(file: Input) -> tuple[bool, int]:
 
 
 def read(files: list[Input], intake: Intake) -> None:
-    tx = intake.tx
+    tx, added = intake.tx, []
     for file in sorted(files, key=_order):
         with intake.reading(file):
             try:
@@ -143,9 +143,10 @@ def read(files: list[Input], intake: Intake) -> None:
                     intake.skip("" if intake.file else file.name, FORGOTTEN)
                 elif is_new(tx, found):
                     _check_act(tx, found)
-                    session.store(tx, found, intake.source)
+                    added.append(session.store(tx, found, intake.source))
                     intake.imported += 1
                 else:
                     intake.unchanged += 1
             except NonCompliant as reason:
                 _quarantine(intake, file.name, file.whole(), str(reason))
+    session.keep_context(tx, added)

@@ -167,9 +167,10 @@ class CM2:
         limits.text(body, "body", limits.TEXT, required=True)
         with self._store.transaction() as tx:
             made = envelope.compose("eo", tx.calendar, body, **more)
-            session.store(tx, made, LOCAL, agent or "")
+            n = session.store(tx, made, LOCAL, agent or "")
             if bubble is not None:
                 _record(tx, [made.uuid], agent, bubble=find_bubble(tx, bubble, agent))
+                session.keep_context(tx, [n])
             return _artefacts(tx, [made.uuid])[0]
 
     def mark(self, state: str, *uuids: str, agent: str | None = None) -> Artefact:
@@ -233,13 +234,16 @@ class CM2:
                 # Adding one to the last value would make a counter of what must be a real time.
                 if tx.calendar // last.unit <= last.version or tx.calendar < last.moved:
                     raise Unavailable("the clock has not passed the last change: wait, or set it")
-                session.store(tx, envelope.revised(last, tx.calendar, body), LOCAL)
+                n = session.store(tx, envelope.revised(last, tx.calendar, body), LOCAL)
+                session.keep_context(tx, [n])
             return _artefacts(tx, [uuid])[0]
 
     def place(self, bubble: str, *uuids: str) -> Artefact:
         """Put objects in a bubble too. Placing another bubble opens that one to this one."""
         with self._store.transaction() as tx:
-            made = _record(tx, _all(tx, uuids), bubble=find_bubble(tx, bubble))
+            placed = _all(tx, uuids)
+            made = _record(tx, placed, bubble=find_bubble(tx, bubble))
+            session.keep_context(tx, Session(tx).numbers(placed))
             return _artefacts(tx, [made])[0]
 
     def govern(self, *uuids: str, context: bool = False) -> list[Artefact]:

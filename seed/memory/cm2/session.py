@@ -13,7 +13,7 @@ from seed.memory.cm2.envelope import Envelope
 from seed.memory.items import merging
 from seed.memory.items import rows as item_rows
 from seed.memory.items.rows import Content, Origin, Scope
-from seed.memory.store.database import Row, Transaction
+from seed.memory.store.database import Row, Transaction, many
 
 PREFIX = "cm2:"
 LOCAL = "cm2"  # the source of what was made here
@@ -82,6 +82,23 @@ def store(tx: Transaction, found: Envelope, source: str, agent: str = "") -> int
         for target in held(tx, found.targets[0])[-1:]:
             item_rows.link(tx, n, "came_from", target["n"])
     return n
+
+
+def keep_context(tx: Transaction, numbers: Iterable[int]) -> None:
+    """Make the attributes and bubbles of these items last as long as they do.
+
+    An object that outlived them would fall out of its bubble, or be out of reach inside it.
+    """
+    if not (wanted := set(numbers)):
+        return
+    now = Session(tx)
+    for uuid, row in now.current.items():
+        if row["n"] in wanted:
+            tx.run(
+                "UPDATE items SET expires = ?1 WHERE expires < ?1 "
+                "AND n IN (SELECT value FROM json_each(?2))",
+                *(row["expires"], many(now.current[each]["n"] for each in now.qualified([uuid]))),
+            )
 
 
 def reconcile(tx: Transaction) -> None:
@@ -182,9 +199,10 @@ class Session:
 
     def with_context(self, uuids: Iterable[str]) -> set[str]:
         """What a Save As of these holds: their members, attributes and enclosing bubbles."""
-        return self._qualified(self.within(uuids))
+        return self.qualified(self.within(uuids))
 
-    def _qualified(self, uuids: Iterable[str], *, bubbles: bool = True) -> set[str]:
+    def qualified(self, uuids: Iterable[str], *, bubbles: bool = True) -> set[str]:
+        """These, with their attributes and the bubbles that enclose them."""
         found, waiting = set(), list(uuids)
         while waiting:
             if (uuid := waiting.pop()) not in found and uuid in self.current:
@@ -208,7 +226,7 @@ class Session:
                 for each in self.attributes
                 if not each.bubble and not any(uuid in self.current for uuid in each.targets)
             ]
-        found = self._qualified(waiting, bubbles=False)
+        found = self.qualified(waiting, bubbles=False)
         for attribute in self.attributes:
             if attribute.uuid in found:
                 referred.update(attribute.targets)
@@ -216,7 +234,7 @@ class Session:
 
     def meant_to_last(self) -> set[str]:
         """What has a governed version, with the attributes and bubbles that qualify it."""
-        return self._qualified(
+        return self.qualified(
             uuid
             for uuid, rows in self.versions.items()
             if any(self.states(uuid, row).intersection(ACTS) for row in rows)

@@ -8,6 +8,7 @@ from uuid import UUID
 import pytest
 
 from seed import Dormant, Erased, Invalid, Refused, Unavailable
+from seed.memory.cm2 import envelope
 from seed.memory.cm2.api import CM2
 from seedwire.durations import DAY
 from tests.support.evidence import readable, texts
@@ -415,3 +416,36 @@ def test_a_quarantined_copy_is_forgotten_with_its_object(memory, cm2, foreign, f
     assert cm2.quarantined() == []
     memory.import_from(file("damaged.eo", without(EO, "created_at")))
     assert b"Kilns" not in exported(memory)
+
+
+def test_a_bubble_lasts_as_long_as_what_is_put_in_it(cm2, clock):
+    made, placed = cm2.create_bubble("Leaving"), cm2.create_bubble("Money")
+    clock.advance(170 * DAY)
+    cm2.create("Ask Bo about the flat", bubble=made.uuid)
+    cm2.place(placed.uuid, cm2.create("Open an account").uuid)
+    clock.advance(20 * DAY)
+    assert bodies(cm2.rehydrate(made.uuid)) == ["Ask Bo about the flat"]
+    assert bodies(cm2.rehydrate(placed.uuid)) == ["Open an account"]
+    clock.advance(161 * DAY)
+    assert cm2.artefacts() == []
+
+
+@pytest.mark.parametrize("how", ["renewed", "revised", "imported"])
+def test_an_object_that_is_kept_longer_stays_in_its_bubble(memory, cm2, clock, tmp_path, how):
+    bubble = cm2.create_bubble("Leaving")
+    thought = cm2.create("The flat is in Leeds", bubble=bubble.uuid)
+    cm2.govern(thought.uuid)
+    clock.advance(170 * DAY)
+    if how == "renewed":
+        memory.renew(thought.item)
+    elif how == "revised":
+        cm2.revise(thought.uuid, "The flat is in Ghent")
+    else:
+        later = envelope.revised(envelope.parse(thought.text), clock.wall(), "The flat is in Ghent")
+        (tmp_path / "later.eo").write_text(later.text)
+        memory.import_from(tmp_path / "later.eo")
+    clock.advance(20 * DAY)
+    assert not memory.recall("flat")
+    assert len(memory.recall("flat", bubble=bubble.uuid)) == 1
+    if how == "renewed":
+        assert cm2.tear_down() == 0
