@@ -1,15 +1,17 @@
 """An OpenAI Agents SDK session inside live memory, so that a Harm Spike covers it.
 
-The Runner passes its `wrapper` to each method. That tells its calls, which go on while the memory
-is shut, from the program's own, which raise rather than seem to have written.
+A run's calls go on while the memory is shut. The program's own raise rather than seem to have written.
 """
 
 import asyncio
 import itertools
 import json
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from agents import RunContextWrapper
 from agents.items import TResponseInputItem
@@ -17,13 +19,55 @@ from agents.memory import SessionABC, SessionSettings
 from agents.memory.session import await_session_mutation
 from agents.memory.session_settings import coerce_session_settings, resolve_session_limit
 
+# Nothing public tells a tool, or a session inside another, which run calls it.
+from agents.run_internal.agent_tool_configuration import _current_run
+
 from seed.integrations import outage
 from seed.memory import Memory, limits
-from seed.memory.items.records import Records, to_json
+from seed.memory.items.records import Record, Records, to_json
+from seed.memory.store import runs
+from seedwire.errors import Invalid
 
 _SPACE = "openai session"
+_NOTE = "_deepseed_run"  # an attribute that we give the SDK's objects
 
-Run = RunContextWrapper[Any] | None
+Wrapper = RunContextWrapper[Any] | None
+
+
+@dataclass
+class _Run:
+    stores: runs.Run = field(default_factory=dict)
+    gaps: set[int] = field(default_factory=set)
+    """The sessions of which it has missed a read or a write: the rest would be no conversation."""
+
+
+# The SDK's object for the latest run to use a session here. It stays once that run has closed.
+_enclosing: ContextVar[Any] = ContextVar("enclosing run", default=None)
+
+
+def _running() -> _Run | None:
+    """An agent that another's tool has called is part of that one's run."""
+    if (theirs := _current_run.get()) is None:
+        return None
+    outer = _enclosing.get()
+    inherited = getattr(outer, _NOTE) if outer and not outer.closed else _Run()
+    run: _Run = vars(theirs).setdefault(_NOTE, inherited)
+    return run
+
+
+def _join(wrapper: Wrapper) -> _Run | None:
+    """The run that calls a session. One that waited for approval comes back with its wrapper."""
+    run = _running()
+    if wrapper:
+        run = vars(wrapper).setdefault(_NOTE, run or _Run())
+    if theirs := _current_run.get():
+        setattr(theirs, _NOTE, run)
+        if (outer := _enclosing.get()) is None or outer.closed:
+            _enclosing.set(theirs)
+    return run
+
+
+runs.finders.append(lambda: run.stores if (run := _running()) else None)
 
 
 class SeedSession(SessionABC):
@@ -39,78 +83,114 @@ class SeedSession(SessionABC):
         self.session_id = limits.text(session_id, "session id", limits.LINE)
         self.session_settings = coerce_session_settings(session_settings or {})
         self._memory = memory
-        self._began_in: WeakKeyDictionary[RunContextWrapper[Any], str] = WeakKeyDictionary()
+        self._only_store: str | None = None  # `NO_STORE` once it has seen a second, or none
 
     async def get_items(
-        self, limit: int | None = None, *, wrapper: Run = None
+        self, limit: int | None = None, *, wrapper: Wrapper = None
     ) -> list[TResponseInputItem]:
         """While the memory is shut, a run's history is one message that tells the model so."""
         limit = resolve_session_limit(limit, self.session_settings)
-        return await asyncio.to_thread(self._latest, limit, wrapper)
+        return await asyncio.to_thread(self._latest, limit, _join(wrapper))
 
-    async def add_items(self, items: list[TResponseInputItem], *, wrapper: Run = None) -> None:
+    async def add_items(self, items: list[TResponseInputItem], *, wrapper: Wrapper = None) -> None:
         if values := [to_json(item) for item in items]:
-            await await_session_mutation(asyncio.to_thread(self._append, values, wrapper))
+            await await_session_mutation(asyncio.to_thread(self._append, values, _join(wrapper)))
 
-    async def pop_item(self, *, wrapper: Run = None) -> TResponseInputItem | None:
-        return await await_session_mutation(asyncio.to_thread(self._pop, wrapper))
+    async def pop_item(self, *, wrapper: Wrapper = None) -> TResponseInputItem | None:
+        return await await_session_mutation(asyncio.to_thread(self._pop, _join(wrapper)))
 
-    async def clear_session(self, *, wrapper: Run = None) -> None:
+    async def clear_session(self, *, wrapper: Wrapper = None) -> None:
         """It raises while the memory is shut, since the wake would bring the history back."""
         await await_session_mutation(asyncio.to_thread(self._clear))
 
-    def _is_own(self, records: Records, run: Run) -> bool:
-        began_in = self._began_in.setdefault(run, records.store_id) if run else None
-        return outage.is_own(records, began_in)
+    async def _atomic_replace_items(self, items: list[TResponseInputItem]) -> bool:
+        """The SDK's compaction calls this, if a session has it, in place of a clear and an add."""
+        values = [to_json(item) for item in items]
+        await await_session_mutation(asyncio.to_thread(self._replace, values, _join(None)))
+        return True  # even if they were dropped, or it would clear and add after all
 
-    def _go_on(self, shut: outage.Shut, run: Run) -> None:
+    @contextmanager
+    def _opened(self, run: _Run | None) -> Iterator[Records]:
+        with (
+            runs.within(run.stores if run else None),
+            outage.opened(self._memory, _SPACE) as records,
+        ):
+            is_same = self._only_store in (None, records.store_id)
+            self._only_store = records.store_id if is_same else runs.NO_STORE
+            yield records
+
+    def _is_own(self, records: Records, run: _Run | None) -> bool:
+        return outage.is_own(records, runs.NO_STORE if run and id(self) in run.gaps else None)
+
+    def _go_on(self, shut: outage.Shut, run: _Run | None) -> None:
+        if run is None:
+            raise shut.error from None
         shut.warn()
-        if run:  # it has missed a read or a write, and the rest alone would not be a conversation
-            self._began_in[run] = outage.NO_STORE
+        self._only_store = runs.NO_STORE
+        run.gaps.add(id(self))
 
-    def _latest(self, limit: int | None, run: Run) -> list[TResponseInputItem]:
+    def _latest(self, limit: int | None, run: _Run | None) -> list[TResponseInputItem]:
         most = None if limit is None or limit < 0 else min(limit, 2**62)  # as SQLite's LIMIT
         try:
-            with outage.opened(self._memory, _SPACE) as records:
-                if run:
-                    self._began_in.setdefault(run, records.store_id)
+            with self._opened(run) as records:
                 newest = itertools.islice(records.scan(self.session_id, reverse=True), most)
                 return [json.loads(record.value) for record in newest][::-1]
         except outage.Shut as shut:
-            self._go_on(shut, run)
-            return [{"role": "system", "content": shut.notice}] if run else []
-
-    def _append(self, values: list[bytes], run: Run) -> None:
-        try:
-            with outage.opened(self._memory, _SPACE) as records:
-                if not self._is_own(records, run):
-                    return
-                last = next(records.scan(self.session_id, reverse=True), None)
-                # Keys grow whatever the clock does, and follow it where they can, so that the turns
-                # of a woken store come before those of the fresh store that it joins.
-                following = int(last.key.split("-")[0]) + 1 if last else 0
-                for place, value in enumerate(values, max(records.after_dormant * 1000, following)):
-                    records.put(self.session_id, f"{place:020}-{secrets.token_hex(4)}", value)
-        except outage.Shut as shut:
             if run is None:
-                raise shut.error from None
+                shut.warn()
+                return []
+            self._go_on(shut, run)
+            return [{"role": "system", "content": shut.notice}]
+
+    def _put(self, records: Records, values: list[bytes], *, after: Record | None) -> None:
+        # Keys grow whatever the clock does, and follow it where they can, so that the turns
+        # of a woken store come before those of the fresh store that it joins.
+        following = int(after.key.split("-")[0]) + 1 if after else 0
+        for place, value in enumerate(values, max(records.after_dormant * 1000, following)):
+            records.put(self.session_id, f"{place:020}-{secrets.token_hex(4)}", value)
+
+    def _last(self, records: Records) -> Record | None:
+        return next(records.scan(self.session_id, reverse=True), None)
+
+    def _append(self, values: list[bytes], run: _Run | None) -> None:
+        try:
+            with self._opened(run) as records:
+                if self._is_own(records, run):
+                    self._put(records, values, after=self._last(records))
+        except outage.Shut as shut:
             self._go_on(shut, run)
 
-    def _pop(self, run: Run) -> TResponseInputItem | None:
+    def _replace(self, values: list[bytes], run: _Run | None) -> None:
         try:
-            with outage.opened(self._memory, _SPACE) as records:
-                last = next(records.scan(self.session_id, reverse=True), None)
-                if last is None or not self._is_own(records, run):
+            with self._opened(run) as records:
+                # Outside a run, the SDK compacts the turns or the response that it has cached.
+                if run is None and self._only_store == runs.NO_STORE:
+                    raise Invalid(
+                        "the memory has been shut during this session, so nothing was compacted: "
+                        "make a new SeedSession, and wrap that"
+                    )
+                if self._is_own(records, run):
+                    last = self._last(records)
+                    # One by one: deleting the whole session would reach its dormant part too.
+                    for record in records.scan(self.session_id):
+                        records.delete(self.session_id, record.key)
+                    self._put(records, values, after=last)
+        except outage.Shut as shut:
+            self._go_on(shut, run)
+
+    def _pop(self, run: _Run | None) -> TResponseInputItem | None:
+        try:
+            with self._opened(run) as records:
+                if (last := self._last(records)) is None or not self._is_own(records, run):
                     return None
                 records.delete(self.session_id, last.key)
                 item: TResponseInputItem = json.loads(last.value)
                 return item
         except outage.Shut as shut:
-            if run is None:
-                raise shut.error from None
             self._go_on(shut, run)
             return None
 
     def _clear(self) -> None:
         with self._memory.records(_SPACE) as records:
+            records.refuse_if_overtaken()
             records.delete(self.session_id)

@@ -1,8 +1,4 @@
-"""How an agent goes on talking while its memory is shut.
-
-A run belongs to the store in which it began. It holds that store's history in RAM, so it writes to
-no other: not to one that was started after a Harm Spike, and to none if it began without memory.
-"""
+"""How an agent goes on talking while its memory is shut."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,9 +7,6 @@ from seed.memory import Memory
 from seed.memory.items.records import Records
 from seed.warning import warn
 from seedwire.errors import DeepSeedError, Dormant, Erased, Unavailable
-
-NO_STORE = ""
-"""In place of a store's identity, for a run that began without memory."""
 
 # An error's own text names the seed, which is not for a model.
 _CAUSES = {
@@ -58,18 +51,19 @@ def opened(memory: Memory, space: str) -> Iterator[Records]:
         raise Shut(error) from None
 
 
-def is_own(records: Records, began_in: str | None) -> bool:
-    """Whether a run that began in that store may write here. None stands for no run."""
-    if began_in in (None, records.store_id):
+def is_own(records: Records, began_in: str | None = None) -> bool:
+    """Whether the caller's run may write here. `began_in` is its store, if an adapter knows that."""
+    if began_in in (None, records.store_id) and not records.is_overtaken:
         return True
     warn("this run is not saved: the memory was shut when it began, or has been since")
     return False
 
 
 def notice(memory: Memory) -> str:
-    """Words for the model's instructions while the memory is shut. Empty while it works."""
+    """Words for the model's instructions while the memory is shut to this run, or else nothing."""
     try:
-        with opened(memory, "notice"):
+        with opened(memory, "notice") as records:
+            records.refuse_if_overtaken()
             return ""
     except Shut as shut:
         return shut.notice

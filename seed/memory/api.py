@@ -50,7 +50,7 @@ from seed.memory.model import (
 )
 from seed.memory.recall import search
 from seed.memory.scrub import rules
-from seed.memory.store import state
+from seed.memory.store import runs, state
 from seed.memory.store.database import NEVER, Transaction
 from seed.memory.store.life_cycle import Store
 from seed.results import Progress, Sealed
@@ -166,13 +166,14 @@ class Memory:
         audience = limits.names(audience, "audience name")
         self._store.refuse_in_batch()  # whose lock would keep a Harm Spike waiting for the model
         said = extraction.conversation(messages, person)
-        with self._caught_up() as tx:
+        run: runs.Run = {}  # a spike and a fresh start can come while the model thinks
+        with runs.within(run), self._caught_up() as tx:
             shown = extraction.related(tx, said, agent)
         if not said:
             return []
         claims = extraction.check(model(extraction.prompt(said, shown)), said, shown)
         stored = []
-        with self._store.transaction() as tx:
+        with runs.within(run), self._store.transaction() as tx:
             for claim in claims:
                 if (ref := extraction.entry(tx, claim, source)) is None:
                     continue

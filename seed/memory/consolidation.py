@@ -90,6 +90,7 @@ class Consolidations:
             limits.text(fields.get(note, ""), note, _NOTE)
         proposer = limits.text(agent or "participant", "agent", limits.NAME)
         with self._store.transaction() as tx:
+            tx.refuse_if_overtaken()
             found = [item_rows.find_active(tx, id, agent) for id in limits.names(ids, "item id")]
             rows = list({row["n"]: row for row in found}.values())
             if len(rows) < (2 if operation == "merge" else 1):

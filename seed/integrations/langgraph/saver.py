@@ -25,12 +25,13 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from seed.integrations import outage
-from seed.integrations.langgraph import threads
+from seed.integrations.langgraph import running, threads
 from seed.integrations.langgraph.origins import Origins, Recent
 from seed.integrations.langgraph.threads import key as _key
 from seed.integrations.langgraph.threads import under as _under
 from seed.memory import Memory
 from seed.memory.items.records import Record, Records
+from seed.memory.store import runs
 from seedwire.errors import Invalid, Unavailable
 
 _SPACE = "langgraph thread"
@@ -123,7 +124,7 @@ class SeedSaver(BaseCheckpointSaver[int]):
         """A checkpoint, and the store in which it was looked for."""
         thread, namespace = _address(config)
         try:
-            with outage.opened(self._memory, _SPACE) as records:
+            with runs.within(running.begin(config)), outage.opened(self._memory, _SPACE) as records:
                 if id := get_checkpoint_id(config):
                     record = records.get(thread, _key("state", namespace, id))
                 else:
@@ -132,7 +133,7 @@ class SeedSaver(BaseCheckpointSaver[int]):
                 return self._tuple(records, record) if record else None, records.store_id
         except outage.Shut as shut:
             self._go_on(shut)
-            return None, outage.NO_STORE
+            return None, runs.NO_STORE
 
     def _traced(
         self, config: RunnableConfig, found: CheckpointTuple | None, store: str
@@ -219,7 +220,7 @@ class SeedSaver(BaseCheckpointSaver[int]):
                 raise shut.error from None
             self._go_on(shut)
             # Later checkpoints would lack their parent.
-            self._origins.note(thread, id, outage.NO_STORE)
+            self._origins.note(thread, id, runs.NO_STORE)
             self._early.pop(thread, id)
         return _config(thread, namespace, id)
 

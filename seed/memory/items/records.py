@@ -1,7 +1,6 @@
 """Opaque values that a framework keeps in the store, so that they go dark and expire with it."""
 
 import json
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -72,9 +71,15 @@ class Records:
     @property
     def store_id(self) -> str:
         """It lasts through `forget`, a seal and a wake. A fresh store has another."""
-        if (found := self._tx.meta("store_id")) is None:
-            self._tx.set_meta("store_id", found := secrets.token_hex(8))
-        return str(found)
+        return self._tx.store_id()
+
+    @property
+    def is_overtaken(self) -> bool:
+        """Whether the caller is part of an agent's run that began in another store, or in none."""
+        return self._tx.is_overtaken
+
+    def refuse_if_overtaken(self) -> None:
+        self._tx.refuse_if_overtaken()
 
     def _path(self, *names: str) -> tuple[str, ...]:
         return self._space, *(limits.text(name, "scope or key", _LONGEST_KEY) for name in names)
@@ -105,6 +110,7 @@ class Records:
     def put(self, scope: str, key: str, value: bytes, *, ttl: Duration | None = None) -> None:
         if not isinstance(value, bytes) or len(value) > _LARGEST:
             raise Invalid(f"a value must be bytes, and at most {_LARGEST >> 20} MiB of them")
+        self.refuse_if_overtaken()
         tx, earlier = self._tx, self.get(scope, key)
         tx.run(
             "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

@@ -128,6 +128,7 @@ def add(
     *,
     abstract: bool = False,
 ) -> int:
+    tx.refuse_if_overtaken()
     scope = scope.narrowed(came_from)
     at = tx.calendar if origin.at is None else origin.at
     speaker = words.speaker(content.text) if content.kind == "claim" and not came_from else None

@@ -14,7 +14,7 @@ from seed.memory.store.custody import NewTether, Parameters
 from seed.memory.store.state import State
 from seedwire import files
 from seedwire.crypto.secret import Secret
-from seedwire.errors import Corrupt, Invalid, Unavailable
+from seedwire.errors import Corrupt, Dormant, Invalid, Unavailable
 
 FORMAT = 3
 NEVER = 2**62  # the deadline of what was given none
@@ -184,6 +184,7 @@ class Transaction:
     time: Time  # the host's reading, from which `now` was reckoned
     cache: dict[str, Any] = field(default_factory=dict)  # lasts as long as the connection
     rewrite: bool = False  # whether to rewrite the file once this has been committed
+    is_overtaken: bool = False  # whether the caller is part of a run that began in another store
 
     @property
     def calendar(self) -> int:
@@ -207,6 +208,21 @@ class Transaction:
 
     def set_meta(self, name: str, value: int | str | bytes | None) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
+
+    def store_id(self) -> str:
+        """It lasts through `forget`, a seal and a wake. A fresh store has another."""
+        if (found := self.meta("store_id")) is None:
+            # The name of its files, so that it is the same again if this is rolled back.
+            self.set_meta("store_id", found := self.state.store)
+        return str(found)
+
+    def refuse_if_overtaken(self) -> None:
+        """Call it before storing any words of the caller's."""
+        if self.is_overtaken:
+            raise Dormant(
+                "the memory was shut when this run began, or has been since, so nothing of it "
+                "is saved: begin a new run"
+            )
 
     def expiry(self, row: Row) -> int:
         """When a row will expire, were a Rest to end now."""

@@ -19,7 +19,7 @@ from typing import Any
 
 from seed.files import frozen
 from seed.keys.tethered_key import TetheredKey
-from seed.memory.store import darkening, database, idle, state, store_time
+from seed.memory.store import darkening, database, idle, runs, state, store_time
 from seed.memory.store.custody import Custody, NewTether
 from seed.memory.store.database import Connection, Transaction
 from seed.memory.store.state import State
@@ -153,6 +153,7 @@ class Store:
             self.refuse_in_batch()
             current = self.settle()
             if current.dark:
+                runs.began_in(self.folder, lambda: runs.NO_STORE)
                 raise self.asleep(current)
             if current.store is None:
                 current = self.start(current)
@@ -184,6 +185,8 @@ class Store:
                     horizon = database.set_moment(db, now)
                     changes = db.total_changes
                     tx = Transaction(db, now, horizon, parameters, current, time, self._cache)
+                    began = runs.began_in(self.folder, tx.store_id)
+                    tx.is_overtaken = any(each != tx.store_id() for each in began)
                     self._current = tx
                     try:
                         yield tx

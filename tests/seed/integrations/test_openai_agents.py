@@ -31,7 +31,7 @@ class Counter(Model):
             status="completed",
             type="message",
         )
-        return ModelResponse(output=[message], usage=Usage(), response_id=None)
+        return ModelResponse(output=[message], usage=Usage(), response_id="r")
 
     def stream_response(self, *_, **__):
         raise NotImplementedError

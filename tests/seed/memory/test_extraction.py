@@ -210,3 +210,13 @@ def test_an_old_conversation_does_not_replace_what_was_said_since(memory):
     current = memory.remember("Lives in Oslo", at="2025-05-01")
     memory.extract(CHAT, model=answering(MOVED | {"replaces": current.id}))
     assert texts(memory.recall("lives")) == [current.text, MOVED["text"]]
+
+
+def test_a_conversation_from_before_a_spike_goes_into_no_fresh_store(memory):
+    def model(prompt):
+        memory.seal(), memory.start()
+        return answering(MOVED)(prompt)
+
+    with pytest.raises(Dormant):
+        memory.extract(CHAT, model=model)
+    assert memory.items() == []
