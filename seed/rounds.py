@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from seed.collective import withdrawing
 from seed.custody import attention
 from seed.holders.bulletin import Bulletin
 from seed.home import next_check
@@ -107,6 +108,7 @@ class Rounds:
                 link.listener.check()
             if not link.has_work():
                 link.tend()
+                withdrawing.follow_up_in_sync(vault._host)
             if self._note_if_idle(home, link):
                 return 0
             pending = vault.sync()

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from seed.home.host import Host
+from seed.warning import warn
 from seedwire import documents, files
-from seedwire.errors import Corrupt, DeepSeedError
+from seedwire.errors import Corrupt, DeepSeedError, Unavailable
 from seedwire.v1.collective_pb2 import ContributionsFile, HeldAnchor
 
 _FOLDER = "collective"
@@ -45,9 +46,11 @@ class Book:
 
 
 @contextmanager
-def opened(host: Host) -> Iterator[Book]:
+def opened(host: Host, *, wait: bool = True) -> Iterator[Book]:
     """For one worker at a time, or two could claim the one anchor or use one sequence number."""
-    with files.locked(files.make_folder(host.home / _FOLDER)):
+    with files.locked(files.make_folder(host.home / _FOLDER), wait=wait) as is_ours:
+        if not is_ours:
+            raise Unavailable("another worker is contributing or withdrawing: try again")
         book = Book(host)
         _take_from_catalogue(host, book)
         try:
@@ -78,14 +81,25 @@ def _take_from_catalogue(host: Host, book: Book) -> None:
             db.execute("DELETE FROM anchors")
 
 
-def count(host: Host, *states: str) -> int:
-    """Of the letters in these states. It takes no lock, and a damaged book has none."""
+def withdrawals(host: Host) -> list[HeldAnchor]:
+    """Those that lack a receipt. It takes no lock, and a damaged book has none."""
     with suppress(DeepSeedError):
-        return sum(anchor.state in states for anchor in Book(host).document.anchors)
-    return 0
+        return [anchor for anchor in Book(host).document.anchors if anchor.state == WITHDRAWING]
+    return []
+
+
+def count_unsent(host: Host) -> int:
+    """Of withdrawals that no relay has taken. One that lacks only its receipt is no cause to sync.
+
+    A sync calls the collector's node too. By keeping a receipt back, it would see who goes on calling.
+    """
+    return sum(not anchor.trail for anchor in withdrawals(host))
 
 
 def forget(host: Host) -> None:
     """With no lock, since an erasure must not wait for a worker that waits for a relay."""
+    given_up = withdrawals(host)
     for path in (host.home / _FOLDER).glob("*"):
         files.shred(path)
+    if given_up:
+        warn("a withdrawal from collective signals has no receipt yet, so that answer may count")

@@ -1,13 +1,15 @@
 """A person's rolling privacy budget. The ε of their contributions adds up, and the host limits it."""
 
 import math
+from contextlib import suppress
+from statistics import median_high
 
 from seed.collective import book
-from seed.collective.line import OpenEpoch
+from seed.collective.line import Line, OpenEpoch
 from seed.home.host import Host
 from seed.results import PrivacyBudget
 from seedwire import durations
-from seedwire.errors import Invalid, Refused
+from seedwire.errors import DeepSeedError, Invalid, Refused
 from seedwire.v1.collective_pb2 import Charge, ContributionsFile
 
 DEFAULT = 10.0
@@ -39,17 +41,28 @@ def set_limit(host: Host, limit: float) -> PrivacyBudget:
     return show(host)
 
 
-def charge(host: Host, document: ContributionsFile, epoch: OpenEpoch, topic: str) -> None:
-    if due := check(host, document, epoch, topic):
+def charge(line: Line, document: ContributionsFile, epoch: OpenEpoch, topic: str) -> None:
+    if due := check(line, document, epoch, topic):
         document.charges.append(due)
 
 
-def check(host: Host, document: ContributionsFile, epoch: OpenEpoch, topic: str) -> Charge | None:
+def _date(line: Line, epoch: OpenEpoch) -> int:
+    """If the host's clock and its relay's disagree, another relay's decides, or else the later."""
+    walls = [line.host.clock.wall(), epoch.wall]
+    for relay in line.order():
+        if len(walls) == 2 and abs(walls[0] - walls[1]) > durations.HOUR and relay != epoch.relay:
+            with suppress(DeepSeedError):
+                walls.append(line.news(relay).wall_ms)
+    return median_high(walls)
+
+
+def check(line: Line, document: ContributionsFile, epoch: OpenEpoch, topic: str) -> Charge | None:
     """What a trail would cost: nothing if it replaces an earlier one. Raises Refused."""
     # It takes two wrong clocks, the host's and a relay's, to free the budget early.
-    now = max(host.time.read().now, min(host.clock.wall(), epoch.wall))
+    now = max(line.host.time.read().now, min(line.host.clock.wall(), epoch.wall))
+    date = max(now, _date(line, epoch))
     for each in document.charges:
-        each.at_ms = min(each.at_ms, now)
+        each.at_ms = min(each.at_ms, date)
     _keep(document, [each for each in document.charges if now < each.at_ms + _WINDOW])
     digest, cost = epoch.opening.digest, epoch.opening.body.epsilon
     if any((each.opening, each.topic) == (digest, topic) for each in document.charges):
@@ -62,7 +75,7 @@ def check(host: Host, document: ContributionsFile, epoch: OpenEpoch, topic: str)
             f"{DAYS} days is spent. {frees}The participant can change it: `deepseed cohort budget`",
             ["budget"],
         )
-    return Charge(opening=digest, topic=topic, epsilon=cost, at_ms=now)
+    return Charge(opening=digest, topic=topic, epsilon=cost, at_ms=date)
 
 
 def refund(document: ContributionsFile, opening: bytes, topic: str) -> None:

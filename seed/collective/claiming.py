@@ -1,5 +1,8 @@
 """Claiming an epoch's anchors from the issuers, through one relay."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from governance.rules.collective import anchors, letters, relays
 from seed.collective import book, mail, membership
 from seed.collective.book import Book
@@ -15,14 +18,34 @@ from seedwire.v1.relay_pb2 import AnchorClaim, EpochOpening, ForwardRequest
 
 _TRIES = 2  # an issuer gives the same answer again, but only while this process has the blind
 
+_Blinds = dict[tuple[bytes, int], anchors.Blinded]
+"""By the opening's digest and the issuer's place."""
+
 
 def fetch_anchors(host: Host) -> int:
     """Returns the epoch's number."""
-    line = Line(host)
     with book.opened(host) as kept:
-        epoch = open_epoch(line, kept)
-        claim(line, kept, epoch)
-    return epoch.opening.body.epoch
+        return anchored_epoch(Line(host), kept).opening.body.epoch
+
+
+def anchored_epoch(
+    line: Line, kept: Book, check: Callable[[OpenEpoch], object] = lambda _: None
+) -> OpenEpoch:
+    """The open epoch, once the book has its anchors. `check` may raise before they are claimed.
+
+    A relay that is left in an old epoch, or spoils the issuers' replies, gives way to another.
+    """
+    blinds: _Blinds = {}
+    for anchor in kept.document.anchors:
+        mail.redeem(line, kept, anchor)
+    check(epoch := open_epoch(line, kept))
+    with suppress(Unavailable):
+        _claim(line, kept, epoch, blinds)
+        return epoch
+    line.pass_over(line.relay)
+    check(epoch := open_epoch(line, kept))
+    _claim(line, kept, epoch, blinds)
+    return epoch
 
 
 def open_epoch(line: Line, kept: Book) -> OpenEpoch:
@@ -30,7 +53,7 @@ def open_epoch(line: Line, kept: Book) -> OpenEpoch:
     return line.epoch(lambda o: not any(mail.is_before(o, a) for a in kept.document.anchors))
 
 
-def claim(line: Line, kept: Book, epoch: OpenEpoch) -> dict[str, HeldAnchor]:
+def _claim(line: Line, kept: Book, epoch: OpenEpoch, blinds: _Blinds) -> None:
     """For every topic, so that the claim does not show which of them interest the participant."""
     opening, needed = epoch.opening.body, relays.majority(epoch.opening.body.issuers)
     if not opening.issuers:
@@ -39,7 +62,7 @@ def claim(line: Line, kept: Book, epoch: OpenEpoch) -> dict[str, HeldAnchor]:
     for place in _issuers(line, opening):
         if len(held[0].tags) < needed and place not in held[0].tags:
             try:
-                tags = _ask(line, epoch, place, held)
+                tags = _ask(line, epoch, place, held, blinds)
             except DeepSeedError as error:
                 failures.failed[opening.issuers[place].node] = error
                 continue
@@ -58,7 +81,6 @@ def claim(line: Line, kept: Book, epoch: OpenEpoch) -> dict[str, HeldAnchor]:
             f"an anchor needs {needed} issuers, and {len(held[0].tags)} gave theirs "
             f"({failures.why()}). Try again later"
         )
-    return {anchor.topic: anchor for anchor in held}
 
 
 def _anchors(line: Line, kept: Book, epoch: OpenEpoch) -> list[HeldAnchor]:
@@ -68,7 +90,7 @@ def _anchors(line: Line, kept: Book, epoch: OpenEpoch) -> list[HeldAnchor]:
         _, cohort = membership.sponsorship(line.host)
         anchors.check_can_claim(opening, cohort)
         for anchor in document.anchors:
-            mail.lapse(line.host, kept, anchor)
+            mail.lapse(line, kept, anchor)
         del document.anchors[:]
         for topic in opening.programme.topics:
             document.anchors.add(
@@ -84,19 +106,25 @@ def _anchors(line: Line, kept: Book, epoch: OpenEpoch) -> list[HeldAnchor]:
 
 
 def _issuers(line: Line, opening: EpochOpening) -> list[int]:
-    """Their places. The relay's own operator comes last: it could match the pass to the address."""
-    network = line.host.network
-    nodes, order = network.charter.nodes, line.order()
+    """Their places. The relay's own operator comes last: it could match the pass to the address.
+
+    A trail names its issuers, so an order of the person's own would mark all their trails.
+    """
+    nodes, order = line.host.network.charter.nodes, relays.of(line.host.network)
     places = {each.node: place for place, each in enumerate(opening.issuers)}
     order.sort(key=lambda name: nodes[name].operator == nodes[line.relay].operator)
     return [places[name] for name in order if name in places]
 
 
-def _ask(line: Line, epoch: OpenEpoch, place: int, held: list[HeldAnchor]) -> dict[str, bytes]:
+def _ask(
+    line: Line, epoch: OpenEpoch, place: int, held: list[HeldAnchor], blinds: _Blinds
+) -> dict[str, bytes]:
     host, opening = line.host, epoch.opening
     issuer, reply_key = opening.body.issuers[place].node, Secret.random()
     keys = {anchor.topic: SigningKey(Secret(anchor.seed)).public for anchor in held}
-    blinded = anchors.Blinded(opening.body, place, held[0].cohort, keys)
+    blinded = blinds.setdefault(
+        (opening.digest, place), anchors.Blinded(opening.body, place, held[0].cohort, keys)
+    )
     body = AnchorClaim(
         sponsorship=membership.sponsorship(host)[0],
         opening=opening.digest,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Sized
 from governance.rules.collective import trails
 from governance.rules.network import programme
 from seed.collective import book, budget, claiming, mail, membership
-from seed.collective.line import Line
+from seed.collective.line import Line, OpenEpoch
 from seed.home.host import Host
 from seed.results import Contribution
 from seed.warning import warn
@@ -39,17 +39,26 @@ def _as_trail(value: Value, topic: Topic) -> pb.Trail:
 
 
 def contribute(host: Host, topic: str, value: Value, consent: str) -> Contribution:
-    with book.opened(host) as kept:
-        epoch = claiming.open_epoch(line := Line(host), kept)
+    line = Line(host)
+
+    def checked(epoch: OpenEpoch) -> tuple[Topic, pb.Trail]:
         asked = programme.topic_named(epoch.opening.body.programme, topic)
-        name, trail = asked.name, _as_trail(value, asked)
-        trails.steps(trail, asked)
+        trails.steps(trail := _as_trail(value, asked), asked)
+        return asked, trail
+
+    def check(epoch: OpenEpoch) -> None:
+        name = checked(epoch)[0].name
         membership.consent_left(host, consent, name)
-        budget.check(host, kept.document, epoch, name)
-        anchor = claiming.claim(line, kept, epoch)[name]
+        budget.check(line, kept.document, epoch, name)
+
+    with book.opened(host) as kept:
+        epoch = claiming.anchored_epoch(line, kept, check)
+        asked, trail = checked(epoch)
+        name = asked.name
+        [anchor] = (each for each in kept.document.anchors if each.topic == name)
         # Again: a withdrawal has either ended the consent by now, or comes after this trail.
         left = membership.consent_left(host, consent, name)
-        budget.charge(host, kept.document, epoch, name)
+        budget.charge(line, kept.document, epoch, name)
         was_withdrawing = anchor.state == book.WITHDRAWING
         try:
             mail.post(line, kept, epoch, anchor, trail, left)

@@ -29,20 +29,34 @@ class OpenEpoch:
 
 
 class Line:
-    """For one act. `first` is a relay to prefer."""
+    """For one act."""
 
-    def __init__(self, host: Host, first: str = "") -> None:
-        self.host, self.relay = host, first
+    def __init__(self, host: Host) -> None:
+        self.host, self.relay = host, ""
         """The relay that last did what was asked."""
+        self.silent: set[str] = set()
+        """Those that gave no word of a letter, and are not asked about another."""
+        self._passed_over: set[str] = set()
 
     def order(self) -> list[str]:
         """A person always starts at the same relay, so the others seldom see their address."""
         secret = Secret(self.host.keyring.finder_keys[0])
 
-        def rank(name: str) -> tuple[bool, bytes]:
-            return name != self.relay, boxes.derive(secret, "relay", name.encode()).reveal()
+        def rank(name: str) -> tuple[bool, bool, bytes]:
+            lot = boxes.derive(secret, "relay", name.encode()).reveal()
+            return name != self.relay, name in self._passed_over, lot
 
         return sorted(relays.of(self.host.network), key=rank)
+
+    def prefer(self, relay: str) -> None:
+        if relay not in self._passed_over:
+            self.relay = relay
+
+    def pass_over(self, relay: str) -> None:
+        """For one that may answer, but gets nothing done. It comes last from now on."""
+        self._passed_over.add(relay)
+        if self.relay == relay:
+            self.relay = ""
 
     def through(self, act: Callable[[str], T]) -> T:
         """The result of `act` at the first relay where it does not fail."""

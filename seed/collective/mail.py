@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from governance.rules.collective import anchors, letters
+from governance.rules.collective import anchors, letters, relays
 from seed.collective import book, budget
 from seed.collective.book import Book
 from seed.collective.line import Line, OpenEpoch
@@ -11,6 +11,7 @@ from seed.home.host import Host
 from seedwire.crypto import signing
 from seedwire.crypto.secret import Secret
 from seedwire.crypto.signing import SigningKey
+from seedwire.durations import SECOND
 from seedwire.errors import Corrupt, DeepSeedError, Invalid
 from seedwire.net import rpc
 from seedwire.v1.collective_pb2 import HeldAnchor, Trail
@@ -64,22 +65,37 @@ def post(
         anchor.state = book.SENT
 
 
-def redeem(host: Host, kept: Book, anchor: HeldAnchor) -> bool:
-    """Ask the relay about a letter. Returns whether it says that it still holds it."""
-    if anchor.trail and anchor.state in (book.SENT, book.WITHDRAWING):
-        with suppress(DeepSeedError):
-            request = RedeemRequest(ticket=anchor.ticket)
-            answer = host.nodes.call(anchor.relay, rpc.REDEEM, request).result()
+def redeem(line: Line, kept: Book, anchor: HeldAnchor) -> bool:
+    """Ask the relay about a letter. Returns whether it still holds it, and may rightly do so.
+
+    Else, a relay that has brought no receipt for it is passed over.
+    """
+    host, is_open = line.host, anchor.state in (book.SENT, book.WITHDRAWING)
+    if anchor.trail and is_open and anchor.relay not in line.silent:
+        try:
+            answer = line.call(anchor.relay, rpc.REDEEM, RedeemRequest(ticket=anchor.ticket))
+        except DeepSeedError:
+            line.silent.add(anchor.relay)
+        else:
             if answer.waiting:
-                return True
-            if _stands(host, anchor, answer.reply):
+                if not _is_overdue(host, anchor):
+                    return True
+            elif _stands(host, anchor, answer.reply):
                 is_withdrawal = anchor.state == book.WITHDRAWING
                 anchor.state = book.WITHDRAWN if is_withdrawal else book.RECEIVED
                 if is_withdrawal:
                     budget.refund(kept.document, anchor.opening, anchor.topic)
             elif anchor.state == book.SENT:
                 anchor.state = book.UNCONFIRMED
+    if anchor.trail and anchor.state not in (book.RECEIVED, book.WITHDRAWN):
+        line.pass_over(anchor.relay)
     return False
+
+
+def _is_overdue(host: Host, anchor: HeldAnchor) -> bool:
+    slot = relays.slot_ms(host.network.charter.body.programme.epoch_ms)
+    patience = max(2 * relays.LONGEST_HOLD * slot, 10 * SECOND)
+    return not 0 <= host.clock.wall() - anchor.posted_ms < patience
 
 
 def _stands(host: Host, anchor: HeldAnchor, sealed: bytes) -> bool:
@@ -94,9 +110,9 @@ def _stands(host: Host, anchor: HeldAnchor, sealed: bytes) -> bool:
     return False
 
 
-def lapse(host: Host, kept: Book, anchor: HeldAnchor) -> None:
+def lapse(line: Line, kept: Book, anchor: HeldAnchor) -> None:
     """The anchor's epoch is over, so a receipt that has not come by now never will."""
-    redeem(host, kept, anchor)
+    redeem(line, kept, anchor)
     if anchor.state == book.SENT:
         anchor.state = book.UNCONFIRMED
     elif anchor.state == book.WITHDRAWING:
@@ -105,4 +121,4 @@ def lapse(host: Host, kept: Book, anchor: HeldAnchor) -> None:
             "a withdrawal from collective signals got no receipt before its epoch closed, so that "
             "answer may count in the epoch's figures"
         )
-        host.events.incident("not_withdrawn", signing.sha256(anchor.seed).hex(), text)
+        line.host.events.incident("not_withdrawn", signing.sha256(anchor.seed).hex(), text)

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 
-from governance.rules.collective import relays
 from seed.collective import book, claiming, mail, membership
 from seed.collective.book import Book
 from seed.collective.line import Line
@@ -33,7 +32,7 @@ def withdraw(host: Host, topic: str, wait: int) -> TrailStatus:
         with book.opened(host) as kept:
             if (held := kept.anchor(topic)) is None or held.seed != anchor.seed:
                 raise Refused("that epoch has closed: see `deepseed events`", ["epoch"])
-            obstacle = _follow_up(host, kept, held)
+            obstacle = _follow_up(Line(host), kept, held)
         if held.state != book.WITHDRAWING or (left := ends - time.monotonic()) <= 0:
             break
         time.sleep(min(pause, left))
@@ -42,51 +41,48 @@ def withdraw(host: Host, topic: str, wait: int) -> TrailStatus:
         raise Refused("that epoch has closed with no receipt for a withdrawal", ["epoch"])
     if held.state == book.WITHDRAWING:
         where = f"has not left this host: {obstacle}" if obstacle else "waits at a relay"
-        warn(f"it is not withdrawn yet. The withdrawal {where}. `sync` follows it up")
+        warn(f"it is not withdrawn yet. The withdrawal {where}. Each `sync` follows it up")
     return _shown(held)
 
 
 def follow_up(host: Host) -> list[TrailStatus]:
     """Fetch the receipts that have come. Returns each trail of this host's latest epoch."""
+    line = Line(host)
     with book.opened(host) as kept:
         for anchor in kept.document.anchors:
-            _follow_up(host, kept, anchor)
+            _follow_up(line, kept, anchor)
         return [_shown(anchor) for anchor in kept.document.anchors if anchor.state]
 
 
 def follow_up_in_sync(host: Host) -> None:
-    if book.count(host, book.SENT, book.WITHDRAWING):
-        with suppress(DeepSeedError, OSError):
-            follow_up(host)
+    """Only withdrawals, and not if another worker has the book: memory must not wait for a relay."""
+    if book.withdrawals(host):
+        line = Line(host)
+        with suppress(DeepSeedError, OSError), book.opened(host, wait=False) as kept:
+            for anchor in kept.document.anchors:
+                if anchor.state == book.WITHDRAWING:
+                    _follow_up(line, kept, anchor)
 
 
-def _follow_up(host: Host, kept: Book, anchor: pb.HeldAnchor) -> str:
+def _follow_up(line: Line, kept: Book, anchor: pb.HeldAnchor) -> str:
     """Returns why a withdrawal could not be posted, if so."""
-    is_held = mail.redeem(host, kept, anchor)
+    is_held = mail.redeem(line, kept, anchor)
     if anchor.state != book.WITHDRAWING:
         return ""
-    line = Line(host, anchor.relay)
+    line.prefer(anchor.relay)
     try:
         epoch = claiming.open_epoch(line, kept)
         opening = epoch.opening
         is_same = (opening.body.node, opening.body.epoch) == (anchor.collector, anchor.epoch)
         if not is_same or anchor.opening not in (b"", opening.digest):
-            mail.lapse(host, kept, anchor)
-        elif not is_held or _is_overdue(host, anchor):
-            if is_held:  # a relay that keeps it back is passed over
-                line = Line(host, next((n for n in line.order() if n != anchor.relay), ""))
+            mail.lapse(line, kept, anchor)
+        elif not is_held:
             mail.post(line, kept, epoch, anchor, pb.Trail(withdrawn=True), 2**62)
     except Invalid:  # the network gathers nothing any more
-        mail.lapse(host, kept, anchor)
+        mail.lapse(line, kept, anchor)
     except DeepSeedError as error:
         return "" if is_held else str(error)
     return ""
-
-
-def _is_overdue(host: Host, anchor: pb.HeldAnchor) -> bool:
-    slot = relays.slot_ms(host.network.charter.body.programme.epoch_ms)
-    patience = max(2 * relays.LONGEST_HOLD * slot, 10 * SECOND)
-    return not 0 <= host.clock.wall() - anchor.posted_ms < patience
 
 
 def _shown(anchor: pb.HeldAnchor) -> TrailStatus:

@@ -162,7 +162,7 @@ def contribute(
     ] = False,
 ) -> Report:
     """Contribute to a topic for this epoch, in place of any earlier contribution."""
-    vault = shared.open_vault(ctx)
+    vault = shared.open_vault(ctx).unlistening()
     asked, cost = vault.open_topic(topic)
     given = " ".join(value) if asked.shape == SHAPE_CATEGORY else _numbers(value)
     if not yes:
@@ -185,8 +185,8 @@ def withdraw(
     ] = "5s",
 ) -> Report:
     """Take back a contribution, before its epoch closes."""
-    found = shared.open_vault(ctx).withdraw_contribution(topic, wait=wait)
+    found = shared.open_vault(ctx).unlistening().withdraw_contribution(topic, wait=wait)
     if found.state == "withdrawn":
         return Report({"withdrawn": True, **asdict(found)}, f"withdrawn: {_STATES[found.state]}")
-    hint = "`deepseed cohort trails` shows when it is, and `deepseed sync --watch` waits for it"
+    hint = f"to wait for it: deepseed withdraw {found.topic} --wait 1h"
     return Report({"withdrawn": False, **asdict(found)}, _STATES[found.state], hint)

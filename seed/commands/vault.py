@@ -58,6 +58,11 @@ class CommandVault(Vault):
         given = authority(self._host, phrase, ticket)
         return opening(self._host, self._resolve(seed_id), given, (CONTENT_BYTES,))
 
+    def unlistening(self) -> "CommandVault":
+        """Stop listening for orders, or the collector's node would see when this command runs."""
+        self._link.listener.stop()
+        return self
+
     def programme(self) -> Programme:
         """What the network gathers, by the nodes' newest charter."""
         return Line(self._host).programme()

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from seed.collective import book, withdrawing
+from seed.collective import book
 from seed.custody import attention, deliver, erase, orders, spike
 from seed.holders import check_in, search, sending
 from seed.holders.survey import Survey
@@ -36,13 +36,12 @@ def empty_outbox(host: Host, progress: Progress | None = None, *, reachable: boo
         search.refill_catalogue(host)
         if entries:
             sending.flush(host)
-        withdrawing.follow_up_in_sync(host)
 
 
 def pending(host: Host) -> int:
     """How many seeds and statements still wait."""
     statements = len(host.catalogue.queued()) + orders.undelivered(host)
-    statements += Leases(host.home).count_ended() + book.count(host, book.WITHDRAWING)
+    statements += Leases(host.home).count_ended() + book.count_unsent(host)
     return len(host.outbox.entries()) + statements + spike.is_unfinished(host)
 
 

@@ -286,7 +286,7 @@ class MemoryLink:
         host = self._host
         if host.time.read().is_check_due or host.outbox.drafts() or unfinished.exist(host):
             return True
-        if Leases(host.home).count_ended() or book.count(host, book.WITHDRAWING):
+        if Leases(host.home).count_ended() or book.count_unsent(host):
             return True
         if orders.undelivered(host) or host.events.is_look_due():
             return True

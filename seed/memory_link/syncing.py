@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from seed.collective import withdrawing
 from seed.custody import attention, renew, sync
 from seed.holders import check_in
 from seed.home.host import Host
@@ -25,5 +26,6 @@ def run(host: Host, link: MemoryLink, progress: Progress | None) -> None:
     link.tend(now=was_doubted and reachable)  # the store must learn the true time too
     if reachable:
         attention.look(host, ahead=HOUR if link.listener.has_heard_of_seeds else DAY)
+        withdrawing.follow_up_in_sync(host)  # last, since a relay may be slow
     else:
         attention.note_heard(host, is_heard=False)

@@ -22,17 +22,18 @@ class Gathering:
     def __init__(self, core: Core, ledger: Ledger, epoch: Epoch) -> None:
         self._core, self._ledger, self.epoch = core, ledger, epoch
         self._box_key = boxes.BoxKey(boxes.derive(epoch.key, "letters"))
-        self.opening = core.network.from_node(self._signed_opening(), EpochOpening)
+        stored = Signed.FromString(core.db.setting(_OPENING) or b"")
+        self.is_resumed = EpochOpening.FromString(stored.body).box_key == self._box_key.public
+        """Whether the epoch was opened before this node last started."""
+        signed = stored if self.is_resumed else self._sign_opening()
+        self.opening = core.network.from_node(signed, EpochOpening)
 
     def issuer_secret(self, relay: str) -> Secret:
         return boxes.derive(self.epoch.key, "issuer-secret", relay.encode())
 
-    def _signed_opening(self) -> Signed:
+    def _sign_opening(self) -> Signed:
         """It is stored, since another release might encode it otherwise, and relays take only one."""
         core, terms = self._core, self.epoch.terms
-        stored = Signed.FromString(core.db.setting(_OPENING) or b"")
-        if EpochOpening.FromString(stored.body).box_key == self._box_key.public:
-            return stored
         opening = EpochOpening(
             node=core.name,
             epoch=terms.number,
@@ -79,7 +80,8 @@ class Gathering:
                 core.check_quota(size=1)
             # The first arrival stands, so that sending again cannot smooth a burst away.
             slot = kept.slot if kept else self._slot(age_ms)
-            kept = KeptTrail(cohort=trail.cohort, slot=slot, sequence=trail.sequence, steps=steps)
+            cohort = kept.cohort if kept else trail.cohort  # a withdrawal's may be unchecked
+            kept = KeptTrail(cohort=cohort, slot=slot, sequence=trail.sequence, steps=steps)
             with core.db.writing(essential=withdrawing):
                 self._ledger.keep(epoch, topic.name, trail.anchor_key, kept, len(topic.cells))
         stands = list(kept.steps) == steps

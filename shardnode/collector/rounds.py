@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from governance.rules.collective import letters, relays
+from seedwire.durations import MINUTE
 from seedwire.errors import Corrupt, Invalid, Refused
 from seedwire.limits import MAX_LETTERS
 from seedwire.net import rpc
@@ -68,9 +69,12 @@ class Rounds:
     def collect(self, *, closing: bool) -> bool:
         """Fetch and answer the letters that are due. Returns whether no relay is left out."""
         core, digest = self._core, self.gathering.opening.digest
-        asked = [name for name in relays.of(core.network) if name in self._told]
+        names, ends = relays.of(core.network), core.now().odometer + MINUTE
+        asked = [name for name in names if name in self._told]
         replies: dict[str, dict[str, bytes]] = {name: {} for name in asked}
-        is_whole, taken = self.is_witnessed, dict.fromkeys(asked, 0)
+        # After a restart, a relay that has not answered may have witnessed the epoch before it.
+        is_whole = asked == names if self.gathering.is_resumed else self.is_witnessed
+        taken = dict.fromkeys(asked, 0)
         while replies:
             calls = {}
             for name, owed in replies.items():
@@ -87,9 +91,11 @@ class Rounds:
                     del self._told[name]
             for name, answer in answers.good.items():
                 taken[name] += max(len(answer.letters), letters.ROUND)
-                if taken[name] > MAX_LETTERS:  # or one relay could keep the epoch from closing
-                    is_whole = False
-                elif answer.letters:
+                if not answer.letters:
+                    continue
+                if taken[name] > MAX_LETTERS or core.now().odometer > ends:
+                    is_whole = False  # or one relay could hold up the others, and the close
+                else:
                     replies[name], self._cursors[name] = self._answer(answer.letters), answer.cursor
         return is_whole
 

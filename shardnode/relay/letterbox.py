@@ -9,8 +9,10 @@ again, so one that was put back to an older disk still counts every trail and wi
 import re
 import secrets
 from collections import Counter
+from contextlib import suppress
 
 from governance.rules.collective import letters, relays
+from governance.rules.network import admissions
 from seedwire.crypto import boxes, signing
 from seedwire.durations import DAY
 from seedwire.errors import Invalid, Refused, Unavailable
@@ -24,6 +26,9 @@ _REPLIES = "relay:reply:"
 _REPLIES_KEPT = 90 * DAY
 _TICKET = re.compile(r"([0-9a-f]{16}):([0-9a-f]{16}):([0-9a-f]{32})")
 _END = "~"  # sorts after every ticket
+_PAGE = 24  # letters that are deleted at once. On a full disk that must fit a step of the reserve
+_PAGES = 10  # in one sweep
+_REPLY_SIZE = letters.RECEIPT + boxes.WRAP_OVERHEAD
 
 
 def check_token(core: Core, token: bytes) -> None:
@@ -63,9 +68,9 @@ class Letterbox:
         if not 0 < left <= parameters.token_ttl_ms + parameters.clock_tolerance_ms:
             raise Refused("the consent has expired or is dated in the future", ["consent"])
         core.check_quota(size=letters.SIZE)
-        slot = relays.slot_ms(core.network.charter.body.programme.epoch_ms)
         with core.db.writing():
-            self._witness.open_epoch(request.opening)
+            opening = self._witness.open_epoch(request.opening).opening.body
+            slot = relays.slot_ms(opening.programme.epoch_ms)
             self._count(request)
             due = (core.now().odometer // slot + relays.hold(self.chance)) * slot
             if request.after and self._holds(request.after):
@@ -79,7 +84,8 @@ class Letterbox:
         if any(opening != request.opening for opening, _ in self._posted):
             self._posted.clear()
         sender = request.opening, signing.sha256(request.admission)
-        if self._posted[sender] >= MAX_LETTERS:
+        is_revoked = not admissions.find(self._core.network.charter.body, request.admission)
+        if self._posted[sender] >= (MAX_LETTERS // 100 if is_revoked else MAX_LETTERS):
             raise Unavailable("the admission token has posted too many letters in this epoch")
         self._posted[sender] += 1
 
@@ -118,22 +124,31 @@ class Letterbox:
         return response
 
     def _keep_replies(self, request: pb.CollectRequest) -> None:
+        """Not on a full disk, whose reserve is for statements. The host then asks another relay."""
         if request.replies:
-            with self._core.db.writing(essential=True):
+            with suppress(Unavailable), self._core.db.writing():
+                self._core.check_disk(len(request.replies) * _REPLY_SIZE)
                 for ticket, reply in request.replies.items():
-                    if self._holds(ticket) and len(reply) == letters.RECEIPT + boxes.WRAP_OVERHEAD:
+                    if self._holds(ticket) and len(reply) == _REPLY_SIZE:
                         self._core.db.set(_reply(ticket), reply)
 
     def sweep(self) -> None:
         """Delete the letters of past epochs, which no key opens any more, and old replies."""
+        for _ in range(_PAGES):
+            if not self._sweep_a_page():
+                return
+
+    def _sweep_a_page(self) -> bool:
         db, oldest = self._core.db, max(self._core.now().odometer - _REPLIES_KEPT, 0)
         with db.locked():
             held = self._witness.held()
             is_wanted = held and self._witness.serves(held.opening.body.node)
             shelf = LETTERS + (_shelf(held.opening.digest) if held and is_wanted else _END)
-            for first, last in (
-                (LETTERS, shelf),
-                (shelf + _END, LETTERS + _END),
-                (_REPLIES, f"{_REPLIES}{oldest:016x}"),
-            ):
-                db.delete_some("settings", "name", "name > ? AND name < ?", first, last)
+            return any(
+                db.delete_some("settings", "name", "name > ? AND name < ?", *span, most=_PAGE)
+                for span in (
+                    (LETTERS, shelf),
+                    (shelf + _END, LETTERS + _END),
+                    (_REPLIES, f"{_REPLIES}{oldest:016x}"),
+                )
+            )

@@ -69,6 +69,9 @@ class Witness:
             held, kept = self.held(), pb.KeptOpening()
             if held and held.opening.digest == opening.digest:
                 kept.CopyFrom(held.kept)
+                # A collector that has restarted comes with none.
+                earlier = relays.witnesses(opening.digest, kept.opening.testimonies, core.network)
+                testimonies = earlier | testimonies
             else:
                 if held and held.opening.body.node == peer:
                     if held.opening.body.epoch >= opening.body.epoch:

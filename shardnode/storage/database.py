@@ -227,9 +227,11 @@ class Database:
         found = self.rows(query, *values)
         return found[0][0] if found else None
 
-    def delete_some(self, table: str, key: str, where: str, *values: object) -> bool:
+    def delete_some(
+        self, table: str, key: str, where: str, *values: object, most: int = _PAGE
+    ) -> bool:
         """One page of rows, so that a revocation never waits long. Returns whether there were any."""
-        page = f"SELECT {key} FROM {table} WHERE {where} LIMIT {_PAGE}"  # noqa: S608
+        page = f"SELECT {key} FROM {table} WHERE {where} LIMIT {most}"  # noqa: S608
         if found := bool(self.rows(page, *values)):
             with self.writing(essential=True):
                 self.rows(f"DELETE FROM {table} WHERE ({key}) IN ({page})", *values)  # noqa: S608

@@ -28,7 +28,7 @@ SLOT = DAY // SLOTS
 
 
 class Crowd:
-    def __init__(self, folder, *topics, settings=(), cohort="cohort1"):
+    def __init__(self, folder, *topics, settings=(), cohort="cohort1", nodes=5):
         self.chance = random.Random(7)
         names = [cohort, *(each.name for each in populations.COHORTS[1:])]
         self.sponsors = {name: SigningKey(Secret.random()) for name in names}
@@ -38,7 +38,7 @@ class Crowd:
             cohorts=[shapes.Cohort(name=n, sponsor_key=k.public) for n, k in self.sponsors.items()],
             topics=topics,
         )
-        self.world = World(folder, settings=settings, programme=programme)
+        self.world = World(folder, nodes, settings=settings, programme=programme)
         for node in self.world.nodes.values():
             node.relay.letterbox.chance = self.chance
         self.step()

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from seed import Corrupt, Invalid, Refused
+from seed.collective.line import Line
 from seedwire.durations import DAY
 from seedwire.net import rpc
 from tests.support.crowd import give
@@ -25,7 +26,7 @@ def test_the_default_refuses_the_eleventh_day_until_the_first_is_thirty_days_old
     crowd.world.route = lambda call: sent.append(call.method) or crowd.world.deliver(call)
     with pytest.raises(Refused, match=r"10 of the 10 for 30 days.*free again at 2027-02-14") as no:
         give(crowd.world.open(vault._host.home), "mood", "calm")
-    assert (no.value.gates, set(sent)) == (["budget"], {rpc.EPOCH})
+    assert (no.value.gates, set(sent)) == (["budget"], {rpc.EPOCH, rpc.REDEEM})
     next_epoch(crowd, 19)
     with pytest.raises(Refused, match="spent"):
         give(vault, "mood", "calm")
@@ -91,3 +92,26 @@ def test_a_damaged_record_is_not_taken_for_an_unspent_budget(crowd):
     with pytest.raises(Corrupt, match=r"contributions\.json is damaged"):
         give(vault, "mood", "calm")
     assert vault.sync() == 0
+
+
+@pytest.mark.parametrize("whose", ["the host's", "its relay's"])
+def test_one_clock_that_is_behind_does_not_date_a_charge_back(crowd, whose):
+    vault, world = crowd.participant(), crowd.world
+    vault.set_privacy_budget(1)
+    next_epoch(crowd, 31)  # which the host did not count
+    clock = world.clock if whose == "the host's" else world.clocks[Line(vault._host).order()[0]]
+    clock.error = -400 * DAY
+    give(world.open(vault._host.home), "mood", "calm")
+    clock.error = 0
+    next_epoch(crowd)
+    with pytest.raises(Refused, match="spent"):
+        give(world.open(vault._host.home), "mood", "calm")
+
+
+def test_one_clock_that_stays_ahead_does_not_keep_the_budget_spent(crowd):
+    vault, world = crowd.participant(), crowd.world
+    vault.set_privacy_budget(1)
+    world.clocks[Line(vault._host).order()[0]].error = 400 * DAY
+    give(vault, "mood", "calm")
+    next_epoch(crowd, 31)
+    assert give(world.open(vault._host.home), "mood", "calm").budget.spent == 1

@@ -9,11 +9,18 @@ from dataclasses import dataclass
 import pytest
 
 from conformance import founding
+from conformance.simulation.world import Wire
 from governance.rules.collective import letters, relays
 from seed import Unavailable
+from seed.collective import book
 from seed.collective.line import Line
+from seed.commands import shared
+from seed.commands.vault import CommandVault
+from seed.rounds import Rounds
+from seedwire.cli.main import run
 from seedwire.crypto import boxes
 from seedwire.crypto.secret import Secret
+from seedwire.durations import DAY
 from seedwire.errors import DeepSeedError, Invalid, Refused
 from seedwire.net import rpc
 from seedwire.v1 import relay_pb2 as pb
@@ -318,3 +325,51 @@ def test_held_letters_outlast_a_crash_and_an_outage_makes_no_burst(crowd):
     world.start(RELAY, COLLECTOR)
     slots = sorted(each.slot for each in crowd.kept())
     assert len(set(slots)) == 12
+
+
+def test_the_issuers_that_a_trail_names_say_nothing_but_its_relay(tmp_path):
+    crowd, named = Crowd(tmp_path, MOOD, nodes=8), defaultdict(set)
+    vaults, watch = [crowd.participant() for _ in range(12)], Watch(crowd)
+    for vault in vaults:
+        give(vault, "mood", "calm")
+    crowd.pass_on()
+    relay_of = {
+        letter: n
+        for n in relays.of(crowd.world.network)
+        for s in watch.seen[n]
+        for letter in s.letters
+    }
+    for sight, trail in watch.readable(COLLECTOR):
+        named[relay_of[sight.letters[0]]].add(tuple(trail.issuers))
+    assert {len(each) for each in named.values()} == {1}
+
+
+def test_a_collector_that_keeps_a_receipt_back_does_not_make_its_host_call(crowd):
+    """Or it would learn whose trail it was from who goes on calling, and when they stop."""
+    vault = crowd.participant()
+    service = Rounds(crowd.world.folder / "service", crowd.world.clock, Wire(crowd.world))
+    give(vault, "mood", "calm")
+    vault.withdraw_contribution("mood")
+    assert vault.sync() == 0  # which ends `sync --watch`
+    crowd.pass_on()
+    crowd.pass_on()
+    vault._host.time.check_again_in(DAY)
+    watch = Watch(crowd)
+    watch.person = "person"
+    service._sync(vault._host.home, is_check_due=False)
+    assert watch.addresses(COLLECTOR) == set()
+    assert book.withdrawals(vault._host) == []
+
+
+@pytest.mark.parametrize("line", ["contribute mood calm --yes", "withdraw mood --wait 0s"])
+def test_these_commands_do_not_listen_for_orders_at_every_node(crowd, monkeypatch, line):
+    member, world = crowd.participant(), crowd.world
+    give(member, "mood", "glad")
+    vault = CommandVault(member._host.home, clock=world.clock, transport=Wire(world))
+    ticker = vault._link.listener._ticker
+    ticker._is_wanted = True  # as with a real clock and network
+    ticker.start()  # as in a home with live memory
+    monkeypatch.setattr(shared, "open_vault", lambda _: vault)
+    assert run(line.split()) == 0
+    ticker._thread.join(2)
+    assert not ticker._thread.is_alive()

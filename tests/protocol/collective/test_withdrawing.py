@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from governance.rules.collective import letters
-from seed import Invalid, Refused
+from seed import Invalid, Refused, Unavailable
 from seed.collective import book, claiming, membership
 from seed.collective.line import Line
 from seedwire.net import rpc
@@ -37,9 +37,8 @@ def test_each_step_is_reported_as_what_it_is(crowd, vault):
     assert state(vault) == "received"
     with pytest.warns(UserWarning, match="not withdrawn yet.*waits at a relay"):
         assert vault.withdraw_contribution("MOOD").state == "withdrawing"
-    assert vault.sync() == 1
+    assert state(vault) == "withdrawing"
     assert crowd.kept() == []
-    assert vault.sync() == 0
     assert vault.withdraw_contribution("mood").state == "withdrawn"
     give(vault, "mood", "glad")
     assert len(crowd.kept()) == 1
@@ -85,11 +84,11 @@ def test_a_withdrawal_goes_again_if_its_relay_dies_or_keeps_it_back(crowd, vault
     )
     world.advance("1h")
     assert crowd.kept()
-    assert vault.sync() == 1
+    vault.sync()
     world.crash(Line(vault._host).order()[1])
     world.route = world.deliver
     world.crash(first)
-    assert vault.sync() == 1
+    vault.sync()
     assert crowd.kept() == []
     assert state(vault) == "withdrawn"
 
@@ -100,9 +99,10 @@ def test_with_no_relay_it_waits_on_the_host(crowd, vault):
     crowd.world.crash(*names)
     with pytest.warns(UserWarning, match="has not left this host"):
         vault.withdraw_contribution("mood")
+    assert vault.sync() == 1
     crowd.world.start(*names)
     assert vault._link.has_work()
-    assert vault.sync() == 1
+    vault.sync()
     assert crowd.kept() == []
 
 
@@ -197,13 +197,13 @@ def test_it_ends_a_consent_that_was_not_yet_used(crowd):
 
 
 def test_it_beats_a_contribution_that_is_under_way(crowd, vault, monkeypatch):
-    real = claiming.claim
+    real = claiming._claim
 
     def overtaken(*arguments):  # a withdrawal does this much before it waits for the book
         membership.end_consents(vault._host, "mood")
         return real(*arguments)
 
-    monkeypatch.setattr(claiming, "claim", overtaken)
+    monkeypatch.setattr(claiming, "_claim", overtaken)
     with pytest.raises(Refused, match="no fresh consent"):
         give(vault, "mood", "glad")
 
@@ -232,3 +232,36 @@ def test_a_collector_on_an_older_disk_hears_of_it_again(crowd, vault):
     world.disks[COLLECTOR].restore(image)
     world.start(COLLECTOR)
     assert crowd.kept() == []
+
+
+def test_an_erasure_says_that_it_gives_up_a_withdrawal(crowd):
+    vault, phrase = crowd.participant(with_phrase=True)
+    give(vault, "mood", "calm")
+    vault.withdraw_contribution("mood")
+    with pytest.warns(UserWarning, match="withdrawal.*no receipt"):
+        vault.erase_all(phrase)
+
+
+def test_a_contribution_that_fails_does_not_end_a_withdrawal(crowd, vault):
+    world = crowd.world
+    assert crowd.kept()
+
+    def no_post(call):
+        if call.method is rpc.POST:
+            raise Unavailable("the node is busy")
+        return world.deliver(call)
+
+    world.route = no_post
+    vault.withdraw_contribution("mood")
+    with pytest.raises(Unavailable):
+        give(vault, "mood", "glad")
+    world.route = world.deliver
+    vault.sync()
+    assert crowd.kept() == []
+
+
+def test_a_worker_does_not_bring_back_what_an_erasure_took(vault):
+    with book.opened(vault._host) as kept:
+        book.forget(vault._host)
+        kept.anchor("mood").state = book.RECEIVED
+    assert vault.contributions() == []

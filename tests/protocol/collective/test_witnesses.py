@@ -143,3 +143,9 @@ def test_a_relay_that_starts_empty_is_told_the_epoch_again(crowd):
     crowd.pass_on()
     crowd.pass_on()
     assert crowd.send(crowd.anchor(places=range(1, 4)), category=1).stands
+
+
+def test_a_relay_witnesses_no_release_of_an_epoch_that_has_yet_to_open(crowd):
+    request = pb.WitnessReleaseRequest(epoch=2, digests=[bytes(32)] * 2)
+    with pytest.raises(Unavailable, match="yet to hear"):
+        crowd.world.nodes[RELAY].handle(rpc.WITNESS_RELEASE, request, COLLECTOR)
