@@ -111,6 +111,8 @@ def residue(
     found = fetch(options.open_nodes(ctx, network), epoch, address)
     spent = sum(finding.epsilon for finding in found.findings)
     lines = [f"epoch {found.epoch}: spent ε {spent:.3g} of {found.epsilon_max:g}"]
+    if not found.findings:
+        lines.append("the collector dropped this epoch, and released nothing of it")
     lines += [line for finding in found.findings for line in _lines(finding)]
     return Report(
         {

@@ -73,8 +73,8 @@ def _claim(line: Line, kept: Book, epoch: OpenEpoch, blinds: _Blinds) -> None:
         refusals = [each for each in failures.failed.values() if isinstance(each, Refused)]
         if sum("anchor" in each.gates for each in refusals) > len(opening.issuers) - needed:
             raise Refused(
-                "this epoch's anchors were claimed already, as on another host of this "
-                "participant: contribute there, or in the next epoch",
+                "this epoch's anchors were claimed already, on another host of this participant or "
+                "by a process that was killed: contribute there, or in the next epoch",
                 ["anchor"],
             )
         raise Unavailable(

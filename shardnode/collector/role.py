@@ -63,8 +63,11 @@ class Collector:
         if now >= epoch.closes_at:
             # A relay that is away may hold a withdrawal.
             is_overdue = now >= max(epoch.closes_at, self._began_at) + patience
-            if rounds.collect(closing=True) or is_overdue:
-                self._close(epoch)
+            if (is_whole := rounds.collect(closing=True)) or is_overdue:
+                if is_whole or not rounds.is_put_back:
+                    self._close(epoch)
+                else:  # it would count a trail whose owner has a receipt for its withdrawal
+                    self._abandon(epoch)
                 self._witnessed_rounds()
         elif now >= self._next_round:
             self._next_round = now + slot // _ROUNDS_A_SLOT
@@ -133,9 +136,9 @@ class Collector:
         if not self._is_named:
             raise Invalid("this node is not the collector")
         if residue is None:
-            raise Unavailable(
-                "that epoch has not closed yet, or was lost with the collector's disk"
-            )
+            if (current := self.ledger.unclosed()) and 0 < request.epoch < current.number:
+                raise Invalid("that epoch was lost with the collector's disk")
+            raise Unavailable("that epoch has not closed yet: ask again when it has")
         kept = releases.witnessed(core, residue)
         is_allowed = core.is_ready() and sentinel.allows(
             core.restrictions.triggers(), Act.PUBLISH_RESIDUE

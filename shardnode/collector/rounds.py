@@ -14,6 +14,8 @@ from seedwire.v1.signed_pb2 import Signed
 from shardnode.collector.gathering import Gathering
 from shardnode.state.core import Core
 
+_PUT_BACK = "collector:put_back"
+
 
 class Rounds:
     def __init__(self, core: Core, gathering: Gathering) -> None:
@@ -30,6 +32,11 @@ class Rounds:
     def is_witnessed(self) -> bool:
         names = relays.of(self._core.network)
         return len(self._testimonies.keys() & names) >= relays.majority(names)
+
+    @property
+    def is_put_back(self) -> bool:
+        """Whether this disk is an older one of the epoch, and may lack what was signed for."""
+        return bool(self._core.db.setting(_PUT_BACK) == self.gathering.opening.digest)
 
     def witness(self) -> None:
         """Twice: to gather the testimonies, and to leave them with each relay for the hosts."""
@@ -79,7 +86,11 @@ class Rounds:
             calls = {}
             for name, owed in replies.items():
                 request = pb.CollectRequest(
-                    opening=digest, cursor=self._cursors.get(name), replies=owed, closing=closing
+                    opening=digest,
+                    cursor=self._cursors.get(name),
+                    replies=owed,
+                    closing=closing,
+                    saved_ms=core.time.saved_at,
                 )
                 calls[name] = core.call(name, rpc.COLLECT, request)
             answers, sent, replies = Gatherer().gather(calls, lambda _: False), replies, {}
@@ -90,6 +101,9 @@ class Rounds:
                 if isinstance(error, Refused):  # it has lost the opening
                     del self._told[name]
             for name, answer in answers.good.items():
+                if answer.saved_ms > core.time.saved_at and not self.is_put_back:
+                    with core.db.writing(essential=True):
+                        core.db.set(_PUT_BACK, digest)
                 taken[name] += max(len(answer.letters), letters.ROUND)
                 if not answer.letters:
                     continue

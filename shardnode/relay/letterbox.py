@@ -59,6 +59,7 @@ class Letterbox:
         self._run = secrets.token_hex(8)
         """In each cursor. A restart can turn the odometer back, which voids the cursors so far."""
         self._posted: Counter[tuple[bytes, bytes]] = Counter()
+        self._saved_ms: dict[bytes, int] = {}
 
     def post(self, request: pb.PostRequest) -> pb.PostResponse:
         core = self._core
@@ -114,7 +115,9 @@ class Letterbox:
                 "SELECT name FROM settings WHERE name > ? AND name < ? ORDER BY name LIMIT ?",
                 *(LETTERS + max(after, shelf), f"{LETTERS}{shelf}:{before}", letters.ROUND),
             )
-            response = pb.CollectResponse()
+            saved_ms = max(self._saved_ms.get(request.opening, 0), request.saved_ms)
+            self._saved_ms = {request.opening: saved_ms}
+            response = pb.CollectResponse(saved_ms=saved_ms)
             for name in names:
                 after = name.removeprefix(LETTERS)
                 response.letters.add(

@@ -64,6 +64,9 @@ class Witness:
         opening = core.network.from_node(request.opening.signed, pb.EpochOpening)
         if opening.body.node != peer or len(request.issuer_secret) != 32:
             raise Corrupt("the opening is not the collector's own, or its secret is malformed")
+        # Or it could announce a short epoch, and so a short hold.
+        if all(each.body.programme != opening.body.programme for each in core.network.charters):
+            raise Unavailable("the opening's programme is in no charter that this relay knows")
         testimonies = relays.witnesses(opening.digest, request.opening.testimonies, core.network)
         with core.db.writing():
             held, kept = self.held(), pb.KeptOpening()

@@ -196,7 +196,7 @@ class WitnessReleaseResponse(_message.Message):
     def __init__(self, testimony: _Optional[_Union[_signed_pb2.Signed, _Mapping]] = ...) -> None: ...
 
 class CollectRequest(_message.Message):
-    __slots__ = ("opening", "cursor", "replies", "closing")
+    __slots__ = ("opening", "cursor", "replies", "closing", "saved_ms")
     class RepliesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -208,19 +208,23 @@ class CollectRequest(_message.Message):
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     REPLIES_FIELD_NUMBER: _ClassVar[int]
     CLOSING_FIELD_NUMBER: _ClassVar[int]
+    SAVED_MS_FIELD_NUMBER: _ClassVar[int]
     opening: bytes
     cursor: str
     replies: _containers.ScalarMap[str, bytes]
     closing: bool
-    def __init__(self, opening: _Optional[bytes] = ..., cursor: _Optional[str] = ..., replies: _Optional[_Mapping[str, bytes]] = ..., closing: _Optional[bool] = ...) -> None: ...
+    saved_ms: int
+    def __init__(self, opening: _Optional[bytes] = ..., cursor: _Optional[str] = ..., replies: _Optional[_Mapping[str, bytes]] = ..., closing: _Optional[bool] = ..., saved_ms: _Optional[int] = ...) -> None: ...
 
 class CollectResponse(_message.Message):
-    __slots__ = ("letters", "cursor")
+    __slots__ = ("letters", "cursor", "saved_ms")
     LETTERS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
+    SAVED_MS_FIELD_NUMBER: _ClassVar[int]
     letters: _containers.RepeatedCompositeFieldContainer[HeldLetter]
     cursor: str
-    def __init__(self, letters: _Optional[_Iterable[_Union[HeldLetter, _Mapping]]] = ..., cursor: _Optional[str] = ...) -> None: ...
+    saved_ms: int
+    def __init__(self, letters: _Optional[_Iterable[_Union[HeldLetter, _Mapping]]] = ..., cursor: _Optional[str] = ..., saved_ms: _Optional[int] = ...) -> None: ...
 
 class HeldLetter(_message.Message):
     __slots__ = ("ticket", "letter", "age_ms")

@@ -265,3 +265,21 @@ def test_a_worker_does_not_bring_back_what_an_erasure_took(vault):
         book.forget(vault._host)
         kept.anchor("mood").state = book.RECEIVED
     assert vault.contributions() == []
+
+
+@pytest.mark.parametrize("is_put_back", [True, False])
+def test_an_older_disk_that_cannot_hear_of_it_again_releases_nothing(crowd, vault, is_put_back):
+    world = crowd.world
+    assert crowd.kept()
+    image = world.disks[COLLECTOR].image()
+    vault.withdraw_contribution("mood")
+    crowd.pass_on()
+    crowd.pass_on()
+    assert state(vault) == "withdrawn"
+    world.crash(COLLECTOR, relay_of(vault))
+    if is_put_back:
+        world.disks[COLLECTOR].restore(image)
+    world.start(COLLECTOR)
+    crowd.step()
+    world.advance("25h")
+    assert bool(crowd.close()) != is_put_back

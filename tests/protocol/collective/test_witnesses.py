@@ -61,6 +61,15 @@ def test_a_host_uses_no_keys_that_lack_a_majority_of_witnesses(crowd, liars):
             vault.consent_to_contribute("mood")
 
 
+def test_a_relay_witnesses_only_a_programme_of_the_council(crowd):
+    hasty = altered(crowd.world.network.charter.body.programme, epoch_ms=288)
+    crowd.world.advance("24h")
+    sound, unsound = other_keys(crowd, epoch=2), other_keys(crowd, epoch=2, programme=hasty)
+    with pytest.raises(Unavailable, match="in no charter"):
+        witness(crowd, unsound)
+    assert witness(crowd, sound).HasField("testimony")
+
+
 def test_an_opening_must_be_the_collectors(crowd):
     world = crowd.world
     forged = world.nodes["node2"].core.sign(altered(crowd.contributor().opening.body, node="node2"))
