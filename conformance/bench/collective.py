@@ -5,9 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from conformance import founding, populations
+from conformance import populations
 from conformance.simulation.world import Wire, World
-from governance.client import network_file
 from governance.members.keys import MemberKey
 from governance.rules.collective import legibility, trails
 from governance.rules.network import parameters
@@ -37,11 +36,10 @@ def gate_rates() -> None:
         print(f"| {name} | {rates[0]:.1%} | {rates[1]:.1%} |")
 
 
-def _collector(folder: Path, world: World) -> Node:
-    """A node on a real disk. The world lends it a clock, and has none of its peers."""
-    nodes = [founding.new_node(n, f"n{n}.invalid:1", f"n{n}.invalid:2") for n in range(11, 16)]
+def _world(folder: Path) -> tuple[World, Node]:
+    """And its collector, which is on a real disk."""
     programme = Programme(
-        collector=nodes[0].name,
+        collector="node1",
         epoch_ms=DAY,
         cohorts=[
             Cohort(name=each.name, sponsor_key=MemberKey.generate(each.name, []).signing.public)
@@ -49,10 +47,10 @@ def _collector(folder: Path, world: World) -> Node:
         ],
         topics=[Topic(name="topic", shape=SHAPE_CATEGORY, cells=map(str, range(_CELLS)))],
     )
-    document = founding.new_network(world.council.values(), nodes, "pragmatic", (), programme)
-    disk = FolderDisk(folder / "collector")
-    nodes[0].save(disk)
-    return Node(disk, world.clock, Wire(world), network_file.unpack(document))
+    world, disk = World(folder, programme=programme), FolderDisk(folder / "collector")
+    world.nodes["node1"].core.identity.save(disk)
+    node = world.nodes["node1"] = Node(disk, world.clock, Wire(world, "node1"), world.network)
+    return world, node
 
 
 def _close(node: Node, world: World, size: int) -> float:
@@ -79,8 +77,7 @@ def _close(node: Node, world: World, size: int) -> float:
 
 def closing_times() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        world = World(Path(folder))
-        node = _collector(Path(folder), world)
+        world, node = _world(Path(folder))
         node.collector.step()
         _close(node, world, 1000)  # loads OpenDP
         small, large = (

@@ -38,7 +38,7 @@ class Crowd:
             cohorts=[shapes.Cohort(name=n, sponsor_key=k.public) for n, k in self.sponsors.items()],
             topics=topics,
         )
-        self.world = World(folder, nodes, settings=settings, programme=programme)
+        self.world = World(folder, nodes=nodes, settings=settings, programme=programme)
         for node in self.world.nodes.values():
             node.relay.letterbox.chance = self.chance
         self.step()
