@@ -72,7 +72,8 @@ def check(line: Line, document: ContributionsFile, epoch: OpenEpoch, topic: str)
         frees = f"Some is free again at {budget.frees_at}. " if budget.frees_at else ""
         raise Refused(
             f"this would cost ε {cost:.3g}, and {budget.spent:.3g} of the {budget.limit:g} for "
-            f"{DAYS} days is spent. {frees}The participant can change it: `deepseed cohort budget`",
+            f"{DAYS} days is spent. {frees}The participant can change the limit: "
+            "`deepseed cohort budget --limit`",
             ["budget"],
         )
     return Charge(opening=digest, topic=topic, epsilon=cost, at_ms=date)

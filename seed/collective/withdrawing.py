@@ -40,8 +40,12 @@ def withdraw(host: Host, topic: str, wait: int) -> TrailStatus:
     if held.state == book.NOT_WITHDRAWN:
         raise Refused("that epoch has closed with no receipt for a withdrawal", ["epoch"])
     if held.state == book.WITHDRAWING:
-        where = f"has not left this host: {obstacle}" if obstacle else "waits at a relay"
-        warn(f"it is not withdrawn yet. The withdrawal {where}. Each `sync` follows it up")
+        stuck = "was left at a relay, but" if held.trail else "has not left this host:"
+        where = f"{stuck} {obstacle}" if obstacle else "waits at a relay"
+        warn(
+            f"it is not withdrawn yet. The withdrawal {where}. "
+            "`deepseed cohort trails` follows it up"
+        )
     return _shown(held)
 
 
@@ -67,7 +71,8 @@ def follow_up_in_sync(host: Host) -> None:
 def _follow_up(line: Line, kept: Book, anchor: pb.HeldAnchor) -> str:
     """Returns why a withdrawal could not be posted, if so."""
     is_held = mail.redeem(line, kept, anchor)
-    if anchor.state != book.WITHDRAWING:
+    is_withdrawal = anchor.state == book.WITHDRAWING
+    if not is_withdrawal and (is_held or anchor.state != book.SENT):
         return ""
     line.prefer(anchor.relay)
     try:
@@ -76,7 +81,7 @@ def _follow_up(line: Line, kept: Book, anchor: pb.HeldAnchor) -> str:
         is_same = (opening.body.node, opening.body.epoch) == (anchor.collector, anchor.epoch)
         if not is_same or anchor.opening not in (b"", opening.digest):
             mail.lapse(line, kept, anchor)
-        elif not is_held:
+        elif is_withdrawal and not is_held:
             mail.post(line, kept, epoch, anchor, pb.Trail(withdrawn=True), 2**62)
     except Invalid:  # the network gathers nothing any more
         mail.lapse(line, kept, anchor)

@@ -98,7 +98,7 @@ def topics(ctx: typer.Context) -> Report:
 @cohort.command()
 def anchors(ctx: typer.Context) -> Report:
     """Claim this epoch's anchors now, ahead of any contribution."""
-    epoch = shared.open_vault(ctx).fetch_anchors()
+    epoch = shared.open_vault(ctx).unlistening().fetch_anchors()
     return Report({"epoch": epoch}, f"this host has the anchors of epoch {epoch}")
 
 
@@ -133,7 +133,7 @@ def budget(
 @cohort.command()
 def trails(ctx: typer.Context) -> Report:
     """Show whether the collector has your latest contributions and withdrawals."""
-    found = shared.open_vault(ctx).contributions()
+    found = shared.open_vault(ctx).unlistening().contributions()
     rows = [[each.topic, str(each.epoch), each.state, _STATES[each.state]] for each in found]
     text = table([["TOPIC", "EPOCH", "STATE", ""], *rows]) if rows else "nothing was contributed"
     return Report({"trails": [asdict(each) for each in found]}, text)

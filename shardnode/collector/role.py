@@ -67,6 +67,11 @@ class Collector:
                 if is_whole or not rounds.is_put_back:
                     self._close(epoch)
                 else:  # it would count a trail whose owner has a receipt for its withdrawal
+                    core.alerts.incident(
+                        "second_release",
+                        "a relay knows of a later state of this disk, and one that is away may "
+                        f"hold a withdrawal: epoch {epoch.number} is dropped, and not released",
+                    )
                     self._abandon(epoch)
                 self._witnessed_rounds()
         elif now >= self._next_round:

@@ -101,7 +101,9 @@ class Rounds:
                 if isinstance(error, Refused):  # it has lost the opening
                     del self._told[name]
             for name, answer in answers.good.items():
-                if answer.saved_ms > core.time.saved_at and not self.is_put_back:
+                # A relay's word proves nothing, so it counts only if this node has restarted.
+                is_behind = self.gathering.is_resumed and answer.saved_ms > core.time.saved_at
+                if is_behind and not self.is_put_back:
                     with core.db.writing(essential=True):
                         core.db.set(_PUT_BACK, digest)
                 taken[name] += max(len(answer.letters), letters.ROUND)

@@ -106,7 +106,8 @@ ITEMS = (
         "collective_trails",
         ("trails", "epochs", "spent"),
         "SELECT count(*) FROM trails",
-        "on the collector, until the epoch closes: each trail's value, cohort and time of arrival",
+        "on the collector, until the epoch closes: each trail's value, cohort and time of arrival, "
+        "and the key that opens the letters which the relays hold",
     ),
     _Item(
         "collective_claims",
@@ -118,8 +119,10 @@ ITEMS = (
     _Item(
         "collective_letters",
         (),
-        "SELECT count(*) FROM settings WHERE name > 'relay:letter:' AND name < 'relay:letter:~'",
-        "on a relay: when each letter is due at the collector, and for 90 days when it was",
+        "SELECT count(*) FROM settings WHERE (name > 'relay:letter:' AND name < 'relay:letter:~') "
+        "OR (name > 'relay:reply:' AND name < 'relay:reply:~')",
+        "on a relay, which keeps letters until the next epoch opens and replies for 90 days: when "
+        "each letter was due at the collector",
         "the trails and withdrawals, which only the collector can open, and its replies",
     ),
 )

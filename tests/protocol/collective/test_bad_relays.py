@@ -288,3 +288,26 @@ def test_a_node_that_is_a_relay_no_more_keeps_no_secret_and_no_letter(crowd):
     crowd.step()
     assert secret not in disk.image().files["slots"]
     assert not disk.query("SELECT name FROM settings WHERE name LIKE 'relay:letter:%'")
+
+
+def test_a_relay_cannot_make_a_running_collector_take_its_disk_for_an_old_one(crowd):
+    world = crowd.world
+    world.route = lambda call: (
+        pb.CollectResponse(saved_ms=2**62)
+        if (call.method, call.callee) == (rpc.COLLECT, RELAY)
+        else world.deliver(call)
+    )
+    crowd.pass_on()
+    cut_off(world, RELAY)
+    world.advance("25h")
+    assert "mood" in crowd.close()
+
+
+def test_a_trail_is_not_said_to_wait_at_a_dead_relay_once_its_epoch_has_closed(crowd):
+    vault = crowd.participant()
+    give(vault, "mood", "calm")
+    crowd.world.crash(relay_of(vault))
+    assert [each.state for each in vault.contributions()] == ["sent"]
+    crowd.world.advance("25h")
+    crowd.close()
+    assert [each.state for each in vault.contributions()] == ["unconfirmed"]

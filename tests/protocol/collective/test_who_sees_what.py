@@ -26,6 +26,7 @@ from seedwire.net import rpc
 from seedwire.v1 import relay_pb2 as pb
 from seedwire.v1.collective_pb2 import Trail
 from seedwire.v1.relay_pb2 import AnchorClaim
+from shardnode.commands import disclose
 from shardnode.relay import letterbox
 from tests.support.crowd import COLLECTOR, MOOD, MOODS, RELAY, REST, SLOT, Crowd, give
 from tests.support.kit import altered
@@ -361,7 +362,10 @@ def test_a_collector_that_keeps_a_receipt_back_does_not_make_its_host_call(crowd
     assert book.withdrawals(vault._host) == []
 
 
-@pytest.mark.parametrize("line", ["contribute mood calm --yes", "withdraw mood --wait 0s"])
+@pytest.mark.parametrize(
+    "line",
+    ["contribute mood calm --yes", "withdraw mood --wait 0s", "cohort trails", "cohort anchors"],
+)
 def test_these_commands_do_not_listen_for_orders_at_every_node(crowd, monkeypatch, line):
     member, world = crowd.participant(), crowd.world
     give(member, "mood", "glad")
@@ -373,3 +377,12 @@ def test_these_commands_do_not_listen_for_orders_at_every_node(crowd, monkeypatc
     assert run(line.split()) == 0
     ticker._thread.join(2)
     assert not ticker._thread.is_alive()
+
+
+def test_a_relay_discloses_the_replies_that_outlast_their_epoch(crowd):
+    [item] = (each for each in disclose.ITEMS if each.name == "collective_letters")
+    crowd.send(crowd.anchor(), category=1)
+    crowd.world.advance("24h")
+    crowd.close()
+    crowd.step()
+    assert crowd.world.nodes[RELAY].core.db.value(item.query) == 1

@@ -283,3 +283,12 @@ def test_an_older_disk_that_cannot_hear_of_it_again_releases_nothing(crowd, vaul
     crowd.step()
     world.advance("25h")
     assert bool(crowd.close()) != is_put_back
+    alerts = [each.kind for each in world.nodes[COLLECTOR].core.alerts.active()]
+    assert ("second_release" in alerts) == is_put_back
+
+
+def test_one_that_a_relay_took_is_not_said_to_be_on_the_host(crowd, vault):
+    vault.withdraw_contribution("mood")
+    crowd.world.crash(*Line(vault._host).order())
+    with pytest.warns(UserWarning, match="was left at a relay, but no relay.*cohort trails"):
+        vault.withdraw_contribution("mood")
