@@ -69,6 +69,7 @@ def main(seconds, pattern=""):
         for name in filter(re.compile(pattern).search, TARGETS):
             if (child := os.fork()) == 0:
                 try:
+                    scene.world.folder = Path(tempfile.mkdtemp())  # for this target's new homes
                     fuzz(name, scene, float(seconds), folder)
                 finally:
                     os._exit(1)

@@ -140,7 +140,9 @@ class Mangler:
         if chance.random() >= 0.92:
             message.ClearField(field.name)
         elif field.message_type and field.message_type.GetOptions().map_entry:
-            key, inner = chance.choice(sorted(value) + _TEXTS[:3]), field.message_type.fields[1]
+            keys, inner = field.message_type.fields
+            others = _TEXTS[:3] if keys.type == keys.TYPE_STRING else [0, 2**32 - 1]
+            key = chance.choice(sorted(value) + others)
             if inner.message_type:
                 self._change(value[key], chance)
             else:
