@@ -18,6 +18,7 @@ from seedwire.v1.collective_pb2 import HeldAnchor, Trail
 from seedwire.v1.relay_pb2 import EpochOpening, PostRequest, RedeemRequest, TrailReceipt
 
 _CONSENT_STEPS = 30
+_WITHDRAWAL_LEAP = 1024  # past the numbers of trails that a home from a backup has forgotten
 
 
 def is_before(opening: EpochOpening, anchor: HeldAnchor) -> bool:
@@ -30,7 +31,7 @@ def post(
     """The sequence number is used up and saved first, since a relay may take it and not answer."""
     host, opening = line.host, epoch.opening
     key, reply_key = SigningKey(Secret(anchor.seed)), Secret.random()
-    anchor.sequence += 1
+    anchor.sequence += _WITHDRAWAL_LEAP if trail.withdrawn else 1
     trail.epoch, trail.topic, trail.cohort = anchor.epoch, anchor.topic, anchor.cohort
     trail.anchor_key, trail.sequence = key.public, anchor.sequence
     trail.anchor_tag = anchors.joint_tag(anchor.tags)

@@ -210,8 +210,8 @@ def test_it_beats_a_contribution_that_is_under_way(crowd, vault, monkeypatch):
 
 def test_a_home_from_a_backup_withdraws_what_it_does_not_know_of(crowd, vault, tmp_path):
     backup = crowd.world.open(shutil.copytree(vault._host.home, tmp_path / "backup"))
-    for mood in "glad", "tense":
-        give(vault, "mood", mood)
+    vault.withdraw_contribution("mood")
+    give(vault, "mood", "glad")
     crowd.pass_on()
     assert crowd.kept()
     backup.withdraw_contribution("mood")
@@ -219,6 +219,21 @@ def test_a_home_from_a_backup_withdraws_what_it_does_not_know_of(crowd, vault, t
     assert state(backup) == "withdrawing"
     assert crowd.kept() == []
     assert state(backup) == "withdrawn"
+
+
+def test_trails_that_such_a_home_does_not_know_of_cannot_undo_its_withdrawal(
+    crowd, vault, tmp_path
+):
+    world = crowd.world
+    backup = world.open(shutil.copytree(vault._host.home, tmp_path / "backup"))
+    for mood in "glad", "tense":
+        give(vault, "mood", mood)
+    world.crash(down := relay_of(vault))
+    backup.withdraw_contribution("mood")
+    crowd.pass_on()
+    assert state(backup) == "withdrawn"
+    world.start(down)
+    assert crowd.kept() == []
 
 
 def test_a_collector_on_an_older_disk_hears_of_it_again(crowd, vault):
