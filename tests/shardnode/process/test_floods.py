@@ -18,8 +18,9 @@ from shardnode.rpc.fair_queue import Limits
 from tests.support.harness import PATIENCE, until
 from tests.support.wire import connected
 
-# And fewer than one connection may carry, or the call that comes behind them would wait for a place.
 MORE_THAN_THREADS = Limits(calls=16).threads + 10
+# Fewer than a connection may carry, or the call that comes behind them would wait for a place.
+ON_ONE_CONNECTION = Limits().streams - 1
 STORES_HANG = (
     "import threading, shardnode.custody.deposit as i; "
     "i.Deposits.deposit = lambda *_: threading.Event().wait()"
@@ -53,16 +54,18 @@ def late(release, *requests):
 @contextmanager
 def flood(card, method, *, silent):
     """More calls than the node has threads, which either send nothing or send a store."""
-    release = threading.Event()
-    with channel(card) as line:
-        grpc.channel_ready_future(line).result(PATIENCE)
-        store = pb.DepositRequest(pieces=[bytes(10_000)]).SerializeToString()
-        calls = [
-            line.stream_unary(path(method)).future(late(release) if silent else iter([store]))
-            for _ in range(MORE_THAN_THREADS)
-        ]
-        # It comes behind them on one connection, and is refused without a thread.
-        assert line.unary_unary("/none/none").future(b"", PATIENCE).exception()
+    release, calls = threading.Event(), []
+    store = pb.DepositRequest(pieces=[bytes(10_000)]).SerializeToString()
+    with ExitStack() as stack:
+        while left := MORE_THAN_THREADS - len(calls):
+            line = stack.enter_context(channel(card))
+            grpc.channel_ready_future(line).result(PATIENCE)
+            calls += [
+                line.stream_unary(path(method)).future(late(release) if silent else iter([store]))
+                for _ in range(min(left, ON_ONE_CONNECTION))
+            ]
+            # It comes behind them on that connection, and is refused without a thread.
+            assert line.unary_unary("/none/none").future(b"", PATIENCE).exception()
         try:
             yield calls
         finally:
