@@ -1,10 +1,20 @@
 """A run that began before a spike puts nothing into the fresh store, and a later run does."""
 
 import asyncio
+import secrets
 from types import SimpleNamespace
 
 import pytest
-from agents import Agent, ModelResponse, RunConfig, Runner, Usage, function_tool
+from agents import (
+    Agent,
+    ModelResponse,
+    RunConfig,
+    RunContextWrapper,
+    Runner,
+    RunState,
+    Usage,
+    function_tool,
+)
 from agents.memory import OpenAIResponsesCompactionSession
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import RunControl
@@ -138,7 +148,7 @@ class Caller(Counter):
         call = ResponseFunctionToolCall(
             type="function_call",
             name="note",
-            call_id=f"c{len(input)}",
+            call_id=secrets.token_hex(4),
             arguments=f'{{"input": "{input[-1]["content"]}"}}',
         )
         return ModelResponse(output=[call], usage=Usage(), response_id=None)
@@ -192,14 +202,54 @@ def test_an_agents_tool(memory, afresh, how):
 
 
 @pytest.mark.parametrize("is_overtaken", [False, True])
-def test_a_run_that_waited_for_approval_keeps_its_store(memory, afresh, is_overtaken):
-    agent, session = noting(memory, needs_approval=True), SeedSession("chat", memory)
-    paused = asyncio.run(Runner.run(agent, "Quoxal", session=session, run_config=UNTRACED))
+@pytest.mark.parametrize("is_saved", [False, True])
+@pytest.mark.parametrize("how", ["plain", "nested", "streamed", "wrapped", "no session"])
+def test_a_run_that_waited_for_approval_keeps_its_store(
+    memory, afresh, how, is_saved, is_overtaken
+):
+    agent = noting(memory, needs_approval=True)
+    if how == "nested":
+        agent = Agent(name="outer", model=Caller(), tools=[agent.as_tool("note", "")])
+    if how == "no session":
+        once(agent.model, memory.items)
+
+    async def run(given):
+        session = None if how == "no session" else SeedSession("chat", memory)
+        if how == "wrapped":
+            session = OpenAIResponsesCompactionSession(
+                "chat", session, client=SimpleNamespace(), should_trigger_compaction=lambda _: False
+            )
+        if how != "streamed":
+            return await Runner.run(agent, given, session=session, run_config=UNTRACED)
+        result = Runner.run_streamed(agent, given, session=session, run_config=UNTRACED)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    memory.remember("Likes tea")
+    state = asyncio.run(run("Quoxal")).to_state()
+    if is_saved:
+        state = asyncio.run(RunState.from_string(agent, state.to_string()))
     if is_overtaken:
         afresh()
-    (state := paused.to_state()).approve(paused.interruptions[0])
-    asyncio.run(Runner.run(agent, state, session=session, run_config=UNTRACED))
-    assert len(asyncio.run(session.get_items())) == (0 if is_overtaken else 4)
+    state.approve(state.get_interruptions()[0])
+    assert asyncio.run(run(state)).final_output
+    assert texts(memory.items()) == ([] if is_overtaken else ["Quoxal", "Likes tea"])
+    turns = asyncio.run(SeedSession("chat", memory).get_items())
+    assert len(turns) == (0 if is_overtaken or how == "no session" else 4)
+
+
+def test_a_wrapper_that_the_program_passes_again_begins_a_new_run(memory, afresh):
+    agent, session, wrapper = noting(memory), SeedSession("chat", memory), RunContextWrapper(None)
+
+    def say(text):
+        asyncio.run(Runner.run(agent, text, context=wrapper, session=session, run_config=UNTRACED))
+
+    say("Quoxal")
+    afresh()
+    say("Bo")
+    assert texts(memory.items()) == ["Bo"]
+    assert len(asyncio.run(session.get_items())) == 4
 
 
 class Compacting:

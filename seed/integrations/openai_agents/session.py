@@ -1,4 +1,4 @@
-"""An OpenAI Agents SDK session inside live memory, so that a Harm Spike covers it.
+"""A conversation's history, as records of live memory.
 
 A run's calls go on while the memory is shut. The program's own raise rather than seem to have written.
 """
@@ -9,65 +9,21 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
-from agents import RunContextWrapper
 from agents.items import TResponseInputItem
 from agents.memory import SessionABC, SessionSettings
 from agents.memory.session import await_session_mutation
 from agents.memory.session_settings import coerce_session_settings, resolve_session_limit
 
-# Nothing public tells a tool, or a session inside another, which run calls it.
-from agents.run_internal.agent_tool_configuration import _current_run
-
 from seed.integrations import outage
+from seed.integrations.openai_agents.running import Run, Wrapper, join
 from seed.memory import Memory, limits
 from seed.memory.items.records import Record, Records, to_json
 from seed.memory.store import runs
 from seedwire.errors import Invalid
 
 _SPACE = "openai session"
-_NOTE = "_deepseed_run"  # an attribute that we give the SDK's objects
-
-Wrapper = RunContextWrapper[Any] | None
-
-
-@dataclass
-class _Run:
-    stores: runs.Run = field(default_factory=dict)
-    gaps: set[int] = field(default_factory=set)
-    """The sessions of which it has missed a read or a write: the rest would be no conversation."""
-
-
-# The SDK's object for the latest run to use a session here. It stays once that run has closed.
-_enclosing: ContextVar[Any] = ContextVar("enclosing run", default=None)
-
-
-def _running() -> _Run | None:
-    """An agent that another's tool has called is part of that one's run."""
-    if (theirs := _current_run.get()) is None:
-        return None
-    outer = _enclosing.get()
-    inherited = getattr(outer, _NOTE) if outer and not outer.closed else _Run()
-    run: _Run = vars(theirs).setdefault(_NOTE, inherited)
-    return run
-
-
-def _join(wrapper: Wrapper) -> _Run | None:
-    """The run that calls a session. One that waited for approval comes back with its wrapper."""
-    run = _running()
-    if wrapper:
-        run = vars(wrapper).setdefault(_NOTE, run or _Run())
-    if theirs := _current_run.get():
-        setattr(theirs, _NOTE, run)
-        if (outer := _enclosing.get()) is None or outer.closed:
-            _enclosing.set(theirs)
-    return run
-
-
-runs.finders.append(lambda: run.stores if (run := _running()) else None)
 
 
 class SeedSession(SessionABC):
@@ -90,14 +46,14 @@ class SeedSession(SessionABC):
     ) -> list[TResponseInputItem]:
         """While the memory is shut, a run's history is one message that tells the model so."""
         limit = resolve_session_limit(limit, self.session_settings)
-        return await asyncio.to_thread(self._latest, limit, _join(wrapper))
+        return await asyncio.to_thread(self._latest, limit, join(wrapper))
 
     async def add_items(self, items: list[TResponseInputItem], *, wrapper: Wrapper = None) -> None:
         if values := [to_json(item) for item in items]:
-            await await_session_mutation(asyncio.to_thread(self._append, values, _join(wrapper)))
+            await await_session_mutation(asyncio.to_thread(self._append, values, join(wrapper)))
 
     async def pop_item(self, *, wrapper: Wrapper = None) -> TResponseInputItem | None:
-        return await await_session_mutation(asyncio.to_thread(self._pop, _join(wrapper)))
+        return await await_session_mutation(asyncio.to_thread(self._pop, join(wrapper)))
 
     async def clear_session(self, *, wrapper: Wrapper = None) -> None:
         """It raises while the memory is shut, since the wake would bring the history back."""
@@ -106,11 +62,11 @@ class SeedSession(SessionABC):
     async def _atomic_replace_items(self, items: list[TResponseInputItem]) -> bool:
         """The SDK's compaction calls this, if a session has it, in place of a clear and an add."""
         values = [to_json(item) for item in items]
-        await await_session_mutation(asyncio.to_thread(self._replace, values, _join(None)))
+        await await_session_mutation(asyncio.to_thread(self._replace, values, join(None)))
         return True  # even if they were dropped, or it would clear and add after all
 
     @contextmanager
-    def _opened(self, run: _Run | None) -> Iterator[Records]:
+    def _opened(self, run: Run | None) -> Iterator[Records]:
         with (
             runs.within(run.stores if run else None),
             outage.opened(self._memory, _SPACE) as records,
@@ -119,17 +75,17 @@ class SeedSession(SessionABC):
             self._only_store = records.store_id if is_same else runs.NO_STORE
             yield records
 
-    def _is_own(self, records: Records, run: _Run | None) -> bool:
+    def _is_own(self, records: Records, run: Run | None) -> bool:
         return outage.is_own(records, runs.NO_STORE if run and id(self) in run.gaps else None)
 
-    def _go_on(self, shut: outage.Shut, run: _Run | None) -> None:
+    def _go_on(self, shut: outage.Shut, run: Run | None) -> None:
         if run is None:
             raise shut.error from None
         shut.warn()
         self._only_store = runs.NO_STORE
         run.gaps.add(id(self))
 
-    def _latest(self, limit: int | None, run: _Run | None) -> list[TResponseInputItem]:
+    def _latest(self, limit: int | None, run: Run | None) -> list[TResponseInputItem]:
         most = None if limit is None or limit < 0 else min(limit, 2**62)  # as SQLite's LIMIT
         try:
             with self._opened(run) as records:
@@ -152,7 +108,7 @@ class SeedSession(SessionABC):
     def _last(self, records: Records) -> Record | None:
         return next(records.scan(self.session_id, reverse=True), None)
 
-    def _append(self, values: list[bytes], run: _Run | None) -> None:
+    def _append(self, values: list[bytes], run: Run | None) -> None:
         try:
             with self._opened(run) as records:
                 if self._is_own(records, run):
@@ -160,7 +116,7 @@ class SeedSession(SessionABC):
         except outage.Shut as shut:
             self._go_on(shut, run)
 
-    def _replace(self, values: list[bytes], run: _Run | None) -> None:
+    def _replace(self, values: list[bytes], run: Run | None) -> None:
         try:
             with self._opened(run) as records:
                 # Outside a run, the SDK compacts the turns or the response that it has cached.
@@ -178,7 +134,7 @@ class SeedSession(SessionABC):
         except outage.Shut as shut:
             self._go_on(shut, run)
 
-    def _pop(self, run: _Run | None) -> TResponseInputItem | None:
+    def _pop(self, run: Run | None) -> TResponseInputItem | None:
         try:
             with self._opened(run) as records:
                 if (last := self._last(records)) is None or not self._is_own(records, run):
