@@ -1,7 +1,7 @@
 """Telling one run of an agent from the next, and knowing a run again after it waited for approval.
 
 The SDK resumes such a run as a new one, and calls the approved tool before the session. It has no
-hook for that, so importing this wraps three of its methods. Each still does all that it did.
+hook for that, so importing this wraps five of its functions. Each still does all that it did.
 """
 
 from contextvars import ContextVar
@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
+import agents.run
 from agents import RunContextWrapper, RunState
+from agents.run import AgentRunner
 
 # Nothing public tells a tool, or a session inside another, which run calls it.
 from agents.run_internal.agent_tool_configuration import _current_run
+from agents.run_internal.run_loop import start_streaming
 
 from seed.memory.store import runs
 
@@ -26,14 +28,12 @@ Wrapper = RunContextWrapper[Any] | None
 @dataclass
 class Run:
     stores: runs.Run = field(default_factory=dict)
-    gaps: set[int] = field(default_factory=set)
+    gaps: set[str] = field(default_factory=set)
     """The sessions of which it has missed a read or a write: the rest would be no conversation."""
 
 
 # The SDK's object for the latest run to be joined here. It stays once that run has closed.
 _enclosing: ContextVar[Any] = ContextVar("enclosing run", default=None)
-# The wrappers that got their note from a run, and not by being copied or loaded.
-_originals: WeakSet[RunContextWrapper[Any]] = WeakSet()
 
 
 def _running() -> Run | None:
@@ -47,49 +47,62 @@ def _running() -> Run | None:
 
 
 def join(wrapper: Wrapper) -> Run | None:
-    """The run that the caller is part of.
-
-    One that waited for approval comes back with a copy of its wrapper. The very same wrapper is
-    one that the program has passed to a new run.
-    """
+    """The run that the caller is part of. The wrapper takes it along into the run's state."""
     run = _running()
     if wrapper:
-        notes = vars(wrapper)
-        if _NOTE not in notes or (run and wrapper in _originals):
-            notes[_NOTE] = run or Run()
-            _originals.add(wrapper)
-        run = notes[_NOTE]
-    if theirs := _current_run.get():
-        setattr(theirs, _NOTE, run)
-        if (outer := _enclosing.get()) is None or outer.closed:
-            _enclosing.set(theirs)
+        run = run or getattr(wrapper, _NOTE, None) or Run()
+        setattr(wrapper, _NOTE, run)
+    if (theirs := _current_run.get()) and ((outer := _enclosing.get()) is None or outer.closed):
+        _enclosing.set(theirs)
     return run
+
+
+def _resume(given: object) -> None:
+    """Only a state continues a run. A wrapper that the program passes to a new one does not."""
+    if isinstance(given, RunState) and (run := getattr(given._context, _NOTE, None)):
+        setattr(_current_run.get(), _NOTE, run)
+        join(given._context)
 
 
 def _follow_approvals() -> None:
     ask, save, load = RunContextWrapper.get_approval_status, RunState.to_json, RunState.from_json
+    begin = AgentRunner._run_impl
+
+    @wraps(begin)
+    def begin_resumed(runner: AgentRunner, starting_agent: Any, input: Any, **named: Any) -> Any:
+        _resume(input)
+        return begin(runner, starting_agent, input, **named)
+
+    @wraps(start_streaming)
+    def stream_resumed(**named: Any) -> Any:
+        if named["is_resumed_state"]:
+            _resume(named["run_state"])
+        return start_streaming(**named)
 
     @wraps(ask)
     def ask_joined(wrapper: RunContextWrapper[Any], *args: Any, **named: Any) -> bool | None:
-        if _current_run.get():  # the SDK asks as a run pauses, and before its tools when it resumes
+        if _current_run.get():  # the SDK asks before it calls a tool, or pauses for one
             join(wrapper)
         return ask(wrapper, *args, **named)
 
     @wraps(save)
     def save_noted(state: RunState[Any], **named: Any) -> dict[str, Any]:
         saved = save(state, **named)
-        if (run := getattr(state._context, _NOTE, None)) and run.stores:
-            saved[_NOTE] = {str(folder): store for folder, store in run.stores.items()}
+        if (run := getattr(state._context, _NOTE, None)) and (run.stores or run.gaps):
+            stores = {str(folder): store for folder, store in run.stores.items()}
+            saved[_NOTE] = {"stores": stores, "gaps": sorted(run.gaps)}
         return saved
 
     @wraps(load)
     async def load_noted(initial_agent: Any, state_json: dict[str, Any], **named: Any) -> Any:
         state = await load(initial_agent, state_json, **named)
-        if stores := state_json.get(_NOTE):
-            run = Run({Path(folder): store for folder, store in stores.items()})
-            setattr(state._context, _NOTE, run)
+        if note := state_json.get(_NOTE):
+            stores = {Path(folder): store for folder, store in note["stores"].items()}
+            setattr(state._context, _NOTE, Run(stores, set(note["gaps"])))
         return state
 
+    AgentRunner._run_impl = begin_resumed  # type: ignore[assignment,method-assign]
+    agents.run.start_streaming = stream_resumed  # type: ignore[assignment,attr-defined]
     RunContextWrapper.get_approval_status = ask_joined  # type: ignore[assignment,method-assign]
     RunState.to_json = save_noted  # type: ignore[assignment,method-assign]
     RunState.from_json = staticmethod(load_noted)  # type: ignore[method-assign]

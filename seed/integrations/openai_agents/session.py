@@ -39,6 +39,7 @@ class SeedSession(SessionABC):
         self.session_id = limits.text(session_id, "session id", limits.LINE)
         self.session_settings = coerce_session_settings(session_settings or {})
         self._memory = memory
+        self._name = f"{memory._store.folder}:{self.session_id}"  # the same in any process
         self._only_store: str | None = None  # `NO_STORE` once it has seen a second, or none
 
     async def get_items(
@@ -76,14 +77,14 @@ class SeedSession(SessionABC):
             yield records
 
     def _is_own(self, records: Records, run: Run | None) -> bool:
-        return outage.is_own(records, runs.NO_STORE if run and id(self) in run.gaps else None)
+        return outage.is_own(records, runs.NO_STORE if run and self._name in run.gaps else None)
 
     def _go_on(self, shut: outage.Shut, run: Run | None) -> None:
         if run is None:
             raise shut.error from None
         shut.warn()
         self._only_store = runs.NO_STORE
-        run.gaps.add(id(self))
+        run.gaps.add(self._name)
 
     def _latest(self, limit: int | None, run: Run | None) -> list[TResponseInputItem]:
         most = None if limit is None or limit < 0 else min(limit, 2**62)  # as SQLite's LIMIT

@@ -252,6 +252,72 @@ def test_a_wrapper_that_the_program_passes_again_begins_a_new_run(memory, afresh
     assert len(asyncio.run(session.get_items())) == 4
 
 
+def talk(agent, given, session, **options):
+    return asyncio.run(Runner.run(agent, given, session=session, run_config=UNTRACED, **options))
+
+
+def reloaded(agent, state, **options):
+    return asyncio.run(RunState.from_string(agent, state.to_string(), **options))
+
+
+def approved(state):
+    state.approve(state.get_interruptions()[0])
+    return state
+
+
+def test_a_state_that_is_loaded_into_the_programs_wrapper_keeps_its_store(memory, afresh):
+    agent, session = noting(memory, needs_approval=True), SeedSession("chat", memory)
+    wrapper = RunContextWrapper({})
+    state = talk(agent, "Quoxal", session, context=wrapper).to_state()
+    afresh()
+    talk(agent, approved(reloaded(agent, state, context_override=wrapper)), session)
+    assert memory.items() == [] == asyncio.run(session.get_items())
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_the_wrapper_of_a_resumed_run_begins_a_new_run(memory, afresh, is_saved):
+    agent, session = noting(memory, needs_approval=True), SeedSession("chat", memory)
+    state = talk(agent, "Quoxal", session).to_state()
+    if is_saved:
+        state = reloaded(agent, state, context_override=RunContextWrapper({}))
+    wrapper = talk(agent, approved(state), session).context_wrapper
+    afresh()
+    talk(noting(memory), "Bo", session, context=wrapper)
+    assert texts(memory.items()) == ["Bo"]
+    assert len(asyncio.run(session.get_items())) == 4
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_resumed_run_saves_no_answer_to_a_call_that_it_could_not_save(memory, is_saved):
+    agent, seeds = noting(memory, needs_approval=True), []
+    first, second = SeedSession("chat", memory), SeedSession("chat", memory)
+    once(agent.model, lambda: seeds.append(memory.seal().id))
+    state = talk(agent, "Quoxal", first).to_state()
+    memory.wake(seeds[0], PHRASE)
+    talk(agent, approved(reloaded(agent, state) if is_saved else state), second)
+    assert texts(memory.items()) == ["Quoxal"]
+    assert asyncio.run(second.get_items()) == said("Quoxal")
+
+
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_a_run_that_was_stopped_after_a_turn_keeps_its_store(memory, afresh, is_overtaken):
+    agent, chat = noting(memory), Compacting(memory)
+    chat.session.should_trigger_compaction = lambda _: False
+
+    async def stopped():
+        result = Runner.run_streamed(agent, "Quoxal", session=chat.session, run_config=UNTRACED)
+        once(agent.model, lambda: result.cancel(mode="after_turn"))
+        async for _ in result.stream_events():
+            pass
+        return result.to_state()
+
+    state = asyncio.run(stopped())
+    if is_overtaken:
+        afresh()
+    talk(agent, state, chat.session)
+    assert len(chat.history) == (0 if is_overtaken else 4)
+
+
 class Compacting:
     """An agent whose session the SDK compacts after each turn, through a stand-in for its vendor."""
 
