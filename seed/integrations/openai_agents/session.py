@@ -39,7 +39,7 @@ class SeedSession(SessionABC):
         self.session_id = limits.text(session_id, "session id", limits.LINE)
         self.session_settings = coerce_session_settings(session_settings or {})
         self._memory = memory
-        self._name = f"{memory._store.folder}:{self.session_id}"  # the same in any process
+        self._name = f"{memory._store.folder.resolve()}:{self.session_id}"  # as in any process
         self._only_store: str | None = None  # `NO_STORE` once it has seen a second, or none
 
     async def get_items(

@@ -38,4 +38,4 @@ def current() -> list[Run]:
 
 def began_in(folder: Path, store: Callable[[], str]) -> set[str]:
     """The stores in which the current runs began. One that is new to this memory begins now."""
-    return {run.setdefault(folder, store()) for run in current()}
+    return {run.setdefault(folder.resolve(), store()) for run in current()}

@@ -118,6 +118,13 @@ def test_every_way_to_add_words_is_closed_to_an_overtaken_run(memory, afresh, ho
     assert list(steps) == [{"1": None}]
 
 
+def test_a_link_to_the_home_is_the_same_memory(memory, afresh, tmp_path_factory, host, keeper):
+    (link := tmp_path_factory.mktemp("links") / "home").symlink_to(host)
+    node = calling(afresh, lambda: memory_at(link, keeper).remember("Quoxal"))
+    with pytest.raises(Dormant, match="this run"):
+        graph_of(node, saver=SeedSaver(memory)).invoke({"messages": []}, THREAD)
+
+
 def test_a_run_that_began_in_the_dark_remembers_nothing_later(memory):
     memory.remember("Likes tea")
     memory.seal()
