@@ -1,10 +1,12 @@
 """SQLite connections that stay open between uses, since opening one costs more than most queries.
 
 An idle connection holds no lock. It is used again only while its file is just as it left it. So a
-file that was replaced, deleted, damaged or written by anyone else is read afresh.
+file that was replaced, deleted, damaged or written by anyone else is read afresh. So is one that
+has become writable, since a connection that was made on a read-only disk never writes.
 """
 
 import atexit
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -19,12 +21,13 @@ _Stamp = tuple[int, ...]
 
 
 def _stamp(path: Path) -> _Stamp:
-    """Which file it is, and then its state. Empty if there is none."""
+    """Which file it is, whether it can be written, and then its state. Empty if there is none."""
     try:
         status = path.stat()
     except OSError:
         return ()
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return status.st_dev, status.st_ino, os.access(path, os.W_OK), *state
 
 
 class IdleConnections:
@@ -49,7 +52,7 @@ class IdleConnections:
             db.close()
             raise
         after = _stamp(path)
-        if not before or before[:2] != after[:2] or db.in_transaction or forking.is_spoiled():
+        if not before or before[:3] != after[:3] or db.in_transaction or forking.is_spoiled():
             db.close()
             return
         with self._lock:
