@@ -96,6 +96,5 @@ def _texts(data, key):
     views = [data]
     if key:
         cipher = Cipher(algorithms.AES(key), modes.CBC(bytes(16)))
-        offsets = (0, 8) if len(data) % PAGE else (0,)
-        views = [cipher.decryptor().update(memoryview(data)[offset:]) for offset in offsets]
+        views = [cipher.decryptor().update(memoryview(data)[offset:]) for offset in (0, 8)]
     return {each.decode() for view in views if b"plain" in view for each in _TEXT.findall(view)}
