@@ -30,9 +30,8 @@ _GIVE_UP_AFTER = 7 * DAY  # on a checkpoint that is not delivered though the nod
 @disk_errors()
 def checkpoint(store: Store, retention: int | None, *, rolling: bool = False) -> Sealed:
     store.refuse_in_batch()
-    if store.custody.tether.is_wanted:
-        with store.using():  # if this is the first use, the nodes must be called before any lock
-            pass
+    with store.using():  # it hears of orders and places a tether, which no lock may wait for
+        pass
     key = Secret.random()  # never written down, so the copy is useless to whoever finds it here
     begun: list[str] = []
     with store.workspace() as work:

@@ -13,6 +13,14 @@ from seedwire.errors import Corrupt, DeepSeedError, Dormant, Erased
 _ASK_AFTER_EXPIRY = MINUTE  # how often a dark memory whose seed may be gone asks about it
 
 
+def _is_unused(store: Store) -> bool:
+    try:
+        current = state.read(store.folder)
+    except (DeepSeedError, OSError):  # a damaged memory must hear of orders too
+        return False
+    return not (current.store or current.dark)
+
+
 class Upkeep:
     def __init__(self, listen: Callable[[bool], None] = lambda _: None) -> None:
         """`listen` obeys the orders of the person's other hosts. With True, it asks at once."""
@@ -36,7 +44,7 @@ class Upkeep:
             self._attending.remove(thread)
 
     def _attend(self, store: Store) -> None:
-        self._listen(not (store.folder / "state.json").exists())  # the first use begins a store
+        self._listen(_is_unused(store))  # the first use begins a store
         has_news = store.custody.check_in()
         if tethering.attend(store):  # most likely by an order, and then the memory must go dark
             self._listen(True)

@@ -124,6 +124,35 @@ def test_an_order_does_not_bind_what_was_begun_after_it(world, ada, service):
     assert all(map(is_live, (service, newcomer, offline)))
 
 
+FIRST_USES = {
+    "remember": lambda memory: memory.remember("Lives by the sea"),
+    "recall": lambda memory: memory.recall("sea"),
+    "checkpoint": lambda memory: memory.checkpoint(),
+    "start": lambda memory: memory.start(),
+    "tether": lambda memory: memory.configure(tether=True),
+}
+
+
+@pytest.mark.parametrize("is_configured", [False, True])
+@pytest.mark.parametrize("use", FIRST_USES)
+def test_every_first_use_outlasts_an_earlier_order(world, ada, use, is_configured):
+    laptop = ada.attach("laptop")
+    laptop.sync()
+    if is_configured:
+        laptop.memory.configure(idle="30d")
+    ada.vault.panic()
+    FIRST_USES[use](laptop.memory)
+    world.advance("1m")
+    assert is_live(laptop)
+
+
+def test_a_checkpoint_obeys_an_order_as_any_use_does(world, ada, service):
+    ada.vault.panic()
+    world.advance("30s")
+    with pytest.raises(Dormant):
+        service.memory.checkpoint()
+
+
 def test_an_order_binds_a_host_that_had_never_reached_the_nodes(world, ada):
     kit.offline(world)
     late = ada.attach("late")
