@@ -15,10 +15,9 @@ _ASK_AFTER_EXPIRY = MINUTE  # how often a dark memory whose seed may be gone ask
 
 def _is_unused(store: Store) -> bool:
     try:
-        current = state.read(store.folder)
+        return state.read(store.folder).is_unused
     except (DeepSeedError, OSError):  # a damaged memory must hear of orders too
         return False
-    return not (current.store or current.dark)
 
 
 class Upkeep:

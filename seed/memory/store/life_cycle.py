@@ -125,10 +125,9 @@ class Store:
 
     def _begin_if_tethered(self) -> None:
         """The first use begins a store under the lock. A tethered one has to be begun before that."""
-        if self.custody.tether.is_wanted and not self.is_closing:
-            current = state.read(self.folder)
-            if not (current.store or current.dark):
-                self.begin(unless_dark=True)
+        is_wanted = self.custody.tether.is_wanted
+        if is_wanted and not self.is_closing and state.read(self.folder).is_unused:
+            self.begin(unless_dark=True)
 
     def begin(self, *, unless_dark: bool = False) -> None:
         """Start a fresh store, unless one is live."""

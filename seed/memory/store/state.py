@@ -45,6 +45,11 @@ class State:
     rerank_model: str = ""
 
     @property
+    def is_unused(self) -> bool:
+        """Neither live nor dark, so the next use begins a store."""
+        return not (self.store or self.dark)
+
+    @property
     def dormant(self) -> list[str]:
         return [copy.seed for copy in self.copies if copy.dormant]
 
