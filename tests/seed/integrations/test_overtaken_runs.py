@@ -184,6 +184,19 @@ def noting(memory, **options):
     return Agent(name="noting", model=Caller(), tools=[note])
 
 
+def talk(agent, given, session, **options):
+    return asyncio.run(Runner.run(agent, given, session=session, run_config=UNTRACED, **options))
+
+
+def reloaded(agent, state, **options):
+    return asyncio.run(RunState.from_string(agent, state.to_string(), **options))
+
+
+def approved(state):
+    state.approve(state.get_interruptions()[0])
+    return state
+
+
 @pytest.mark.parametrize("how", ["plain", "nested", "streamed"])
 def test_an_agents_tool(memory, afresh, how):
     agent, session = noting(memory), SeedSession("chat", memory)
@@ -236,11 +249,10 @@ def test_a_run_that_waited_for_approval_keeps_its_store(
     memory.remember("Likes tea")
     state = asyncio.run(run("Quoxal")).to_state()
     if is_saved:
-        state = asyncio.run(RunState.from_string(agent, state.to_string()))
+        state = reloaded(agent, state)
     if is_overtaken:
         afresh()
-    state.approve(state.get_interruptions()[0])
-    assert asyncio.run(run(state)).final_output
+    assert asyncio.run(run(approved(state))).final_output
     assert texts(memory.items()) == ([] if is_overtaken else ["Quoxal", "Likes tea"])
     turns = asyncio.run(SeedSession("chat", memory).get_items())
     assert len(turns) == (0 if is_overtaken or how == "no session" else 4)
@@ -248,28 +260,11 @@ def test_a_run_that_waited_for_approval_keeps_its_store(
 
 def test_a_wrapper_that_the_program_passes_again_begins_a_new_run(memory, afresh):
     agent, session, wrapper = noting(memory), SeedSession("chat", memory), RunContextWrapper(None)
-
-    def say(text):
-        asyncio.run(Runner.run(agent, text, context=wrapper, session=session, run_config=UNTRACED))
-
-    say("Quoxal")
+    talk(agent, "Quoxal", session, context=wrapper)
     afresh()
-    say("Bo")
+    talk(agent, "Bo", session, context=wrapper)
     assert texts(memory.items()) == ["Bo"]
     assert len(asyncio.run(session.get_items())) == 4
-
-
-def talk(agent, given, session, **options):
-    return asyncio.run(Runner.run(agent, given, session=session, run_config=UNTRACED, **options))
-
-
-def reloaded(agent, state, **options):
-    return asyncio.run(RunState.from_string(agent, state.to_string(), **options))
-
-
-def approved(state):
-    state.approve(state.get_interruptions()[0])
-    return state
 
 
 def test_a_state_that_is_loaded_into_the_programs_wrapper_keeps_its_store(memory, afresh):
@@ -345,7 +340,7 @@ class Compacting:
         return SimpleNamespace(output=said(" ".join(words)))
 
     def say(self, text):
-        asyncio.run(Runner.run(self.agent, text, session=self.session, run_config=UNTRACED))
+        talk(self.agent, text, self.session)
 
     @property
     def history(self):
@@ -395,7 +390,7 @@ def test_an_overtaken_run_does_not_clear_the_fresh_history(memory, afresh):
             await session.clear_session()
 
     once((agent := Agent(name="clearing", model=Caller(), tools=[note])).model, afresh)
-    asyncio.run(Runner.run(agent, "Quoxal", session=session, run_config=UNTRACED))
+    talk(agent, "Quoxal", session)
 
 
 def test_compacting_in_a_fresh_store_leaves_the_dormant_turns(memory):
